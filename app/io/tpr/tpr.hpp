@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "kernels/model/system.hpp"
+
+namespace lockstep {
+
+/// What a GROMACS run input holds.
+struct TprFile {
+    /// Always has the atoms, box and state. It is fit to run only if `unsupported` is empty.
+    System system;
+    /// Every feature of the file that `system` cannot express, by name.
+    std::vector<std::string> unsupported;
+    /// What the file asks for that changes no physics and is not done, such as compressed output.
+    std::vector<std::string> notes;
+
+    std::string release;  ///< Such as "VERSION 2026.3".
+    int tpxVersion = 0;
+    int bytesPerReal = 4;
+    bool hasVelocities = false;
+    std::uint64_t hash = 0;  ///< Of the file's bytes.
+    /// By GROMACS's function-type names, over the whole system.
+    std::map<std::string, std::int64_t> interactionCounts, intermolecularCounts;
+    /// The main settings by their .mdp names, spelled as `gmx dump` spells them.
+    std::vector<std::pair<std::string, std::string>> settings;
+};
+
+/// Throws `ExitCode::BadInput` if the file is missing, damaged or of an unknown version.
+TprFile readTpr(const std::filesystem::path& path);
+
+}  // namespace lockstep

@@ -1,0 +1,21 @@
+set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's C++ bindings")
+find_package(MPI REQUIRED COMPONENTS CXX)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt 9 REQUIRED)
+find_package(cxxopts 3 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+
+# Few FFTW installations have a working CMake package.
+find_path(FFTW_INCLUDE_DIR fftw3.h HINTS ENV FFTW_ROOT ENV FFTW_DIR PATH_SUFFIXES include REQUIRED)
+find_library(FFTW_LIBRARY fftw3f HINTS ENV FFTW_ROOT ENV FFTW_DIR PATH_SUFFIXES lib lib64 REQUIRED)
+add_library(FFTW::float UNKNOWN IMPORTED)
+set_target_properties(FFTW::float PROPERTIES
+    IMPORTED_LOCATION "${FFTW_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${FFTW_INCLUDE_DIR}")
+
+if(LOCKSTEP_TESTS)
+    find_package(Catch2 3 QUIET)
+    if(NOT Catch2_FOUND)
+        message(NOTICE "Lockstep: the tests are left out, because Catch2 3 was not found.")
+        set(LOCKSTEP_TESTS OFF)
+    endif()
+endif()

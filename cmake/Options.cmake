@@ -1,0 +1,41 @@
+# Compiler settings that every target shares, and lockstep_library().
+include(CheckCXXSourceRuns)
+
+# Formulas call std::fma, which is slow unless it is one instruction.
+set(default_cpu_flags "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT CMAKE_CROSSCOMPILING)
+    check_cxx_source_runs(
+        "int main() { return !(__builtin_cpu_supports(\"avx2\") && __builtin_cpu_supports(\"fma\")); }"
+        LOCKSTEP_HAS_AVX2)
+    if(LOCKSTEP_HAS_AVX2)
+        set(default_cpu_flags -mavx2 -mfma)
+    endif()
+endif()
+set(LOCKSTEP_CPU_FLAGS "${default_cpu_flags}" CACHE STRING "Instruction-set flags for CPU code")
+
+set(host_flags ${LOCKSTEP_CPU_FLAGS} -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow
+    -Wno-missing-field-initializers)
+set(device_flags --fmad=false --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra,-Wno-unknown-pragmas)
+if(LOCKSTEP_WERROR)
+    list(APPEND host_flags -Werror)
+    list(APPEND device_flags --Werror=all-warnings)
+endif()
+
+add_library(lockstep_options INTERFACE)
+target_include_directories(lockstep_options INTERFACE "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(lockstep_options INTERFACE LOCKSTEP_WITH_CUDA=$<BOOL:${LOCKSTEP_WITH_CUDA}>)
+target_compile_options(lockstep_options INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${device_flags}>")
+target_link_libraries(lockstep_options INTERFACE OpenMP::OpenMP_CXX fmt::fmt)
+
+# lockstep_library(NAME SOURCES ... [GPU_SOURCES ...] [USES ...]) defines the library lockstep_NAME.
+# GPU_SOURCES are built only with CUDA. USES names the other lockstep libraries whose headers it may include.
+function(lockstep_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;GPU_SOURCES;USES")
+    add_library(lockstep_${name} STATIC ${arg_SOURCES})
+    if(LOCKSTEP_WITH_CUDA)
+        target_sources(lockstep_${name} PRIVATE ${arg_GPU_SOURCES})
+    endif()
+    list(TRANSFORM arg_USES PREPEND lockstep_)
+    target_link_libraries(lockstep_${name} PUBLIC lockstep_options ${arg_USES})
+endfunction()

@@ -1,0 +1,93 @@
+// Scalar operations whose spelling differs between host and device.
+//
+// The build turns contraction off, so a fused multiply-add happens exactly where `std::fma` is written and
+// a formula rounds alike in every kernel that uses it.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/core/host_device.hpp"
+
+namespace lockstep {
+
+template <class T>
+LOCKSTEP_HD constexpr T square(T x) {
+    return x * x;
+}
+
+LOCKSTEP_HD constexpr int divideRoundingUp(int numerator, int denominator) {
+    return (numerator + denominator - 1) / denominator;
+}
+
+/// `index` modulo `period`, in [0, period) for negative indices too.
+LOCKSTEP_HD constexpr int wrapIndex(int index, int period) {
+    const int remainder = index % period;
+    return remainder < 0 ? remainder + period : remainder;
+}
+
+/// 1 / sqrt(x), to two units in the last place.
+LOCKSTEP_HD float fastInverseSqrt(float x) {
+#ifdef __CUDA_ARCH__
+    float result = 0;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+    return result;
+#else
+    return 1 / std::sqrt(x);
+#endif
+}
+
+/// The nearest integer. Out of range the value is arbitrary, so callers guard the range.
+LOCKSTEP_HD std::int32_t roundToInt32(float x) {
+#ifdef __CUDA_ARCH__
+    return __float2int_rn(x);
+#else
+    return static_cast<std::int32_t>(std::lrint(x));
+#endif
+}
+
+LOCKSTEP_HD std::int64_t roundToInt64(float x) {
+    return std::llrint(x);
+}
+
+/// Adds modulo 2^32, which gives the same sum in any order even when a partial sum overflows.
+LOCKSTEP_HD std::int32_t addWrapping(std::int32_t a, std::int32_t b) {
+    return static_cast<std::int32_t>(static_cast<std::uint32_t>(a) + static_cast<std::uint32_t>(b));
+}
+
+LOCKSTEP_HD void addAtomically(std::int64_t& target, std::int64_t value) {
+#ifdef __CUDA_ARCH__
+    atomicAdd(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(value));
+#else
+    __atomic_fetch_add(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
+LOCKSTEP_HD void raiseAtomically(std::uint64_t& target, std::uint64_t value) {
+#ifdef __CUDA_ARCH__
+    if (value > target) {
+        atomicMax(reinterpret_cast<unsigned long long*>(&target), static_cast<unsigned long long>(value));
+    }
+#else
+    std::uint64_t seen = __atomic_load_n(&target, __ATOMIC_RELAXED);
+    while (value > seen &&
+           !__atomic_compare_exchange_n(&target, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
+/// The polynomial with the first `Degree + 1` of `coefficients`, constant term first.
+template <int Degree, std::size_t Size>
+LOCKSTEP_HD float evaluatePolynomial(const std::array<float, Size>& coefficients, float x) {
+    static_assert(Degree < Size);
+    float value = coefficients[Degree];
+    LOCKSTEP_UNROLL
+    for (int power = Degree - 1; power >= 0; --power) {
+        value = std::fma(value, x, coefficients[power]);
+    }
+    return value;
+}
+
+}  // namespace lockstep

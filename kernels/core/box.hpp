@@ -1,0 +1,129 @@
+// The periodic box, and positions as fixed-point fractions of it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "kernels/core/arithmetic.hpp"
+#include "kernels/core/vec3.hpp"
+
+namespace lockstep {
+
+/// A position in units of 2^-32 box vectors. Unsigned overflow is the periodic boundary, so a difference is
+/// exactly the nearest image for any two atoms closer than half the smallest box height.
+/// The charge rides in the fourth word: pair and mesh kernels need both, and load 16 bytes at once.
+struct alignas(16) Position {
+    std::uint32_t x = 0, y = 0, z = 0;
+    float charge = 0;
+};
+
+constexpr double kTicksPerBox = 4294967296.0;
+
+/// A lower-triangular matrix; `yx` is row y, column x.
+template <class T>
+struct Triangle {
+    T xx{}, yx{}, yy{}, zx{}, zy{}, zz{};
+
+    /// The row vector `v` times this matrix.
+    [[nodiscard]] LOCKSTEP_HD Vec3<T> rowTimes(Vec3<T> v) const {
+        return {std::fma(v.z, zx, std::fma(v.y, yx, v.x * xx)), std::fma(v.z, zy, v.y * yy), v.z * zz};
+    }
+
+    /// This matrix times the column vector `v`.
+    [[nodiscard]] LOCKSTEP_HD Vec3<T> timesColumn(Vec3<T> v) const {
+        return {xx * v.x, std::fma(yy, v.y, yx * v.x), std::fma(zz, v.z, std::fma(zy, v.y, zx * v.x))};
+    }
+
+    [[nodiscard]] Triangle inverse() const {
+        return {1 / xx,          -yx / (xx * yy), 1 / yy, (yx * zy - yy * zx) / (xx * yy * zz),
+                -zy / (yy * zz), 1 / zz};
+    }
+
+    [[nodiscard]] Triangle<float> scaledToFloat(T factor) const {
+        const auto convert = [factor](T element) { return static_cast<float>(element * factor); };
+        return {convert(xx), convert(yx), convert(yy), convert(zx), convert(zy), convert(zz)};
+    }
+};
+
+/// The box at full precision, for set-up and output. The rows of `vectors` are a, b and c in nm.
+struct Box {
+    Triangle<double> vectors;
+
+    static Box rectangular(Double3 edges) { return {{edges.x, 0, edges.y, 0, 0, edges.z}}; }
+
+    [[nodiscard]] std::array<Double3, 3> rows() const {
+        return {{{vectors.xx, 0, 0}, {vectors.yx, vectors.yy, 0}, {vectors.zx, vectors.zy, vectors.zz}}};
+    }
+    [[nodiscard]] double volume() const { return vectors.xx * vectors.yy * vectors.zz; }
+    [[nodiscard]] bool isRectangular() const { return vectors.yx == 0 && vectors.zx == 0 && vectors.zy == 0; }
+
+    /// The distances between opposite faces.
+    [[nodiscard]] Double3 heights() const {
+        const Triangle<double> r = vectors.inverse();
+        return {1 / length(Double3{r.xx, r.yx, r.zx}), 1 / length(Double3{0, r.yy, r.zy}), 1 / r.zz};
+    }
+
+    [[nodiscard]] double smallestHeight() const {
+        const Double3 all = heights();
+        return std::min({all.x, all.y, all.z});
+    }
+
+    [[nodiscard]] Position toPosition(Double3 point, float charge) const {
+        const Double3 fraction = vectors.inverse().rowTimes(point);
+        const auto ticks = [](double part) {
+            return static_cast<std::uint32_t>(std::llrint((part - std::floor(part)) * kTicksPerBox));
+        };
+        return {ticks(fraction.x), ticks(fraction.y), ticks(fraction.z), charge};
+    }
+
+    /// The image of `position` inside the box, in nm.
+    [[nodiscard]] Double3 toPoint(Position position) const {
+        return vectors.rowTimes(Vec3<std::uint32_t>{position.x, position.y, position.z}.as<double>()) *
+               (1 / kTicksPerBox);
+    }
+};
+
+/// `to - from` in ticks, wrapped to the nearest image.
+LOCKSTEP_HD Int3 ticksBetween(Position from, Position to) {
+    return Vec3<std::uint32_t>{to.x - from.x, to.y - from.y, to.z - from.z}.as<int>();
+}
+
+/// The box as kernels use it: converts between ticks and nm.
+struct Metric {
+    Triangle<float> nmPerTick;
+    Triangle<float> ticksPerNm;
+
+    Metric() = default;
+    explicit Metric(const Box& box)
+        : nmPerTick(box.vectors.scaledToFloat(1 / kTicksPerBox)),
+          ticksPerNm(box.vectors.inverse().scaledToFloat(kTicksPerBox)) {}
+
+    /// The vector from `from` to the nearest image of `to`, in nm. `Rectangular` only skips terms that are
+    /// zero.
+    template <bool Rectangular = false>
+    [[nodiscard]] LOCKSTEP_HD Float3 between(Position from, Position to) const {
+        const Float3 ticks = ticksBetween(from, to).as<float>();
+        if constexpr (Rectangular) {
+            return {ticks.x * nmPerTick.xx, ticks.y * nmPerTick.yy, ticks.z * nmPerTick.zz};
+        } else {
+            return nmPerTick.rowTimes(ticks);
+        }
+    }
+
+    /// `position` moved by `step` nm, which must be less than half a box height.
+    [[nodiscard]] LOCKSTEP_HD Position moved(Position position, Float3 step) const {
+        const Float3 ticks = ticksPerNm.rowTimes(step);
+        return {position.x + static_cast<std::uint32_t>(roundToInt32(ticks.x)),
+                position.y + static_cast<std::uint32_t>(roundToInt32(ticks.y)),
+                position.z + static_cast<std::uint32_t>(roundToInt32(ticks.z)), position.charge};
+    }
+};
+
+/// Which of `parts` equal slices of the box holds `coordinate`.
+LOCKSTEP_HD int sliceOf(std::uint32_t coordinate, int parts) {
+    return static_cast<int>(static_cast<std::uint64_t>(coordinate) * static_cast<std::uint32_t>(parts) >>
+                            32U);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,24 @@
+// What lets one formula compile for the CPU and for the GPU.
+#pragma once
+
+#ifdef __CUDACC__
+#define LOCKSTEP_HD __host__ __device__ __forceinline__
+#else
+#define LOCKSTEP_HD [[gnu::always_inline]] inline
+#endif
+
+// Arrays stay in registers only where every loop over them is unrolled.
+#if defined(__CUDA_ARCH__)
+#define LOCKSTEP_UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define LOCKSTEP_UNROLL
+#else
+#define LOCKSTEP_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+namespace lockstep {
+
+/// Whether this build holds GPU kernels. Under `if constexpr`, a call to one needs no definition without.
+constexpr bool kWithCuda = LOCKSTEP_WITH_CUDA;
+
+}  // namespace lockstep

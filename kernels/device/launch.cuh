@@ -1,0 +1,86 @@
+// The device half of launch.hpp, and the warp-level tools that hand-written kernels share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <cstdint>
+
+#include "kernels/device/launch.hpp"
+
+namespace lockstep {
+
+constexpr int kWarpSize = 32;
+constexpr unsigned kWholeWarp = 0xffffffff;
+constexpr int kBlockSize = 128;
+
+inline unsigned blocksFor(std::int64_t threads) {
+    return static_cast<unsigned>((threads + kBlockSize - 1) / kBlockSize);
+}
+
+__device__ __forceinline__ int globalThread() {
+    return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
+}
+
+/// The sum of `value` over each aligned run of `lanes` lanes. The whole warp must call it.
+template <class T>
+__device__ __forceinline__ T sumOverLanes(T value, int lanes) {
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(kWholeWarp, value, distance);
+    }
+    return value;
+}
+
+/// Adds every lane's `sums` to `*total`. The whole warp must call it.
+template <class Total>
+__device__ __forceinline__ void addWarpSums(Total& sums, Total* total) {
+    if constexpr (Total::kActive) {
+#pragma unroll
+        for (std::size_t index = 0; index < sums.values.size(); ++index) {
+            sums.values[index] = sumOverLanes(sums.values[index], kWarpSize);
+        }
+        if (threadIdx.x % kWarpSize == 0) {
+            sums.addTo(*total);
+        }
+    }
+}
+
+template <class Work>
+__global__ void __launch_bounds__(kBlockSize) forEachItem(int count, const __grid_constant__ Work work) {
+    if (globalThread() < count) {
+        work(globalThread());
+    }
+}
+
+template <class Work, class Total>
+__global__ void __launch_bounds__(kBlockSize)
+    sumOverItems(int count, const __grid_constant__ Work work, Total* total) {
+    Total sums{};
+    if (globalThread() < count) {
+        work(globalThread(), sums);
+    }
+    addWarpSums(sums, total);
+}
+
+template <class Work>
+void launchOnGpu(const Stream& stream, int count, const Work& work) {
+    if (count > 0) {
+        forEachItem<<<blocksFor(count), kBlockSize, 0, stream.handle()>>>(count, work);
+        gpu::checkLaunch();
+    }
+}
+
+template <class Work, class Total>
+void launchSummingOnGpu(const Stream& stream, int count, const Work& work, Total* total) {
+    if (count == 0) {
+        return;
+    }
+    if (total == nullptr) {
+        sumOverItems<Work, NoSums>
+            <<<blocksFor(count), kBlockSize, 0, stream.handle()>>>(count, work, nullptr);
+    } else {
+        sumOverItems<<<blocksFor(count), kBlockSize, 0, stream.handle()>>>(count, work, total);
+    }
+    gpu::checkLaunch();
+}
+
+}  // namespace lockstep

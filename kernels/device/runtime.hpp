@@ -1,0 +1,54 @@
+// The few calls of the CUDA runtime that Lockstep makes. runtime_cuda.cpp implements them; in a build without
+// CUDA, runtime_absent.cpp reports that there is no GPU. Other code uses Buffer, Stream and Event.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+struct CUstream_st;
+struct CUevent_st;
+
+namespace lockstep::gpu {
+
+using StreamHandle = CUstream_st*;
+using EventHandle = CUevent_st*;
+
+struct Description {
+    std::string name;
+    std::string uuid;
+    int multiprocessors = 0;
+};
+
+/// The GPUs that this process can see; 0 without a driver.
+int count();
+/// Why `count()` is 0.
+std::string whyAbsent();
+/// Makes `device` the GPU of the calling thread.
+void select(int device);
+Description describeSelected();
+/// Throws if the last kernel launch failed.
+void checkLaunch();
+
+void* allocateDevice(std::size_t bytes);
+void* allocatePinned(std::size_t bytes);
+void freeDevice(void* memory) noexcept;
+void freePinned(void* memory) noexcept;
+
+StreamHandle createStream(bool urgent);
+void destroyStream(StreamHandle stream) noexcept;
+void synchronize(StreamHandle stream);
+void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream);
+void clear(void* memory, std::size_t bytes, StreamHandle stream);
+void wait(StreamHandle stream, EventHandle event);
+
+EventHandle createEvent(bool timed);
+void destroyEvent(EventHandle event) noexcept;
+void record(EventHandle event, StreamHandle stream);
+bool hasHappened(EventHandle event);
+void synchronize(EventHandle event);
+double secondsBetween(EventHandle first, EventHandle second);
+
+void beginRange(const char* name);
+void endRange();
+
+}  // namespace lockstep::gpu

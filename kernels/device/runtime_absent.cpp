@@ -1,0 +1,44 @@
+// The runtime of a build without CUDA: there is no GPU, and asking for one is an error.
+#include "kernels/core/error.hpp"
+#include "kernels/device/runtime.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+[[noreturn]] void refuse() {
+    throw Error(ExitCode::Unavailable, whyAbsent());
+}
+
+}  // namespace
+
+// clang-format off
+int count() { return 0; }
+std::string whyAbsent() { return "this binary was built without CUDA"; }
+void select(int /*device*/) { refuse(); }
+Description describeSelected() { refuse(); }
+void checkLaunch() { refuse(); }
+
+void* allocateDevice(std::size_t /*bytes*/) { refuse(); }
+void* allocatePinned(std::size_t /*bytes*/) { refuse(); }
+void freeDevice(void* /*memory*/) noexcept {}
+void freePinned(void* /*memory*/) noexcept {}
+
+StreamHandle createStream(bool /*urgent*/) { refuse(); }
+void destroyStream(StreamHandle /*stream*/) noexcept {}
+void synchronize(StreamHandle /*stream*/) { refuse(); }
+void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/, StreamHandle /*stream*/) { refuse(); }
+void clear(void* /*memory*/, std::size_t /*bytes*/, StreamHandle /*stream*/) { refuse(); }
+void wait(StreamHandle /*stream*/, EventHandle /*event*/) { refuse(); }
+
+EventHandle createEvent(bool /*timed*/) { refuse(); }
+void destroyEvent(EventHandle /*event*/) noexcept {}
+void record(EventHandle /*event*/, StreamHandle /*stream*/) { refuse(); }
+bool hasHappened(EventHandle /*event*/) { refuse(); }
+void synchronize(EventHandle /*event*/) { refuse(); }
+double secondsBetween(EventHandle /*first*/, EventHandle /*second*/) { refuse(); }
+
+void beginRange(const char* /*name*/) {}
+void endRange() {}
+// clang-format on
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,150 @@
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+#include <nvtx3/nvToolsExt.h>
+
+#include "kernels/core/error.hpp"
+#include "kernels/device/runtime.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+void check(cudaError_t status, const char* action) {
+    if (status == cudaSuccess) {
+        return;
+    }
+    if (status == cudaErrorNoKernelImageForDevice || status == cudaErrorUnsupportedPtxVersion) {
+        throw Error(ExitCode::Unavailable,
+                    "this build has no kernels for this GPU; rebuild on this machine, or set "
+                    "CMAKE_CUDA_ARCHITECTURES");
+    }
+    throw Error(status == cudaErrorDevicesUnavailable ? ExitCode::Unavailable : ExitCode::RunFailed,
+                fmt::format("the GPU failed to {}: {}", action, cudaGetErrorString(status)));
+}
+
+}  // namespace
+
+int count() {
+    int devices = 0;
+    return cudaGetDeviceCount(&devices) == cudaSuccess ? devices : 0;
+}
+
+std::string whyAbsent() {
+    int devices = 0;
+    return fmt::format("CUDA says: {}", cudaGetErrorString(cudaGetDeviceCount(&devices)));
+}
+
+void select(int device) {
+    check(cudaSetDevice(device), "start");
+}
+
+Description describeSelected() {
+    int device = 0;
+    cudaDeviceProp properties{};
+    check(cudaGetDevice(&device), "name itself");
+    check(cudaGetDeviceProperties(&properties, device), "describe itself");
+    std::string uuid = "GPU";
+    for (int index = 0; index < 16; ++index) {
+        const bool startsField = index == 0 || (index >= 4 && index <= 10 && index % 2 == 0);
+        uuid += fmt::format("{}{:02x}", startsField ? "-" : "",
+                            static_cast<unsigned char>(properties.uuid.bytes[index]));
+    }
+    return {properties.name, uuid, properties.multiProcessorCount};
+}
+
+void checkLaunch() {
+    check(cudaGetLastError(), "launch a kernel");
+}
+
+void* allocateDevice(std::size_t bytes) {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, bytes), "allocate memory");
+    return memory;
+}
+
+void* allocatePinned(std::size_t bytes) {
+    void* memory = nullptr;
+    check(cudaMallocHost(&memory, bytes), "pin host memory");
+    return memory;
+}
+
+void freeDevice(void* memory) noexcept {
+    cudaFree(memory);
+}
+
+void freePinned(void* memory) noexcept {
+    cudaFreeHost(memory);
+}
+
+StreamHandle createStream(bool urgent) {
+    int lowest = 0;
+    int highest = 0;
+    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "list stream priorities");
+    StreamHandle stream = nullptr;
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? highest : lowest),
+          "create a stream");
+    return stream;
+}
+
+void destroyStream(StreamHandle stream) noexcept {
+    cudaStreamDestroy(stream);
+}
+
+void synchronize(StreamHandle stream) {
+    check(cudaStreamSynchronize(stream), "finish its work");
+}
+
+void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy");
+}
+
+void clear(void* memory, std::size_t bytes, StreamHandle stream) {
+    check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
+}
+
+void wait(StreamHandle stream, EventHandle event) {
+    check(cudaStreamWaitEvent(stream, event), "order two streams");
+}
+
+EventHandle createEvent(bool timed) {
+    EventHandle event = nullptr;
+    check(cudaEventCreateWithFlags(&event, timed ? cudaEventDefault : cudaEventDisableTiming),
+          "create an event");
+    return event;
+}
+
+void destroyEvent(EventHandle event) noexcept {
+    cudaEventDestroy(event);
+}
+
+void record(EventHandle event, StreamHandle stream) {
+    check(cudaEventRecord(event, stream), "record an event");
+}
+
+bool hasHappened(EventHandle event) {
+    const cudaError_t status = cudaEventQuery(event);
+    if (status == cudaErrorNotReady) {
+        return false;
+    }
+    check(status, "finish its work");
+    return true;
+}
+
+void synchronize(EventHandle event) {
+    check(cudaEventSynchronize(event), "finish its work");
+}
+
+double secondsBetween(EventHandle first, EventHandle second) {
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, first, second), "time a phase");
+    return milliseconds * 1e-3;
+}
+
+void beginRange(const char* name) {
+    nvtxRangePushA(name);
+}
+
+void endRange() {
+    nvtxRangePop();
+}
+
+}  // namespace lockstep::gpu

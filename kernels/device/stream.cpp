@@ -1,0 +1,76 @@
+#include "kernels/device/stream.hpp"
+
+#include <cstring>
+
+namespace lockstep {
+
+Stream::Stream(Side side, Priority priority)
+    : handle_(side == Side::Device ? gpu::createStream(priority == Priority::Urgent) : nullptr,
+              gpu::destroyStream) {}
+
+void Stream::wait(const Event& event) const {
+    if (!onDevice()) {
+        event.synchronize();
+    } else if (event.recordedOn_ != nullptr && event.recordedOn_ != handle()) {
+        gpu::wait(handle(), event.handle_.get());
+    }
+}
+
+void Stream::synchronize() const {
+    if (onDevice()) {
+        gpu::synchronize(handle());
+    }
+}
+
+void Stream::copyBytes(void* to, const void* from, std::size_t bytes) const {
+    if (bytes == 0) {
+        return;
+    }
+    if (onDevice()) {
+        gpu::copy(to, from, bytes, handle());
+    } else {
+        std::memcpy(to, from, bytes);
+    }
+}
+
+void Stream::clearBytes(void* memory, std::size_t bytes) const {
+    if (bytes == 0) {
+        return;
+    }
+    if (onDevice()) {
+        gpu::clear(memory, bytes, handle());
+    } else {
+        std::memset(memory, 0, bytes);
+    }
+}
+
+void Event::record(const Stream& stream) {
+    recordedOn_ = stream.handle();
+    if (!stream.onDevice()) {
+        hostTime_ = std::chrono::steady_clock::now();
+        return;
+    }
+    if (!handle_) {
+        handle_.reset(gpu::createEvent(use_ == Use::Timing));
+    }
+    gpu::record(handle_.get(), recordedOn_);
+}
+
+bool Event::hasHappened() const {
+    return recordedOn_ == nullptr || gpu::hasHappened(handle_.get());
+}
+
+void Event::synchronize() const {
+    if (recordedOn_ != nullptr) {
+        gpu::synchronize(handle_.get());
+    }
+}
+
+double Event::secondsSince(const Event& earlier) const {
+    if (recordedOn_ == nullptr) {
+        return std::chrono::duration<double>(hostTime_ - earlier.hostTime_).count();
+    }
+    return gpu::secondsBetween(earlier.handle_.get(), handle_.get());
+}
+
+}  // namespace lockstep

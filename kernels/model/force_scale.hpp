@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/model/system.hpp"
+
+namespace lockstep {
+
+/// The power of two by which forces are multiplied before they are rounded to integers. It leaves room for at
+/// least 500 times the force typical of the system: about 1e6 kJ/mol/nm for water and 6e4 for argon.
+float chooseForceScale(const System& system);
+
+}  // namespace lockstep

@@ -1,0 +1,63 @@
+// Groups: the fixed sets of one or three atoms that kernels work on.
+//
+// Groups come from the topology, once, and never from space or rank. A group has `groupSize` *slots*, each
+// holding an atom or a blank that has no mass, charge or Lennard-Jones term. Per-atom arrays are indexed by
+// slot. Every copy of a molecule shares its groups' *shapes*, so tables follow the molecule types in size.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/model/system.hpp"
+
+namespace lockstep {
+
+constexpr int kMaxGroupSize = 3;
+constexpr int kBlank = -1;
+
+struct GroupShape {
+    int moleculeType = 0;
+    std::array<int, kMaxGroupSize> atoms{kBlank, kBlank, kBlank};  ///< Within the molecule; the anchor first.
+};
+
+/// Which group this is, wherever it is stored.
+struct alignas(8) GroupIdentity {
+    int global = 0;  ///< Its index in topology order.
+    int shape = 0;
+};
+
+struct MoleculeGroups {
+    int firstShape = 0;
+    int groups = 0;
+    std::vector<int> slotOfAtom;  ///< Counted from the molecule's first slot.
+};
+
+struct Grouping {
+    int groupSize = 1;
+    std::vector<GroupShape> shapes;
+    std::vector<MoleculeGroups> molecules;  ///< By molecule type; empty for a type without molecules.
+    std::vector<GroupIdentity> groups;      ///< In topology order.
+    std::vector<int> atomOfSlot;            ///< The global atom, or `kBlank`, for slots in topology order.
+
+    /// The *solvent* is the commonest molecule that is one rigid group with a Lennard-Jones term on its
+    /// anchor alone, such as water or argon. Kernels have fast paths for it; all else is *solute*. -1 if
+    /// there is none.
+    int solventShape = -1;
+    int solventGroups = 0;
+
+    /// A bound on the distance from an anchor to the rest of its group, in nm.
+    double reach = 0;
+
+    [[nodiscard]] int groupCount() const { return static_cast<int>(groups.size()); }
+    [[nodiscard]] int slotCount() const { return groupCount() * groupSize; }
+
+    /// The atom in slot `member` of `shape`; null for a blank.
+    [[nodiscard]] const Atom* atomOf(const Topology& topology, int shape, int member) const {
+        const int atom = shapes[shape].atoms[member];
+        return atom == kBlank ? nullptr : &topology.moleculeTypes[shapes[shape].moleculeType].atoms[atom];
+    }
+};
+
+Grouping groupAtoms(const Topology& topology);
+
+}  // namespace lockstep

@@ -1,0 +1,80 @@
+#include "kernels/model/system.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/units.hpp"
+
+namespace lockstep {
+
+std::vector<int> Topology::moleculeCounts() const {
+    std::vector<int> counts(moleculeTypes.size());
+    for (const MoleculeBlock& block : blocks) {
+        counts[block.type] += block.count;
+    }
+    return counts;
+}
+
+std::vector<double> Topology::atomTypeCounts() const {
+    std::vector<double> counts(atomTypes);
+    for (const MoleculeBlock& block : blocks) {
+        for (const Atom& atom : moleculeTypes[block.type].atoms) {
+            counts[atom.type] += block.count;
+        }
+    }
+    return counts;
+}
+
+bool Topology::hasCharges() const {
+    return sumOfSquaredCharges() > 0;
+}
+
+double Topology::totalCharge() const {
+    return sumOverAtoms([](const Atom& atom) { return atom.charge; });
+}
+
+double Topology::totalMass() const {
+    return sumOverAtoms([](const Atom& atom) { return atom.mass; });
+}
+
+double Topology::sumOfSquaredCharges() const {
+    return sumOverAtoms([](const Atom& atom) { return square(atom.charge); });
+}
+
+double Interactions::beta() const {
+    double low = 0;
+    double high = 10;
+    for (int halving = 0; halving < 60; ++halving) {
+        const double middle = (low + high) / 2;
+        (std::erfc(middle) > ewaldTolerance ? low : high) = middle;
+    }
+    return low / cutoff;
+}
+
+double Dynamics::degreesOfFreedom() const {
+    double total = 0;
+    for (const CouplingGroup& group : couplingGroups) {
+        total += group.degreesOfFreedom;
+    }
+    return total;
+}
+
+double System::expectedTemperature() const {
+    double twiceKinetic = 0;
+    topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
+        for (int atom = 0; atom < molecule.size(); ++atom) {
+            twiceKinetic += molecule.atoms[atom].mass * squaredLength(velocities[firstAtom + atom]);
+        }
+    });
+    double highest = twiceKinetic / (kBoltzmann * std::max(dynamics.degreesOfFreedom(), 1.0));
+    if (dynamics.intervals.thermostat > 0) {
+        for (const CouplingGroup& group : dynamics.couplingGroups) {
+            highest = std::max(highest, group.time >= 0 ? group.temperature : 0);
+        }
+    }
+    // Atoms that start at rest say nothing about how fast they will move.
+    constexpr double kRoomTemperature = 300;
+    return highest > 0 ? highest : kRoomTemperature;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,20 @@
+// Cuts a molecule into triplets of atoms that stay close together, from its topology alone.
+#pragma once
+
+#include <vector>
+
+#include "kernels/model/system.hpp"
+
+namespace lockstep {
+
+/// One to three atoms, the most central one, the anchor, first.
+struct Triplet {
+    std::vector<int> atoms;
+    double reach = 0;  ///< The longest path along bonds from the anchor to another member, in nm.
+};
+
+/// Clusters are merged with their bonded neighbours into units of up to six atoms, so as to leave few blank
+/// places, and each unit is cut into one or two triplets. The triplets of a unit are consecutive.
+std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule);
+
+}  // namespace lockstep
