@@ -1,0 +1,66 @@
+// The multiple-choice .mdp options. Values are the file's, and spellings are those of `gmx dump`.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace lockstep::tpr {
+
+// Each enum names only the values that the reader tells apart; `kSpellings` covers them all.
+enum class Periodicity { Xyz };
+enum class Integrator { LeapFrog };
+enum class MomentumRemoval { Linear, Angular, None, LinearWithCorrection };
+enum class CoulombType { Cutoff, ReactionField, Pme = 3, ReactionFieldZero = 16 };
+enum class VdwType { Cutoff, Pme = 5 };
+enum class Modifier { Default, PotentialShift, None, PotentialSwitch, ExactCutoff, ForceSwitch };
+enum class Thermostat { None, VelocityRescale = 6 };
+enum class Barostat { None };
+enum class FreeEnergy { No };
+
+template <class Choice>
+inline constexpr std::array<std::string_view, 0> kSpellings{};
+
+template <>
+inline constexpr auto kSpellings<Periodicity> = std::to_array<std::string_view>({"xyz", "no", "xy", "screw"});
+
+template <>
+inline constexpr auto kSpellings<Integrator> = std::to_array<std::string_view>(
+    {"md", "steep", "cg", "bd", "sd2", "nm", "l-bfgs", "tpi", "tpic", "sd", "md-vv", "md-vv-avek", "mimic"});
+
+template <>
+inline constexpr auto kSpellings<MomentumRemoval> =
+    std::to_array<std::string_view>({"Linear", "Angular", "None", "Linear-acceleration-correction"});
+
+template <>
+inline constexpr auto kSpellings<CoulombType> = std::to_array<std::string_view>(
+    {"Cut-off", "Reaction-Field", "Generalized-Reaction-Field", "PME", "Ewald", "P3M-AD", "Poisson", "Switch",
+     "Shift", "User", "obsolete", "obsolete", "obsolete", "PME-User", "PME-Switch", "PME-User-Switch",
+     "Reaction-Field-zero", "FMM"});
+
+template <>
+inline constexpr auto kSpellings<VdwType> =
+    std::to_array<std::string_view>({"Cut-off", "Switch", "Shift", "User", "obsolete", "PME"});
+
+template <>
+inline constexpr auto kSpellings<Modifier> =
+    std::to_array<std::string_view>({"Potential-shift-Verlet", "Potential-shift", "None", "Potential-switch",
+                                     "Exact-cutoff", "Force-switch"});
+
+template <>
+inline constexpr auto kSpellings<Thermostat> = std::to_array<std::string_view>(
+    {"No", "Berendsen", "Nose-Hoover", "Berendsen", "Andersen", "Andersen-massive", "V-rescale"});
+
+template <>
+inline constexpr auto kSpellings<Barostat> = std::to_array<std::string_view>(
+    {"No", "Berendsen", "Parrinello-Rahman", "Berendsen", "MTTK", "C-rescale"});
+
+template <>
+inline constexpr auto kSpellings<FreeEnergy> =
+    std::to_array<std::string_view>({"no", "yes", "static", "slow-growth", "expanded"});
+
+template <class Choice>
+constexpr std::string_view spell(Choice choice) {
+    return kSpellings<Choice>[static_cast<int>(choice)];
+}
+
+}  // namespace lockstep::tpr

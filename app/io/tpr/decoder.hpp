@@ -1,0 +1,77 @@
+// The primitive values of a .tpr file. Every read is checked, so the readers built on this one need not be.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "kernels/core/vec3.hpp"
+
+namespace lockstep::tpr {
+
+/// Both are big-endian.
+enum class Encoding {
+    Xdr,    ///< Nothing is narrower than four bytes. Every header, and bodies before GROMACS 2020.
+    Packed  ///< Every type has its own width.
+};
+
+struct Format {
+    Encoding encoding = Encoding::Xdr;
+    int version = 0;
+    int bytesPerReal = 4;
+};
+
+/// Reads values in order from bytes that it does not own. Failures throw `ExitCode::BadInput`, and their
+/// messages name the field by the argument `what`.
+class Decoder {
+public:
+    explicit Decoder(std::span<const std::byte> bytes) : bytes_(bytes) {}
+
+    void setFormat(Format format) { format_ = format; }
+    [[nodiscard]] int version() const { return format_.version; }
+    [[nodiscard]] std::int64_t bytesLeft() const { return std::ssize(bytes_) - offset_; }
+
+    int int32() { return static_cast<std::int32_t>(bits(4)); }
+    std::int64_t int64() { return static_cast<std::int64_t>(bits(8)); }
+    int uint8() { return static_cast<std::uint8_t>(bits(widthOf(1))); }
+    int uint16() { return static_cast<std::uint16_t>(bits(widthOf(2))); }
+    bool flag() { return bits(widthOf(1)) != 0; }
+    std::string string();
+
+    /// Floating-point values, which must be finite.
+    double float32(std::string_view what);
+    double float64(std::string_view what);
+    double real(std::string_view what) { return format_.bytesPerReal == 4 ? float32(what) : float64(what); }
+    Double3 vector(std::string_view what) { return {real(what), real(what), real(what)}; }
+
+    /// The length of an array. It is at most the number of bytes left, which bounds what it can allocate.
+    int count(std::string_view what);
+    /// An int that is at least 0 and below `size`.
+    int index(std::int64_t size, std::string_view what);
+
+    void skipFlags(std::int64_t count) { skip(count, widthOf(1)); }
+    void skipInts(std::int64_t count) { skip(count, 4); }
+    void skipDoubles(std::int64_t count) { skip(count, 8); }
+    void skipReals(std::int64_t count) { skip(count, format_.bytesPerReal); }
+
+    /// Unless `condition` holds, reports the file as damaged at the current offset.
+    void require(bool condition, std::string_view problem) const;
+
+private:
+    [[nodiscard]] int widthOf(int packedWidth) const {
+        return format_.encoding == Encoding::Packed ? packedWidth : 4;
+    }
+    [[noreturn]] void fail(std::string_view problem) const;
+    [[nodiscard]] double finite(double value, std::string_view what) const;
+    void skip(std::int64_t count, int width);
+    std::span<const std::byte> take(std::int64_t size);
+    std::uint64_t bits(int width);
+
+    std::span<const std::byte> bytes_;
+    std::int64_t offset_ = 0;
+    Format format_;
+};
+
+}  // namespace lockstep::tpr

@@ -1,0 +1,38 @@
+// GROMACS's function types: the kinds of interaction, each with its own list in every molecule.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace lockstep::tpr {
+
+/// What Lockstep makes of a function type.
+enum class Use {
+    Refused,
+    Obsolete,    ///< Old files list these even though they are switched off.
+    Connection,  ///< A chemical bond with no force.
+    Bond,
+    HarmonicPotential,
+    Angle,
+    ProperDihedral,
+    ImproperDihedral,
+    Pair14,
+    LennardJones,
+    Constraint,
+    Settle,
+};
+
+struct FunctionType {
+    std::string_view name;  ///< GROMACS's.
+    std::string_view description;
+    int atoms = 0;  ///< In each list entry; 0 if the list is always empty.
+    int reals = 0;  ///< In a parameter record.
+    int ints = 0;   ///< Likewise. In every type that Lockstep uses they follow the reals.
+    Use use = Use::Refused;
+    int since = 0;  ///< The first tpx version to have it.
+};
+
+/// The types of one tpx version, indexed by the codes that its files use.
+std::vector<FunctionType> functionTypesOf(int version);
+
+}  // namespace lockstep::tpr

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "app/io/tpr/decoder.hpp"
+
+namespace lockstep::tpr {
+
+struct Header {
+    std::string release;
+    Format format;  ///< Of the body.
+    int atoms = 0;
+    int obsoleteThermostats = 0;  ///< The length of an unused array after the box.
+    bool hasVelocities = false;
+    bool hasForces = false;
+    std::int64_t padding = 0;  ///< Bytes between the end of the body and the end of the file.
+};
+
+/// Refuses unknown versions and files that lack a section, and leaves `in` ready to read the body.
+Header readHeader(Decoder& in);
+
+}  // namespace lockstep::tpr

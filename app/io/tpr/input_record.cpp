@@ -1,0 +1,350 @@
+// The functions stand in file order. A run of skipped fields is skipped by type, which need not be their
+// order; comments give their .mdp names, unless they are obsolete.
+#include "app/io/tpr/input_record.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "app/io/tpr/key_values.hpp"
+
+namespace lockstep::tpr {
+namespace {
+
+template <class Choice>
+Choice readChoice(Decoder& in, std::string_view option) {
+    return static_cast<Choice>(in.index(std::ssize(kSpellings<Choice>), option));
+}
+
+bool anyRealIsSet(Decoder& in, std::int64_t count, std::string_view option) {
+    bool isSet = false;
+    for (; count > 0; --count) {
+        isSet = in.real(option) != 0 || isSet;
+    }
+    return isSet;
+}
+
+bool anyIntIsSet(Decoder& in, std::int64_t count) {
+    bool isSet = false;
+    for (; count > 0; --count) {
+        isSet = in.int32() != 0 || isSet;
+    }
+    return isSet;
+}
+
+void addExtraIf(bool isOn, std::string_view feature, InputRecord& record) {
+    if (isOn && std::ranges::count(record.extras, feature) == 0) {
+        record.extras.emplace_back(feature);
+    }
+}
+
+/// Returns `isOn`, after which the caller must read no further.
+bool stopIf(bool isOn, std::string_view feature, InputRecord& record) {
+    if (isOn) {
+        record.stoppedAt = feature;
+    }
+    return isOn;
+}
+
+void readRunControl(Decoder& in, InputRecord& record) {
+    const int version = in.version();
+    record.periodicity = readChoice<Periodicity>(in, "pbc");
+    in.skipFlags(1);  // periodic-molecules: every term here takes the nearest image anyway.
+    record.integrator = readChoice<Integrator>(in, "integrator");
+    record.dynamics.steps = in.int64();
+    record.dynamics.firstStep = in.int64();
+    in.skipInts(1);  // simulation-part
+    if (version >= 122 && in.flag()) {
+        record.extras.emplace_back("multiple time stepping (mts = yes)");
+        in.skipInts(std::int64_t{2} * in.count("time-step levels"));
+    }
+    in.skipReals(version >= 131 ? 1 : 0);  // mass-repartition-factor
+    in.skipInts(version >= 129 ? 1 : 0);   // ensemble-temperature-setting
+    in.skipReals(version >= 129 ? 1 : 0);  // ensemble-temperature
+}
+
+void readIntervals(Decoder& in, InputRecord& record) {
+    const int version = in.version();
+    Intervals& intervals = record.dynamics.intervals;
+    if (version < 139) {
+        intervals.energy = in.int32();
+    }
+    if (version >= 81) {
+        record.verletScheme = in.index(2, "cutoff-scheme") == (version >= 94 ? 0 : 1);
+    }
+    in.skipInts(1);
+    record.list.lifetime = in.int32();
+    in.skipInts(1);
+    in.skipReals(1);  // rtpi
+    intervals.momentumRemoval = in.int32();
+    record.momentumRemoval = readChoice<MomentumRemoval>(in, "comm-mode");
+    in.skipInts(version < 100 ? 3 : 2);  // nstcgsteep, nbfgscorr
+    if (version < 139) {
+        for (int* interval : {&intervals.log, &intervals.positions, &intervals.velocities, &intervals.forces,
+                              &record.energyFileInterval, &record.compressedInterval}) {
+            *interval = in.int32();
+        }
+    }
+    record.dynamics.startTime = in.float64("tinit");
+    record.dynamics.timeStep = in.float64("dt");
+    in.skipReals(version < 139 ? 1 : 0);  // compressed-x-precision
+}
+
+void readPairList(Decoder& in, InputRecord& record) {
+    const int version = in.version();
+    ListRequest& list = record.list;
+    list.driftTolerance = version >= 81 ? in.real("verlet-buffer-tolerance") : 0;
+    list.pressureTolerance = version >= 133 ? in.real("verlet-buffer-pressure-tolerance") : -1;
+    list.radius = in.real("rlist");
+    if (version < 108) {
+        const double longRadius = in.real("rlistlong");
+        addExtraIf(list.radius > 0 && (longRadius == 0 || longRadius > list.radius),
+                   "twin-range cut-offs (rlistlong above rlist)", record);
+    }
+    in.skipInts(version >= 82 && version != 90 ? 1 : 0);
+}
+
+Modifier readModifier(Decoder& in, std::string_view option, bool verletScheme) {
+    const Modifier modifier = in.version() >= 81 ? readChoice<Modifier>(in, option) : Modifier::None;
+    if (modifier == Modifier::Default) {
+        return verletScheme ? Modifier::PotentialShift : Modifier::None;
+    }
+    return modifier;
+}
+
+void readPairPotentials(Decoder& in, InputRecord& record) {
+    record.coulombType = readChoice<CoulombType>(in, "coulombtype");
+    record.coulombModifier = readModifier(in, "coulomb-modifier", record.verletScheme);
+    in.skipReals(1);  // rcoulomb-switch
+    record.coulombCutoff = in.real("rcoulomb");
+    record.vdwType = readChoice<VdwType>(in, "vdwtype");
+    record.vdwModifier = readModifier(in, "vdw-modifier", record.verletScheme);
+    in.skipReals(1);  // rvdw-switch
+    record.interactions.cutoff = in.real("rvdw");
+    // The model lists the corrections in the file's order.
+    record.interactions.dispersionCorrection = static_cast<DispersionCorrection>(in.index(5, "DispCorr"));
+    record.permittivity = in.real("epsilon-r");
+    in.skipReals(2);  // epsilon-rf, table-extension
+    if (in.version() < 113) {
+        in.skipInts(2);
+        in.skipReals(2);
+        addExtraIf(in.int32() > 0, "implicit solvent (implicit-solvent = GBSA)", record);
+        in.skipReals(6);
+        in.skipInts(1);
+    }
+}
+
+void readMesh(Decoder& in, InputRecord& record) {
+    const int version = in.version();
+    in.skipReals(version >= 81 ? 1 : 0);  // fourierspacing
+    record.interactions.meshSize = {in.int32(), in.int32(), in.int32()};
+    record.interactions.splineOrder = in.int32();
+    record.interactions.ewaldTolerance = in.real("ewald-rtol");
+    in.skipReals(version >= 93 ? 1 : 0);  // ewald-rtol-lj
+    record.slabCorrection = in.index(2, "ewald-geometry") == 1;
+    record.surfacePermittivity = in.real("epsilon-surface");
+    in.skipFlags(version < 100 ? 1 : 0);
+    in.skipInts(version >= 93 ? 1 : 0);  // lj-pme-comb-rule
+}
+
+void readCoupling(Decoder& in, InputRecord& record) {
+    const int version = in.version();
+    record.dynamics.continuation = in.flag();
+    record.thermostat = readChoice<Thermostat>(in, "tcoupl");
+    in.skipFlags(version >= 79 ? 1 : 0);  // print-nose-hoover-chain-variables
+    record.dynamics.intervals.thermostat = in.int32();
+    record.barostat = readChoice<Barostat>(in, "pcoupl");
+    in.skipInts(2);           // pcoupltype, nstpcouple
+    in.skipReals(1 + 9 + 9);  // tau-p, ref-p, compressibility
+    in.skipInts(1);           // refcoord-scaling
+    const std::int64_t centres = version >= 135 ? in.count("restraint centres") : 1;
+    in.skipReals(centres * 2 * 3);  // posres-com in states A and B
+    in.skipInts(version < 79 ? 1 : 0);
+    in.skipReals(1);  // shake-tol
+}
+
+void readFreeEnergy(Decoder& in, InputRecord& record) {
+    constexpr int kComponents = 7;
+    const int version = in.version();
+    const int since79 = version >= 79 ? 1 : 0;
+    record.freeEnergy = readChoice<FreeEnergy>(in, "free-energy");
+    in.skipInts(since79);  // init-lambda-state
+    in.skipDoubles(2);     // init-lambda, delta-lambda
+    const std::int64_t states = in.count("lambda states");
+    in.skipDoubles(version >= 79 ? kComponents * states : states);
+    in.skipFlags(version >= 79 && states > 0 ? kComponents * kComponents : 0);
+    in.skipReals(2 + since79);  // sc-alpha, sc-sigma, sc-r-power
+    in.skipFlags(since79);      // sc-coul
+    in.skipInts(5 + since79);   // sc-power and the options for dH/dl output
+    in.skipDoubles(1);          // dh-hist-spacing
+    if (version >= 125) {
+        in.skipInts(1);   // sc-function
+        in.skipReals(3);  // sc-gapsys-*
+    }
+    in.skipInts((version >= 83 && version < 90) || version >= 92 ? 1 : 0);  // calc-lambda-neighbors
+}
+
+bool stopsAtEnsembles(Decoder& in, InputRecord& record) {
+    return in.version() >= 79 &&
+           (stopIf(in.flag(), "simulated tempering (simulated-tempering = yes)", record) ||
+            stopIf(in.flag(), "expanded ensemble (free-energy = expanded)", record));
+}
+
+/// Restraints show in the interaction lists, and Lockstep's constraint solvers take no options.
+void skipSolverOptions(Decoder& in) {
+    in.skipInts(4);                           // disre, disre-weighting, nstdisreout, nstorireout
+    in.skipFlags(2);                          // disre-mixed, shake-sor
+    in.skipReals(in.version() < 79 ? 5 : 4);  // disre-fc, disre-tau, orire-fc, orire-tau
+    in.skipInts(4);                           // niter, constraint-algorithm, lincs-order, lincs-iter
+    in.skipReals(5);                          // emstep, emtol, fcstep, lincs-warnangle, bd-fric
+}
+
+void readSeedAndFlow(Decoder& in, InputRecord& record) {
+    record.dynamics.seed = in.version() >= 97 ? in.int64() : in.int32();
+    addExtraIf(anyRealIsSet(in, 9, "deform"), "box deformation (deform)", record);
+    addExtraIf(anyRealIsSet(in, 1, "cos-acceleration"), "cosine acceleration (cos-acceleration)", record);
+    in.skipInts(4);   // userint
+    in.skipReals(4);  // userreal
+}
+
+bool stopsAtBiases(Decoder& in, InputRecord& record) {
+    const int version = in.version();
+    return stopIf(version >= 77 && version < 106 && in.flag(), "adaptive resolution (adress = yes)",
+                  record) ||
+           stopIf(version >= 101 ? in.flag() : in.int32() != 0, "pull code (pull = yes)", record) ||
+           stopIf(version >= 112 && in.flag(), "AWH biasing (awh = yes)", record) ||
+           stopIf(version >= 74 && in.flag(), "enforced rotation (rotation = yes)", record);
+}
+
+void readInteractiveGroup(Decoder& in, InputRecord& record) {
+    record.interactive = in.version() >= 99 && in.flag();
+    if (record.interactive) {
+        in.skipInts(in.count("interactive atoms"));
+    }
+}
+
+void readGroupOptions(Decoder& in, InputRecord& record) {
+    std::vector<CouplingGroup>& groups = record.dynamics.couplingGroups;
+    groups.resize(in.count("coupling groups"));
+    in.skipInts(1);  // nh-chain-length
+    const std::int64_t accelerated = in.version() < 123 || in.version() >= 126 ? in.count("acc-grps") : 0;
+    const std::int64_t frozen = in.count("freezegrps");
+    record.energyGroups = in.count("energygrps");
+    for (const auto field :
+         {&CouplingGroup::degreesOfFreedom, &CouplingGroup::temperature, &CouplingGroup::time}) {
+        for (CouplingGroup& group : groups) {
+            group.*field = in.real("a coupling group's setting");
+        }
+    }
+    addExtraIf(anyIntIsSet(in, 3 * frozen), "frozen atoms (freezegrps)", record);
+    addExtraIf(anyRealIsSet(in, 3 * accelerated, "accelerate"), "constant acceleration (acc-grps)", record);
+    addExtraIf(anyIntIsSet(in, std::int64_t{record.energyGroups} * record.energyGroups),
+               "energy-group exclusions or tables (energygrp-excl, energygrp-table)", record);
+    addExtraIf(anyIntIsSet(in, std::ssize(groups)), "simulated annealing (annealing)", record);
+    std::int64_t annealingPoints = 0;
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+        annealingPoints += in.count("annealing points");
+    }
+    in.skipReals(2 * annealingPoints);
+}
+
+void readWalls(Decoder& in, InputRecord& record) {
+    const int walls = in.int32();
+    addExtraIf(walls > 0, fmt::format("walls (nwall = {})", walls), record);
+    in.skipInts(3);   // wall-type, wall-atomtype
+    in.skipReals(4);  // wall-r-linpot, wall-density, wall-ewald-zfac
+}
+
+std::string electricField(char axis) {
+    return fmt::format("electric field (electric-field-{})", axis);
+}
+
+/// Later versions keep the field in the module settings.
+void readOldElectricField(Decoder& in, InputRecord& record) {
+    for (const char axis : {'x', 'y', 'z'}) {
+        const int amplitudes = in.count("field amplitudes");
+        const std::int64_t times = in.count("field times");
+        addExtraIf(anyRealIsSet(in, amplitudes, "the electric field"), electricField(axis), record);
+        in.skipReals(amplitudes + 2 * times);
+    }
+}
+
+bool stopsAtSwapsOrQuantum(Decoder& in, InputRecord& record) {
+    return stopIf(in.version() >= 96 && in.int32() != 0, "ion swapping (swapcoords)", record) ||
+           stopIf(in.flag(), "QM/MM (QMMM = yes)", record);
+}
+
+void adoptOutputControl(KeyValues& settings, InputRecord& record) {
+    const auto interval = [&](const std::string& option) {
+        constexpr double kLongest = std::numeric_limits<int>::max();
+        return static_cast<int>(std::clamp(settings["/output-control/" + option], 0.0, kLongest));
+    };
+    Intervals& intervals = record.dynamics.intervals;
+    intervals.energy = interval("nstcalcenergy");
+    intervals.log = interval("nstlog");
+    intervals.positions = interval("nstxout");
+    intervals.velocities = interval("nstvout");
+    intervals.forces = interval("nstfout");
+    record.energyFileInterval = interval("nstenergy");
+    record.compressedInterval = interval("nstxout-compressed");
+}
+
+void readModules(Decoder& in, InputRecord& record) {
+    KeyValues settings = readKeyValues(in);
+    for (const char axis : {'x', 'y', 'z'}) {
+        const double amplitude = settings[fmt::format("/applied-forces/electric-field/{}/E0", axis)];
+        addExtraIf(amplitude != 0, electricField(axis), record);
+    }
+    constexpr std::string_view kPrefix = "/applied-forces/";
+    for (const auto& [path, value] : settings) {
+        if (value != 0 && path.starts_with(kPrefix) && path.ends_with("/active")) {
+            const std::string name = path.substr(kPrefix.size(), path.rfind('/') - kPrefix.size());
+            addExtraIf(true, fmt::format("the {0} module ({0}-active = yes)", name), record);
+        }
+    }
+    if (in.version() >= 139) {
+        adoptOutputControl(settings, record);
+    }
+    if (in.version() >= 117) {
+        readKeyValues(in);  // The private data of active modules.
+    }
+}
+
+}  // namespace
+
+InputRecord readInputRecord(Decoder& in) {
+    InputRecord record;
+    readRunControl(in, record);
+    readIntervals(in, record);
+    readPairList(in, record);
+    readPairPotentials(in, record);
+    readMesh(in, record);
+    readCoupling(in, record);
+    readFreeEnergy(in, record);
+    if (stopsAtEnsembles(in, record)) {
+        return record;
+    }
+    skipSolverOptions(in);
+    readSeedAndFlow(in, record);
+    if (stopsAtBiases(in, record)) {
+        return record;
+    }
+    readInteractiveGroup(in, record);
+    readGroupOptions(in, record);
+    readWalls(in, record);
+    if (in.version() < 111) {
+        readOldElectricField(in, record);
+    }
+    if (stopsAtSwapsOrQuantum(in, record)) {
+        return record;
+    }
+    in.skipInts(2);
+    in.skipReals(1);
+    if (in.version() >= 111) {
+        readModules(in, record);
+    }
+    return record;
+}
+
+}  // namespace lockstep::tpr

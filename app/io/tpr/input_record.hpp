@@ -1,0 +1,50 @@
+// The input record: the .mdp options as grompp stored them, before any judgement.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/io/tpr/choices.hpp"
+#include "app/io/tpr/decoder.hpp"
+#include "kernels/model/system.hpp"
+
+namespace lockstep::tpr {
+
+struct InputRecord {
+    // Options that the model holds as they are.
+    Dynamics dynamics;
+    Interactions interactions;
+    ListRequest list;
+
+    Periodicity periodicity = Periodicity::Xyz;
+    Integrator integrator = Integrator::LeapFrog;
+    MomentumRemoval momentumRemoval = MomentumRemoval::None;
+    Thermostat thermostat = Thermostat::None;
+    Barostat barostat = Barostat::None;
+    FreeEnergy freeEnergy = FreeEnergy::No;
+
+    bool verletScheme = false;
+    CoulombType coulombType = CoulombType::Cutoff;
+    Modifier coulombModifier = Modifier::None;
+    double coulombCutoff = 0;
+    double permittivity = 1;  ///< Relative; 0 is infinite.
+    bool slabCorrection = false;
+    double surfacePermittivity = 0;
+    VdwType vdwType = VdwType::Cutoff;
+    Modifier vdwModifier = Modifier::None;
+
+    int energyFileInterval = 0;
+    int compressedInterval = 0;
+    int energyGroups = 1;
+    bool interactive = false;
+
+    /// The names of features that are on, of which Lockstep keeps nothing else.
+    std::vector<std::string> extras;
+    /// If not empty, reading ended at this feature, whose settings have a layout that the reader does not
+    /// know.
+    std::string stoppedAt;
+};
+
+InputRecord readInputRecord(Decoder& in);
+
+}  // namespace lockstep::tpr

@@ -1,0 +1,122 @@
+#include "app/io/tpr/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "kernels/core/error.hpp"
+#include "kernels/core/units.hpp"
+
+namespace lockstep::tpr {
+namespace {
+
+void require(bool condition, std::string_view problem) {
+    if (!condition) {
+        throw Error(ExitCode::BadInput, fmt::format("the file is damaged: {}", problem));
+    }
+}
+
+Interactions interactionsOf(const InputRecord& record) {
+    Interactions interactions = record.interactions;
+    interactions.shiftLennardJones = record.vdwModifier == Modifier::PotentialShift;
+    interactions.shiftCoulomb = record.coulombModifier == Modifier::PotentialShift;
+    interactions.coulombFactor = record.permittivity == 0 ? 0 : kCoulombConstant / record.permittivity;
+    interactions.usesMesh = record.coulombType == CoulombType::Pme;
+    return interactions;
+}
+
+Dynamics dynamicsOf(const InputRecord& record, int momentumGroups) {
+    Dynamics dynamics = record.dynamics;
+    dynamics.momentumGroups = momentumGroups;
+    Intervals& intervals = dynamics.intervals;
+    if (record.momentumRemoval == MomentumRemoval::None) {
+        intervals.momentumRemoval = 0;
+    }
+    if (record.thermostat == Thermostat::None) {
+        intervals.thermostat = 0;
+        for (CouplingGroup& group : dynamics.couplingGroups) {
+            group.time = -1;
+        }
+    }
+    // GROMACS also takes a negative interval to mean never.
+    for (int* interval : {&intervals.energy, &intervals.log, &intervals.positions, &intervals.velocities,
+                          &intervals.forces, &intervals.thermostat, &intervals.momentumRemoval}) {
+        *interval = std::max(*interval, 0);
+    }
+    return dynamics;
+}
+
+void checkRun(const InputRecord& record) {
+    constexpr std::int64_t kMostSteps = std::int64_t{1} << 61U;  // So that a sum of two cannot overflow.
+    const Dynamics& dynamics = record.dynamics;
+    require(dynamics.timeStep > 0, "dt is not positive");
+    require(dynamics.steps >= -1 && dynamics.steps <= kMostSteps, "nsteps is out of range");
+    require(dynamics.firstStep >= 0 && dynamics.firstStep <= kMostSteps, "init-step is out of range");
+    require(record.thermostat == Thermostat::None || dynamics.intervals.thermostat > 0,
+            "nsttcouple is not positive");
+}
+
+void checkPairs(const InputRecord& record) {
+    require(record.interactions.cutoff > 0, "rvdw is not positive");
+    require(record.list.lifetime > 0, "nstlist is not positive");
+    require(record.list.driftTolerance > 0 || record.list.radius >= record.interactions.cutoff,
+            "rlist is below the cut-off");
+    require(record.permittivity >= 0, "epsilon-r is negative");
+}
+
+void checkCouplingGroups(const System& system) {
+    const std::vector<CouplingGroup>& groups = system.dynamics.couplingGroups;
+    const auto exists = [&](int group) { return group < std::ssize(groups); };
+    require(exists(0) && std::ranges::all_of(system.topology.couplingGroups, exists),
+            "an atom is in an unknown coupling group");
+    for (const CouplingGroup& group : groups) {
+        require(group.degreesOfFreedom >= 0, "a group has negative degrees of freedom");
+        require(group.time < 0 || group.temperature >= 0, "ref-t is negative");
+    }
+}
+
+}  // namespace
+
+void applySettings(const InputRecord& record, System& system) {
+    system.interactions = interactionsOf(record);
+    system.list = record.list;
+    system.dynamics = dynamicsOf(record, system.dynamics.momentumGroups);
+
+    // Other boundaries, schemes and integrators have other rules, and are refused by name instead.
+    if (record.periodicity == Periodicity::Xyz) {
+        const Triangle<double>& box = system.box.vectors;
+        require(box.xx > 0 && box.yy > 0 && box.zz > 0, "the box has an edge that is not positive");
+    }
+    if (record.verletScheme) {
+        checkPairs(record);
+    }
+    if (record.integrator == Integrator::LeapFrog) {
+        checkRun(record);
+    }
+    if (record.integrator == Integrator::LeapFrog && record.stoppedAt.empty()) {
+        checkCouplingGroups(system);
+    }
+}
+
+std::vector<std::pair<std::string, std::string>> describeSettings(const InputRecord& record) {
+    const auto number = [](double value) { return fmt::format("{:g}", value); };
+    const auto word = [](auto choice) { return std::string(spell(choice)); };
+    return {
+        {"integrator", word(record.integrator)},
+        {"dt", number(record.dynamics.timeStep)},
+        {"nsteps", std::to_string(record.dynamics.steps)},
+        {"cutoff-scheme", record.verletScheme ? "Verlet" : "Group"},
+        {"pbc", word(record.periodicity)},
+        {"coulombtype", word(record.coulombType)},
+        {"rcoulomb", number(record.coulombCutoff)},
+        {"vdw-type", word(record.vdwType)},
+        {"vdw-modifier", word(record.vdwModifier)},
+        {"rvdw", number(record.interactions.cutoff)},
+        {"tcoupl", word(record.thermostat)},
+        {"pcoupl", word(record.barostat)},
+        {"free-energy", word(record.freeEnergy)},
+        {"continuation", record.dynamics.continuation ? "true" : "false"},
+    };
+}
+
+}  // namespace lockstep::tpr

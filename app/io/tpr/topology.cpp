@@ -1,0 +1,255 @@
+#include "app/io/tpr/topology.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/io/tpr/force_field.hpp"
+
+namespace lockstep::tpr {
+namespace {
+
+/// Every name in the topology is an index into one table.
+class Symbols {
+public:
+    explicit Symbols(Decoder& in) {
+        for (int left = in.count("names"); left > 0; --left) {
+            names_.push_back(in.string());
+        }
+    }
+
+    const std::string& read(Decoder& in) const {
+        return names_[in.index(std::ssize(names_), "a name's index")];
+    }
+
+private:
+    std::vector<std::string> names_;
+};
+
+/// What a molecule type holds beyond its `MoleculeType`.
+struct Census {
+    std::vector<int> entries;  ///< By function type.
+    bool hasShells = false;
+};
+
+enum class Particle { Atom, Nucleus, Shell, Bond, VirtualSite, Count };
+
+Atom readAtom(Decoder& in, int atomTypes, int residues, Census& census) {
+    Atom atom{.mass = in.real("a mass"), .charge = in.real("a charge")};
+    in.skipReals(2);  // State B.
+    atom.type = in.uint16();
+    in.require(atom.type < atomTypes, "an atom has an unknown type");
+    in.uint16();  // State B.
+    const auto particle =
+        static_cast<Particle>(in.index(static_cast<int>(Particle::Count), "a particle kind"));
+    census.hasShells = census.hasShells || particle == Particle::Shell || particle == Particle::Bond;
+    atom.residue = in.index(residues, "an atom's residue");
+    in.skipInts(1);  // atomic number
+    return atom;
+}
+
+std::vector<std::vector<int>> readExclusions(Decoder& in, int atoms) {
+    in.require(in.int32() == atoms, "the exclusions are for another number of atoms");
+    const int total = in.count("exclusions");
+    std::vector<int> offsets(atoms + 1);
+    std::ranges::generate(offsets, [&] { return in.int32(); });
+    in.require(offsets.front() == 0 && offsets.back() == total && std::ranges::is_sorted(offsets),
+               "the exclusions are out of order");
+
+    std::vector<std::vector<int>> exclusions(atoms);
+    for (int atom = 0; atom < atoms; ++atom) {
+        std::vector<int>& partners = exclusions[atom];
+        partners.resize(offsets[atom + 1] - offsets[atom]);
+        std::ranges::generate(partners, [&] { return in.index(atoms, "an excluded atom"); });
+        std::erase(partners, atom);
+        std::ranges::sort(partners);
+        partners.erase(std::ranges::unique(partners).begin(), partners.end());
+    }
+    for (int atom = 0; atom < atoms; ++atom) {
+        for (const int partner : exclusions[atom]) {
+            in.require(std::ranges::binary_search(exclusions[partner], atom), "an exclusion is one-sided");
+        }
+    }
+    return exclusions;
+}
+
+MoleculeType readMoleculeType(Decoder& in, const Symbols& symbols, const ForceField& forceField,
+                              Census& census) {
+    MoleculeType molecule{.name = symbols.read(in)};
+    const int atoms = in.count("atoms");
+    const int residues = in.count("residues");
+    for (int atom = 0; atom < atoms; ++atom) {
+        molecule.atoms.push_back(readAtom(in, forceField.atomTypes, residues, census));
+    }
+    for (Atom& atom : molecule.atoms) {
+        atom.name = symbols.read(in);
+    }
+    in.skipInts(std::int64_t{2} * atoms);  // The names of their types in states A and B.
+    for (int residue = 0; residue < residues; ++residue) {
+        molecule.residues.push_back({symbols.read(in), in.int32()});
+        in.uint8();  // insertion code
+    }
+    census.entries = readInteractionLists(in, forceField, atoms, molecule);
+    in.skipInts(std::int64_t{1} + in.count("charge groups"));
+    molecule.exclusions = readExclusions(in, atoms);
+    return molecule;
+}
+
+void readBlocks(Decoder& in, int atoms, Topology& topology) {
+    int atomsLeft = atoms;
+    for (int left = in.count("molecule blocks"); left > 0; --left) {
+        const MoleculeBlock block{in.index(std::ssize(topology.moleculeTypes), "a molecule type"),
+                                  in.int32()};
+        const int size = topology.moleculeTypes[block.type].size();
+        in.require(in.int32() == size && size > 0 && block.count >= 0 && block.count <= atomsLeft / size,
+                   "a molecule block has an impossible size");
+        atomsLeft -= block.count * size;
+        topology.blocks.push_back(block);
+        for (int state = 0; state < 2; ++state) {
+            in.skipReals(std::int64_t{3} * in.count("restraint positions"));
+        }
+    }
+    in.require(in.int32() == atoms && atomsLeft == 0, "the molecules do not add up to the number of atoms");
+}
+
+void readIntermolecularLists(Decoder& in, const ForceField& forceField, int atoms, TprFile& file) {
+    MoleculeType unused;
+    const std::vector<int> entries = readInteractionLists(in, forceField, atoms, unused);
+    for (std::size_t code = 0; code < entries.size(); ++code) {
+        if (entries[code] > 0) {
+            const FunctionType& function = forceField.functions[code];
+            file.intermolecularCounts[std::string(function.name)] = entries[code];
+            file.unsupported.push_back(
+                fmt::format("intermolecular {} ({})", function.description, function.name));
+        }
+    }
+}
+
+void skipAtomTypeData(Decoder& in) {
+    const std::int64_t types = in.count("atom types");
+    in.skipInts(types);
+    in.skipReals(in.version() < 113 ? 5 * types : 0);
+}
+
+void skipCorrectionMaps(Decoder& in) {
+    const int maps = in.count("correction maps");
+    const int side = in.int32();  // Arbitrary if there are no maps.
+    in.require(maps == 0 || (side > 0 && side <= in.bytesLeft() / side), "a correction map has a bad size");
+    for (int map = 0; map < maps; ++map) {
+        in.skipReals(std::int64_t{4} * side * side);
+    }
+}
+
+/// Atoms are grouped in ten independent ways, of which two matter here.
+void readGroups(Decoder& in, int atoms, System& system) {
+    constexpr int kKinds = 10;
+    constexpr int kCoupling = 0;
+    constexpr int kMomentum = 6;
+
+    std::array<int, kKinds> groups{};
+    for (int& count : groups) {
+        count = in.count("groups");
+        in.skipInts(count);
+    }
+    in.skipInts(in.count("group names"));
+    std::array<std::vector<std::uint8_t>, kKinds> groupOfAtom;
+    for (std::vector<std::uint8_t>& members : groupOfAtom) {
+        members.resize(in.count("group members"));
+        in.require(members.empty() || std::ssize(members) == atoms, "the groups do not cover the atoms");
+        std::ranges::generate(members, [&] { return static_cast<std::uint8_t>(in.uint8()); });
+    }
+
+    // One past the last group means none.
+    in.require(
+        std::ranges::all_of(groupOfAtom[kMomentum], [&](int group) { return group <= groups[kMomentum]; }),
+        "an atom is in an unknown centre-of-mass group");
+    system.dynamics.momentumGroups = std::max(groups[kMomentum], 1);
+    system.topology.momentumGroups = std::move(groupOfAtom[kMomentum]);
+    system.topology.couplingGroups = std::move(groupOfAtom[kCoupling]);
+}
+
+void skipQuantumExclusions(Decoder& in, TprFile& file) {
+    const std::int64_t atoms = in.int64();
+    in.skipInts(atoms);
+    if (atoms > 0) {
+        file.unsupported.emplace_back("a QM/MM region without non-bonded terms");
+    }
+}
+
+void adoptPairParameters(const ForceField& forceField, TprFile& file) {
+    Topology& topology = file.system.topology;
+    topology.atomTypes = forceField.atomTypes;
+    topology.chargeScale14 = forceField.chargeScale14;
+    const auto table = std::span(forceField.records).first(square(forceField.atomTypes));
+    for (const ParameterRecord& record : table) {
+        topology.lennardJonesTable.push_back({record.values[0], record.values[1]});
+    }
+    if (std::ranges::any_of(table, [](const auto& record) { return record.use != Use::LennardJones; })) {
+        file.unsupported.emplace_back("Buckingham potential (BHAM)");
+    }
+    if (forceField.repulsionPower != 12) {
+        file.unsupported.push_back(fmt::format("a repulsion power of {:g}", forceField.repulsionPower));
+    }
+}
+
+/// Like `refuseParticles`, this passes over molecule types that have no molecules.
+void countInteractions(const ForceField& forceField, const std::vector<Census>& censuses, TprFile& file) {
+    for (std::size_t code = 0; code < forceField.functions.size(); ++code) {
+        const FunctionType& function = forceField.functions[code];
+        std::int64_t total = 0;
+        for (const MoleculeBlock& block : file.system.topology.blocks) {
+            total += std::int64_t{block.count} * censuses[block.type].entries[code];
+        }
+        if (total > 0 && function.use != Use::Obsolete) {
+            file.interactionCounts[std::string(function.name)] = total;
+        }
+        if (total > 0 && function.use == Use::Refused) {
+            file.unsupported.push_back(fmt::format("{} ({})", function.description, function.name));
+        }
+    }
+}
+
+void refuseParticles(const std::vector<Census>& censuses, TprFile& file) {
+    const std::vector<int> counts = file.system.topology.moleculeCounts();
+    for (std::size_t type = 0; type < counts.size(); ++type) {
+        const MoleculeType& molecule = file.system.topology.moleculeTypes[type];
+        if (counts[type] > 0 && censuses[type].hasShells) {
+            file.unsupported.push_back("shell particles in molecule " + molecule.name);
+        }
+        if (counts[type] > 0 && std::ranges::count(molecule.constraints, 0, &Constraint::length) > 0) {
+            file.unsupported.push_back("flexible constraints in molecule " + molecule.name);
+        }
+    }
+}
+
+}  // namespace
+
+void readTopology(Decoder& in, int atoms, TprFile& file) {
+    Topology& topology = file.system.topology;
+    const Symbols symbols(in);
+    topology.name = symbols.read(in);
+    const ForceField forceField = readForceField(in);
+    std::vector<Census> censuses;
+    for (int left = in.count("molecule types"); left > 0; --left) {
+        topology.moleculeTypes.push_back(readMoleculeType(in, symbols, forceField, censuses.emplace_back()));
+    }
+    readBlocks(in, atoms, topology);
+
+    adoptPairParameters(forceField, file);
+    countInteractions(forceField, censuses, file);
+    refuseParticles(censuses, file);
+
+    if (in.version() >= 103 && in.flag()) {
+        readIntermolecularLists(in, forceField, atoms, file);
+    }
+    if (in.version() < 128) {
+        skipAtomTypeData(in);
+    }
+    skipCorrectionMaps(in);
+    readGroups(in, atoms, file.system);
+    if (in.version() >= 120) {
+        skipQuantumExclusions(in, file);
+    }
+}
+
+}  // namespace lockstep::tpr
