@@ -1,0 +1,3 @@
+lockstep_library(systems
+    SOURCES builtin.cpp export.cpp gro.cpp lattice.cpp molecules.cpp velocities.cpp
+    USES model)
