@@ -10,10 +10,10 @@ namespace lockstep::tpr {
 enum class Periodicity { Xyz };
 enum class Integrator { LeapFrog };
 enum class MomentumRemoval { Linear, Angular, None, LinearWithCorrection };
-enum class CoulombType { Cutoff, ReactionField, Pme = 3, ReactionFieldZero = 16 };
-enum class VdwType { Cutoff, Pme = 5 };
+enum class CoulombType { Cutoff = 0, ReactionField = 1, Pme = 3, ReactionFieldZero = 16 };
+enum class VdwType { Cutoff = 0, Pme = 5 };
 enum class Modifier { Default, PotentialShift, None, PotentialSwitch, ExactCutoff, ForceSwitch };
-enum class Thermostat { None, VelocityRescale = 6 };
+enum class Thermostat { None = 0, VelocityRescale = 6 };
 enum class Barostat { None };
 enum class FreeEnergy { No };
 

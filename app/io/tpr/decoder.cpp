@@ -51,6 +51,22 @@ int Decoder::index(std::int64_t size, std::string_view what) {
     return value;
 }
 
+bool Decoder::anyRealIsSet(std::int64_t count, std::string_view what) {
+    bool isSet = false;
+    for (; count > 0; --count) {
+        isSet = real(what) != 0 || isSet;
+    }
+    return isSet;
+}
+
+bool Decoder::anyIntIsSet(std::int64_t count) {
+    bool isSet = false;
+    for (; count > 0; --count) {
+        isSet = int32() != 0 || isSet;
+    }
+    return isSet;
+}
+
 void Decoder::require(bool condition, std::string_view problem) const {
     if (!condition) {
         fail(problem);

@@ -51,6 +51,10 @@ public:
     /// An int that is at least 0 and below `size`.
     int index(std::int64_t size, std::string_view what);
 
+    /// These read `count` values, and tell whether any is not zero.
+    bool anyRealIsSet(std::int64_t count, std::string_view what);
+    bool anyIntIsSet(std::int64_t count);
+
     void skipFlags(std::int64_t count) { skip(count, widthOf(1)); }
     void skipInts(std::int64_t count) { skip(count, 4); }
     void skipDoubles(std::int64_t count) { skip(count, 8); }

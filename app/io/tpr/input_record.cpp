@@ -4,10 +4,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <limits>
-
-#include "app/io/tpr/key_values.hpp"
+#include "app/io/tpr/modules.hpp"
 
 namespace lockstep::tpr {
 namespace {
@@ -15,28 +12,6 @@ namespace {
 template <class Choice>
 Choice readChoice(Decoder& in, std::string_view option) {
     return static_cast<Choice>(in.index(std::ssize(kSpellings<Choice>), option));
-}
-
-bool anyRealIsSet(Decoder& in, std::int64_t count, std::string_view option) {
-    bool isSet = false;
-    for (; count > 0; --count) {
-        isSet = in.real(option) != 0 || isSet;
-    }
-    return isSet;
-}
-
-bool anyIntIsSet(Decoder& in, std::int64_t count) {
-    bool isSet = false;
-    for (; count > 0; --count) {
-        isSet = in.int32() != 0 || isSet;
-    }
-    return isSet;
-}
-
-void addExtraIf(bool isOn, std::string_view feature, InputRecord& record) {
-    if (isOn && std::ranges::count(record.extras, feature) == 0) {
-        record.extras.emplace_back(feature);
-    }
 }
 
 /// Returns `isOn`, after which the caller must read no further.
@@ -99,8 +74,8 @@ void readPairList(Decoder& in, InputRecord& record) {
     list.radius = in.real("rlist");
     if (version < 108) {
         const double longRadius = in.real("rlistlong");
-        addExtraIf(list.radius > 0 && (longRadius == 0 || longRadius > list.radius),
-                   "twin-range cut-offs (rlistlong above rlist)", record);
+        record.addExtraIf(list.radius > 0 && (longRadius == 0 || longRadius > list.radius),
+                          "twin-range cut-offs (rlistlong above rlist)");
     }
     in.skipInts(version >= 82 && version != 90 ? 1 : 0);
 }
@@ -129,7 +104,7 @@ void readPairPotentials(Decoder& in, InputRecord& record) {
     if (in.version() < 113) {
         in.skipInts(2);
         in.skipReals(2);
-        addExtraIf(in.int32() > 0, "implicit solvent (implicit-solvent = GBSA)", record);
+        record.addExtraIf(in.int32() > 0, "implicit solvent (implicit-solvent = GBSA)");
         in.skipReals(6);
         in.skipInts(1);
     }
@@ -202,8 +177,8 @@ void skipSolverOptions(Decoder& in) {
 
 void readSeedAndFlow(Decoder& in, InputRecord& record) {
     record.dynamics.seed = in.version() >= 97 ? in.int64() : in.int32();
-    addExtraIf(anyRealIsSet(in, 9, "deform"), "box deformation (deform)", record);
-    addExtraIf(anyRealIsSet(in, 1, "cos-acceleration"), "cosine acceleration (cos-acceleration)", record);
+    record.addExtraIf(in.anyRealIsSet(9, "deform"), "box deformation (deform)");
+    record.addExtraIf(in.anyRealIsSet(1, "cos-acceleration"), "cosine acceleration (cos-acceleration)");
     in.skipInts(4);   // userint
     in.skipReals(4);  // userreal
 }
@@ -237,11 +212,11 @@ void readGroupOptions(Decoder& in, InputRecord& record) {
             group.*field = in.real("a coupling group's setting");
         }
     }
-    addExtraIf(anyIntIsSet(in, 3 * frozen), "frozen atoms (freezegrps)", record);
-    addExtraIf(anyRealIsSet(in, 3 * accelerated, "accelerate"), "constant acceleration (acc-grps)", record);
-    addExtraIf(anyIntIsSet(in, std::int64_t{record.energyGroups} * record.energyGroups),
-               "energy-group exclusions or tables (energygrp-excl, energygrp-table)", record);
-    addExtraIf(anyIntIsSet(in, std::ssize(groups)), "simulated annealing (annealing)", record);
+    record.addExtraIf(in.anyIntIsSet(3 * frozen), "frozen atoms (freezegrps)");
+    record.addExtraIf(in.anyRealIsSet(3 * accelerated, "accelerate"), "constant acceleration (acc-grps)");
+    record.addExtraIf(in.anyIntIsSet(std::int64_t{record.energyGroups} * record.energyGroups),
+                      "energy-group exclusions or tables (energygrp-excl, energygrp-table)");
+    record.addExtraIf(in.anyIntIsSet(std::ssize(groups)), "simulated annealing (annealing)");
     std::int64_t annealingPoints = 0;
     for (std::size_t group = 0; group < groups.size(); ++group) {
         annealingPoints += in.count("annealing points");
@@ -251,64 +226,14 @@ void readGroupOptions(Decoder& in, InputRecord& record) {
 
 void readWalls(Decoder& in, InputRecord& record) {
     const int walls = in.int32();
-    addExtraIf(walls > 0, fmt::format("walls (nwall = {})", walls), record);
+    record.addExtraIf(walls > 0, fmt::format("walls (nwall = {})", walls));
     in.skipInts(3);   // wall-type, wall-atomtype
     in.skipReals(4);  // wall-r-linpot, wall-density, wall-ewald-zfac
-}
-
-std::string electricField(char axis) {
-    return fmt::format("electric field (electric-field-{})", axis);
-}
-
-/// Later versions keep the field in the module settings.
-void readOldElectricField(Decoder& in, InputRecord& record) {
-    for (const char axis : {'x', 'y', 'z'}) {
-        const int amplitudes = in.count("field amplitudes");
-        const std::int64_t times = in.count("field times");
-        addExtraIf(anyRealIsSet(in, amplitudes, "the electric field"), electricField(axis), record);
-        in.skipReals(amplitudes + 2 * times);
-    }
 }
 
 bool stopsAtSwapsOrQuantum(Decoder& in, InputRecord& record) {
     return stopIf(in.version() >= 96 && in.int32() != 0, "ion swapping (swapcoords)", record) ||
            stopIf(in.flag(), "QM/MM (QMMM = yes)", record);
-}
-
-void adoptOutputControl(KeyValues& settings, InputRecord& record) {
-    const auto interval = [&](const std::string& option) {
-        constexpr double kLongest = std::numeric_limits<int>::max();
-        return static_cast<int>(std::clamp(settings["/output-control/" + option], 0.0, kLongest));
-    };
-    Intervals& intervals = record.dynamics.intervals;
-    intervals.energy = interval("nstcalcenergy");
-    intervals.log = interval("nstlog");
-    intervals.positions = interval("nstxout");
-    intervals.velocities = interval("nstvout");
-    intervals.forces = interval("nstfout");
-    record.energyFileInterval = interval("nstenergy");
-    record.compressedInterval = interval("nstxout-compressed");
-}
-
-void readModules(Decoder& in, InputRecord& record) {
-    KeyValues settings = readKeyValues(in);
-    for (const char axis : {'x', 'y', 'z'}) {
-        const double amplitude = settings[fmt::format("/applied-forces/electric-field/{}/E0", axis)];
-        addExtraIf(amplitude != 0, electricField(axis), record);
-    }
-    constexpr std::string_view kPrefix = "/applied-forces/";
-    for (const auto& [path, value] : settings) {
-        if (value != 0 && path.starts_with(kPrefix) && path.ends_with("/active")) {
-            const std::string name = path.substr(kPrefix.size(), path.rfind('/') - kPrefix.size());
-            addExtraIf(true, fmt::format("the {0} module ({0}-active = yes)", name), record);
-        }
-    }
-    if (in.version() >= 139) {
-        adoptOutputControl(settings, record);
-    }
-    if (in.version() >= 117) {
-        readKeyValues(in);  // The private data of active modules.
-    }
 }
 
 }  // namespace

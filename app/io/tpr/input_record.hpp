@@ -43,6 +43,12 @@ struct InputRecord {
     /// If not empty, reading ended at this feature, whose settings have a layout that the reader does not
     /// know.
     std::string stoppedAt;
+
+    void addExtraIf(bool isOn, std::string_view feature) {
+        if (isOn) {
+            extras.emplace_back(feature);
+        }
+    }
 };
 
 InputRecord readInputRecord(Decoder& in);
