@@ -61,7 +61,7 @@ Mixture mix(const Recipe& recipe, int atoms) {
     const auto share = [](int total, int each) { return (total + each / 2) / each; };
     Mixture mixture{{polymerChain()}, {recipe.solvent()}, {sodiumIon()}, {chlorideIon()}};
     if (recipe.hasChains) {
-        constexpr int kAtomsPerChain = 400;      // A tenth of the atoms, like a protein in its box.
+        constexpr int kAtomsPerChain = 600;      // 6% of the atoms, like a protein in a roomy box.
         constexpr int kAtomsPerSaltPair = 1100;  // 0.15 mol/l
         mixture.chains.count = share(atoms, kAtomsPerChain);
         mixture.sodium.count = std::max(share(atoms, kAtomsPerSaltPair), 1);
