@@ -1,0 +1,118 @@
+// Whatever is given as a run input, the reader answers with a message or a usable system.
+#include <algorithm>
+#include <bit>
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <fstream>
+#include <limits>
+#include <random>
+#include <sstream>
+
+#include "app/io/tpr/tpr.hpp"
+#include "kernels/core/error.hpp"
+#include "kernels/model/limits.hpp"
+#include "tests/input/fixtures.hpp"
+
+namespace lockstep {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+std::string bytesOf(const std::filesystem::path& path) {
+    std::ostringstream bytes;
+    bytes << std::ifstream(path, std::ios::binary).rdbuf();
+    return bytes.str();
+}
+
+/// The reader's message, or nothing if it read the file.
+std::string complaintAbout(const std::filesystem::path& path) {
+    try {
+        featuresBeyondKernels(readTpr(path).system);
+        return "";
+    } catch (const Error& error) {
+        CHECK(error.code() == ExitCode::BadInput);
+        CHECK_THAT(error.what(), ContainsSubstring(path.string()));
+        return error.what();
+    }
+}
+
+std::string complaintAboutBytes(const std::string& bytes) {
+    const std::filesystem::path path = std::filesystem::temp_directory_path() /
+                                       ("lockstep-" + std::to_string(std::random_device()()) + ".tpr");
+    std::ofstream(path, std::ios::binary) << bytes;
+    std::string complaint = complaintAbout(path);
+    std::filesystem::remove(path);
+    return complaint;
+}
+
+/// The bytes that stand for `value` in a file.
+template <class T>
+std::string encoded(T value) {
+    auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+    if constexpr (std::endian::native == std::endian::little) {
+        std::ranges::reverse(bytes);
+    }
+    return {bytes.begin(), bytes.end()};
+}
+
+/// The complaint about the polymer fixture once its first `value` has become `replacement`.
+template <class T>
+std::string complaintAfterChanging(T value, T replacement) {
+    std::string bytes = bytesOf(fixture("polymer"));
+    return complaintAboutBytes(bytes.replace(bytes.find(encoded(value)), sizeof(T), encoded(replacement)));
+}
+
+TEST_CASE("What is not a run input is refused with the reason") {
+    CHECK_THAT(complaintAbout(fixture("absent")), ContainsSubstring("No such file"));
+    CHECK_THAT(complaintAbout(LOCKSTEP_INPUTS), ContainsSubstring("directory"));
+    CHECK_THAT(complaintAboutBytes(""), ContainsSubstring("empty"));
+    CHECK_THAT(complaintAboutBytes("water\n    0\n   1.0 1.0 1.0\n"),
+               ContainsSubstring("not a GROMACS run input"));
+}
+
+TEST_CASE("An unknown version is refused") {
+    const int version = GENERATE(58, 80, 140);
+    CHECK_THAT(complaintAfterChanging(readTpr(fixture("polymer")).tpxVersion, version),
+               ContainsSubstring("tpx version " + std::to_string(version)));
+}
+
+TEST_CASE("An impossible number is refused by name") {
+    const System system = readTpr(fixture("polymer")).system;
+    const auto edge = static_cast<float>(system.box.vectors.xx);
+    const auto coordinate = static_cast<float>(system.positions.back().x);
+    constexpr float kNotANumber = std::numeric_limits<float>::quiet_NaN();
+    CHECK_THAT(complaintAfterChanging(edge, -edge), ContainsSubstring("box"));
+    CHECK_THAT(complaintAfterChanging(edge, kNotANumber), ContainsSubstring("box"));
+    CHECK_THAT(complaintAfterChanging(coordinate, kNotANumber), ContainsSubstring("coordinate"));
+    CHECK_THAT(complaintAfterChanging(system.dynamics.timeStep, 0.0),
+               ContainsSubstring("dt is not positive"));
+    CHECK_THAT(complaintAfterChanging(system.atoms(), 2'000'000'000), ContainsSubstring("2000000000 atoms"));
+}
+
+TEST_CASE("A file of the wrong length is refused") {
+    const std::string bytes = bytesOf(fixture(GENERATE("polymer-double", "unsupported-pull")));
+    for (std::size_t size = 1; size < bytes.size(); size += 1 + size / 20) {
+        CAPTURE(size);
+        CHECK_FALSE(complaintAboutBytes(bytes.substr(0, size)).empty());
+        CHECK_FALSE(complaintAboutBytes(bytes.substr(0, bytes.size() - size)).empty());
+    }
+    CHECK_FALSE(complaintAboutBytes(bytes + "more").empty());
+}
+
+TEST_CASE("A changed byte never crashes the reader") {
+    const std::string original = bytesOf(fixture("unsupported"));
+    int complaints = 0;
+    for (std::size_t offset = 0; offset < original.size(); offset += 13) {
+        CAPTURE(offset);
+        constexpr std::array kValues{'\x01', '\x7f', '\xff'};
+        std::string bytes = original;
+        bytes[offset] = kValues[offset % kValues.size()];
+        complaints += complaintAboutBytes(bytes).empty() ? 0 : 1;
+    }
+    // The format has no checksum, so a changed name or coordinate passes.
+    CHECK(complaints > 100);
+}
+
+}  // namespace
+}  // namespace lockstep
