@@ -28,6 +28,31 @@ LOCKSTEP_HD constexpr int wrapIndex(int index, int period) {
     return remainder < 0 ? remainder + period : remainder;
 }
 
+/// The first index below `count` whose `keyAt(index)` is at least `key`, or `count`. Keys must be sorted.
+template <class KeyAt>
+LOCKSTEP_HD int firstAtLeast(int key, int count, const KeyAt& keyAt) {
+    int low = 0;
+    int high = count;
+    while (low < high) {
+        const int middle = low + (high - low) / 2;
+        if (keyAt(middle) < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+/// The minimum, in one instruction on either side.
+LOCKSTEP_HD float lesser(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return fminf(a, b);
+#else
+    return a < b ? a : b;
+#endif
+}
+
 /// 1 / sqrt(x), to two units in the last place.
 LOCKSTEP_HD float fastInverseSqrt(float x) {
 #ifdef __CUDA_ARCH__

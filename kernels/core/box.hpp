@@ -111,7 +111,12 @@ struct Metric {
         }
     }
 
-    /// `position` moved by `step` nm, which must be less than half a box height.
+    /// Whether `step` is finite and well within half the box.
+    [[nodiscard]] LOCKSTEP_HD bool canMoveBy(Float3 step) const {
+        return sumOfMagnitudes(ticksPerNm.rowTimes(step)) < 0x1p30F;
+    }
+
+    /// `position` moved by `step` nm, which must pass `canMoveBy`.
     [[nodiscard]] LOCKSTEP_HD Position moved(Position position, Float3 step) const {
         const Float3 ticks = ticksPerNm.rowTimes(step);
         return {position.x + static_cast<std::uint32_t>(roundToInt32(ticks.x)),

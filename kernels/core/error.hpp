@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <stdexcept>
 #include <string>
 
@@ -22,5 +23,14 @@ public:
 private:
     ExitCode code_;
 };
+
+/// Any exception as an `Error`. One from a library means that the run failed.
+inline Error asError(const std::exception& failure) {
+    if (const auto* error = dynamic_cast<const Error*>(&failure)) {
+        return *error;
+    }
+    const bool outOfMemory = dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
+    return {ExitCode::RunFailed, outOfMemory ? "out of host memory" : failure.what()};
+}
 
 }  // namespace lockstep

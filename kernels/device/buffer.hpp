@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -61,6 +62,7 @@ public:
 
     [[nodiscard]] T* data() const { return static_cast<T*>(storage_.get()); }
     [[nodiscard]] std::size_t size() const { return storage_ ? size_ : 0; }
+    [[nodiscard]] std::span<T> span() const { return {data(), size()}; }
 
     /// The contents, once `stream` has done its work so far.
     [[nodiscard]] std::vector<T> fetch(const Stream& stream) const {

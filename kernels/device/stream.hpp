@@ -52,7 +52,8 @@ class Event {
 public:
     enum class Use { Ordering, Timing };
 
-    explicit Event(Use use = Use::Ordering) : use_(use) {}
+    Event() = default;
+    explicit Event(Use use) : use_(use) {}
 
     void record(const Stream& stream);
     [[nodiscard]] bool hasHappened() const;
@@ -64,7 +65,7 @@ public:
 private:
     friend class Stream;
 
-    Use use_;
+    Use use_ = Use::Ordering;
     std::unique_ptr<CUevent_st, void (*)(gpu::EventHandle)> handle_{nullptr, gpu::destroyEvent};
     gpu::StreamHandle recordedOn_ = nullptr;
     std::chrono::steady_clock::time_point hostTime_;

@@ -7,6 +7,10 @@
 
 namespace lockstep {
 
+float scaleForRange(double range) {
+    return static_cast<float>(std::exp2(std::floor(std::log2(0x1p31 / range))));
+}
+
 float chooseForceScale(const System& system) {
     const Topology& topology = system.topology;
     const double thermal = kBoltzmann * system.expectedTemperature();
@@ -35,7 +39,7 @@ float chooseForceScale(const System& system) {
         }
     }
     constexpr double kHeadroom = 500;
-    return static_cast<float>(std::exp2(std::floor(std::log2(0x1p31 / (kHeadroom * typical)))));
+    return scaleForRange(kHeadroom * typical);
 }
 
 }  // namespace lockstep

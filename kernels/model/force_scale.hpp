@@ -4,6 +4,9 @@
 
 namespace lockstep {
 
+/// The largest power of two that keeps values up to `range` within a 32-bit integer.
+float scaleForRange(double range);
+
 /// The power of two by which forces are multiplied before they are rounded to integers. It leaves room for at
 /// least 500 times the force typical of the system: about 1e6 kJ/mol/nm for water and 6e4 for argon.
 float chooseForceScale(const System& system);

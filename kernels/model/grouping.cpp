@@ -52,14 +52,18 @@ bool canBeSolvent(const Topology& topology, const Grouping& grouping, int type) 
     }
     const std::array<int, kMaxGroupSize>& atoms = grouping.shapes[grouping.molecules[type].firstShape].atoms;
     const std::vector<Cluster> clusters = findClusters(molecule);
-    return clusters.size() == 1 && clusters[0].atoms[0] == atoms[0] &&
+    const auto excludesAllOthers = [&](const auto& excluded) {
+        return std::ssize(excluded) + 1 == molecule.size();
+    };
+    return std::ranges::all_of(molecule.exclusions, excludesAllOthers) && clusters.size() == 1 &&
+           clusters[0].atoms[0] == atoms[0] &&
            std::none_of(atoms.begin() + 1, atoms.begin() + grouping.groupSize,
                         [&](int atom) { return hasLennardJones(topology, molecule.atoms[atom]); });
 }
 
 void addShapes(Grouping& grouping, const MoleculeType& molecule, const std::vector<Triplet>& cut) {
     // Bonds vibrate, and a raw input may start stretched.
-    constexpr double kStretch = 1.5;
+    constexpr double kStretch = 1.25;
     const auto type = static_cast<int>(grouping.molecules.size());
     MoleculeGroups groups{static_cast<int>(grouping.shapes.size()), 0, std::vector<int>(molecule.size())};
     for (const Triplet& triplet : cut) {

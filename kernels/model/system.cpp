@@ -29,6 +29,19 @@ bool Topology::hasCharges() const {
     return sumOfSquaredCharges() > 0;
 }
 
+bool Topology::hasTerm(TermKind kind) const {
+    return std::ranges::any_of(blocks, [&](const MoleculeBlock& block) {
+        return block.count > 0 &&
+               std::ranges::count(moleculeTypes[block.type].terms, kind, &BondedTerm::kind) > 0;
+    });
+}
+
+bool Topology::hasBondedTerms() const {
+    return std::ranges::any_of(blocks, [&](const MoleculeBlock& block) {
+        return block.count > 0 && !moleculeTypes[block.type].terms.empty();
+    });
+}
+
 double Topology::totalCharge() const {
     return sumOverAtoms([](const Atom& atom) { return atom.charge; });
 }

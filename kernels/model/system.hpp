@@ -125,6 +125,8 @@ struct Topology {
     /// How many atoms there are of each Lennard-Jones type.
     [[nodiscard]] std::vector<double> atomTypeCounts() const;
     [[nodiscard]] bool hasCharges() const;
+    [[nodiscard]] bool hasTerm(TermKind kind) const;
+    [[nodiscard]] bool hasBondedTerms() const;
     [[nodiscard]] double totalCharge() const;
     [[nodiscard]] double totalMass() const;
     [[nodiscard]] double sumOfSquaredCharges() const;

@@ -1,0 +1,98 @@
+// Each formula takes its atoms' positions relative to any common origin, and gives the energy and their
+// forces.
+#pragma once
+
+#include <array>
+
+#include "kernels/core/arithmetic.hpp"
+#include "kernels/core/vec3.hpp"
+
+namespace lockstep {
+
+template <int Atoms>
+using Points = std::array<Float3, Atoms>;
+
+template <int Atoms>
+struct TermResult {
+    float energy = 0;
+    Points<Atoms> forces{};
+};
+
+LOCKSTEP_HD TermResult<2> harmonicBond(const Points<2>& points, float restLength, float stiffness) {
+    const Float3 bond = points[1] - points[0];
+    const float distance = length(bond);
+    const float stretch = distance - restLength;
+    const Float3 pull = bond * (distance > 0 ? stiffness * stretch / distance : 0);
+    return {stiffness * square(stretch) / 2, {pull, -pull}};
+}
+
+LOCKSTEP_HD TermResult<3> harmonicAngle(const Points<3>& points, float restAngle, float stiffness) {
+    const Float3 left = points[0] - points[1];
+    const Float3 right = points[2] - points[1];
+    const Float3 normal = cross(left, right);
+    const float area = length(normal);
+    const float bend = std::atan2(area, dot(left, right)) - restAngle;
+    // A straight angle has no plane to bend in.
+    const float torque = area > 0 ? stiffness * bend / area : 0;
+    const Float3 onLeft = cross(normal, left) * (torque / squaredLength(left));
+    const Float3 onRight = cross(right, normal) * (torque / squaredLength(right));
+    return {stiffness * square(bend) / 2, {onLeft, -(onLeft + onRight), onRight}};
+}
+
+/// The angle between the planes of the first and the last three of four atoms, and its gradient.
+class Dihedral {
+public:
+    LOCKSTEP_HD explicit Dihedral(const Points<4>& points)
+        : first_(points[1] - points[0]),
+          axis_(points[2] - points[1]),
+          last_(points[3] - points[2]),
+          nearNormal_(cross(first_, axis_)),
+          farNormal_(cross(axis_, last_)) {}
+
+    /// Zero when cis.
+    [[nodiscard]] LOCKSTEP_HD float angle() const {
+        return std::atan2(length(axis_) * dot(first_, farNormal_), dot(nearNormal_, farNormal_));
+    }
+
+    /// The forces of a potential with this `slope` in the angle.
+    [[nodiscard]] LOCKSTEP_HD Points<4> forces(float slope) const {
+        const float nearArea = squaredLength(nearNormal_);
+        const float farArea = squaredLength(farNormal_);
+        if (nearArea == 0 || farArea == 0) {
+            return {};
+        }
+        const float lever = slope * length(axis_);
+        const Float3 onFirst = nearNormal_ * (lever / nearArea);
+        const Float3 onLast = farNormal_ * (-lever / farArea);
+        // What the middle atoms exchange so that there is no net torque.
+        const Float3 balance =
+            (onFirst * dot(first_, axis_) - onLast * dot(last_, axis_)) * (1 / squaredLength(axis_));
+        return {onFirst, -onFirst - balance, balance - onLast, onLast};
+    }
+
+private:
+    Float3 first_, axis_, last_, nearNormal_, farNormal_;
+};
+
+LOCKSTEP_HD TermResult<4> periodicDihedral(const Points<4>& points, float phase, float height,
+                                           float multiplicity) {
+    const Dihedral dihedral(points);
+    const float argument = std::fma(multiplicity, dihedral.angle(), -phase);
+    return {height * (1 + std::cos(argument)), dihedral.forces(-height * multiplicity * std::sin(argument))};
+}
+
+/// `energy` is the Lennard-Jones part.
+struct Pair14Result : TermResult<2> {
+    float coulombEnergy = 0;
+};
+
+LOCKSTEP_HD Pair14Result pair14(const Points<2>& points, float c6, float c12, float chargeProduct) {
+    const Float3 separation = points[1] - points[0];
+    const float inverse2 = 1 / squaredLength(separation);
+    const float inverse6 = square(inverse2) * inverse2;
+    const float coulomb = chargeProduct * std::sqrt(inverse2);
+    const Float3 push = separation * (((12 * c12 * inverse6 - 6 * c6) * inverse6 + coulomb) * inverse2);
+    return {{(c12 * inverse6 - c6) * inverse6, {-push, push}}, coulomb};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,8 @@
+#include "kernels/bonded/bonded_work.hpp"
+#include "kernels/device/launch.cuh"
+
+namespace lockstep {
+
+template void launchSummingOnGpu(const Stream&, int, const ComputeTerm&, EnergySums*);
+
+}  // namespace lockstep

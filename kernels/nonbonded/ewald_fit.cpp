@@ -1,0 +1,56 @@
+#include "kernels/nonbonded/ewald_fit.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "kernels/core/arithmetic.hpp"
+#include "kernels/core/units.hpp"
+
+namespace lockstep {
+namespace {
+
+using Coefficients = std::array<double, kLongDegree + 1>;
+
+/// The Chebyshev series of `function(r)` in r^2, cut off at `degree`, as powers of r^2 - `centre`.
+template <class Function>
+std::array<float, kLongDegree + 1> approximate(const Function& function, double centre, int degree) {
+    constexpr int kNodes = 64;
+    Coefficients sum{};
+    Coefficients chebyshev{1};
+    Coefficients previous{};
+    for (int order = 0; order <= degree; ++order) {
+        double weight = 0;
+        for (int node = 0; node < kNodes; ++node) {
+            const double angle = kPi * (node + 0.5) / kNodes;
+            weight += function(std::sqrt(centre * (1 + std::cos(angle)))) * std::cos(order * angle);
+        }
+        const double doubling = order == 0 ? 1 : 2;
+        Coefficients next{};
+        for (int power = 0; power <= degree; ++power) {
+            sum[power] += weight * doubling / kNodes * chebyshev[power];
+            next[power] = (power > 0 ? doubling * chebyshev[power - 1] : 0) - previous[power];
+        }
+        previous = std::exchange(chebyshev, next);
+    }
+    std::array<float, kLongDegree + 1> coefficients{};
+    for (int power = 0; power <= degree; ++power) {
+        coefficients[power] = static_cast<float>(sum[power] / std::pow(centre, power));
+    }
+    return coefficients;
+}
+
+}  // namespace
+
+EwaldFit fitEwaldCorrection(double beta, double cutoff) {
+    const auto potential = [beta](double r) { return std::erf(beta * r) / r; };
+    const auto force = [&](double r) {
+        return (2 * beta / std::sqrt(kPi) * std::exp(-square(beta * r)) - potential(r)) / (r * r);
+    };
+    // The default ewald-rtol of 1e-5 gives 3.123, where the short polynomial keeps force errors near 1e-5.
+    constexpr double kShortDegreeLimit = 3.13;
+    const int degree = beta * cutoff <= kShortDegreeLimit ? kShortDegree : kLongDegree;
+    const auto centre = static_cast<float>(square(cutoff) / 2);
+    return {centre, degree, approximate(force, centre, degree), approximate(potential, centre, kLongDegree)};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,95 @@
+#include "kernels/nonbonded/nonbonded.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/pairlist/exclusions.hpp"
+
+namespace lockstep {
+namespace {
+
+PairPotential potentialOf(const Interactions& interactions) {
+    const double cutoff = interactions.cutoff;
+    PairPotential potential{static_cast<float>(square(cutoff))};
+    if (interactions.usesMesh) {
+        potential.ewald = fitEwaldCorrection(interactions.beta(), cutoff);
+        potential.coulombShift =
+            interactions.shiftCoulomb ? static_cast<float>(interactions.ewaldTolerance / cutoff) : 0;
+    }
+    if (interactions.shiftLennardJones) {
+        potential.dispersionShift = static_cast<float>(std::pow(cutoff, -6));
+        potential.repulsionShift = static_cast<float>(std::pow(cutoff, -12));
+    }
+    return potential;
+}
+
+/// The topology's table with one more type, the last, for blanks.
+std::vector<PairCoefficients> tableOf(const Topology& topology, float forceScale) {
+    const int types = topology.atomTypes + 1;
+    std::vector<PairCoefficients> table(static_cast<std::size_t>(types) * types);
+    for (int a = 0; a < topology.atomTypes; ++a) {
+        for (int b = 0; b < topology.atomTypes; ++b) {
+            const LennardJones& pair = topology.lennardJones(a, b);
+            table[a * types + b] = {static_cast<float>(6 * pair.c6 * forceScale),
+                                    static_cast<float>(12 * pair.c12 * forceScale)};
+        }
+    }
+    return table;
+}
+
+std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& grouping) {
+    const std::vector<std::vector<ExcludedGroup>> excluded = findExcludedGroups(topology, grouping);
+    std::vector<PairShape> shapes(grouping.shapes.size());
+    for (int shape = 0; shape < std::ssize(shapes); ++shape) {
+        for (int member = 0; member < grouping.groupSize; ++member) {
+            const Atom* atom = grouping.atomOf(topology, shape, member);
+            shapes[shape].types[member] = atom != nullptr ? atom->type : topology.atomTypes;
+        }
+        shapes[shape].ownExclusions = std::ranges::find(excluded[shape], 0, &ExcludedGroup::offset)->mask;
+    }
+    return shapes;
+}
+
+}  // namespace
+
+Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, const System& system,
+                     const Grouping& grouping, Imaging imaging)
+    : stream_(stream) {
+    const Topology& topology = system.topology;
+    const std::vector<PairShape> shapes = shapesOf(topology, grouping);
+    const std::vector<PairCoefficients> table = tableOf(topology, atoms.forceScale);
+    const double chargeFactor = system.interactions.coulombFactor * atoms.forceScale;
+    shapes_ = Buffer(stream, shapes);
+    table_ = Buffer(stream, table);
+    inputs_ = {.atoms = atoms,
+               .imaging = imaging,
+               .potential = potentialOf(system.interactions),
+               .chargeFactor = static_cast<float>(chargeFactor),
+               .shapes = shapes_.data(),
+               .table = table_.data(),
+               .types = topology.atomTypes + 1};
+
+    if (const int solvent = grouping.solventShape; solvent >= 0) {
+        inputs_.solventShape = shapes[solvent];
+        inputs_.solventCoefficients = table[shapes[solvent].types[0] * (inputs_.types + 1)];
+        for (int a = 0; a < grouping.groupSize; ++a) {
+            for (int b = 0; b < grouping.groupSize; ++b) {
+                inputs_.solventChargeProducts[a][b] =
+                    static_cast<float>(chargeFactor * grouping.atomOf(topology, solvent, a)->charge *
+                                       grouping.atomOf(topology, solvent, b)->charge);
+            }
+        }
+    }
+}
+
+void Nonbonded::compute(const Rows& rows, const StepContext& context) {
+    inputs_.rows = rows;
+    inputs_.context = context;
+    if (!stream_.onDevice()) {
+        sumRowsOnCpu(inputs_);
+    } else if constexpr (kWithCuda) {
+        sumRowsOnGpu(stream_, inputs_);
+    }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,58 @@
+#include "kernels/nonbonded/row_sum.hpp"
+
+namespace lockstep {
+namespace {
+
+/// 2^`laneBits` neighbouring lanes share a row.
+template <class Row, class Total>
+__global__ void __launch_bounds__(kBlockSize)
+    sumRows(const __grid_constant__ PairInputs inputs, int laneBits, Total* total) {
+    const int lanes = 1 << laneBits;
+    const int place = globalThread() >> laneBits;
+    const int lane = globalThread() & (lanes - 1);
+    const bool hasRow = place < inputs.atoms.layout.groups;
+    Total sums{};
+    RowForces<Row::kSize> row;
+    if (hasRow) {
+        row = Row::of(inputs, place, lane, lanes, sums);
+    }
+    for (int distance = lanes / 2; distance > 0; distance /= 2) {
+        const auto across = [distance](auto value) { return __shfl_xor_sync(kWholeWarp, value, distance); };
+#pragma unroll
+        for (int member = 0; member < Row::kSize; ++member) {
+            const FixedForce force = row.forces[member];
+            row.add(member, {across(force.x), across(force.y), across(force.z)}, across(row.loads[member]));
+        }
+    }
+    if (hasRow && lane == 0) {
+        row.store(inputs, place);
+    }
+    addWarpSums(sums, total);
+}
+
+/// Few lanes a row waste the least at its end; a small system needs more to fill the GPU.
+int laneBitsFor(int rows) {
+    constexpr int kEnoughThreads = 200'000;
+    int bits = 3;
+    while ((1 << bits) < kWarpSize && rows < kEnoughThreads >> bits) {
+        ++bits;
+    }
+    return bits;
+}
+
+}  // namespace
+
+void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs) {
+    const int laneBits = laneBitsFor(inputs.atoms.layout.groups);
+    const unsigned blocks = blocksFor(std::int64_t{inputs.atoms.layout.groups} << laneBits);
+    withRowSum(inputs, [&]<class Row>() {
+        if (inputs.context.wantsEnergy) {
+            sumRows<Row><<<blocks, kBlockSize, 0, stream.handle()>>>(inputs, laneBits, inputs.context.sums());
+        } else {
+            sumRows<Row, NoSums><<<blocks, kBlockSize, 0, stream.handle()>>>(inputs, laneBits, nullptr);
+        }
+    });
+    gpu::checkLaunch();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,213 @@
+#include "kernels/pairlist/buffer_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "kernels/core/random.hpp"
+#include "kernels/core/units.hpp"
+#include "kernels/model/clusters.hpp"
+
+namespace lockstep {
+namespace {
+
+using Mobility = BufferModel::Mobility;
+using Expansion = std::array<double, 3>;
+
+constexpr int kLeadBins = 12;
+constexpr double kLeadStep = 0.01;  ///< nm. Leads are rounded down, which errs towards a wider buffer.
+
+/// The atoms of one class of mobility, by lead.
+struct Population {
+    std::array<double, kLeadBins> charge{};  ///< The sum of magnitudes.
+    std::map<int, std::array<double, kLeadBins>> byType;
+};
+
+/// Rounds a mass down by at most 19%, so that similar atoms share a class.
+double massClass(double mass) {
+    return std::exp2(std::floor(4 * std::log2(mass)) / 4);
+}
+
+std::vector<Mobility> mobilitiesOf(const MoleculeType& molecule) {
+    std::vector<Mobility> mobilities(molecule.size());
+    for (const Cluster& cluster : findClusters(molecule)) {
+        double clusterMass = 0;
+        for (const int atom : cluster.atoms) {
+            clusterMass += molecule.atoms[atom].mass;
+        }
+        const double centreMass = molecule.atoms[cluster.atoms[0]].mass;
+        mobilities[cluster.atoms[0]] = {massClass(centreMass)};
+        for (std::size_t member = 1; member < cluster.atoms.size(); ++member) {
+            const double arm = std::ceil(cluster.lengths[member] / 0.02) * 0.02;
+            const double mass = molecule.atoms[cluster.atoms[member]].mass;
+            mobilities[cluster.atoms[member]] = {massClass(clusterMass),
+                                                 massClass(mass / (1 - mass / clusterMass)), arm};
+        }
+    }
+    return mobilities;
+}
+
+/// Samples every shape's leads, from its first group, as seen by partners one cut-off away in all directions.
+std::map<Mobility, Population> takeCensus(const System& system, const Grouping& grouping) {
+    const Topology& topology = system.topology;
+    const std::vector<int> counts = topology.moleculeCounts();
+    std::vector<std::vector<Mobility>> mobilities(counts.size());
+    std::vector<bool> sampled(grouping.shapes.size());
+    std::map<Mobility, Population> census;
+    const Metric metric(system.box);
+    const int size = grouping.groupSize;
+    for (const GroupIdentity& group : grouping.groups) {
+        if (sampled[group.shape]) {
+            continue;
+        }
+        sampled[group.shape] = true;
+        const GroupShape& shape = grouping.shapes[group.shape];
+        const MoleculeType& molecule = topology.moleculeTypes[shape.moleculeType];
+        if (mobilities[shape.moleculeType].empty()) {
+            mobilities[shape.moleculeType] = mobilitiesOf(molecule);
+        }
+        std::vector<Position> members;
+        for (int member = 0; member < size && shape.atoms[member] != kBlank; ++member) {
+            members.push_back(system.box.toPosition(
+                system.positions[grouping.atomOfSlot[group.global * size + member]], 0));
+        }
+        const int samples = std::clamp(16 * counts[shape.moleculeType], 16, 4096);
+        const double weight = static_cast<double>(counts[shape.moleculeType]) / samples;
+        Random random(0, 0, group.shape);
+        for (std::size_t member = 0; member < members.size(); ++member) {
+            const Atom& atom = molecule.atoms[shape.atoms[member]];
+            Population& population = census[mobilities[shape.moleculeType][shape.atoms[member]]];
+            for (int sample = 0; sample < samples; ++sample) {
+                const Double3 partner =
+                    normalized(Double3{random.normal(), random.normal(), random.normal()}) *
+                    system.interactions.cutoff;
+                double lead = 0;
+                for (const Position& other : members) {
+                    const Double3 offset = metric.between(members[member], other).as<double>();
+                    lead = std::max(lead, length(partner) - length(partner - offset));
+                }
+                const int bin = std::min(static_cast<int>(lead / kLeadStep), kLeadBins - 1);
+                population.charge[bin] += weight * std::abs(atom.charge);
+                population.byType[atom.type][bin] += weight;
+            }
+        }
+    }
+    return census;
+}
+
+/// The magnitudes of the potential of two unit charges, and of its derivatives, at the cut-off.
+Expansion coulombAtCutoff(const Interactions& interactions) {
+    if (!interactions.usesMesh) {
+        return {};
+    }
+    const double r = interactions.cutoff;
+    const double beta = interactions.beta();
+    const double value = interactions.coulombFactor * std::erfc(beta * r) / r;
+    const double gaussian =
+        interactions.coulombFactor * 2 * beta / std::sqrt(kPi) * std::exp(-square(beta * r));
+    const double slope = (value + gaussian) / r;
+    return {interactions.shiftCoulomb ? 0 : value, slope, 2 * slope / r + 2 * square(beta) * gaussian};
+}
+
+Expansion lennardJonesAtCutoff(const Interactions& interactions, const LennardJones& pair) {
+    const double r = interactions.cutoff;
+    const double repulsion = pair.c12 * std::pow(r, -12);
+    const double dispersion = pair.c6 * std::pow(r, -6);
+    return {interactions.shiftLennardJones ? 0 : std::abs(repulsion - dispersion),
+            std::abs(12 * repulsion - 6 * dispersion) / r,
+            std::abs(156 * repulsion - 42 * dispersion) / (r * r)};
+}
+
+/// Pairs start uniformly spread beyond `gap` and move by a Gaussian of width `sigma`. Element k is the
+/// integral over them of depth^k / k!, for those that end at some depth inside the cut-off.
+Expansion penetration(double gap, double sigma) {
+    const double z = gap / sigma;
+    const double density = std::exp(-z * z / 2) / std::sqrt(2 * kPi);
+    const double tail = std::erfc(z / std::numbers::sqrt2) / 2;
+    const double first = density - z * tail;
+    const double second = (tail - z * first) / 2;
+    const double third = (first - z * second) / 3;
+    return {first * sigma, second * sigma * sigma, third * sigma * sigma * sigma};
+}
+
+}  // namespace
+
+BufferModel::BufferModel(const System& system, const Grouping& grouping)
+    : cutoff_(system.interactions.cutoff),
+      timeStep_(system.dynamics.timeStep),
+      thermalEnergy_(kBoltzmann * system.expectedTemperature()),
+      volume_(system.box.volume()),
+      atoms_(system.atoms()) {
+    const std::map<Mobility, Population> census = takeCensus(system, grouping);
+    const Expansion coulomb = coulombAtCutoff(system.interactions);
+    for (auto first = census.begin(); first != census.end(); ++first) {
+        for (auto second = first; second != census.end(); ++second) {
+            std::array<PairClass, 2 * kLeadBins - 1> byLead;
+            const auto add = [&](const auto& ofFirst, const auto& ofSecond, const Expansion& expansion,
+                                 bool isLennardJones) {
+                for (int bins = 0; bins < kLeadBins * kLeadBins; ++bins) {
+                    const double pairs =
+                        ofFirst[bins / kLeadBins] * ofSecond[bins % kLeadBins] * (first == second ? 0.5 : 1);
+                    PairClass& sum = byLead[bins / kLeadBins + bins % kLeadBins];
+                    for (int order = 0; order < 3; ++order) {
+                        sum.potential[order] += pairs * expansion[order];
+                    }
+                    sum.lennardJonesForce += isLennardJones ? pairs * expansion[1] : 0;
+                }
+            };
+            add(first->second.charge, second->second.charge, coulomb, false);
+            for (const auto& [a, ofFirst] : first->second.byType) {
+                for (const auto& [b, ofSecond] : second->second.byType) {
+                    add(ofFirst, ofSecond,
+                        lennardJonesAtCutoff(system.interactions, system.topology.lennardJones(a, b)), true);
+                }
+            }
+            for (int bin = 0; bin < std::ssize(byLead); ++bin) {
+                if (byLead[bin].potential[1] > 0) {
+                    pairs_.push_back({first->first, second->first, bin * kLeadStep, byLead[bin].potential,
+                                      byLead[bin].lennardJonesForce});
+                }
+            }
+        }
+    }
+}
+
+/// Of the displacement along one direction. A swing starts like free flight and is bounded by its sphere.
+double BufferModel::variance(const Mobility& mobility, double time) const {
+    const double flight = thermalEnergy_ * time * time;
+    const double bound = 2 * square(mobility.arm) / 3;
+    return flight / mobility.clusterMass +
+           (bound > 0 ? -bound * std::expm1(-flight / mobility.swingMass / bound) : 0);
+}
+
+ListError BufferModel::errorOf(int lifetime, double buffer) const {
+    if (lifetime <= 1) {
+        return {};
+    }
+    const double age = (lifetime - 1) * timeStep_;
+    double energy = 0;
+    double force = 0;
+    for (const PairClass& pair : pairs_) {
+        const Expansion missed = penetration(
+            buffer + pair.lead, std::sqrt(variance(pair.first, age) + variance(pair.second, age)));
+        for (int order = 0; order < 3; ++order) {
+            energy += pair.potential[order] * missed[order];
+        }
+        force += pair.lennardJonesForce * missed[0];
+    }
+    const double shell = 4 * kPi * square(cutoff_ + buffer) / volume_;
+    // The missed force grows at least linearly with the list's age, so its mean is at most half of the last.
+    return {energy * shell / (lifetime * timeStep_ * atoms_),
+            kBarPerPressureUnit * force / 2 * shell * cutoff_ / (3 * volume_)};
+}
+
+double BufferModel::smallestBuffer(int lifetime, ListError allowed) const {
+    constexpr double kResolution = 0.001;
+    constexpr int kWidest = 1 << 14;
+    return kResolution * firstAtLeast(1, kWidest, [&](int steps) {
+               const ListError error = errorOf(lifetime, steps * kResolution);
+               return error.drift <= allowed.drift && error.pressure <= allowed.pressure ? 1 : 0;
+           });
+}
+
+}  // namespace lockstep

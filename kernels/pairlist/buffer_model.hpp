@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/model/grouping.hpp"
+
+namespace lockstep {
+
+struct ListError {
+    double drift = 0;     ///< kJ/mol/ps per atom
+    double pressure = 0;  ///< bar
+};
+
+/// Estimates the error from pairs that were outside a list when it was made and enter the cut-off during its
+/// life, as `verlet-buffer-tolerance` defines it: uniform density, free flight, and no cancellation of signs.
+///
+/// A list holds a pair of groups if any two of their atoms are near. So an atom is protected by its *lead*:
+/// how much closer to the partner the foremost atom of its group is. Leads are sampled from the input's
+/// coordinates.
+class BufferModel {
+public:
+    BufferModel(const System& system, const Grouping& grouping);
+
+    /// For a list that is used on `lifetime` steps and reaches `buffer` nm beyond the cut-off.
+    [[nodiscard]] ListError errorOf(int lifetime, double buffer) const;
+    [[nodiscard]] double smallestBuffer(int lifetime, ListError allowed) const;
+
+    /// How an atom moves in free flight.
+    struct Mobility {
+        double clusterMass = 0;  ///< Of all that it is constrained to.
+        double swingMass = 0;    ///< Its effective mass when it swings about its cluster's centre.
+        double arm = 0;          ///< nm from that centre; 0 for the centre itself.
+
+        auto operator<=>(const Mobility&) const = default;
+    };
+
+private:
+    /// Pairs between two classes of mobility whose leads add up to `lead`. Each array holds the sums over
+    /// those pairs of the magnitudes of the potential and of its first derivatives at the cut-off.
+    struct PairClass {
+        Mobility first, second;
+        double lead = 0;
+        std::array<double, 3> potential{};
+        double lennardJonesForce = 0;
+    };
+
+    [[nodiscard]] double variance(const Mobility& mobility, double time) const;
+
+    double cutoff_, timeStep_, thermalEnergy_, volume_, atoms_;
+    std::vector<PairClass> pairs_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,37 @@
+#include "kernels/pairlist/exclusions.hpp"
+
+#include <map>
+
+namespace lockstep {
+
+std::vector<std::vector<ExcludedGroup>> findExcludedGroups(const Topology& topology,
+                                                           const Grouping& grouping) {
+    const int size = grouping.groupSize;
+    std::vector<std::vector<ExcludedGroup>> excluded;
+    for (const GroupShape& shape : grouping.shapes) {
+        const MoleculeType& molecule = topology.moleculeTypes[shape.moleculeType];
+        const std::vector<int>& slotOfAtom = grouping.molecules[shape.moleculeType].slotOfAtom;
+        const int ownGroup = slotOfAtom[shape.atoms[0]] / size;
+        std::map<int, std::uint32_t> masks{{0, 0}};
+        for (int member = 0; member < size; ++member) {
+            if (shape.atoms[member] == kBlank) {
+                // A blank lies on its anchor, where even zero parameters would give 0 * infinity.
+                for (int other = 0; other < size; ++other) {
+                    masks[0] |= 1U << (member * size + other) | 1U << (other * size + member);
+                }
+                continue;
+            }
+            for (const int other : molecule.exclusions[shape.atoms[member]]) {
+                masks[slotOfAtom[other] / size - ownGroup] |= 1U
+                                                              << (member * size + slotOfAtom[other] % size);
+            }
+        }
+        excluded.emplace_back();
+        for (const auto& [offset, mask] : masks) {
+            excluded.back().push_back({offset, mask});
+        }
+    }
+    return excluded;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,119 @@
+#include "kernels/pairlist/list_plan.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <vector>
+
+#include "kernels/core/error.hpp"
+#include "kernels/pairlist/buffer_model.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100, 200};
+
+/// Time a step, in pair-kernel entries a row. The weights are the kernels' measured times an entry.
+double costOf(const ListPlan& plan, const System& system, const Grouping& grouping) {
+    const bool triplets = grouping.groupSize > 1;
+    const double searchWeight = triplets ? 4 : 8;
+    const double pruneWeight = triplets ? 0.4 : 0.8;
+    // Sorting and waiting for the search, however small the system.
+    constexpr double kSearchOverhead = 1e7;
+
+    const double density = grouping.groupCount() / system.box.volume();
+    const auto entries = [&](double radius) {
+        return 4.2 * density * std::pow(radius + (triplets ? 0.09 : 0), 3);
+    };
+    const int prunes = plan.prunes() ? divideRoundingUp(plan.searchInterval, plan.pruneInterval) : 0;
+    const double perSearch = entries(plan.outerRadius) * (searchWeight + prunes * pruneWeight) +
+                             kSearchOverhead / grouping.groupCount();
+    return entries(plan.innerRadius) + perSearch / plan.searchInterval;
+}
+
+/// In a skewed box, wrapping finds the nearest image only within half the smallest height.
+bool fitsBox(const ListPlan& plan, const System& system) {
+    return system.box.isRectangular() || plan.outerRadius <= system.interactions.cutoff ||
+           2 * plan.outerRadius <= system.box.smallestHeight();
+}
+
+Imaging imagingFor(const ListPlan& plan, const System& system, const Grouping& grouping) {
+    if (grouping.groupSize > 1 && 2 * (plan.outerRadius + grouping.reach) >= system.box.smallestHeight()) {
+        return Imaging::PerPair;
+    }
+    return system.box.isRectangular() ? Imaging::Rectangular : Imaging::Triclinic;
+}
+
+std::vector<ListPlan> candidatePlans(const System& system, const Grouping& grouping,
+                                     std::optional<int> searchInterval) {
+    const ListRequest& request = system.list;
+    const int inputInterval = std::max(request.lifetime, 1);
+    if (request.driftTolerance <= 0 && searchInterval.value_or(inputInterval) <= inputInterval) {
+        const int interval = searchInterval.value_or(inputInterval);
+        const double radius = std::max(request.radius, system.interactions.cutoff);
+        return {{interval, interval, radius, radius}};
+    }
+
+    // A fixed radius says nothing about a longer lifetime, which therefore gets the default tolerance.
+    const BufferModel model(system, grouping);
+    const ListError allowed{
+        request.driftTolerance > 0 ? request.driftTolerance : ListRequest{}.driftTolerance,
+        request.pressureTolerance > 0 ? request.pressureTolerance : HUGE_VAL};
+    std::map<std::pair<int, double>, double> radii;
+    const auto radiusFor = [&](int lifetime, double share) {
+        const auto [known, isNew] = radii.try_emplace({lifetime, share});
+        if (isNew) {
+            known->second = system.interactions.cutoff +
+                            model.smallestBuffer(lifetime, {allowed.drift * share, allowed.pressure * share});
+        }
+        return known->second;
+    };
+
+    std::vector<int> intervals(kLifetimes.begin(), kLifetimes.end());
+    if (searchInterval || inputInterval == 1) {
+        intervals = {searchInterval.value_or(1)};
+    }
+    std::vector<ListPlan> plans;
+    for (const int interval : intervals) {
+        plans.push_back({interval, interval, radiusFor(interval, 1), radiusFor(interval, 1)});
+        for (const int pruneInterval : kLifetimes) {
+            // Each of two lists may miss pairs, so each gets half the tolerance.
+            if (pruneInterval < interval) {
+                plans.push_back(
+                    {interval, pruneInterval, radiusFor(interval, 0.5), radiusFor(pruneInterval, 0.5)});
+            }
+        }
+    }
+    return plans;
+}
+
+}  // namespace
+
+ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval) {
+    if (grouping.groupCount() > std::int64_t{1} << placeBits(grouping.groupSize)) {
+        throw Error(ExitCode::BadInput,
+                    fmt::format("{} atoms are more than one rank's pair list can index", system.atoms()));
+    }
+    std::vector<ListPlan> plans = candidatePlans(system, grouping, searchInterval);
+    const double leastRadius = plans.front().outerRadius;
+    std::erase_if(plans, [&](const ListPlan& plan) { return !fitsBox(plan, system); });
+    if (plans.empty()) {
+        throw Error(
+            ExitCode::BadInput,
+            fmt::format("a pair list of radius {:.3f} nm does not fit a triclinic box {:.3f} nm high; use a "
+                        "smaller -nstlist or rlist",
+                        leastRadius, system.box.smallestHeight()));
+    }
+    ListPlan best = *std::ranges::min_element(plans, {}, [&](const ListPlan& plan) {
+        constexpr double kPerPairPenalty = 1.3;
+        const bool slow = imagingFor(plan, system, grouping) == Imaging::PerPair;
+        return costOf(plan, system, grouping) * (slow ? kPerPairPenalty : 1);
+    });
+    best.imaging = imagingFor(best, system, grouping);
+    return best;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "kernels/model/grouping.hpp"
+#include "kernels/pairlist/rows.hpp"
+
+namespace lockstep {
+
+/// A search fills the outer list. Pruning makes from it the inner list, which the pair kernel reads.
+struct ListPlan {
+    int searchInterval = 1;
+    int pruneInterval = 1;  ///< Counted from each search.
+    double outerRadius = 0;
+    double innerRadius = 0;
+    Imaging imaging = Imaging::PerPair;
+
+    /// If not, the two lists are one.
+    [[nodiscard]] bool prunes() const { return pruneInterval < searchInterval; }
+};
+
+/// The cheapest plan, by a model, that meets the input's tolerances. It depends on the input and on
+/// `searchInterval` (-nstlist) alone: never on timing, placement or ranks.
+ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval);
+
+}  // namespace lockstep

@@ -1,0 +1,118 @@
+// The pair list as kernels see it.
+//
+// Every group has a row of all the other groups near it. So each pair is visited from both sides, and a row's
+// forces are complete without atomics.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/core/box.hpp"
+#include "kernels/core/dispatch.hpp"
+
+namespace lockstep {
+
+/// A row's entries are its solvent partners, then its solute partners.
+struct alignas(8) RowLength {
+    int solvent = 0;
+    int total = 0;
+};
+
+struct Rows {
+    std::uint32_t* entries = nullptr;
+    RowLength* lengths = nullptr;
+    int capacity = 0;  ///< Entries from one row to the next.
+
+    [[nodiscard]] LOCKSTEP_HD std::uint32_t* row(int place) const {
+        return entries + static_cast<std::ptrdiff_t>(place) * capacity;
+    }
+};
+
+/// An entry holds the partner's place under a mask of the excluded atom pairs.
+LOCKSTEP_HD constexpr unsigned placeBits(int groupSize) {
+    return 32 - groupSize * groupSize;
+}
+
+LOCKSTEP_HD int placeInEntry(std::uint32_t entry, int groupSize) {
+    return static_cast<int>(entry & ((1U << placeBits(groupSize)) - 1));
+}
+
+/// Reads an entry that will not be needed again soon, leaving the cache to positions.
+LOCKSTEP_HD std::uint32_t readOnce(const std::uint32_t* entry) {
+#ifdef __CUDA_ARCH__
+    return __ldcs(entry);
+#else
+    return *entry;
+#endif
+}
+
+/// How the nearest image of a partner atom is found.
+enum class Imaging {
+    Rectangular,  ///< Once, from the row's anchor.
+    Triclinic,    ///< Likewise.
+    PerPair       ///< From each atom of the row: slower, but right in boxes down to twice the cut-off.
+};
+
+/// The atoms of a row's own group, ready to measure from.
+template <int GroupSize, Imaging Mode>
+class RowFrame {
+public:
+    static constexpr int kSize = GroupSize;
+
+    LOCKSTEP_HD RowFrame(const Metric& metric, const Position* group) : metric_(metric) {
+        LOCKSTEP_UNROLL
+        for (int member = 0; member < kSize; ++member) {
+            positions_[member] = group[member];
+            offsets_[member] = metric.between<kRectangular>(positions_[0], positions_[member]);
+        }
+    }
+
+    [[nodiscard]] LOCKSTEP_HD float charge(int member) const { return positions_[member].charge; }
+
+    /// The vectors from `partner` to each atom of the group.
+    [[nodiscard]] LOCKSTEP_HD std::array<Float3, kSize> separationsFrom(Position partner) const {
+        std::array<Float3, kSize> separations{metric_.between<kRectangular>(partner, positions_[0])};
+        LOCKSTEP_UNROLL
+        for (int member = 1; member < kSize; ++member) {
+            separations[member] = Mode == Imaging::PerPair ? metric_.between(partner, positions_[member])
+                                                           : separations[0] + offsets_[member];
+        }
+        return separations;
+    }
+
+    /// Whether any atom of the group at `partner` is within the radius. This alone decides what a list holds.
+    [[nodiscard]] LOCKSTEP_HD bool isNear(const Position* partner, float radiusSquared) const {
+        float closest = radiusSquared;
+        LOCKSTEP_UNROLL
+        for (int other = 0; other < kSize; ++other) {
+            const std::array<Float3, kSize> separations = separationsFrom(partner[other]);
+            LOCKSTEP_UNROLL
+            for (int member = 0; member < kSize; ++member) {
+                closest = lesser(squaredLength(separations[member]), closest);
+            }
+        }
+        return closest < radiusSquared;
+    }
+
+private:
+    static constexpr bool kRectangular = Mode == Imaging::Rectangular;
+
+    const Metric& metric_;
+    std::array<Position, kSize> positions_;
+    std::array<Float3, kSize> offsets_;
+};
+
+/// Calls `body.operator()<Frame>()` with the `RowFrame` for this group size and imaging.
+template <class Body>
+void withRowFrame(int groupSize, Imaging imaging, const Body& body) {
+    if (groupSize == 1) {
+        dispatch<Imaging::Rectangular, Imaging::Triclinic>(
+            imaging, [&](auto mode) { body.template operator()<RowFrame<1, mode.value>>(); });
+    } else {
+        dispatch<Imaging::Rectangular, Imaging::Triclinic, Imaging::PerPair>(
+            imaging, [&](auto mode) { body.template operator()<RowFrame<3, mode.value>>(); });
+    }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,220 @@
+// Spreading and gathering through shared memory.
+//
+// At each search the charges are sorted by *tile* of the mesh. A block then keeps a *window* in shared
+// memory: its tile, a margin for the atoms' drift, and the stencil's width. An atom that has left the window
+// uses the mesh itself, with the same result.
+#include "kernels/device/key_sort.hpp"
+#include "kernels/device/launch.cuh"
+#include "kernels/pme/mesh_work.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr int kTileEdge = 12;
+constexpr int kMargin = 2;
+constexpr int kTileThreads = 256;
+
+struct Tiles {
+    const int* starts;  ///< By tile, into `slots`.
+    const int* slots;
+};
+
+/// One item a slot. Slots without charge go past the last tile, and keep a force of zero.
+struct FindTiles {
+    MeshView mesh;
+    Int3 count;
+    std::uint32_t* tiles;
+
+    __device__ void operator()(int slot) const {
+        const Position position = mesh.positions[slot];
+        const Int3 point = firstMeshPoint(position, mesh.size);
+        const Int3 tile{point.x / kTileEdge, point.y / kTileEdge, point.z / kTileEdge};
+        tiles[slot] = position.charge == 0 ? product(count) : meshIndex(tile, count);
+        mesh.forces[slot] = {};
+    }
+};
+
+/// One item a tile, and one more for the end.
+struct FindTileStarts {
+    int slots;
+    const std::uint32_t* sortedTiles;
+    int* starts;
+
+    __device__ void operator()(int tile) const {
+        starts[tile] =
+            firstAtLeast(tile, slots, [this](int index) { return static_cast<int>(sortedTiles[index]); });
+    }
+};
+
+/// The part of the mesh that this block holds. Its z lines are numbered x * kEdge + y.
+template <int Order>
+class Window {
+public:
+    static constexpr int kStarts = kTileEdge + 2 * kMargin;
+    static constexpr int kEdge = kStarts + Order - 1;
+    static constexpr int kPoints = kEdge * kEdge * kEdge;
+
+    __device__ explicit Window(Int3 size)
+        : size_(size),
+          origin_(Vec3<unsigned>{blockIdx.z, blockIdx.y, blockIdx.x}.as<int>() * kTileEdge -
+                  Int3{kMargin, kMargin, kMargin}) {}
+
+    __device__ static int tile() {
+        return static_cast<int>((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x);
+    }
+    __device__ static constexpr int indexOf(Int3 point) {
+        return (point.x * kEdge + point.y) * kEdge + point.z;
+    }
+
+    /// Where in the window a stencil that begins at mesh point `first` begins, or -1 if it does not fit.
+    [[nodiscard]] __device__ int find(Int3 first) const {
+        const auto wrap = [](int offset, int period) {
+            return offset < 0 ? offset + period : (offset < period ? offset : offset - period);
+        };
+        const Int3 offset = first - origin_;
+        const Int3 local{wrap(offset.x, size_.x), wrap(offset.y, size_.y), wrap(offset.z, size_.z)};
+        return local.x < kStarts && local.y < kStarts && local.z < kStarts ? indexOf(local) : -1;
+    }
+
+    /// Shares out `visit(index in the window, index in the mesh)` for all points among the block's threads.
+    template <class Visit>
+    __device__ void forEachPoint(const Visit& visit) const {
+        const int firstX = wrapIndex(origin_.x, size_.x);
+        const int planeSize = size_.y * size_.z;
+        for (int column = static_cast<int>(threadIdx.x); column < kEdge * kEdge; column += kTileThreads) {
+            const int inPlane = wrapIndex(origin_.y + column / kEdge, size_.y) * size_.z +
+                                wrapIndex(origin_.z + column % kEdge, size_.z);
+            int x = firstX;
+#pragma unroll
+            for (int plane = 0; plane < kEdge; ++plane) {
+                visit(plane * kEdge * kEdge + column, x * planeSize + inPlane);
+                x = x + 1 < size_.x ? x + 1 : 0;
+            }
+        }
+    }
+
+private:
+    Int3 size_, origin_;
+};
+
+template <int Order>
+__global__ void __launch_bounds__(kTileThreads)
+    spreadTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
+    using Local = Window<Order>;
+    __shared__ std::int32_t charges[Local::kPoints];
+    const int begin = tiles.starts[Local::tile()];
+    const int end = tiles.starts[Local::tile() + 1];
+    if (begin == end) {
+        return;
+    }
+    const Local window(mesh.size);
+    for (unsigned point = threadIdx.x; point < Local::kPoints; point += kTileThreads) {
+        charges[point] = 0;
+    }
+    __syncthreads();
+    for (int index = begin + static_cast<int>(threadIdx.x); index < end; index += kTileThreads) {
+        const Position position = mesh.positions[tiles.slots[index]];
+        const Stencil<Order> stencil(position, mesh.size);
+        const Int3 first = firstMeshPoint(position, mesh.size);
+        const float charge = position.charge * mesh.chargeScale;
+        if (const int start = window.find(first); start >= 0) {
+            stencil.spread(charge, [&](Int3 offset, int share) {
+                atomicAdd(&charges[start + Local::indexOf(offset)], share);
+            });
+        } else {
+            stencil.spread(charge, [&](Int3 offset, int share) {
+                atomicAdd(&mesh.charges[meshIndex(first + offset, mesh.size)], share);
+            });
+        }
+    }
+    __syncthreads();
+    window.forEachPoint([&](int local, int global) {
+        if (charges[local] != 0) {
+            atomicAdd(&mesh.charges[global], charges[local]);
+        }
+    });
+}
+
+template <int Order>
+__global__ void __launch_bounds__(kTileThreads)
+    gatherTiles(const __grid_constant__ MeshView mesh, Tiles tiles, StepContext context) {
+    using Local = Window<Order>;
+    __shared__ float potential[Local::kPoints];
+    const int begin = tiles.starts[Local::tile()];
+    const int end = tiles.starts[Local::tile() + 1];
+    if (begin == end) {
+        return;
+    }
+    const Local window(mesh.size);
+    window.forEachPoint([&](int local, int global) { potential[local] = __ldg(&mesh.values[global]); });
+    __syncthreads();
+    for (int index = begin + static_cast<int>(threadIdx.x); index < end; index += kTileThreads) {
+        const int slot = tiles.slots[index];
+        const Position position = mesh.positions[slot];
+        const Stencil<Order> stencil(position, mesh.size);
+        const Int3 first = firstMeshPoint(position, mesh.size);
+        const int start = window.find(first);
+        const Float3 gradient =
+            start >= 0
+                ? stencil.gradient([&](Int3 offset) { return potential[start + Local::indexOf(offset)]; })
+                : stencil.gradient(
+                      [&](Int3 offset) { return mesh.values[meshIndex(first + offset, mesh.size)]; });
+        mesh.storeForce(slot, position.charge, gradient, context);
+    }
+}
+
+class GpuTraversal final : public MeshTraversal {
+public:
+    GpuTraversal(const MeshView& mesh, const Stream& stream)
+        : mesh_(mesh),
+          stream_(stream),
+          count_{divideRoundingUp(mesh.size.x, kTileEdge), divideRoundingUp(mesh.size.y, kTileEdge),
+                 divideRoundingUp(mesh.size.z, kTileEdge)},
+          sort_(stream, mesh.slots),
+          starts_(stream, product(count_) + 1) {}
+
+    void regroup() override {
+        launchOnGpu(stream_, mesh_.slots, FindTiles{mesh_, count_, sort_.keys()});
+        sort_.sort(stream_, mesh_.slots, product(count_) + 1);
+        launchOnGpu(stream_, product(count_) + 1,
+                    FindTileStarts{mesh_.slots, sort_.sortedKeys(), starts_.data()});
+    }
+
+    void spread() override {
+        withSplineOrder(mesh_.order, [&]<int Order>() {
+            spreadTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles());
+        });
+        gpu::checkLaunch();
+    }
+
+    void gather(const StepContext& context) override {
+        withSplineOrder(mesh_.order, [&]<int Order>() {
+            gatherTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles(), context);
+        });
+        gpu::checkLaunch();
+    }
+
+private:
+    [[nodiscard]] Tiles tiles() const { return {starts_.data(), sort_.order()}; }
+    [[nodiscard]] dim3 blocks() const {
+        const Vec3<unsigned> count = count_.as<unsigned>();
+        return {count.z, count.y, count.x};
+    }
+
+    MeshView mesh_;
+    const Stream& stream_;
+    Int3 count_;
+    KeySort sort_;
+    Buffer<int> starts_;
+};
+
+}  // namespace
+
+std::unique_ptr<MeshTraversal> traverseMeshOnGpu(const MeshView& mesh, const Stream& stream) {
+    return std::make_unique<GpuTraversal>(mesh, stream);
+}
+
+template void launchOnGpu(const Stream&, int, const TakeCharges&);
+template void launchSummingOnGpu(const Stream&, int, const SolveMode&, EnergySums*);
+
+}  // namespace lockstep

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <memory>
+
+#include "kernels/core/dispatch.hpp"
+#include "kernels/core/tally.hpp"
+#include "kernels/core/units.hpp"
+#include "kernels/device/fft.hpp"
+#include "kernels/pme/stencil.hpp"
+
+namespace lockstep {
+
+struct MeshView {
+    Int3 size;
+    int order = 4;
+    Triangle<float> reciprocal;  ///< The inverse of the box, in 1/nm.
+    float chargeScale = 1;
+    float forceScale = 1;
+    std::int32_t* charges = nullptr;  ///< Times `chargeScale`; all zero between steps.
+    float* values = nullptr;          ///< The charges before the transforms, the potential after them.
+
+    int slots = 0;
+    const Position* positions = nullptr;
+    FixedForce* forces = nullptr;
+
+    LOCKSTEP_HD void storeForce(int slot, float charge, Float3 gradient, const StepContext& context) const {
+        const Float3 points = size.as<float>();
+        const Float3 scaled =
+            reciprocal.timesColumn({gradient.x * points.x, gradient.y * points.y, gradient.z * points.z}) *
+            (-charge * forceScale);
+        if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
+            context.report(FaultKind::ForceRange, slot);
+        }
+        forces[slot] = roundForce(scaled);
+    }
+};
+
+/// Moves charges onto the mesh and forces off it. The two sides traverse the atoms differently.
+class MeshTraversal {
+public:
+    virtual ~MeshTraversal() = default;
+
+    /// The slots have been reordered.
+    virtual void regroup() = 0;
+    virtual void spread() = 0;
+    virtual void gather(const StepContext& context) = 0;
+};
+
+std::unique_ptr<MeshTraversal> traverseMeshOnCpu(const MeshView& mesh);
+std::unique_ptr<MeshTraversal> traverseMeshOnGpu(const MeshView& mesh, const Stream& stream);
+
+template <class Body>
+void withSplineOrder(int order, const Body& body) {
+    dispatch<4, 5, 6>(order, [&](auto constant) { body.template operator()<decltype(constant)::value>(); });
+}
+
+/// Turns the integer charges into floating point and clears them. One item a mesh point.
+struct TakeCharges {
+    MeshView mesh;
+    StepContext context;
+
+    LOCKSTEP_HD void operator()(int point) const {
+        const auto scaled = static_cast<float>(mesh.charges[point]);
+        if (std::fabs(scaled) > 0x1p30F) {
+            context.report(FaultKind::MeshRange, 0);
+        }
+        mesh.values[point] = scaled * (1 / mesh.chargeScale);
+        mesh.charges[point] = 0;
+    }
+};
+
+/// Turns the transform of the charges into that of the potential. One item a mode.
+struct SolveMode {
+    Int3 size;
+    Triangle<float> reciprocal;
+    float damping;        ///< (pi / beta)^2
+    float prefactor;      ///< Coulomb's constant / (pi V)
+    const float* moduli;  ///< The splines' squared moduli along x, then y, then z.
+    Complex* spectrum;
+
+    template <class Total>
+    LOCKSTEP_HD void operator()(int mode, Total& sums) const {
+        if (mode == 0) {
+            spectrum[0] = {};
+            return;
+        }
+        const int modesZ = size.z / 2 + 1;
+        const Int3 index{mode / modesZ / size.y, mode / modesZ % size.y, mode % modesZ};
+        const auto centred = [](int at, int period) { return 2 * at < period ? at : at - period; };
+        const Float3 wave = reciprocal.timesColumn(
+            Int3{centred(index.x, size.x), centred(index.y, size.y), index.z}.as<float>());
+        const float waveSquared = squaredLength(wave);
+        const float modulus = moduli[index.x] * moduli[size.x + index.y] * moduli[size.x + size.y + index.z];
+        const float influence = prefactor * std::exp(-damping * waveSquared) / (waveSquared * modulus);
+        const Complex charge = spectrum[mode];
+        spectrum[mode] = {charge.real * influence, charge.imaginary * influence};
+
+        if constexpr (Total::kActive) {
+            // Most modes also stand for their mirror image, which a real transform does not store.
+            const float share = index.z == 0 || 2 * index.z == size.z ? 0.5F : 1;
+            const float energy = share * influence * (square(charge.real) + square(charge.imaginary));
+            SymmetricTensor virial{{1, 1, 1, 0, 0, 0}};
+            virial.addOuter(wave, wave * (-2 * (damping + 1 / waveSquared)));
+            sums.addEnergy(EnergyTerm::CoulombReciprocal, energy);
+            sums.addVirial(virial, -0.5F * energy);
+        }
+    }
+};
+
+}  // namespace lockstep

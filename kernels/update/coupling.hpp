@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/device/buffer.hpp"
+#include "kernels/update/coupling_work.hpp"
+
+namespace lockstep {
+
+/// Kinetic energy, the thermostat and centre-of-mass removal, all on the side of `stream`: the host takes no
+/// part.
+class Coupling {
+public:
+    Coupling(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
+
+    /// Records the kinetic energy of the present velocities as that of half a step before `step`.
+    void measureBefore(std::int64_t step);
+
+    /// Queues the thermostat's draw and returns where it leaves each group's factor. Needs
+    /// `measureBefore(step)`.
+    const float* drawVelocityFactors(std::int64_t step);
+
+    void removeMomentum();
+
+    /// The mean of the last two half steps, which must both have been measured. Waits for the stream.
+    [[nodiscard]] double kineticEnergy() const;
+    /// What the thermostat has added so far. Waits for the stream.
+    [[nodiscard]] double thermostatEnergy() const;
+
+private:
+    [[nodiscard]] KineticSum* kineticBefore(std::int64_t step) const {
+        return kinetic_.data() + (step & 1) * couplingGroups();
+    }
+    [[nodiscard]] int couplingGroups() const { return static_cast<int>(baths_.size()); }
+
+    const Stream& stream_;
+    std::int64_t seed_;
+    Buffer<float> masses_;
+    Motion motion_;
+    Buffer<Bath> baths_;
+    Buffer<KineticSum> kinetic_;  ///< The last two half steps.
+    Buffer<float> factors_;
+    Buffer<double> groupMasses_;
+    Buffer<MomentumSum> momenta_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,84 @@
+#include "kernels/update/leapfrog.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/dispatch.hpp"
+#include "kernels/device/launch.hpp"
+
+namespace lockstep {
+namespace {
+
+WaterShape waterShapeOf(const MoleculeType& molecule, const Cluster& cluster) {
+    const double oxygenMass = molecule.atoms[cluster.atoms[0]].mass;
+    const double hydrogenMass = molecule.atoms[cluster.atoms[1]].mass;
+    const double hydrogenShare = hydrogenMass / (oxygenMass + 2 * hydrogenMass);
+    const double halfWidth = cluster.lengths[0] / 2;
+    const double height = std::sqrt(square(cluster.lengths[1]) - square(halfWidth));
+    return {.oxygenHeight = static_cast<float>(2 * hydrogenShare * height),
+            .hydrogenDepth = static_cast<float>((1 - 2 * hydrogenShare) * height),
+            .halfWidth = static_cast<float>(halfWidth),
+            .hydrogenShare = static_cast<float>(hydrogenShare),
+            .massRatio = static_cast<float>(hydrogenMass / oxygenMass)};
+}
+
+std::vector<ClusterPlan> planClusters(const Topology& topology, const Grouping& grouping) {
+    const int size = grouping.groupSize;
+    std::vector<ClusterPlan> plans(grouping.shapes.size() * size);
+    for (std::size_t type = 0; type < topology.moleculeTypes.size(); ++type) {
+        const MoleculeType& molecule = topology.moleculeTypes[type];
+        const MoleculeGroups& groups = grouping.molecules[type];
+        if (groups.groups == 0) {
+            continue;
+        }
+        for (const Cluster& cluster : findClusters(molecule)) {
+            const int leader = groups.slotOfAtom[cluster.atoms[0]];
+            ClusterPlan& plan = plans[groups.firstShape * size + leader];
+            plan = {static_cast<int>(cluster.atoms.size()), cluster.kind};
+            for (int atom = 0; atom < plan.size; ++atom) {
+                const int slot = groups.slotOfAtom[cluster.atoms[atom]];
+                plan.groupOffsets[atom] = slot / size - leader / size;
+                plan.members[atom] = slot % size;
+                plan.inverseMasses[atom] = static_cast<float>(1 / molecule.atoms[cluster.atoms[atom]].mass);
+                plan.lengths[atom] = static_cast<float>(cluster.lengths[atom]);
+            }
+            if (cluster.kind == ClusterKind::Settle) {
+                plan.water = waterShapeOf(molecule, cluster);
+            }
+        }
+    }
+    return plans;
+}
+
+}  // namespace
+
+Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& system,
+                   const Grouping& grouping)
+    : stream_(stream),
+      atoms_(atoms),
+      timeStep_(static_cast<float>(system.dynamics.timeStep)),
+      solventShape_(grouping.solventShape) {
+    const std::vector<ClusterPlan> plans = planClusters(system.topology, grouping);
+    constrained_ = std::ranges::any_of(plans, [](const ClusterPlan& plan) { return plan.size > 1; });
+    plans_ = Buffer(stream, plans);
+}
+
+void Leapfrog::constrainStart(const StepContext& context) {
+    run(context, {});
+    run(context, {.driftTime = -timeStep_, .movesPositions = false});
+}
+
+void Leapfrog::step(const StepContext& context, const float* velocityFactors) {
+    run(context, {.kickTime = timeStep_, .driftTime = timeStep_, .velocityFactors = velocityFactors});
+}
+
+void Leapfrog::run(const StepContext& context, const Advance& pass) {
+    const Layout& layout = atoms_.layout;
+    dispatch<false, true>(constrained_, [&](auto constrained) {
+        launchSumming(stream_, layout.soluteSlots() + layout.groups - layout.soluteGroups,
+                      AdvanceCluster<constrained.value>{atoms_, context, pass, plans_.data(), solventShape_},
+                      context.sums());
+    });
+}
+
+}  // namespace lockstep
