@@ -1,0 +1,66 @@
+#include "comm/staged.hpp"
+
+#include "comm/direct.hpp"
+#include "kernels/device/buffer.hpp"
+
+namespace lockstep {
+namespace {
+
+/// Asynchronous copies around a direct channel between host buffers.
+class StagedChannel final : public Channel {
+public:
+    StagedChannel(std::unique_ptr<Channel> betweenHosts, const Stream& stream)
+        : betweenHosts_(std::move(betweenHosts)), stream_(stream) {}
+
+    void startSend(ConstBytes bytes) override {
+        const Bytes stage = reserve(outgoing_, bytes.size());
+        stream_.copy(stage.data(), bytes.data(), bytes.size());
+        betweenHosts_->startSend(stage);
+    }
+
+    void finishSend() override { betweenHosts_->finishSend(); }
+
+    void startReceive(Bytes bytes) override {
+        destination_ = bytes;
+        betweenHosts_->startReceive(reserve(incoming_, bytes.size()));
+    }
+
+    void finishReceive() override {
+        betweenHosts_->finishReceive();
+        stream_.copy(destination_.data(), incoming_.data(), destination_.size());
+    }
+
+private:
+    Bytes reserve(Buffer<std::byte>& stage, std::size_t size) const {
+        if (size > stage.size()) {
+            stream_.synchronize();  // The last message may still be on its way out of the old buffer.
+            stage = {stream_.onDevice() ? Memory::Pinned : Memory::Host, size + size / 4};
+        }
+        return {stage.data(), size};
+    }
+
+    std::unique_ptr<Channel> betweenHosts_;
+    const Stream& stream_;
+    Buffer<std::byte> outgoing_, incoming_;
+    Bytes destination_;
+};
+
+class StagedTransport final : public Transport {
+public:
+    explicit StagedTransport(const Communicator& world) : betweenHosts_(makeDirectTransport(world)) {}
+
+    std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) override {
+        return std::make_unique<StagedChannel>(betweenHosts_->connect(peer, tag, stream), stream);
+    }
+
+private:
+    std::unique_ptr<Transport> betweenHosts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> makeStagedTransport(const Communicator& world) {
+    return std::make_unique<StagedTransport>(world);
+}
+
+}  // namespace lockstep
