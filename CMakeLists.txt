@@ -19,8 +19,9 @@ include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
 
 add_subdirectory(kernels)
-add_subdirectory(app/io/tpr)
-add_subdirectory(app/systems)
+add_subdirectory(comm)
+add_subdirectory(decomposition)
+add_subdirectory(app)
 
 if(LOCKSTEP_TESTS)
     enable_testing()

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include "app/commands/commands.hpp"
+#include "app/io/json_report.hpp"
+#include "app/io/log_text.hpp"
+#include "app/io/output_file.hpp"
+
+namespace lockstep {
+namespace {
+
+void printLine(std::string_view label, const std::string& text) {
+    fmt::print("{:<14}{}\n", label, text);
+}
+
+void printMolecules(const Topology& topology) {
+    const std::vector<int> counts = topology.moleculeCounts();
+    for (std::size_t type = 0; type < counts.size(); ++type) {
+        const MoleculeType& molecule = topology.moleculeTypes[type];
+        printLine(type == 0 ? "Molecules" : "",
+                  fmt::format("{} x {} ({} atom{})", counts[type], molecule.name, molecule.size(),
+                              molecule.size() == 1 ? "" : "s"));
+    }
+}
+
+template <class Pairs>
+void printPairs(std::string_view label, const Pairs& pairs) {
+    for (const auto& [name, value] : pairs) {
+        printLine(std::exchange(label, ""), fmt::format("{:<16}{}", name, value));
+    }
+}
+
+void printContents(const Input& input) {
+    const System& system = input.system;
+    printLine("Input", input.name);
+    if (input.isFile()) {
+        printLine("Written by", fmt::format("GROMACS {}, tpx version {}, {} precision", input.release,
+                                            input.tpxVersion, input.bytesPerReal == 8 ? "double" : "single"));
+    }
+    printLine("Atoms", fmt::format("{}, charge {:.4f} e, mass {:.3f} u", system.atoms(),
+                                   system.topology.totalCharge(), system.topology.totalMass()));
+    std::string_view label = "Box (nm)";
+    for (const Double3& row : system.box.rows()) {
+        printLine(std::exchange(label, ""), fmt::format("{:9.5f} {:9.5f} {:9.5f}", row.x, row.y, row.z));
+    }
+    printMolecules(system.topology);
+    printPairs("Interactions", input.interactionCounts);
+    printPairs("Between mols.", input.intermolecularCounts);
+    printPairs("Settings", input.settings);
+}
+
+}  // namespace
+
+ExitCode runPlan(const Options& options) {
+    const OutputOptions& output = options.output;
+    if (output.json) {
+        requireWritable({*output.json}, options.input.tpr);
+    }
+    Input input = loadInput(options.input);
+    printContents(input);
+
+    std::vector<RankLayout> layouts;
+    if (input.unsupported.empty()) {
+        try {
+            printLine("Pair list", describeLists(planLists(input.system, groupAtoms(input.system.topology),
+                                                           options.searchInterval)));
+            layouts = validLayouts(input.system.interactions.usesMesh);
+        } catch (const Error& error) {
+            input.unsupported.emplace_back(error.what());
+        }
+    }
+    printLine("Runnable",
+              input.unsupported.empty() ? "yes" : "no; it needs what Lockstep does not implement:");
+    for (const std::string& feature : input.unsupported) {
+        printLine("", feature);
+    }
+    for (const RankLayout& layout : layouts) {
+        printLine("Layout",
+                  fmt::format("mpirun -np {} lockstep mdrun -npme {}", layout.ranks(), layout.meshRanks));
+    }
+    fmt::print("{}", describeNotes(input.notes));
+    if (output.json) {
+        OutputFile(*output.json, output.backup).write(planJson(input, layouts));
+    }
+    return ExitCode::Success;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,180 @@
+#include "app/io/json_report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/io/log_text.hpp"
+#include "app/version.hpp"
+#include "decomposition/mesh_link.hpp"
+
+namespace lockstep {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json toJson(Vec3<T> vector) {
+    return {vector.x, vector.y, vector.z};
+}
+
+Json toJson(const RankLayout& ranks) {
+    return {{"pp", ranks.particleRanks()}, {"pme", ranks.meshRanks}, {"grid", toJson(ranks.grid)}};
+}
+
+const char* nameOf(std::optional<Side> side) {
+    return !side ? "none" : (side == Side::Device ? "gpu" : "cpu");
+}
+
+Json toJson(const Energies& energies) {
+    Json terms;
+    for (const auto& [name, value] : energies.terms) {
+        terms[std::string(name)] = value;
+    }
+    return terms;
+}
+
+Json virialOf(const Energies& energies) {
+    const auto [xx, yy, zz, xy, xz, yz] = energies.virial;
+    return {xx, xy, xz, xy, yy, yz, xz, yz, zz};
+}
+
+Json phasesOf(const RunResult& result) {
+    Json phases = Json::array();
+    for (int rank = 0; rank < std::ssize(result.phasesByRank); ++rank) {
+        for (int phase = 0; phase < kPhases; ++phase) {
+            if (const PhaseTime& time = result.phasesByRank[rank][phase]; time.calls > 0) {
+                const PhaseLabel label = labelOf(static_cast<Phase>(phase));
+                phases.push_back(
+                    {{"rank", rank},
+                     {"name", label.name},
+                     {"kind", label.kind},
+                     {"on", nameOf(time.side)},
+                     {"calls", time.calls},
+                     {"ms_per_step", time.seconds * 1e3 / static_cast<double>(result.timedSteps)}});
+            }
+        }
+    }
+    return phases;
+}
+
+Json header(const char* command, const Input& input) {
+    return {{"schema", 1},
+            {"version", kVersion},
+            {"command", command},
+            {"host", hostName()},
+            {"gpu", nullptr},
+            {"mpi", Communicator::library()},
+            {"input", input.name},
+            {"input_hash", formatHash(input.hash)},
+            {"atoms", input.system.atoms()}};
+}
+
+Json jobHeader(const char* command, const Job& job) {
+    const Placement& placement = job.plan.placement;
+    const Schedule& schedule = job.plan.schedule;
+    Json json = header(command, job.input);
+    for (const RankHardware& rank : job.machine.ranks) {
+        if (json["gpu"].is_null() && !rank.gpuName.empty()) {
+            json["gpu"] = rank.gpuName;
+        }
+    }
+    json["shared_gpu"] = job.machine.ranksShareGpu();
+    json["steps"] = schedule.lastStep.value_or(schedule.firstStep - 1) - schedule.firstStep;
+    json["ranks"] = toJson(job.plan.ranks);
+    json["placement"] = {{"nb", nameOf(placement.pairs)},
+                         {"pme", nameOf(placement.mesh)},
+                         {"bonded", nameOf(placement.bonded)},
+                         {"update", nameOf(placement.update)}};
+    json["pair_list"] = {{"nstlist", schedule.lists.searchInterval},
+                         {"rlist", schedule.lists.outerRadius},
+                         {"nstprune", schedule.lists.pruneInterval},
+                         {"rlist_inner", schedule.lists.innerRadius}};
+    return json;
+}
+
+/// Names from an input need not be valid UTF-8.
+std::string dump(const Json& json) {
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string mdrunJson(const Job& job, const std::optional<TransportChoice>& transport,
+                      const RunResult& result) {
+    Json json = jobHeader("mdrun", job);
+    json["comm"] = {{"halo", "none"},
+                    {"pme", transport ? nameOf(transport->kind) : "none"},
+                    {"buffers", job.bufferLabel()},
+                    {"bytes_per_step", transport ? linkBytesPerStep(job.plan.grouping.slotCount()) : 0}};
+    json["timed_steps"] = result.timedSteps;
+    json["ns_per_day"] = result.nsPerDay();
+    json["ms_per_step"] = result.msPerStep();
+    json["phases"] = phasesOf(result);
+    json["energies"] = {{"first", toJson(result.firstEnergies)}, {"last", toJson(result.lastEnergies)}};
+    json["virial"] = {{"first", virialOf(result.firstEnergies)}, {"last", virialOf(result.lastEnergies)}};
+    json["energy_drift"] = result.drift ? Json(*result.drift) : Json();
+    json["state_hash"] = formatHash(result.finalState.hash());
+    return dump(json);
+}
+
+std::string compareJson(const Job& job, const Comparison& comparison) {
+    Json json = jobHeader("compare", job);
+    json["verdict"] = nameOf(comparison.verdict());
+    json["buffers"] = job.bufferLabel();
+    json["runs"] = Json::array();
+    for (const Comparison::Run& run : comparison.runs()) {
+        json["runs"].push_back(
+            {{"comm", run.transport}, {"state_hash", formatHash(run.hash)}, {"ns_per_day", run.nsPerDay}});
+    }
+    json["unavailable"] = comparison.obstacles();
+    json["first_difference"] = nullptr;
+    if (const std::optional<Comparison::Difference>& difference = comparison.firstDifference()) {
+        json["first_difference"] = {{"step", difference->step}, {"atom", difference->atom}, {"rank", 0}};
+    }
+    return dump(json);
+}
+
+std::string planJson(const Input& input, const std::vector<RankLayout>& layouts) {
+    const System& system = input.system;
+    const Topology& topology = system.topology;
+    const auto [a, b, c] = system.box.rows();
+    Json json = header("plan", input);
+    json["total_charge"] = topology.totalCharge();
+    json["total_mass"] = topology.totalMass();
+    json["box"] = {toJson(a), toJson(b), toJson(c)};
+    json["tpx_version"] = input.isFile() ? Json(input.tpxVersion) : Json();
+    if (input.isFile()) {
+        json["version_string"] = input.release;
+        json["bytes_per_real"] = input.bytesPerReal;
+        json["interaction_counts"] = input.interactionCounts;
+        json["intermolecular_interaction_counts"] = input.intermolecularCounts;
+        for (const auto& [name, value] : input.settings) {
+            json["settings"][name] = value;
+        }
+    }
+    json["has_velocities"] = input.hasVelocities;
+    if (!system.positions.empty()) {
+        json["first_position"] = toJson(system.positions.front());
+        json["last_position"] = toJson(system.positions.back());
+    }
+    json["molecules"] = Json::array();
+    for (const MoleculeBlock& block : topology.blocks) {
+        json["molecules"].push_back(Json::array({topology.moleculeTypes[block.type].name, block.count}));
+    }
+    json["runnable"] = input.unsupported.empty();
+    json["unsupported"] = input.unsupported;
+    json["layouts"] = Json::array();
+    for (const RankLayout& layout : layouts) {
+        json["layouts"].push_back(toJson(layout));
+    }
+    return dump(json);
+}
+
+std::string exportJson(const Input& input, const std::vector<std::filesystem::path>& files) {
+    Json json = header("export", input);
+    for (const std::filesystem::path& file : files) {
+        json["files"].push_back(file.string());
+    }
+    return dump(json);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <optional>
+
+#include "app/commands/commands.hpp"
+#include "app/setup/flags.hpp"
+#include "app/version.hpp"
+#include "kernels/core/host_device.hpp"
+
+namespace lockstep {
+namespace {
+
+void printError(const Error& error) {
+    fmt::print(stderr, "lockstep: {}\n", error.what());
+}
+
+/// Runs `command` on every rank. Ranks leave together where they can: under some launchers one rank's exit
+/// hangs the job, and an abort loses the exit code.
+ExitCode onAllRanks(const std::function<ExitCode(Communicator&)>& command) {
+    Communicator world(gpu::count() > 0);
+    try {
+        return command(world);
+    } catch (const SharedError& error) {
+        if (world.rank() == 0) {
+            printError(error);
+        }
+        return error.code();
+    } catch (const std::exception& failure) {
+        const Error error = asError(failure);
+        printError(error);
+        if (world.size() > 1) {
+            Communicator::abort(error.code());
+        }
+        return error.code();
+    }
+}
+
+ExitCode run(const Options& options) {
+    switch (options.command) {
+        case Command::Help:
+            fmt::print("{}", helpText());
+            return ExitCode::Success;
+        case Command::Version:
+            fmt::print("Lockstep {}\nBuild: {}\nMPI: {}\nGPUs: {}\n", kVersion,
+                       kWithCuda ? "CPU and CUDA" : "CPU only", Communicator::library(), gpu::count());
+            return ExitCode::Success;
+        case Command::Plan:
+            return runPlan(options);
+        case Command::Export:
+            return runExport(options);
+        default:
+            return onAllRanks([&](Communicator& world) {
+                world.setTimeout(options.timeoutSeconds);
+                return options.command == Command::Compare ? runCompare(options, world)
+                                                           : runMdrun(options, world);
+            });
+    }
+}
+
+ExitCode parseAndRun(const std::vector<std::string>& arguments) {
+    Options options;
+    try {
+        options = parseOptions(arguments);
+    } catch (const Error& error) {
+        // Every rank finds the same mistake, and one reports it.
+        return onAllRanks([&](Communicator&) -> ExitCode { throw SharedError(error.code(), error.what()); });
+    }
+    return run(options);
+}
+
+}  // namespace
+}  // namespace lockstep
+
+int main(int argc,
+         char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
+    try {
+        return static_cast<int>(lockstep::parseAndRun({argv + 1, argv + argc}));
+    } catch (const std::exception& failure) {
+        const lockstep::Error error = lockstep::asError(failure);
+        lockstep::printError(error);
+        return static_cast<int>(error.code());
+    }
+}

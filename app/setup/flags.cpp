@@ -1,0 +1,200 @@
+#include "app/setup/flags.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cxxopts.hpp>
+#include <regex>
+#include <string_view>
+
+#include "kernels/core/error.hpp"
+
+namespace lockstep {
+namespace {
+
+struct Flag {
+    std::string_view group, name;
+    std::string_view value;  ///< Empty for a switch. In brackets, it may be left out.
+    std::string_view help;
+};
+
+// clang-format off
+constexpr std::array kFlags = std::to_array<Flag>({
+    {"Input", "s", "[FILE]", "GROMACS run input (topol.tpr)"},
+    {"Input", "system", "NAME", "built-in system: argon, water or polymer"},
+    {"Input", "atoms", "N", "its size, such as 3000, 96k or 1M (24k)"},
+    {"Input", "seed", "N", "its seed (1)"},
+    {"Placement", "nb", "WHERE", "pair forces: auto, cpu or gpu"},
+    {"Placement", "pme", "WHERE", "the mesh"},
+    {"Placement", "bonded", "WHERE", "bonded forces"},
+    {"Placement", "update", "WHERE", "integration and constraints"},
+    {"Placement", "gpu_id", "IDS", "GPUs that a node may use: 0123 or 0,1"},
+    {"Placement", "gputasks", "IDS", "the GPU of each rank on a node"},
+    {"Ranks", "npme", "N", "separate PME ranks: 0, 1, or -1 to choose"},
+    {"Ranks", "ntomp", "N", "OpenMP threads a rank"},
+    {"Ranks", "nt", "N", "threads over all ranks"},
+    {"Ranks", "ntmpi", "N", "ranks as threads; only 1"},
+    {"Ranks", "dd", "X Y Z", "domain grid; only 1 1 1"},
+    {"Communication", "comm", "NAME", "auto, staged or direct; a list for compare"},
+    {"Communication", "comm-pme", "NAME", "overrides -comm for the PME link"},
+    {"Communication", "timeout", "SECONDS", "longest wait for another rank (600)"},
+    {"Length", "nsteps", "N", "steps; -1 is unlimited"},
+    {"Length", "resetstep", "N", "restart the timers after N steps"},
+    {"Length", "resethway", "", "restart the timers halfway"},
+    {"Numerics", "nstlist", "N", "steps between pair searches"},
+    {"Numerics", "tunepme", "", "accepted; the input's cut-off and mesh are always kept"},
+    {"Output", "deffnm", "NAME", "the stem of all file names"},
+    {"Output", "g", "[FILE]", "log (md.log)"},
+    {"Output", "o", "[FILE]", "trajectory (traj.trr)"},
+    {"Output", "c", "[FILE]", "final configuration (confout.gro)"},
+    {"Output", "confout", "", "write the final configuration (on)"},
+    {"Output", "json", "FILE", "results for scripts"},
+    {"Output", "dir", "FOLDER", "where export writes (.)"},
+    {"Output", "nstlog", "N", "steps between energies in the log"},
+    {"Output", "nstxout", "N", "steps between positions in the trajectory"},
+    {"Output", "nstvout", "N", "the same for velocities"},
+    {"Output", "nstfout", "N", "the same for forces"},
+    {"Output", "backup", "", "keep existing files as #name.1# (on)"},
+    {"Output", "v", "", "show progress more often"},
+    {"Output", "quiet", "", "show only the result"},
+    {"Output", "version", "", "describe this build"},
+    {"Output", "h", "", "show this help"},
+});
+
+/// Flags that change no result here, and the reason given for each set.
+constexpr std::array kIgnored = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {" x e cpo cpt cpnum append dhdl field xvg tpi tpid eo px pf ro ra rs rt mtx if swap ", "this version writes no such file"},
+    {" comm-halo overlap dlb dds ddorder ddcheck rdd rcon ddcsx ddcsy ddcsz ", "all particles are on one rank"},
+    {" pin pinoffset pinstride nice ", "threads stay where the launcher puts them"},
+    {" reprod ", "every run is reproducible"},
+    {" ntomp_pme pmefft nbfe gcom stepout pforce copyright hidden fpexcept debug ", "Lockstep has no such setting"},
+});
+
+constexpr std::string_view kUnimplemented =
+    " replex nex reseed plumed rerun multidir multi membed mp mn ei awh table tablep tableb imdport imdwait imdterm"
+    " imdpull cpi maxh replicate trace ";
+// clang-format on
+
+bool isAmong(std::string_view name, std::string_view names) {
+    return names.find(fmt::format(" {} ", name)) != std::string_view::npos;
+}
+
+/// A negative number is a value.
+bool isFlag(const std::string& argument) {
+    return argument.size() > 1 && argument[0] == '-' &&
+           std::isdigit(static_cast<unsigned char>(argument[1])) == 0;
+}
+
+/// cxxopts wants long names of two letters or more.
+std::string longName(std::string_view name) {
+    return std::string(name) + (name.size() == 1 ? "_" : "");
+}
+
+cxxopts::Options makeParser() {
+    cxxopts::Options parser("lockstep");
+    parser.custom_help("[mdrun | compare | plan | export] [FLAGS]").set_width(110);
+    for (const Flag& flag : kFlags) {
+        parser.add_option(std::string(flag.group), "", longName(flag.name), std::string(flag.help),
+                          flag.value.empty() ? cxxopts::value<bool>() : cxxopts::value<std::string>(),
+                          std::string(flag.value));
+    }
+    return parser;
+}
+
+/// Sorts each flag with its values into one that cxxopts reads, a note, or a refusal.
+struct Translation {
+    std::vector<std::string> arguments{"lockstep"};
+    std::vector<std::string> notes, refused;
+
+    void add(const std::string& name, const std::vector<std::string>& values) {
+        const std::string positive = name.starts_with("no") ? name.substr(2) : name;
+        const auto* ignored =
+            std::ranges::find_if(kIgnored, [&](const auto& set) { return isAmong(positive, set.first); });
+        const auto* flag = std::ranges::find_if(kFlags, [&](const Flag& known) {
+            return known.name == name || (known.name == positive && known.value.empty());
+        });
+        if (flag != kFlags.end()) {
+            arguments.push_back(
+                fmt::format("--{}={}", longName(flag->name), valueOf(*flag, name == flag->name, values)));
+        } else if (ignored != kIgnored.end()) {
+            notes.push_back(fmt::format("-{} changes nothing: {}.", name, ignored->second));
+        } else if (isAmong(name, kUnimplemented)) {
+            refused.push_back("-" + name);
+        } else {
+            throw Error(ExitCode::BadInput,
+                        fmt::format("unknown flag -{}; lockstep -h lists the flags", name));
+        }
+    }
+
+    static std::string valueOf(const Flag& flag, bool affirmed, const std::vector<std::string>& values) {
+        const std::string joined = fmt::format("{}", fmt::join(values, " "));
+        if (flag.value.empty() && isAmong(joined, "  yes no true false ")) {
+            return affirmed == (joined != "no" && joined != "false") ? "true" : "false";
+        }
+        const auto wanted = flag.value.empty() ? 0 : 1 + std::ranges::count(flag.value, ' ');
+        if (std::ssize(values) != wanted && !(values.empty() && flag.value.starts_with('['))) {
+            throw Error(ExitCode::BadInput, fmt::format("-{} takes {}, but got {}", flag.name,
+                                                        flag.value.empty() ? "no value" : flag.value,
+                                                        values.empty() ? "nothing" : "'" + joined + "'"));
+        }
+        return joined;
+    }
+};
+
+Translation translate(const std::vector<std::string>& arguments) {
+    Translation translation;
+    for (auto argument = arguments.begin(); argument != arguments.end();) {
+        if (!isFlag(*argument)) {
+            throw Error(ExitCode::BadInput,
+                        fmt::format("'{}' is neither a command nor a flag; see lockstep -h", *argument));
+        }
+        const auto nextFlag = std::find_if(argument + 1, arguments.end(), isFlag);
+        std::string name = argument->substr(argument->starts_with("--") ? 2 : 1);
+        std::vector<std::string> values(argument + 1, nextFlag);
+        if (const std::size_t equals = name.find('='); equals != std::string::npos) {
+            values.insert(values.begin(), name.substr(equals + 1));
+            name.resize(equals);
+        }
+        translation.add(name == "help" ? "h" : name, values);
+        argument = nextFlag;
+    }
+    if (!translation.refused.empty()) {
+        throw Error(ExitCode::BadInput,
+                    fmt::format("not implemented: {}", fmt::join(translation.refused, ", ")));
+    }
+    return translation;
+}
+
+}  // namespace
+
+GivenFlags readFlags(const std::vector<std::string>& arguments) {
+    const Translation translation = translate(arguments);
+    std::vector<const char*> pointers(translation.arguments.size());
+    std::ranges::transform(translation.arguments, pointers.begin(), &std::string::c_str);
+    cxxopts::Options parser = makeParser();
+    const cxxopts::ParseResult parsed = parser.parse(static_cast<int>(pointers.size()), pointers.data());
+    GivenFlags given{.notes = translation.notes};
+    for (const cxxopts::KeyValue& flag : parsed.arguments()) {
+        given.values[flag.key().ends_with('_') ? flag.key().substr(0, 1) : flag.key()] = flag.value();
+    }
+    return given;
+}
+
+std::string helpText() {
+    const std::string usage =
+        makeParser().help({"Input", "Placement", "Ranks", "Communication", "Length", "Numerics", "Output"});
+    return "Lockstep runs and times GPU-resident molecular dynamics, with the same bits over every "
+           "transport.\n\n"
+           "  mdrun    run and time a simulation (the default)\n"
+           "  compare  run one input over several transports, under mpirun -np 2, and give a verdict\n"
+           "  plan     describe an input and its valid layouts\n"
+           "  export   write a built-in system as conf.gro, topol.top and grompp.mdp\n" +
+           std::regex_replace(std::regex_replace(usage, std::regex("--(\\w)_ (\\S*)"), "--$1 $2 "),
+                              std::regex("    --"), "-") +
+           "\nA switch is turned off with -noNAME.\n";
+}
+
+}  // namespace lockstep

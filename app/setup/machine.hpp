@@ -1,0 +1,41 @@
+// What each rank runs on.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "app/setup/options.hpp"
+#include "comm/communicator.hpp"
+
+namespace lockstep {
+
+struct RankHardware {
+    std::string host;
+    int threads = 1;
+    std::string gpuName, gpuUuid;  ///< Empty if the rank uses none.
+};
+
+struct Machine {
+    std::vector<RankHardware> ranks;
+    // Totals over the nodes.
+    int nodes = 1, cores = 0, processingUnits = 0, gpus = 0;
+
+    [[nodiscard]] bool ranksShareGpu() const;
+};
+
+std::string hostName();
+
+/// Refuses a launcher that started several copies of "rank 0 of 1".
+void requireMatchingLauncher(int ranks, const Environment& environment);
+
+/// Why the ranks cannot all use a GPU, or empty if they can. Collective.
+std::string whyNoGpu(const Communicator& world);
+
+/// The GPU of the rank with this number on a node that shows `gpus` of them.
+int chooseGpu(const Options& options, int rankOnNode, int ranksOnNode, int gpus);
+
+/// Sets this rank's threads, and its GPU if it `usesGpu`. Collective.
+Machine claimMachine(const Communicator& world, const Options& options, const Environment& environment,
+                     bool usesGpu);
+
+}  // namespace lockstep

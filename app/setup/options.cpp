@@ -1,0 +1,263 @@
+#include "app/setup/options.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <sstream>
+
+#include "app/setup/flags.hpp"
+#include "kernels/core/error.hpp"
+
+namespace lockstep {
+namespace {
+
+[[noreturn]] void refuse(const std::string& message) {
+    throw Error(ExitCode::BadInput, message);
+}
+
+template <class T>
+std::optional<T> parseNumber(std::string_view text) {
+    T value{};
+    const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
+    return status == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+std::vector<std::string> splitAtCommas(const std::string& text) {
+    std::vector<std::string> parts;
+    std::istringstream stream(text);
+    for (std::string part; std::getline(stream, part, ',');) {
+        parts.push_back(part);
+    }
+    return parts;
+}
+
+/// Typed access to the given flags.
+class FlagReader {
+public:
+    explicit FlagReader(const GivenFlags& given) : values_(given.values) {}
+
+    [[nodiscard]] std::optional<std::string> text(std::string_view name) const {
+        const auto found = values_.find(name);
+        return found == values_.end() ? std::nullopt : std::optional(found->second);
+    }
+
+    [[nodiscard]] bool isOn(std::string_view name, bool otherwise = false) const {
+        return text(name) ? text(name) == "true" : otherwise;
+    }
+
+    template <class T>
+    [[nodiscard]] std::optional<T> number(std::string_view name, T least,
+                                          T most = std::numeric_limits<T>::max() / 2) const {
+        const std::optional<std::string> given = text(name);
+        const std::optional<T> value = given ? parseNumber<T>(*given) : std::nullopt;
+        if (given && !(value && *value >= least && *value <= most)) {
+            refuse(fmt::format("-{} takes a {}number from {}{}, not '{}'", name,
+                               std::is_integral_v<T> ? "whole " : "", least,
+                               value > most ? fmt::format(" to {}", most) : " up", *given));
+        }
+        return value;
+    }
+
+    /// A count for which GROMACS takes 0 to mean "choose".
+    [[nodiscard]] std::optional<int> countOrAuto(std::string_view name, int most) const {
+        const std::optional<int> count = number(name, 0, most);
+        return count == 0 ? std::nullopt : count;
+    }
+
+    [[nodiscard]] std::optional<Side> side(std::string_view name) const {
+        const std::string where = text(name).value_or("auto");
+        if (where != "auto" && where != "cpu" && where != "gpu") {
+            refuse(fmt::format("-{} takes auto, cpu or gpu, not '{}'", name, where));
+        }
+        return where == "auto" ? std::nullopt : std::optional(where == "gpu" ? Side::Device : Side::Host);
+    }
+
+    [[nodiscard]] std::vector<int> gpus(std::string_view name) const {
+        const std::string list = text(name).value_or("");
+        const bool hasCommas = list.find(',') != std::string::npos;
+        std::vector<int> ids;
+        for (const std::string& part :
+             splitAtCommas(hasCommas ? list : fmt::format("{}", fmt::join(list, ",")))) {
+            ids.push_back(parseNumber<int>(part).value_or(-1));
+            if (ids.back() < 0) {
+                refuse(fmt::format("-{} takes GPU numbers such as 0123 or 0,1, not '{}'", name, list));
+            }
+        }
+        return ids;
+    }
+
+    /// As GROMACS has it: the flag's value, else -deffnm, else `stem`, with `extension` added if it is
+    /// missing.
+    [[nodiscard]] std::filesystem::path file(std::string_view name, const std::string& stem,
+                                             const std::string& extension) const {
+        const std::string given = text(name).value_or("");
+        if (given.empty()) {
+            return text("deffnm").value_or(stem) + extension;
+        }
+        for (const char* other : {".pdb", ".g96", ".tng", ".xtc", ".gro", ".trr"}) {
+            if (given.ends_with(other) && other != extension) {
+                refuse(fmt::format("-{} takes a {} file, not '{}'", name, extension, given));
+            }
+        }
+        return given.ends_with(extension) || given == "/dev/null" ? given : given + extension;
+    }
+
+private:
+    std::map<std::string, std::string, std::less<>> values_;
+};
+
+int parseAtomCount(const std::string& text) {
+    const double unit = text.ends_with('k') || text.ends_with('K') ? 1e3 : (text.ends_with('M') ? 1e6 : 1);
+    const double atoms =
+        parseNumber<double>(text.substr(0, text.size() - (unit > 1 ? 1 : 0))).value_or(0) * unit;
+    if (!(atoms >= 1 && atoms <= 5e8)) {
+        refuse(fmt::format("-atoms takes a count from 1 to 500M, such as 3000 or 96k, not '{}'", text));
+    }
+    return static_cast<int>(std::lround(atoms));
+}
+
+InputOptions readInput(const FlagReader& flags) {
+    InputOptions input;
+    const std::optional<std::string> builtin = flags.text("system");
+    if (!builtin) {
+        if (flags.text("atoms") || flags.text("seed")) {
+            refuse("-atoms and -seed describe a built-in system, so they need -system");
+        }
+        input.tpr = flags.file("s", "topol", ".tpr");
+        return input;
+    }
+    if (flags.text("s") || builtin->empty()) {
+        refuse("give either -s FILE or -system argon, water or polymer");
+    }
+    input.builtin = *builtin;
+    input.atoms = parseAtomCount(flags.text("atoms").value_or(std::to_string(input.atoms)));
+    input.seed = flags.number<std::int64_t>("seed", 0).value_or(input.seed);
+    return input;
+}
+
+OutputOptions readOutput(const FlagReader& flags) {
+    OutputOptions output{.log = flags.file("g", "md", ".log"),
+                         .trajectory = flags.file("o", "traj", ".trr"),
+                         .json = flags.text("json"),
+                         .exportFolder = flags.text("dir").value_or("."),
+                         .backup = flags.isOn("backup", true),
+                         .verbose = flags.isOn("v"),
+                         .quiet = flags.isOn("quiet")};
+    if (flags.isOn("confout", true)) {
+        output.configuration = flags.file("c", "confout", ".gro");
+    }
+    return output;
+}
+
+std::vector<std::string> readTransports(const FlagReader& flags, Command command) {
+    constexpr std::array kNames{"staged", "direct", "rma", "peer", "nvshmem"};
+    const std::string list = flags.text("comm-pme").value_or(flags.text("comm").value_or("auto"));
+    std::vector<std::string> names = list == "auto" ? std::vector<std::string>{} : splitAtCommas(list);
+    for (const std::string& name : names) {
+        if (std::ranges::find(kNames, name) == kNames.end()) {
+            refuse(fmt::format("-comm takes auto, {}, not '{}'", fmt::join(kNames, ", "), name));
+        }
+    }
+    if (names.size() > 1 && command != Command::Compare) {
+        refuse("only lockstep compare takes a list of transports");
+    }
+    return names;
+}
+
+void readRanks(const FlagReader& flags, Options& options) {
+    constexpr int kMostThreads = 4096;
+    options.meshRanks = flags.number("npme", -1).value_or(-1);
+    options.threadsPerRank = flags.countOrAuto("ntomp", kMostThreads);
+    options.totalThreads = flags.countOrAuto("nt", kMostThreads);
+    if (flags.countOrAuto("ntmpi", kMostThreads) > 1) {
+        refuse(
+            "not implemented: ranks as threads (-ntmpi above 1). For a PME rank, use mpirun -np 2 with -npme "
+            "1.");
+    }
+    if (const std::string grid = flags.text("dd").value_or("1 1 1"); grid != "1 1 1" && grid != "0 0 0") {
+        refuse(fmt::format("not implemented: domain decomposition (-dd {})", grid));
+    }
+    options.gpuIds = flags.gpus("gpu_id");
+    options.gpuTasks = flags.gpus("gputasks");
+    if (!options.gpuIds.empty() && !options.gpuTasks.empty()) {
+        refuse("give either -gpu_id or -gputasks");
+    }
+}
+
+/// Removes the command's name from `arguments`, if it is there.
+Command takeCommand(std::vector<std::string>& arguments) {
+    const std::map<std::string, Command> commands{{"mdrun", Command::Mdrun},
+                                                  {"compare", Command::Compare},
+                                                  {"plan", Command::Plan},
+                                                  {"export", Command::Export},
+                                                  {"help", Command::Help}};
+    const std::string first = arguments.empty() ? "" : arguments.front();
+    if (first == "doctor" || first == "tune") {
+        refuse(fmt::format("not implemented: lockstep {}", first));
+    }
+    if (!commands.contains(first)) {
+        return Command::Mdrun;
+    }
+    arguments.erase(arguments.begin());
+    return commands.at(first);
+}
+
+}  // namespace
+
+Options parseOptions(const std::vector<std::string>& arguments) {
+    std::vector<std::string> rest = arguments;
+    Options options{.command = takeCommand(rest),
+                    .commandLine = fmt::format("lockstep {}", fmt::join(arguments, " "))};
+    const GivenFlags given = readFlags(rest);
+    const FlagReader flags(given);
+    options.notes = given.notes;
+    if (flags.isOn("h") || flags.isOn("version")) {
+        options.command = flags.isOn("h") ? Command::Help : Command::Version;
+    }
+
+    options.input = readInput(flags);
+    options.output = readOutput(flags);
+    options.pairs = flags.side("nb");
+    options.mesh = flags.side("pme");
+    options.bonded = flags.side("bonded");
+    options.update = flags.side("update");
+    readRanks(flags, options);
+    options.transports = readTransports(flags, options.command);
+    options.timeoutSeconds = flags.number("timeout", 0.001).value_or(options.timeoutSeconds);
+
+    // To GROMACS, -nsteps -2 means the input's own number and -resetstep -1 means never.
+    options.steps = flags.number<std::int64_t>("nsteps", -2);
+    options.steps = options.steps == -2 ? std::nullopt : options.steps;
+    options.resetStep = flags.number<std::int64_t>("resetstep", -1);
+    options.resetStep = options.resetStep == -1 ? std::nullopt : options.resetStep;
+    options.resetHalfway = flags.isOn("resethway");
+    constexpr int kLongestListLife = 10000;
+    options.searchInterval = flags.countOrAuto("nstlist", kLongestListLife);
+    options.logInterval = flags.number("nstlog", 0);
+    options.positionInterval = flags.number("nstxout", 0);
+    options.velocityInterval = flags.number("nstvout", 0);
+    options.forceInterval = flags.number("nstfout", 0);
+    if (flags.isOn("tunepme")) {
+        options.notes.emplace_back(
+            "-tunepme changes nothing: this version keeps the input's cut-off and mesh.");
+    }
+    return options;
+}
+
+Environment readEnvironment() {
+    Environment environment;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view text = *entry;
+        const std::size_t equals = text.find('=');
+        environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+    return environment;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,60 @@
+// The command line, checked for form but not yet against the input or the machine.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/device/stream.hpp"
+
+namespace lockstep {
+
+enum class Command { Mdrun, Compare, Plan, Export, Help, Version };
+
+struct InputOptions {
+    std::filesystem::path tpr;
+    std::string builtin;  ///< If set, there is no `tpr`.
+    int atoms = 24000;
+    std::int64_t seed = 1;
+};
+
+struct OutputOptions {
+    std::filesystem::path log, trajectory;
+    std::optional<std::filesystem::path> configuration, json;
+    std::filesystem::path exportFolder = ".";
+    bool backup = true;
+    bool verbose = false;
+    bool quiet = false;
+};
+
+/// An empty optional leaves the choice to the input or to Lockstep.
+struct Options {
+    Command command = Command::Mdrun;
+    std::string commandLine;
+    InputOptions input;
+    OutputOptions output;
+
+    std::optional<Side> pairs, mesh, bonded, update;
+    std::vector<int> gpuIds, gpuTasks;
+    int meshRanks = -1;
+    std::optional<int> threadsPerRank, totalThreads;
+    std::vector<std::string> transports;  ///< Empty for auto. Only `compare` takes several.
+    double timeoutSeconds = 600;
+
+    std::optional<std::int64_t> steps, resetStep;
+    bool resetHalfway = false;
+    std::optional<int> searchInterval, logInterval, positionInterval, velocityInterval, forceInterval;
+
+    std::vector<std::string> notes;  ///< On flags that were accepted and change nothing.
+};
+
+/// `arguments` leave out the program's name. Throws `ExitCode::BadInput`.
+Options parseOptions(const std::vector<std::string>& arguments);
+
+using Environment = std::map<std::string, std::string, std::less<>>;
+Environment readEnvironment();
+
+}  // namespace lockstep

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/setup/options.hpp"
+#include "app/step/run_plan.hpp"
+
+namespace lockstep {
+
+/// What planning needs to know of the launch.
+struct Resources {
+    int ranks = 1;
+    std::string whyNoGpu;  ///< Empty if every rank can use a GPU.
+    Environment environment;
+};
+
+/// Decides the run. A pure function; it throws `ExitCode::BadInput` or `ExitCode::Unavailable`.
+RunPlan planRun(const System& system, const Options& options, const Resources& resources);
+
+}  // namespace lockstep

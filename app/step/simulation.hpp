@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "app/step/energies.hpp"
+#include "app/step/phase_timers.hpp"
+#include "app/step/run_plan.hpp"
+#include "comm/transport.hpp"
+
+namespace lockstep {
+
+/// What rank 0 is shown after a reviewed step.
+struct StepReport {
+    const StepWork& work;
+    const Energies* energies;  ///< Null unless the step computed them.
+    const Snapshot* snapshot;  ///< Null unless the step took one.
+};
+
+/// Complete on rank 0 only.
+struct RunResult {
+    Energies firstEnergies, lastEnergies;
+    Snapshot finalState;
+    std::optional<double> drift;  ///< Of the conserved energy, in kJ/mol/ps per atom.
+
+    // Since the timers were last reset.
+    std::int64_t timedSteps = 0;
+    double timedPicoseconds = 0;
+    double wallSeconds = 0;
+    std::vector<PhaseTimes> phasesByRank;
+
+    [[nodiscard]] double nsPerDay() const { return timedPicoseconds * 86.4 / wallSeconds; }
+    [[nodiscard]] double msPerStep() const { return 1e3 * wallSeconds / static_cast<double>(timedSteps); }
+};
+
+/// Runs the whole plan from the system's initial state. Collective. `transport` is that of the link, if any.
+RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
+                   std::optional<TransportKind> transport,
+                   const std::function<void(const StepReport&)>& observe);
+
+}  // namespace lockstep
