@@ -1,3 +1,4 @@
+#include "kernels/device/launch.cuh"
 #include "kernels/nonbonded/row_sum.hpp"
 
 namespace lockstep {
