@@ -1,1 +1,6 @@
 add_subdirectory(input)
+
+add_subdirectory(support)
+add_subdirectory(physics)
+add_subdirectory(planning)
+add_subdirectory(cli)

@@ -1,0 +1,12 @@
+find_package(Python3 3.10 COMPONENTS Interpreter)
+
+foreach(topic same_bits output failures variables commands gpu)
+    add_test(NAME cli.${topic} COMMAND "${Python3_EXECUTABLE}" -B -m unittest --verbose test_${topic}
+        WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+    set_tests_properties(cli.${topic} PROPERTIES
+        ENVIRONMENT "LOCKSTEP=$<TARGET_FILE:lockstep>;MPIEXEC=${MPIEXEC_EXECUTABLE}"
+        SKIP_REGULAR_EXPRESSION "there is no GPU to test on")
+    if(NOT Python3_FOUND)
+        set_tests_properties(cli.${topic} PROPERTIES DISABLED TRUE)
+    endif()
+endforeach()

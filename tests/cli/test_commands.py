@@ -1,0 +1,73 @@
+"""compare, plan, export, and the help."""
+
+import json
+
+from driver import SMALL, CommandTest, fixture
+
+
+class Compare(CommandTest):
+    def test_host_buffers_pass_and_are_called_that(self) -> None:
+        flags = f"{SMALL} -nb cpu -npme 1"
+        verdict = self.lockstep(f"compare {flags} -comm staged,direct -json verdict.json", ranks=2).stdout
+        self.assertIn("PASS", verdict)
+        self.assertIn("host buffers only", verdict)
+        self.assertEqual(self.files(), {"verdict.json"})
+
+        report = json.loads(self.read("verdict.json"))
+        self.assertEqual((report["verdict"], report["buffers"]), ("PASS", "host"))
+        self.assertIsNone(report["first_difference"])
+        self.assertEqual([run["comm"] for run in report["runs"]], ["staged", "direct"])
+        wanted = self.report(flags, ranks=2)["state_hash"]
+        for run in report["runs"]:
+            self.assertEqual(run["state_hash"], wanted)
+            self.assertIn(f"{run['ns_per_day']:.3f}", verdict)
+
+    def test_one_rank_gives_no_verdict(self) -> None:
+        self.assertEqual(self.report(f"compare {SMALL}", code=3)["verdict"], "UNAVAILABLE")
+
+    def test_one_transport_gives_no_verdict(self) -> None:
+        report = self.report(f"compare {SMALL} -npme 1 -comm staged,staged", ranks=2, code=3)
+        self.assertEqual(report["verdict"], "UNAVAILABLE")
+
+
+class Plan(CommandTest):
+    def test_a_runnable_input(self) -> None:
+        report = self.report(f"plan {fixture('polymer-triclinic')}")
+        self.assertEqual((report["schema"], report["atoms"]), (1, 1201))
+        self.assertEqual((report["runnable"], report["unsupported"]), (True, []))
+        self.assertAlmostEqual(report["total_charge"], 0, places=3)
+        self.assertAlmostEqual(report["total_mass"] / report["atoms"], 6, delta=0.5)
+        self.assertNotEqual(report["box"][1][0], 0)
+        self.assertGreater(report["tpx_version"], 130)
+        self.assertIn({"pp": 1, "pme": 1, "grid": [1, 1, 1]}, report["layouts"])
+
+    def test_an_unsupported_input_still_exits_zero(self) -> None:
+        report = self.report(f"plan {fixture('unsupported-pull')}")
+        self.assertEqual((report["runnable"], report["layouts"]), (False, []))
+
+    def test_an_input_without_a_mesh_has_no_pme_rank(self) -> None:
+        self.assertEqual({layout["pme"] for layout in self.report("plan -system argon")["layouts"]}, {0})
+
+
+class Export(CommandTest):
+    def test_it_writes_what_grompp_reads(self) -> None:
+        report = self.report("export -system polymer -atoms 2k -nsteps 77 -dir new/folder")
+        self.assertEqual(int(self.read("new/folder/conf.gro").splitlines()[1]), report["atoms"])
+        self.assertIn("[ molecules ]", self.read("new/folder/topol.top"))
+        self.assertRegex(self.read("new/folder/grompp.mdp"), r"nsteps += 77\n")
+
+    def test_the_seed_decides_the_system(self) -> None:
+        for folder, seed in (("a", 1), ("b", 1), ("c", 2)):
+            self.lockstep(f"export -system water -atoms 600 -seed {seed} -dir {folder}")
+        self.assertEqual(self.read("a/conf.gro"), self.read("b/conf.gro"))
+        self.assertNotEqual(self.read("a/conf.gro"), self.read("c/conf.gro"))
+
+    def test_it_needs_a_built_in_system(self) -> None:
+        self.assertIn("-system", self.lockstep(f"export {fixture('polymer')}", code=2).stderr)
+
+
+class Help(CommandTest):
+    def test_help_and_version_run_nothing(self) -> None:
+        self.assertRegex(self.lockstep("-h").stdout, r"\s-nsteps N")
+        self.assertRegex(self.lockstep("-version").stdout, r"^Lockstep \d")
+        self.assertEqual(self.files(), set())

@@ -1,0 +1,82 @@
+"""Exit codes 2, 3 and 4, and what a failed run leaves behind."""
+
+import unittest
+from pathlib import Path
+
+from driver import INPUTS, SMALL, CommandTest, fixture
+
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+
+
+class Failures(CommandTest):
+    def refusal(self, flags: str, *, ranks: int = 1, code: int = 2, env: dict[str, str] | None = None) -> str:
+        """Return the one message of a command that must touch no file."""
+        (self.folder / "md.log").write_text("earlier")
+        before = self.files()
+        message = self.lockstep(flags, ranks=ranks, code=code, env=env).stderr
+        self.assertEqual((self.files(), self.read("md.log")), (before, "earlier"))
+        self.assertEqual(message.count("lockstep: "), 1, message)
+        return message
+
+    def test_bad_usage_is_explained(self) -> None:
+        for flags, words in {
+            "": "topol.tpr",
+            "-system steel": "steel",
+            "-system water -atoms 5": "atoms",
+            f"{SMALL} -bogus": "-bogus",
+            f"{SMALL} -nb fpga": "fpga",
+            f"{SMALL} -resetstep 11": "-resetstep",
+            f"{SMALL} -npme 1": "-npme 1",
+            f"{SMALL} -c nowhere/out": "nowhere",
+            f"{SMALL} -json .": "folder",
+            f"{SMALL} -json md.log": "another file",
+        }.items():
+            with self.subTest(flags):
+                self.assertIn(words, self.refusal(flags))
+
+    def test_flags_that_would_change_the_physics_are_refused_by_name(self) -> None:
+        message = self.refusal(f"{SMALL} -replex 100 -plumed in.dat -rerun old.trr -multidir a b")
+        for flag in ("-replex", "-plumed", "-rerun", "-multidir"):
+            self.assertIn(flag, message)
+
+    def test_all_unsupported_features_come_in_one_message(self) -> None:
+        features = self.report(f"plan {fixture('unsupported')}")["unsupported"]
+        self.assertGreater(len(features), 1)
+        message = self.refusal(fixture("unsupported"), ranks=2)
+        for feature in features:
+            self.assertIn(feature, message)
+        self.assertIn("pull code", self.refusal(fixture("unsupported-pull")))
+
+    def test_a_damaged_input_is_refused(self) -> None:
+        whole = (INPUTS / "polymer.tpr").read_bytes()
+        for content in (b"", b"integrator = md\n" * 20, whole[: len(whole) // 2]):
+            (self.folder / "topol.tpr").write_bytes(content)
+            self.assertIn("topol.tpr", self.refusal("mdrun"))
+
+    def test_the_input_is_never_an_output(self) -> None:
+        (self.folder / "topol.tpr").write_bytes((INPUTS / "polymer.tpr").read_bytes())
+        for command in ("mdrun", "plan", "compare"):
+            self.assertIn("another file", self.refusal(f"{command} -json ./topol.tpr -nobackup"))
+
+    def test_ranks_report_a_mistake_once(self) -> None:
+        self.assertIn("-bogus", self.refusal("-bogus", ranks=2))
+        self.assertIn("PME", self.refusal("-system argon -atoms 500 -npme 1", ranks=2))
+
+    def test_a_launcher_of_another_mpi_is_refused(self) -> None:
+        self.assertIn("launcher", self.refusal(SMALL, env={"SLURM_STEP_NUM_TASKS": "2"}))
+
+    def test_an_explicit_gpu_never_falls_back(self) -> None:
+        self.assertIn("-nb gpu", self.refusal(f"{SMALL} -nb gpu", code=3, env=NO_GPU))
+        self.assertIn("-pme gpu", self.refusal(f"{SMALL} -pme gpu -npme 1", ranks=2, code=3, env=NO_GPU))
+
+    @unittest.skipUnless(Path("/dev/full").is_char_device(), "this system has no /dev/full")
+    def test_a_full_disk_fails_the_run(self) -> None:
+        for flag, name in (("-g", "a.log"), ("-o", "a.trr"), ("-c", "a.gro"), ("-json", "a.json")):
+            (self.folder / name).symlink_to("/dev/full")
+            for ranks in (1, 2):
+                with self.subTest(flag=flag, ranks=ranks):
+                    flags = f"{SMALL} -nstxout 5 -npme {ranks - 1} {flag} {name}"
+                    self.assertIn(f"cannot write '{name}'", self.lockstep(flags, ranks=ranks, code=4).stderr)
+                    if flag != "-g":
+                        self.assertNotIn("Finished mdrun", self.read("md.log"))
+                        self.assertIn("The run failed", self.read("md.log"))

@@ -1,0 +1,48 @@
+"""What only a machine with a GPU can show."""
+
+import itertools
+import math
+import unittest
+
+from driver import SMALL, CommandTest, fixture, has_gpu, read_trr
+
+RUN = "-system polymer -atoms 3000 -nsteps 200 -nstlist 20"
+TASKS = ("nb", "pme", "bonded", "update")
+
+
+@unittest.skipUnless(has_gpu(), "there is no GPU to test on")
+class OnGpu(CommandTest):
+    def check_link(self, transport: str) -> None:
+        for placement in ("-nb gpu", "-update cpu", "-pme cpu"):
+            with self.subTest(placement):
+                wanted = self.report(f"{RUN} {placement}")["state_hash"]
+                done = self.lockstep(f"{RUN} {placement} -npme 1 -comm {transport}", ranks=2, code=None)
+                if transport == "direct" and done.returncode == 3 and "not CUDA-aware" in done.stderr:
+                    self.skipTest("this MPI is not CUDA-aware")
+                self.assertEqual(done.returncode, 0, done.stderr)
+                self.assertIn(f"{transport} on device buffers", done.stderr)
+                self.assertIn(f"State hash: {wanted}", done.stderr)
+
+    def test_a_staged_link_changes_no_bit(self) -> None:
+        self.check_link("staged")
+
+    def test_a_direct_link_changes_no_bit(self) -> None:
+        self.check_link("direct")
+
+    def test_repeats_and_output_change_no_bit(self) -> None:
+        hashes = {self.report(f"{RUN} {flags}")["state_hash"] for flags in ("", "", "-nstlog 7 -nstfout 13")}
+        self.assertEqual(len(hashes), 1)
+
+    def test_all_placements_agree_to_rounding(self) -> None:
+        velocities = []
+        for places in itertools.product(("cpu", "gpu"), repeat=len(TASKS)):
+            placement = dict(zip(TASKS, places, strict=True))
+            flags = " ".join(f"-{task} {place}" for task, place in placement.items())
+            with self.subTest(flags):
+                report = self.report(f"{fixture('polymer')} -nsteps 20 -nstlist 10 -nstvout 20 {flags}")
+                self.assertEqual(report["placement"], placement)
+                velocities.append(read_trr(self.folder / "traj.trr")[-1].blocks["v"])
+                self.assertLess(max(map(math.dist, velocities[-1], velocities[0])), 0.01)  # of about 2 nm/ps
+
+    def test_a_gpu_that_is_not_there_is_unavailable(self) -> None:
+        self.assertIn("no GPU 99", self.lockstep(f"{SMALL} -gpu_id 99,99", code=3).stderr)

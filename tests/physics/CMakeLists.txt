@@ -1,0 +1,11 @@
+add_executable(physics_tests dynamics_test.cpp forces_test.cpp pair_list_test.cpp reference.cpp samples.cpp)
+target_link_libraries(physics_tests PRIVATE test_harness nlohmann_json::nlohmann_json)
+
+foreach(topic forces pme pairlist dynamics)
+    foreach(side cpu gpu)
+        add_test(NAME ${topic}.${side} COMMAND physics_tests "[${topic}][${side}]")
+        # These systems are too small to gain from threads.
+        set_tests_properties(${topic}.${side} PROPERTIES
+            ENVIRONMENT OMP_NUM_THREADS=1 SKIP_REGULAR_EXPRESSION "there is no GPU to test on")
+    endforeach()
+endforeach()

@@ -1,0 +1,200 @@
+#include <fstream>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "tests/input/fixtures.hpp"
+#include "tests/physics/reference.hpp"
+#include "tests/physics/samples.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+/// Relative and root-mean-square: a tenth of the error of a usual PME mesh.
+constexpr double kForceTolerance = 5e-5;
+
+double relativeError(double value, double wanted) {
+    return std::abs(value / wanted - 1);
+}
+
+std::vector<Double3> difference(std::vector<Double3> a, const std::vector<Double3>& b) {
+    std::ranges::transform(a, b, a.begin(), std::minus{});
+    return a;
+}
+
+/// Moves every atom a random distance to and fro, and compares the work of `forces` with the change in
+/// energy. Each move follows the signs of the force, so that the work stands far above the energy's rounding.
+void checkWork(const System& system, const std::vector<Double3>& forces,
+               const std::function<double(const System&)>& energyOf) {
+    std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): a test has to repeat.
+    std::uniform_real_distribution<double> distance(0, 2e-4);
+    for (int trial = 0; trial < 3; ++trial) {
+        System ahead = system;
+        System behind = system;
+        double work = 0;
+        for (int atom = 0; atom < system.atoms(); ++atom) {
+            const Double3 force = forces[atom];
+            const Double3 move{std::copysign(distance(generator), force.x),
+                               std::copysign(distance(generator), force.y),
+                               std::copysign(distance(generator), force.z)};
+            ahead.positions[atom] += move;
+            behind.positions[atom] -= move;
+            work += 2 * dot(force, move);
+        }
+        CHECK(relativeError(energyOf(behind) - energyOf(ahead), work) < 1e-3);
+    }
+}
+
+System keepingTerms(System system, std::optional<TermKind> kind) {
+    for (MoleculeType& molecule : system.topology.moleculeTypes) {
+        std::erase_if(molecule.terms, [&](const BondedTerm& term) { return term.kind != kind; });
+    }
+    return system;
+}
+
+void checkPairs(const System& system, Side side) {
+    const ReferenceSum wanted = Reference(system).allPairs();
+    const Evaluation got = evaluate(system, side, Tasks::PairsOnly);
+    CHECK(rmsDifference(got.forces, wanted.forces) / rms(wanted.forces) < kForceTolerance);
+    CHECK(relativeError(got.energies["LJ (SR)"], wanted.lennardJones) < 1e-5);
+    CHECK(std::abs(got.energies["Coulomb (SR)"] - wanted.coulomb) <= 1e-5 * std::abs(wanted.coulomb));
+}
+
+/// On a mesh no coarser than `spacing` nm. `tolerance` is for the forces, relative to the whole force.
+void checkMesh(System system, Side side, int order, double spacing, double tolerance) {
+    CAPTURE(order, spacing);
+    const auto [a, b, c] = system.box.rows();
+    system = keepingTerms(system, std::nullopt);
+    system.interactions.splineOrder = order;
+    const auto points = [&](Double3 edge) { return static_cast<int>(std::ceil(length(edge) / spacing)); };
+    system.interactions.meshSize = {points(a), points(b), points(c)};
+
+    const ReferenceSum wanted = Reference(system).allWaves();
+    const Evaluation all = evaluate(system, side);
+    const std::vector<Double3> forces =
+        difference(all.forces, evaluate(system, side, Tasks::PairsOnly).forces);
+    CHECK(rmsDifference(forces, wanted.forces) / rms(all.forces) < tolerance);
+    CHECK(std::abs((all.energies["Coul. recip."] - wanted.coulomb) / all.energies["Potential"]) < tolerance);
+}
+
+TEST_ON_BOTH_SIDES("Forces are the gradient of the potential", "[forces]") {
+    for (const Sample& sample : everyGeometry()) {
+        CAPTURE(sample.name);
+        checkWork(sample.system, evaluate(sample.system, side).forces,
+                  [&](const System& moved) { return evaluate(moved, side).energies["Potential"]; });
+    }
+}
+
+TEST_ON_BOTH_SIDES("Each kind of bonded force is the gradient of its energy", "[forces]") {
+    using enum TermKind;
+    const std::vector<std::pair<TermKind, std::vector<std::string>>> kinds{
+        {Bond, {"Bond"}},
+        {Angle, {"Angle"}},
+        {ProperDihedral, {"Proper Dih."}},
+        {ImproperDihedral, {"Per. Imp. Dih."}},
+        {Pair14, {"LJ-14", "Coulomb-14"}}};
+    const System polymer = loadFixture("polymer-triclinic");
+    const std::vector<Double3> unbonded = evaluate(keepingTerms(polymer, std::nullopt), side).forces;
+    for (const auto& kind : kinds) {
+        CAPTURE(kind.second);
+        const System system = keepingTerms(polymer, kind.first);
+        const std::vector<Double3> forces = difference(evaluate(system, side).forces, unbonded);
+        checkWork(system, forces, [&](const System& moved) {
+            const Energies energies = evaluate(moved, side).energies;
+            double energy = 0;
+            for (const std::string& term : kind.second) {
+                energy += energies[term];
+            }
+            return energy;
+        });
+    }
+}
+
+TEST_ON_BOTH_SIDES("Pair forces equal the sum over all pairs", "[forces]") {
+    for (const Sample& sample : everyGeometry()) {
+        CAPTURE(sample.name);
+        checkPairs(sample.system, side);
+    }
+}
+
+TEST_ON_BOTH_SIDES("Pair forces follow plain potentials and a type table", "[forces]") {
+    System system = loadFixture("polymer");
+    system.interactions.shiftLennardJones = system.interactions.shiftCoulomb = false;
+    Topology& topology = system.topology;
+    for (int a = 0; a < topology.atomTypes; ++a) {
+        for (int b = 0; b < topology.atomTypes; ++b) {
+            // No combination rule gives these.
+            topology.lennardJonesTable[a * topology.atomTypes + b].c6 *= 1 + 0.1 * std::abs(a - b);
+        }
+    }
+    checkPairs(system, side);
+}
+
+TEST_ON_BOTH_SIDES("The pair virial equals the sum over all pairs", "[forces]") {
+    for (Sample sample : everyGeometry()) {
+        if (sample.system.topology.hasCharges()) {
+            continue;  // Their virial includes that of the constraints.
+        }
+        CAPTURE(sample.name);
+        sample.system.interactions.dispersionCorrection = DispersionCorrection::None;
+        const ReferenceSum wanted = Reference(sample.system).allPairs();
+        const Energies got = evaluate(sample.system, side).energies;
+        for (int element = 0; element < 6; ++element) {
+            CHECK(std::abs(got.virial[element] - wanted.virial[element]) <
+                  1e-5 * std::abs(wanted.lennardJones));
+        }
+    }
+}
+
+TEST_ON_BOTH_SIDES("Forces, energies and pressure equal GROMACS's", "[forces]") {
+    for (const std::string name : {"polymer", "polymer-double", "polymer-triclinic"}) {
+        CAPTURE(name);
+        const auto stored = nlohmann::json::parse(std::ifstream(fixture(name).replace_extension(".json")));
+        const Evaluation got = evaluate(loadFixture(name), side);
+
+        std::vector<Double3> forces;
+        for (const auto& force : stored["forces"]) {
+            forces.push_back({force[0], force[1], force[2]});
+        }
+        CHECK(rmsDifference(got.forces, forces) / rms(forces) < kForceTolerance);
+        for (const auto& term : stored["energies"].items()) {
+            CAPTURE(term.key());
+            const double wanted = term.value();
+            // The pressure is a small difference of large terms.
+            const double tolerance = term.key() == "Pressure (bar)" ? 2 : 1e-4 * std::abs(wanted);
+            CHECK(std::abs(got.energies[term.key()] - wanted) < tolerance);
+        }
+    }
+}
+
+TEST_ON_BOTH_SIDES("PME of each order converges on the Ewald sum", "[pme]") {
+    for (const std::string name : {"polymer", "polymer-triclinic"}) {
+        CAPTURE(name);
+        const System system = loadFixture(name);
+        checkMesh(system, side, 4, 0.12, 1e-3);
+        checkMesh(system, side, 4, 0.06, 1e-4);
+        checkMesh(system, side, 5, 0.06, 2e-5);
+        checkMesh(system, side, 6, 0.06, 5e-6);
+    }
+}
+
+TEST_ON_BOTH_SIDES("PME neutralises a net charge", "[pme]") {
+    System system = loadFixture("polymer-triclinic");
+    system.topology.moleculeTypes.back().atoms.front().charge *= -1;
+    REQUIRE(std::abs(system.topology.totalCharge()) > 5);
+    checkMesh(system, side, 6, 0.06, 5e-6);
+}
+
+TEST_ON_BOTH_SIDES("Both halves of the Ewald sum hold at a tight ewald-rtol", "[pme]") {
+    System system = loadFixture("polymer-triclinic");
+    for (const double tolerance : {1e-6, 1e-9}) {
+        CAPTURE(tolerance);
+        system.interactions.ewaldTolerance = tolerance;
+        checkPairs(system, side);
+        checkMesh(system, side, 6, 0.04, 5e-6);
+    }
+}
+
+}  // namespace
+}  // namespace lockstep::test

@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "tests/physics/reference.hpp"
+#include "tests/physics/samples.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+/// For every two groups, the distance between their closest atoms.
+class GroupDistances {
+public:
+    explicit GroupDistances(const System& system) : groupOfAtom_(system.atoms()) {
+        const Grouping grouping = groupAtoms(system.topology);
+        for (int slot = 0; slot < grouping.slotCount(); ++slot) {
+            if (grouping.atomOfSlot[slot] != kBlank) {
+                groupOfAtom_[grouping.atomOfSlot[slot]] = slot / grouping.groupSize;
+            }
+        }
+        distances_.assign(grouping.groupCount(), std::vector(grouping.groupCount(), HUGE_VAL));
+        const Reference reference(system);
+        for (int a = 0; a < system.atoms(); ++a) {
+            for (int b = 0; b < system.atoms(); ++b) {
+                double& closest = distances_[groupOfAtom_[a]][groupOfAtom_[b]];
+                closest = std::min(closest, length(reference.separation(a, b)));
+            }
+        }
+    }
+
+    [[nodiscard]] double ofGroupsHolding(int a, int b) const {
+        return distances_[groupOfAtom_[a]][groupOfAtom_[b]];
+    }
+
+    /// Sorted, and each from both sides.
+    [[nodiscard]] std::vector<GroupPair> pairsWithin(double radius) const {
+        std::vector<GroupPair> pairs;
+        for (int a = 0; a < std::ssize(distances_); ++a) {
+            for (int b = 0; b < std::ssize(distances_); ++b) {
+                if (a != b && distances_[a][b] < radius) {
+                    pairs.emplace_back(a, b);
+                }
+            }
+        }
+        return pairs;
+    }
+
+private:
+    std::vector<int> groupOfAtom_;
+    std::vector<std::vector<double>> distances_;
+};
+
+void checkList(std::vector<GroupPair> listed, const GroupDistances& distances, double radius) {
+    constexpr double kRounding = 1e-6;  // nm
+    CAPTURE(radius);
+    std::ranges::sort(listed);
+    const bool noneMissing = std::ranges::includes(listed, distances.pairsWithin(radius - kRounding));
+    const bool noneExtraOrTwice = std::ranges::includes(distances.pairsWithin(radius + kRounding), listed);
+    CHECK(!listed.empty());
+    CHECK(noneMissing);
+    CHECK(noneExtraOrTwice);
+}
+
+/// The energy, without cancellation, of the pairs within the cut-off in `now` that `isListed` denies.
+template <class IsListed>
+double missedEnergy(const System& now, const IsListed& isListed) {
+    const Reference reference(now);
+    double energy = 0;
+    for (int a = 0; a < now.atoms(); ++a) {
+        for (int b = 0; b < a; ++b) {
+            if (!isListed(a, b) && length(reference.separation(a, b)) < now.interactions.cutoff) {
+                energy += reference.energyMagnitude(a, b);
+            }
+        }
+    }
+    return energy;
+}
+
+/// Follows one outer list, and adds up what each inner list misses on its last step.
+void checkBuffer(System system, Side side, int searchInterval) {
+    system.dynamics.steps = searchInterval - 1;
+    system.dynamics.intervals.positions = system.dynamics.intervals.energy = 1;
+    const History history = run(system, side, searchInterval);
+    const ListPlan& lists = history.lists;
+    CAPTURE(system.atoms(), system.list.driftTolerance, lists.outerRadius, lists.innerRadius);
+
+    const GroupDistances atSearch(system);
+    double missed = 0;
+    for (int first = 0; first < searchInterval; first += lists.pruneInterval) {
+        const int last = std::min(first + lists.pruneInterval, searchInterval) - 1;
+        const GroupDistances atPruning(atFrame(system, history.frames[first]));
+        const System now = atFrame(system, history.frames[last]);
+        const double energy = missedEnergy(now, [&](int a, int b) {
+            return atSearch.ofGroupsHolding(a, b) < lists.outerRadius &&
+                   atPruning.ofGroupsHolding(a, b) < lists.innerRadius;
+        });
+        missed += energy;
+
+        // The run itself has missed no more than that.
+        const double exact = Reference(now).allPairs().lennardJones;
+        CHECK(std::abs(history.energies[last]["LJ (SR)"] - exact) < energy + 1e-5 * std::abs(exact));
+    }
+    const double drift = missed / (searchInterval * system.dynamics.timeStep * system.atoms());
+    CHECK(drift > 0);  // Or the buffer is wastefully wide.
+    CHECK(drift < system.list.driftTolerance);
+}
+
+TEST_ON_BOTH_SIDES("The outer and pruned lists hold exactly the near groups", "[pairlist]") {
+    for (const Sample& sample : everyGeometry()) {
+        CAPTURE(sample.name);
+        const System& system = sample.system;
+        const double cutoff = system.interactions.cutoff;
+        // Only in a rectangular box may a list reach beyond half the height.
+        const double room = system.box.isRectangular() ? HUGE_VAL : system.box.smallestHeight() / 2;
+        const double outer = std::min(cutoff + 0.15, room);
+        const double inner = outer - 0.1;
+        const GroupDistances distances(system);
+        checkList(listedPairs(system, side, outer, std::nullopt), distances, outer);
+        checkList(listedPairs(system, side, outer, inner), distances, inner);
+    }
+}
+
+TEST_ON_BOTH_SIDES("The lists find every pair in a mostly empty box", "[pairlist]") {
+    System system = loadFixture("polymer");
+    system.box.vectors.xx *= 2;
+    system.box.vectors.zz *= 5;
+    const GroupDistances distances(system);
+    checkList(listedPairs(system, side, 1.1, std::nullopt), distances, 1.1);
+    checkList(listedPairs(system, side, 1.1, 0.95), distances, 0.95);
+}
+
+TEST_ON_BOTH_SIDES("The pairs that a list misses stay within the buffer tolerance", "[pairlist]") {
+    for (System system : {loadFixture("polymer"), liquidArgon(1000)}) {
+        for (const double tolerance : {5e-3, 5e-4}) {
+            system.list = {.driftTolerance = tolerance};
+            checkBuffer(system, side, 50);
+        }
+    }
+}
+
+}  // namespace
+}  // namespace lockstep::test

@@ -1,0 +1,65 @@
+#include "tests/physics/samples.hpp"
+
+#include "app/io/tpr/tpr.hpp"
+#include "app/systems/builtin.hpp"
+#include "tests/input/fixtures.hpp"
+#include "tests/support/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+/// Tilts the box, and the atoms with it.
+System sheared(System system) {
+    const Triangle<double> toFractions = system.box.vectors.inverse();
+    Triangle<double>& vectors = system.box.vectors;
+    vectors.yx = 0.2 * vectors.xx;
+    vectors.zx = -0.15 * vectors.xx;
+    vectors.zy = 0.1 * vectors.yy;
+    for (Double3& position : system.positions) {
+        position = vectors.rowTimes(toFractions.rowTimes(position));
+    }
+    return system;
+}
+
+}  // namespace
+
+System loadFixture(const std::string& name) {
+    return readTpr(fixture(name)).system;
+}
+
+System liquidArgon(int atoms) {
+    System system = buildSystem("argon", atoms, 1);
+    system.dynamics.steps = 400;
+    system = atFrame(system, run(system, Side::Host).frames.back());
+    system.dynamics.continuation = true;
+    system.dynamics.intervals.thermostat = system.dynamics.intervals.momentumRemoval = 0;
+    return system;
+}
+
+const std::vector<Sample>& everyGeometry() {
+    static const std::vector<Sample> samples = [] {
+        const System argon = liquidArgon(1000);
+        const std::vector<Sample> roomy{{"argon", argon},
+                                        {"triclinic argon", sheared(argon)},
+                                        {"polymer", loadFixture("polymer")},
+                                        {"triclinic polymer", loadFixture("polymer-triclinic")}};
+        std::vector<Sample> all = roomy;
+        for (Sample sample : roomy) {
+            sample.name += " at twice the cut-off";
+            sample.system.interactions.cutoff = sample.system.box.smallestHeight() / 2;
+            all.push_back(sample);
+        }
+        return all;
+    }();
+    return samples;
+}
+
+System atFrame(System system, const Snapshot& frame) {
+    for (int atom = 0; atom < system.atoms(); ++atom) {
+        system.positions[atom] = frame.box.toPoint(frame.positions[atom]);
+        system.velocities[atom] = frame.velocities[atom].as<double>();
+    }
+    return system;
+}
+
+}  // namespace lockstep::test
