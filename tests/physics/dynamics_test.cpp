@@ -75,7 +75,10 @@ std::string failureOf(const System& system, Side side) {
 }
 
 TEST_ON_BOTH_SIDES("Energy is conserved to second order in the time step", "[dynamics]") {
-    for (System system : {liquidArgon(500), loadFixture("polymer-triclinic")}) {
+    System argon = liquidArgon(500);
+    argon.dynamics.timeStep =
+        0.02;  // At its usual 5 fs, the force's jump at the cut-off is as large an error.
+    for (System system : {argon, loadFixture("polymer-triclinic")}) {
         CAPTURE(system.atoms());
         system.dynamics.steps = 250;
         system.dynamics.intervals.energy = 5;
