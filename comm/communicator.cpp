@@ -170,6 +170,8 @@ void Communicator::together(const std::function<void()>& action) const {
 }
 
 void Communicator::abort(ExitCode code) {
+    // A launcher that is told to abort drops the output that it has not yet passed on, which says why.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
     MPI_Abort(MPI_COMM_WORLD, static_cast<int>(code));
     std::_Exit(static_cast<int>(code));
 }
