@@ -12,7 +12,8 @@ namespace lockstep {
 namespace {
 
 void printError(const Error& error) {
-    fmt::print(stderr, "lockstep: {}\n", error.what());
+    // Unlike fmt::print, this does not throw if the error is that standard error cannot be written.
+    std::fprintf(stderr, "lockstep: %s\n", error.what());
 }
 
 /// Runs `command` on every rank. Ranks leave together where they can: under some launchers one rank's exit
@@ -66,14 +67,17 @@ ExitCode parseAndRun(const std::vector<std::string>& arguments) {
         // Every rank finds the same mistake, and one reports it.
         return onAllRanks([&](Communicator&) -> ExitCode { throw SharedError(error.code(), error.what()); });
     }
-    return run(options);
+    const ExitCode code = run(options);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw Error(ExitCode::RunFailed, "cannot write to standard output");
+    }
+    return code;
 }
 
 }  // namespace
 }  // namespace lockstep
 
-int main(int argc,
-         char** argv) {  // NOLINT(bugprone-exception-escape): only if standard error cannot be written
+int main(int argc, char** argv) {
     try {
         return static_cast<int>(lockstep::parseAndRun({argv + 1, argv + argc}));
     } catch (const std::exception& failure) {

@@ -1,11 +1,15 @@
 """Exit codes 2, 3 and 4, and what a failed run leaves behind."""
 
+import os
+import subprocess
 import unittest
 from pathlib import Path
 
 from driver import INPUTS, SMALL, CommandTest, fixture
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+FULL_DISK = Path("/dev/full")
+needs_full_disk = unittest.skipUnless(FULL_DISK.is_char_device(), f"this system has no {FULL_DISK}")
 
 
 class Failures(CommandTest):
@@ -69,10 +73,22 @@ class Failures(CommandTest):
         self.assertIn("-nb gpu", self.refusal(f"{SMALL} -nb gpu", code=3, env=NO_GPU))
         self.assertIn("-pme gpu", self.refusal(f"{SMALL} -pme gpu -npme 1", ranks=2, code=3, env=NO_GPU))
 
-    @unittest.skipUnless(Path("/dev/full").is_char_device(), "this system has no /dev/full")
+    def test_a_time_out_says_so(self) -> None:
+        # The PME rank waits for a pair search that takes far longer.
+        flags = "-system water -atoms 30k -nsteps 1 -nb cpu -npme 1 -timeout 0.02"
+        self.assertIn("-timeout", self.lockstep(flags, ranks=2, code=4).stderr)
+
+    @needs_full_disk
+    def test_a_screen_redirected_to_a_full_disk_fails_the_command(self) -> None:
+        for command in ("plan", "mdrun"):
+            with self.subTest(command), FULL_DISK.open("w") as full:
+                arguments = [os.environ["LOCKSTEP"], command, *SMALL.split()]
+                self.assertEqual(subprocess.call(arguments, cwd=self.folder, stdout=full, stderr=full), 4)
+
+    @needs_full_disk
     def test_a_full_disk_fails_the_run(self) -> None:
         for flag, name in (("-g", "a.log"), ("-o", "a.trr"), ("-c", "a.gro"), ("-json", "a.json")):
-            (self.folder / name).symlink_to("/dev/full")
+            (self.folder / name).symlink_to(FULL_DISK)
             for ranks in (1, 2):
                 with self.subTest(flag=flag, ranks=ranks):
                     flags = f"{SMALL} -nstxout 5 -npme {ranks - 1} {flag} {name}"
