@@ -105,7 +105,8 @@ public:
                 refuse(fmt::format("-{} takes a {} file, not '{}'", name, extension, given));
             }
         }
-        return given.ends_with(extension) || given == "/dev/null" ? given : given + extension;
+        const bool isStream = given == "/dev/null" || given == "/dev/stdout" || given == "/dev/stderr";
+        return given.ends_with(extension) || isStream ? given : given + extension;
     }
 
 private:

@@ -96,6 +96,7 @@ TEST_CASE("Flags take GROMACS's spellings") {
     CHECK(parse("--s=run.tpr").input.tpr == "run.tpr");
     CHECK(parse("-deffnm a.b").output.log == "a.b.log");
     CHECK(parse("-deffnm a -o b").output.trajectory == "b.trr");
+    CHECK(parse("-g /dev/stdout").output.log == "/dev/stdout");
     CHECK_FALSE(parse("-noconfout").output.configuration);
     CHECK_FALSE(parse("-confout no").output.configuration);
     CHECK(parse("-nsteps 5 -nsteps -1").steps == -1);
