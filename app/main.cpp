@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
 #include <cstdio>
-#include <optional>
 
 #include "app/commands/commands.hpp"
 #include "app/setup/flags.hpp"
 #include "app/version.hpp"
+#include "comm/ranks.hpp"
 #include "kernels/core/host_device.hpp"
 
 namespace lockstep {
@@ -14,27 +14,6 @@ namespace {
 void printError(const Error& error) {
     // Unlike fmt::print, this does not throw if the error is that standard error cannot be written.
     std::fprintf(stderr, "lockstep: %s\n", error.what());
-}
-
-/// Runs `command` on every rank. Ranks leave together where they can: under some launchers one rank's exit
-/// hangs the job, and an abort loses the exit code.
-ExitCode onAllRanks(const std::function<ExitCode(Communicator&)>& command) {
-    Communicator world(gpu::count() > 0);
-    try {
-        return command(world);
-    } catch (const SharedError& error) {
-        if (world.rank() == 0) {
-            printError(error);
-        }
-        return error.code();
-    } catch (const std::exception& failure) {
-        const Error error = asError(failure);
-        printError(error);
-        if (world.size() > 1) {
-            Communicator::abort(error.code());
-        }
-        return error.code();
-    }
 }
 
 ExitCode run(const Options& options) {
@@ -51,11 +30,14 @@ ExitCode run(const Options& options) {
         case Command::Export:
             return runExport(options);
         default:
-            return onAllRanks([&](Communicator& world) {
-                world.setTimeout(options.timeoutSeconds);
-                return options.command == Command::Compare ? runCompare(options, world)
-                                                           : runMdrun(options, world);
-            });
+            return runOnRanks(
+                options.threadRanks,
+                [&](Communicator& world) {
+                    world.setTimeout(options.timeoutSeconds);
+                    return options.command == Command::Compare ? runCompare(options, world)
+                                                               : runMdrun(options, world);
+                },
+                printError);
     }
 }
 
@@ -65,7 +47,8 @@ ExitCode parseAndRun(const std::vector<std::string>& arguments) {
         options = parseOptions(arguments);
     } catch (const Error& error) {
         // Every rank finds the same mistake, and one reports it.
-        return onAllRanks([&](Communicator&) -> ExitCode { throw SharedError(error.code(), error.what()); });
+        return runOnRanks(
+            0, [&](Communicator&) -> ExitCode { throw SharedError(error.code(), error.what()); }, printError);
     }
     const ExitCode code = run(options);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {

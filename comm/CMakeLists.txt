@@ -1,4 +1,25 @@
+find_package(Threads REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/Nvshmem.cmake")
+
 lockstep_library(comm
-    SOURCES communicator.cpp direct.cpp host_access_guard.cpp message_queue.cpp probe.cpp staged.cpp transport.cpp
+    SOURCES communicator.cpp mpi_communicator.cpp mpi_session.cpp progress.cpp ranks.cpp thread_communicator.cpp
+            direct.cpp message_queue.cpp staged.cpp thread_copy.cpp
+            link_by_link.cpp mailbox.cpp peer.cpp peer_reach.cpp rma.cpp shared_memory.cpp shortcut.cpp
+            watchdog.cpp
+            host_access_guard.cpp probe.cpp transport.cpp
+    GPU_SOURCES gpu_sharing_cuda.cpp signalled_copy_gpu.cu
     USES device)
-target_link_libraries(lockstep_comm PRIVATE MPI::MPI_CXX)
+target_link_libraries(lockstep_comm PRIVATE MPI::MPI_CXX Threads::Threads $<$<PLATFORM_ID:Linux>:rt>)
+
+if(LOCKSTEP_WITH_CUDA)
+    target_link_libraries(lockstep_comm PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+else()
+    target_sources(lockstep_comm PRIVATE gpu_sharing_absent.cpp)
+endif()
+
+if(LOCKSTEP_WITH_NVSHMEM)
+    target_sources(lockstep_comm PRIVATE nvshmem.cpp nvshmem_library.cpp)
+    target_link_libraries(lockstep_comm PRIVATE lockstep_nvshmem_headers)
+else()
+    target_sources(lockstep_comm PRIVATE nvshmem_absent.cpp)
+endif()

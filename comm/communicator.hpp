@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <cstring>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/core/error.hpp"
@@ -14,56 +16,76 @@ namespace lockstep {
 using Bytes = std::span<std::byte>;
 using ConstBytes = std::span<const std::byte>;
 
+template <class T>
+concept PlainData = std::is_trivially_copyable_v<T>;
+
 /// An error that every rank has and throws, so that all can leave together.
 class SharedError : public Error {
 public:
     using Error::Error;
 };
 
-/// All ranks of the run. It starts and ends MPI, so a process has at most one.
+/// One rank's view of a group of ranks, which are MPI processes or threads. Only that rank's thread uses it.
 class Communicator {
 public:
-    /// A message in flight.
-    struct Request {
-        std::uintptr_t handle = 0;
-    };
-
-    /// `withGpu` prepares the MPI library for device buffers, where it needs that.
-    explicit Communicator(bool withGpu);
     Communicator(const Communicator&) = delete;
     Communicator& operator=(const Communicator&) = delete;
-    ~Communicator();
+    virtual ~Communicator() = default;
 
-    /// The library's name and version. Needs no communicator.
+    /// The MPI library's name and version. Needs no communicator.
     static std::string library();
 
+    [[nodiscard]] virtual bool ranksAreThreads() const = 0;
     [[nodiscard]] int rank() const { return rank_; }
-    [[nodiscard]] int size() const { return size_; }
-    [[nodiscard]] int rankOnNode() const { return rankOnNode_; }
-    [[nodiscard]] int ranksOnNode() const { return ranksOnNode_; }
+    [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
+    /// Equal for ranks on one node.
+    [[nodiscard]] int nodeOf(int rank) const { return nodes_[rank]; }
+    [[nodiscard]] int rankOnNode() const;
+    [[nodiscard]] int ranksOnNode() const;
 
     void setTimeout(double seconds) { timeout_ = seconds; }
+    [[nodiscard]] double timeout() const { return timeout_; }
 
     /// Polls until `done`, sharing the core if that takes long, and fails the run at the time-out. Every wait
-    /// for another rank goes through here.
-    void waitUntil(const std::function<bool()>& done, const char* what) const;
+    /// for another rank goes through here, and moves all of this rank's open messages meanwhile.
+    void waitUntil(const std::function<bool()>& done, std::string_view what) const;
 
-    /// These two pass the memory to MPI as it is, and own it until `isComplete`.
-    [[nodiscard]] static Request startSend(ConstBytes bytes, int peer, int tag);
-    [[nodiscard]] static Request startReceive(Bytes bytes, int peer, int tag);
-    [[nodiscard]] static bool isComplete(Request& request);
+    /// The ranks that give the same `colour`, in their present order and with this time-out. Collective.
+    [[nodiscard]] std::unique_ptr<Communicator> split(int colour) const;
+
+    /// Returns once every rank has called it.
+    void barrier() const { static_cast<void>(gather(std::byte{})); }
+
+    /// Every rank's `value`, in rank order. Collective.
+    template <PlainData T>
+    [[nodiscard]] std::vector<T> gather(const T& value) const {
+        std::vector<std::byte> all(size() * sizeof(T));
+        gatherBytes(std::as_bytes(std::span(&value, 1)), std::vector(size(), sizeof(T)), all, Audience::All);
+        if constexpr (std::is_same_v<T, bool>) {
+            const std::vector<char> flags = valuesIn<char>(all);  // A vector of bool is packed.
+            return {flags.begin(), flags.end()};
+        } else {
+            return valuesIn<T>(all);
+        }
+    }
+
+    /// Every rank's `values`, of any length, in rank order. Collective.
+    template <PlainData T>
+    [[nodiscard]] std::vector<std::vector<T>> gatherVectors(const std::vector<T>& values) const {
+        return gatherVectorsFor(Audience::All, values);
+    }
+
+    /// `gatherVectors` for large data: only rank 0 gets the result, and the others get nothing.
+    template <PlainData T>
+    [[nodiscard]] std::vector<std::vector<T>> gatherVectorsOnFirst(const std::vector<T>& values) const {
+        return gatherVectorsFor(Audience::FirstRank, values);
+    }
 
     /// Every rank's `text`, in rank order. Collective.
     [[nodiscard]] std::vector<std::string> gatherText(const std::string& text) const;
 
-    /// Every rank's `value`, in rank order. Collective.
-    template <class T>
-        requires std::is_trivially_copyable_v<T>
-    [[nodiscard]] std::vector<T> gather(const T& value) const {
-        std::vector<T> values(size_);
-        gatherBytes(std::as_bytes(std::span(&value, 1)), std::as_writable_bytes(std::span(values)));
-        return values;
-    }
+    /// Whether `condition` holds on any rank. Collective.
+    [[nodiscard]] bool onAnyRank(bool condition) const;
 
     /// Runs `action`, which must not communicate. If it fails on any rank, all throw the same `SharedError`.
     void together(const std::function<void()>& action) const;
@@ -73,13 +95,43 @@ public:
         together(rank_ == 0 ? action : [] {});
     }
 
-    /// Ends all ranks, for a failure that the others cannot be told of.
-    [[noreturn]] static void abort(ExitCode code);
+protected:
+    enum class Audience { All, FirstRank };
+
+    /// `nodes` has an entry for each rank.
+    Communicator(int rank, std::vector<int> nodes) : rank_(rank), nodes_(std::move(nodes)) {}
+
+    /// Fills `all` on the ranks of `audience` with each rank's `mine`, whose `sizes` everyone knows.
+    virtual void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
+                             Audience audience) const = 0;
+
+    /// The communicator of `members`, in which this is `rank`. All ranks call it, each with its own group.
+    [[nodiscard]] virtual std::unique_ptr<Communicator> subgroup(const std::vector<int>& members, int rank,
+                                                                 std::vector<int> nodes) const = 0;
 
 private:
-    void gatherBytes(ConstBytes mine, Bytes all) const;
+    template <class T>
+    static std::vector<T> valuesIn(ConstBytes bytes) {
+        std::vector<T> values(bytes.size() / sizeof(T));
+        if (!values.empty()) {
+            std::memcpy(static_cast<void*>(values.data()), bytes.data(), bytes.size());
+        }
+        return values;
+    }
 
-    int rank_ = 0, size_ = 1, rankOnNode_ = 0, ranksOnNode_ = 1;
+    template <class T>
+    std::vector<std::vector<T>> gatherVectorsFor(Audience audience, const std::vector<T>& values) const {
+        std::vector<std::vector<T>> vectors;
+        gatherPieces(std::as_bytes(std::span(values)), audience,
+                     [&](ConstBytes piece) { vectors.push_back(valuesIn<T>(piece)); });
+        return vectors;
+    }
+
+    /// On the ranks of `audience`, calls `take` with each rank's `mine` in turn.
+    void gatherPieces(ConstBytes mine, Audience audience, const std::function<void(ConstBytes)>& take) const;
+
+    int rank_;
+    std::vector<int> nodes_;
     double timeout_ = 600;
 };
 

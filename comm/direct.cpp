@@ -10,12 +10,21 @@ public:
     DirectChannel(MessageQueue& queue, int peer, int tag, const Stream& stream)
         : queue_(queue), stream_(stream), outgoing_{peer, tag}, incoming_{peer, tag} {}
 
-    void startSend(ConstBytes bytes) override { queue_.start(outgoing_, bytes, stream_); }
+    void reserve(std::size_t /*sendBytes*/, std::size_t /*receiveBytes*/) override {}
+
+    void startSend(ConstBytes bytes) override { start(outgoing_, bytes); }
     void finishSend() override { queue_.finish(outgoing_); }
-    void startReceive(Bytes bytes) override { queue_.start(incoming_, bytes, stream_); }
+    void startReceive(Bytes bytes) override { start(incoming_, bytes); }
     void finishReceive() override { queue_.finish(incoming_); }
 
 private:
+    template <class Span>
+    void start(MessageQueue::Message& message, Span bytes) {
+        if (!bytes.empty()) {
+            queue_.start(message, bytes, stream_);
+        }
+    }
+
     MessageQueue& queue_;
     const Stream& stream_;
     MessageQueue::Message outgoing_, incoming_;
@@ -28,6 +37,8 @@ public:
     std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) override {
         return std::make_unique<DirectChannel>(queue_, peer, tag, stream);
     }
+
+    void commit() override {}
 
 private:
     MessageQueue queue_;

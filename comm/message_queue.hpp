@@ -5,7 +5,9 @@
 #include <variant>
 #include <vector>
 
-#include "comm/transport.hpp"
+#include "comm/mpi_communicator.hpp"
+#include "comm/progress.hpp"
+#include "kernels/device/stream.hpp"
 
 namespace lockstep {
 
@@ -17,22 +19,27 @@ public:
         int tag = 0;
         std::variant<ConstBytes, Bytes> bytes;  ///< To send or to receive.
         Event memoryReady;
-        std::optional<Communicator::Request> request;
+        std::optional<MPI_Request> request;
     };
 
-    explicit MessageQueue(const Communicator& world) : world_(world) {}
+    /// Collective. Its tags never meet those of another queue.
+    explicit MessageQueue(const Communicator& world)
+        : world_(world), ownRanks_(world.split(0)), handle_(MpiCommunicator::handleOf(*ownRanks_)) {}
 
     /// Hands `bytes` to MPI once `stream` has done its work so far.
     void start(Message& message, std::variant<ConstBytes, Bytes> bytes, const Stream& stream);
-
-    /// Waits for `message`, and meanwhile moves all the others, so that the order of waits cannot deadlock.
-    void finish(const Message& message);
+    [[nodiscard]] bool isOpen(const Message& message) const;
+    void finish(const Message& message) const;
 
 private:
-    void progress();
+    [[nodiscard]] MPI_Request post(const Message& message) const;
+    void advance();
 
     const Communicator& world_;
+    std::unique_ptr<Communicator> ownRanks_;
+    MPI_Comm handle_;
     std::vector<Message*> open_;
+    Progress progress_{[this] { advance(); }};
 };
 
 }  // namespace lockstep

@@ -7,82 +7,176 @@
 #include <cmath>
 
 #include "comm/host_access_guard.hpp"
+#include "comm/peer_reach.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep {
 namespace {
+
+// MPI copies a short message itself, where the guard sees it. A long one it may leave to the operating
+// system, and abort when that fails. So a short one goes first.
+constexpr std::size_t kShortMessage = 64;
 
 /// In rising order of how much they explain.
 enum class Outcome { Sound, WrongData, NotCudaAware };
 
 struct Trial {
     Outcome outcome = Outcome::Sound;
-    double seconds = 0;
+    double seconds = HUGE_VAL;
 };
 
-/// What `rank` sends, followed by room for what it receives.
 std::vector<std::byte> payloadOf(int rank, std::size_t bytes) {
-    std::vector<std::byte> payload(2 * bytes);
+    std::vector<std::byte> payload(bytes);
     for (std::size_t index = 0; index < bytes; ++index) {
         payload[index] = static_cast<std::byte>(1 + (index + rank) % 251);
     }
     return payload;
 }
 
-Trial exchange(Channel& channel, const Stream& stream, int rank, int peer, std::size_t bytes, int rounds) {
-    const Buffer<std::byte> buffer(stream, payloadOf(rank, bytes));
-    const Bytes memory = buffer.span();
-    const HostAccessGuard guard(stream.onDevice() ? memory : Bytes{});
-    Trial trial{.seconds = HUGE_VAL};
-    for (int round = 0; round < rounds; ++round) {
+/// A rank's channels to the ranks before and after it.
+class Ring {
+public:
+    Ring(const TransportSpec& spec, const Communicator& world, Side side, std::size_t bytes)
+        : world_(world),
+          stream_(side),
+          transport_(makeTransport(spec, world)),
+          peers_{(world.rank() + world.size() - 1) % world.size(), (world.rank() + 1) % world.size()} {
+        // Two ranks are each other's neighbour on both sides, and need one channel.
+        peers_.resize(std::min(2, world.size() - 1));
+        for (const int peer : peers_) {
+            channels_.push_back(transport_->connect(peer, 0, stream_));
+            channels_.back()->reserve(bytes, bytes);
+        }
+        transport_->commit();
+    }
+
+    Trial measure(std::size_t bytes, int rounds) {
+        // One allocation, for the guard: what this rank sends, then room for each peer's message.
+        std::vector<std::byte> contents = payloadOf(world_.rank(), bytes);
+        contents.resize((1 + peers_.size()) * bytes);
+        const Buffer<std::byte> buffer(stream_, contents);
+        std::optional<HostAccessGuard> guard;
+        if (stream_.onDevice() && !world_.ranksAreThreads()) {
+            guard.emplace(buffer.span());
+        }
+        Trial trial;
+        for (int round = 0; round < rounds; ++round) {
+            trial.seconds = std::min(trial.seconds, timeExchanges(buffer.span(), bytes));
+        }
+        if (guard && HostAccessGuard::wasTouched()) {
+            trial.outcome = Outcome::NotCudaAware;
+        } else if (!holdsPeersPayloads(buffer.fetch(stream_), bytes)) {
+            trial.outcome = Outcome::WrongData;
+        }
+        return trial;
+    }
+
+private:
+    /// Times several in a row, because a run does not wait for the GPU after each either.
+    double timeExchanges(Bytes memory, std::size_t bytes) {
+        constexpr int kExchanges = 4;
         const auto start = std::chrono::steady_clock::now();
-        channel.startReceive(memory.last(bytes));
-        channel.startSend(memory.first(bytes));
-        channel.finishSend();
-        channel.finishReceive();
-        stream.synchronize();
-        trial.seconds = std::min(
-            trial.seconds, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        for (int exchange = 0; exchange < kExchanges; ++exchange) {
+            for (std::size_t link = 0; link < channels_.size(); ++link) {
+                channels_[link]->startReceive(memory.subspan((1 + link) * bytes, bytes));
+                channels_[link]->startSend(memory.first(bytes));
+            }
+            for (const auto& channel : channels_) {
+                channel->finishReceive();
+                channel->finishSend();
+            }
+        }
+        Event exchanged;
+        exchanged.record(stream_);
+        world_.waitUntil(
+            [&] { return exchanged.hasHappened(); },
+            fmt::format("its GPU to exchange a probe with rank {} or {}", peers_.front(), peers_.back()));
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / kExchanges;
     }
-    if (HostAccessGuard::wasTouched()) {
-        trial.outcome = Outcome::NotCudaAware;
-    } else if (!std::ranges::equal(std::span<const std::byte>(buffer.fetch(stream)).last(bytes),
-                                   std::span<const std::byte>(payloadOf(peer, bytes)).first(bytes))) {
-        trial.outcome = Outcome::WrongData;
+
+    [[nodiscard]] bool holdsPeersPayloads(ConstBytes memory, std::size_t bytes) const {
+        return std::ranges::all_of(peers_, [&](int peer) {
+            memory = memory.subspan(bytes);
+            return std::ranges::equal(memory.first(bytes), payloadOf(peer, bytes));
+        });
     }
-    return trial;
+
+    const Communicator& world_;
+    Stream stream_;
+    std::unique_ptr<Transport> transport_;
+    std::vector<int> peers_;
+    std::vector<std::unique_ptr<Channel>> channels_;
+};
+
+ProbeResult verdictOn(const std::vector<Trial>& trials, std::size_t bytes) {
+    const auto worst = std::ranges::max_element(trials, {}, &Trial::outcome);
+    switch (worst->outcome) {
+        case Outcome::NotCudaAware:
+            return {
+                fmt::format("{} read a device buffer as host memory, so it is not CUDA-aware as built or set "
+                            "up. Use -comm "
+                            "staged, or a CUDA-aware MPI such as the one that scripts/build installs",
+                            Communicator::library())};
+        case Outcome::WrongData:
+            return {fmt::format("rank {} received wrong data in a message of {} bytes",
+                                worst - trials.begin(), bytes)};
+        default:
+            return {.seconds = std::ranges::max(trials, {}, &Trial::seconds).seconds};
+    }
+}
+
+ProbeResult tryOut(const TransportSpec& spec, const Communicator& world, Side side, std::size_t bytes) {
+    constexpr int kRounds = 4;
+    try {
+        Ring ring(spec, world, side, std::max(bytes, kShortMessage));
+        const ProbeResult first = verdictOn(world.gather(ring.measure(kShortMessage, 1)), kShortMessage);
+        return first.failure.empty() ? verdictOn(world.gather(ring.measure(bytes, kRounds)), bytes) : first;
+    } catch (const SharedError& error) {
+        return {error.what()};
+    }
+}
+
+/// Looks at every pair of ranks, because any two may become neighbours.
+ProbeResult checkPeerReach(const Communicator& world, const std::vector<Side>& sides) {
+    const PeerReach reach(world, sides[world.rank()] == Side::Device);
+    std::string firstObstacle;
+    bool anyInReach = false;
+    for (int second = 1; second < world.size(); ++second) {
+        for (int first = 0; first < second; ++first) {
+            const std::string obstacle =
+                reach.obstacleBetween({first, sides[first]}, {second, sides[second]});
+            anyInReach = anyInReach || obstacle.empty();
+            firstObstacle = firstObstacle.empty() ? obstacle : firstObstacle;
+        }
+    }
+    return {.failure = firstObstacle, .reachesSomeLinks = anyInReach && !firstObstacle.empty()};
+}
+
+/// What makes trying `spec` pointless or unsafe.
+ProbeResult checkBeforehand(const TransportSpec& spec, const Communicator& world, Side side) {
+    const std::vector<Side> sides = world.gather(side);
+    const auto onDevice = std::ranges::count(sides, Side::Device);
+    if (spec.kind == TransportKind::Peer && !spec.fallback) {
+        return checkPeerReach(world, sides);
+    }
+    if (spec.kind == TransportKind::Nvshmem && onDevice < world.size()) {
+        return {"it moves only buffers that are on a GPU"};
+    }
+    if (spec.kind == TransportKind::Rma && onDevice > 0 && !world.ranksAreThreads()) {
+        // The guard does not cover a window, so an MPI without CUDA support must be found out before.
+        return tryOut({TransportKind::Direct}, world, side, kShortMessage);
+    }
+    return {};
 }
 
 }  // namespace
 
-ProbeResult probeTransport(TransportKind kind, const Communicator& world, int peer, Side side,
+ProbeResult probeTransport(const TransportSpec& spec, const Communicator& world, Side side,
                            std::size_t bytes) {
-    // MPI copies a short message itself, where the guard sees it. A long one it may leave to the operating
-    // system, and abort when that fails. So the short one goes first.
-    constexpr std::size_t kShortMessage = 64;
-    constexpr int kRounds = 10;
-    const Stream stream(side);
-    const std::unique_ptr<Transport> transport = makeTransport(kind, world);
-    const std::unique_ptr<Channel> channel = transport->connect(peer, 0, stream);
-    ProbeResult result;
-    for (const std::size_t size : {kShortMessage, bytes}) {
-        const std::vector<Trial> trials =
-            world.gather(exchange(*channel, stream, world.rank(), peer, size, kRounds));
-        switch (std::ranges::max(trials, {}, &Trial::outcome).outcome) {
-            case Outcome::NotCudaAware:
-                return {fmt::format(
-                    "{} read a device buffer as host memory, so it is not CUDA-aware as built or set "
-                    "up. Use -comm staged, or a CUDA-aware MPI such as the one that scripts/build "
-                    "installs",
-                    Communicator::library())};
-            case Outcome::WrongData:
-                return {fmt::format("{} delivered wrong data in a message of {} bytes",
-                                    Communicator::library(), size)};
-            case Outcome::Sound:
-                result.seconds = std::ranges::max(trials, {}, &Trial::seconds).seconds;
-        }
-    }
-    return result;
+    const ProbeResult beforehand = checkBeforehand(spec, world, side);
+    // Ranks may differ in how much they would send.
+    return beforehand.failure.empty() ? tryOut(spec, world, side, std::ranges::max(world.gather(bytes)))
+                                      : beforehand;
 }
 
 }  // namespace lockstep

@@ -8,12 +8,15 @@ namespace lockstep {
 
 struct ProbeResult {
     std::string failure;  ///< Empty if the transport works.
-    double seconds = 0;   ///< For one message each way at once.
+    double seconds = 0;   ///< For one message each way between neighbouring ranks, all at once.
+    /// `peer` failed only because some ranks are out of its reach, and would serve others given a fallback.
+    bool reachesSomeLinks = false;
 };
 
-/// Exchanges checked messages of `bytes` with `peer`, from buffers on `side`. What an MPI library claims
-/// about CUDA is unreliable, so this finds out by trying. Collective; every rank gets the same result.
-ProbeResult probeTransport(TransportKind kind, const Communicator& world, int peer, Side side,
+/// Exchanges checked messages of `bytes` around the ring of two or more ranks. This rank's buffers are on
+/// `side`, on the GPU that it has selected. What an MPI library claims about CUDA is unreliable, so this
+/// finds out by trying. Collective; every rank gets the same result.
+ProbeResult probeTransport(const TransportSpec& spec, const Communicator& world, Side side,
                            std::size_t bytes);
 
 }  // namespace lockstep

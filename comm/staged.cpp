@@ -12,8 +12,13 @@ public:
     StagedChannel(std::unique_ptr<Channel> betweenHosts, const Stream& stream)
         : betweenHosts_(std::move(betweenHosts)), stream_(stream) {}
 
+    void reserve(std::size_t sendBytes, std::size_t receiveBytes) override {
+        grow(outgoing_, sendBytes);
+        grow(incoming_, receiveBytes);
+    }
+
     void startSend(ConstBytes bytes) override {
-        const Bytes stage = reserve(outgoing_, bytes.size());
+        const Bytes stage = roomFor(bytes, outgoing_.span());
         stream_.copy(stage.data(), bytes.data(), bytes.size());
         betweenHosts_->startSend(stage);
     }
@@ -22,7 +27,7 @@ public:
 
     void startReceive(Bytes bytes) override {
         destination_ = bytes;
-        betweenHosts_->startReceive(reserve(incoming_, bytes.size()));
+        betweenHosts_->startReceive(roomFor(bytes, incoming_.span()));
     }
 
     void finishReceive() override {
@@ -31,12 +36,11 @@ public:
     }
 
 private:
-    Bytes reserve(Buffer<std::byte>& stage, std::size_t size) const {
+    void grow(Buffer<std::byte>& stage, std::size_t size) const {
         if (size > stage.size()) {
             stream_.synchronize();  // The last message may still be on its way out of the old buffer.
-            stage = {stream_.onDevice() ? Memory::Pinned : Memory::Host, size + size / 4};
+            stage = {stream_.onDevice() ? Memory::Pinned : Memory::Host, withSlack(size)};
         }
-        return {stage.data(), size};
     }
 
     std::unique_ptr<Channel> betweenHosts_;
@@ -52,6 +56,8 @@ public:
     std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) override {
         return std::make_unique<StagedChannel>(betweenHosts_->connect(peer, tag, stream), stream);
     }
+
+    void commit() override {}
 
 private:
     std::unique_ptr<Transport> betweenHosts_;

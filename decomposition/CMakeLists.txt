@@ -1,3 +1,4 @@
 lockstep_library(decomposition
-    SOURCES mesh_link.cpp rank_layout.cpp
-    USES comm model)
+    SOURCES exchange.cpp halo.cpp halo_shape.cpp mesh_link.cpp migration.cpp rank_layout.cpp routes.cpp
+    GPU_SOURCES decomposition_gpu.cu
+    USES atoms comm)

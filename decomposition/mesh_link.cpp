@@ -7,25 +7,13 @@ constexpr int kLinkTag = 1;
 
 }  // namespace
 
-ParticleEnd::ParticleEnd(Transport& transport, int meshRank, const Stream& stream, LinkBuffers buffers)
-    : channel_(transport.connect(meshRank, kLinkTag, stream)), buffers_(buffers) {}
+LinkEnd::LinkEnd(Transport& transport, int peer, const Stream& stream)
+    : peer_(peer), channel_(transport.connect(peer, kLinkTag, stream)) {}
 
-void ParticleEnd::startExchange() {
-    channel_->startReceive(std::as_writable_bytes(buffers_.forces));
-    channel_->startSend(std::as_bytes(buffers_.positions));
-}
-
-MeshEnd::MeshEnd(Transport& transport, int particleRank, const Stream& stream, LinkBuffers buffers)
-    : channel_(transport.connect(particleRank, kLinkTag, stream)), buffers_(buffers) {}
-
-void MeshEnd::receivePositions() {
-    channel_->startReceive(std::as_writable_bytes(buffers_.positions));
-    channel_->finishReceive();
-}
-
-void MeshEnd::sendForces() {
-    channel_->startSend(std::as_bytes(buffers_.forces));
-    channel_->finishSend();
+void LinkEnd::attach(MeshAtoms atoms) {
+    atoms_ = atoms;
+    // Positions are the larger of the two messages.
+    channel_->reserve(atoms.positions.size_bytes(), atoms.positions.size_bytes());
 }
 
 }  // namespace lockstep

@@ -1,56 +1,40 @@
-// The link between a particle rank and its mesh rank. Each step, positions with their charges go out and
-// integer forces come back, slot for slot, so the mesh rank needs neither the topology nor the order of the
-// atoms.
+// The link between a particle rank and the rank that holds the mesh. Each step, positions with their charges
+// go out and integer forces come back, slot for slot, so the mesh needs neither the topology nor the order of
+// the atoms.
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "comm/transport.hpp"
-#include "kernels/core/box.hpp"
-#include "kernels/core/tally.hpp"
+#include "kernels/pme/mesh_work.hpp"
 
 namespace lockstep {
 
-/// The two arrays that the link keeps equal on both ranks, on the side of the stream that it is given.
-struct LinkBuffers {
-    std::span<Position> positions;
-    std::span<FixedForce> forces;
-};
-
-/// Both ways together.
-constexpr std::size_t linkBytesPerStep(int slots) {
-    return slots * (sizeof(Position) + sizeof(FixedForce));
-}
-
-class ParticleEnd {
+/// Either end, ordered against a stream on the side of its arrays. It follows the rules of `Channel`.
+class LinkEnd {
 public:
-    ParticleEnd(Transport& transport, int meshRank, const Stream& stream, LinkBuffers buffers);
+    LinkEnd(Transport& transport, int peer, const Stream& stream);
 
-    /// Once the stream has done its work so far, sends the positions and gives up the forces to be
-    /// overwritten.
-    void startExchange();
-    void finishSendingPositions() { channel_->finishSend(); }
-    /// After this, work on the stream sees the forces.
-    void finishReceivingForces() { channel_->finishReceive(); }
+    /// The arrays from now on. The transport must be committed before the next message.
+    void attach(MeshAtoms atoms);
+    [[nodiscard]] const MeshAtoms& atoms() const { return atoms_; }
+    [[nodiscard]] int peer() const { return peer_; }
+
+    // At the particles' end.
+    void startSendingPositions() { channel_->startSend(std::as_bytes(atoms_.positions)); }
+    void startReceivingForces() { channel_->startReceive(std::as_writable_bytes(atoms_.forces)); }
+
+    // At the mesh's end.
+    void startReceivingPositions() { channel_->startReceive(std::as_writable_bytes(atoms_.positions)); }
+    void startSendingForces() { channel_->startSend(std::as_bytes(atoms_.forces)); }
+
+    void finishSending() { channel_->finishSend(); }
+    void finishReceiving() { channel_->finishReceive(); }
 
 private:
+    int peer_;
     std::unique_ptr<Channel> channel_;
-    LinkBuffers buffers_;
-};
-
-class MeshEnd {
-public:
-    MeshEnd(Transport& transport, int particleRank, const Stream& stream, LinkBuffers buffers);
-
-    /// After this, work on the stream sees the positions.
-    void receivePositions();
-    /// Sends the forces once the stream has done its work so far.
-    void sendForces();
-
-private:
-    std::unique_ptr<Channel> channel_;
-    LinkBuffers buffers_;
+    MeshAtoms atoms_;
 };
 
 }  // namespace lockstep

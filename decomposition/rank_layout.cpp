@@ -1,38 +1,114 @@
 #include "decomposition/rank_layout.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <string>
 
 #include "kernels/core/error.hpp"
 
 namespace lockstep {
+namespace {
 
-std::vector<RankLayout> validLayouts(bool usesMesh) {
-    std::vector<RankLayout> layouts{{}};
-    if (usesMesh) {
-        layouts.push_back({.meshRanks = 1});
+/// Thinner domains would work, but each would talk to ever more neighbours for ever fewer atoms.
+Int3 mostDomains(const LayoutProblem& problem) {
+    const auto along = [&](double height) {
+        return std::clamp(static_cast<int>(2 * height / problem.listRadius), 1, 1000);
+    };
+    return {along(problem.heights.x), along(problem.heights.y), along(problem.heights.z)};
+}
+
+bool fits(const LayoutProblem& problem, Int3 grid) {
+    const Int3 most = mostDomains(problem);
+    return grid.x <= most.x && grid.y <= most.y && grid.z <= most.z;
+}
+
+/// The share of the box that a domain and its halo cover.
+double coverage(const LayoutProblem& problem, Int3 grid) {
+    double share = 1;
+    for (int axis = 0; axis < 3; ++axis) {
+        share *= std::min(1.0, 1.0 / grid[axis] + problem.listRadius / problem.heights[axis]);
+    }
+    return share;
+}
+
+std::string whyImpossible(const LayoutProblem& problem, int ranks, int meshRanks, std::optional<Int3> grid) {
+    if (meshRanks > 0 && !problem.usesMesh) {
+        return "the input does not use PME";
+    }
+    if (meshRanks > 1) {
+        return "this version keeps the whole mesh on one rank";
+    }
+    if (meshRanks >= ranks) {
+        return "no rank would be left for the particles";
+    }
+    if (grid && fits(problem, *grid)) {
+        return fmt::format("-dd {} {} {} takes {} PP ranks", grid->x, grid->y, grid->z, product(*grid));
+    }
+    const Int3 most = mostDomains(problem);
+    return fmt::format(
+        "a domain must be half the list radius of {:.3f} nm thick, so this box takes at most {} x {} x {}",
+        problem.listRadius, most.x, most.y, most.z);
+}
+
+std::string nearestLayouts(const LayoutProblem& problem, int ranks) {
+    constexpr std::size_t kShown = 4;
+    std::vector<RankLayout> layouts = validLayouts(problem, 2 * ranks + 1);
+    std::ranges::stable_sort(layouts, {},
+                             [&](const RankLayout& layout) { return std::abs(layout.ranks() - ranks); });
+    layouts.resize(std::min(kShown, layouts.size()));
+    std::ranges::stable_sort(layouts, {}, &RankLayout::ranks);
+    std::vector<std::string> texts(layouts.size());
+    std::ranges::transform(layouts, texts.begin(), [](const RankLayout& layout) {
+        return fmt::format("{} with -npme {}", layout.ranks(), layout.meshRanks);
+    });
+    return fmt::format("{}", fmt::join(texts, ", "));
+}
+
+}  // namespace
+
+std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks) {
+    std::optional<Int3> best;
+    for (int x = ranks; x >= 1; --x) {
+        for (int y = ranks % x == 0 ? ranks / x : 0; y >= 1; --y) {
+            // Of equals the first stays, so that rounding does not decide.
+            const Int3 grid{x, y, ranks / x / y};
+            if (product(grid) == ranks && fits(problem, grid) &&
+                (!best || coverage(problem, grid) < coverage(problem, *best) * (1 - 1e-6))) {
+                best = grid;
+            }
+        }
+    }
+    return best;
+}
+
+std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks) {
+    std::vector<RankLayout> layouts;
+    for (int ranks = 1; ranks <= mostRanks; ++ranks) {
+        for (int meshRanks = 0; meshRanks <= (problem.usesMesh ? 1 : 0); ++meshRanks) {
+            if (const std::optional<Int3> grid = bestGrid(problem, ranks - meshRanks)) {
+                layouts.push_back({*grid, meshRanks});
+            }
+        }
     }
     return layouts;
 }
 
-RankLayout chooseLayout(int ranks, int meshRanks, bool usesMesh) {
-    std::string valid;
-    for (const RankLayout& layout : validLayouts(usesMesh)) {
-        if (layout.ranks() == ranks && (meshRanks == -1 || meshRanks == layout.meshRanks)) {
-            return layout;
+RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int meshRanks, std::optional<Int3> grid) {
+    // A mesh rank is preferred: without one, every rank waits for the one that has both jobs.
+    for (int separate = problem.usesMesh ? 1 : 0; separate >= 0; --separate) {
+        const std::optional<Int3> cells = grid ? grid : bestGrid(problem, ranks - separate);
+        if ((meshRanks == -1 || meshRanks == separate) && cells && fits(problem, *cells) &&
+            product(*cells) + separate == ranks) {
+            return {*cells, separate};
         }
-        valid += fmt::format("{}mpirun -np {} with -npme {}", valid.empty() ? "" : ", or ", layout.ranks(),
-                             layout.meshRanks);
     }
-    const char* reason = "this version keeps all particles on one rank";
-    if (meshRanks > 0 && !usesMesh) {
-        reason = "the input does not use PME";
-    } else if (meshRanks >= ranks) {
-        reason = "no rank would be left for the particles";
-    } else if (meshRanks > 1) {
-        reason = "this version keeps the whole mesh on one rank";
-    }
-    throw Error(ExitCode::BadInput, fmt::format("cannot run on {} rank{} with -npme {}: {}. Use {}.", ranks,
-                                                ranks == 1 ? "" : "s", meshRanks, reason, valid));
+    throw Error(
+        ExitCode::BadInput,
+        fmt::format("cannot run on {} rank{}{}: {}. The nearest valid rank counts are {}.", ranks,
+                    ranks == 1 ? "" : "s", meshRanks < 0 ? "" : fmt::format(" with -npme {}", meshRanks),
+                    whyImpossible(problem, ranks, meshRanks, grid), nearestLayouts(problem, ranks)));
 }
 
 }  // namespace lockstep

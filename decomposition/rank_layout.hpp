@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/core/vec3.hpp"
@@ -14,14 +15,25 @@ struct RankLayout {
     [[nodiscard]] int particleRanks() const { return product(grid); }
     [[nodiscard]] int ranks() const { return particleRanks() + meshRanks; }
     [[nodiscard]] bool isMeshRank(int rank) const { return rank >= particleRanks(); }
-    /// The rank at the other end of `rank`'s link between particles and mesh.
-    [[nodiscard]] int linkPeer(int rank) const { return isMeshRank(rank) ? 0 : particleRanks(); }
+    /// The rank that holds the mesh: the mesh rank, or else the first particle rank.
+    [[nodiscard]] int meshHost() const { return meshRanks > 0 ? particleRanks() : 0; }
 };
 
-std::vector<RankLayout> validLayouts(bool usesMesh);
+/// What layouts depend on.
+struct LayoutProblem {
+    Double3 heights;  ///< Of the box, in nm.
+    double listRadius = 0;
+    bool usesMesh = false;
+};
 
-/// `meshRanks` is -npme, where -1 leaves the choice open. Throws `ExitCode::BadInput`, with the layouts that
-/// would work, if none fits.
-RankLayout chooseLayout(int ranks, int meshRanks, bool usesMesh);
+/// The grid of `ranks` domains with the least halo, if any has domains at least half the list radius thick.
+std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
+
+/// The best layout for each number of ranks up to `mostRanks`, with and without a mesh rank.
+std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks);
+
+/// `meshRanks` is -npme, where -1 leaves the choice open, and `grid` is -dd. Throws `ExitCode::BadInput`,
+/// with the reason and the nearest rank counts that would work, if nothing fits.
+RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int meshRanks, std::optional<Int3> grid);
 
 }  // namespace lockstep

@@ -13,8 +13,8 @@ lockstep_library(model
             model/system.cpp model/triplets.cpp)
 
 lockstep_library(atoms
-    SOURCES atoms/atom_data.cpp atoms/spatial_sort.cpp
-    GPU_SOURCES atoms/spatial_sort_gpu.cu
+    SOURCES atoms/atom_data.cpp atoms/initial_state.cpp atoms/spatial_sort.cpp
+    GPU_SOURCES atoms/atoms_gpu.cu
     USES device model)
 
 lockstep_library(pairlist

@@ -10,13 +10,11 @@
 namespace lockstep {
 namespace {
 
-/// The transports that were asked for and work here. The others become obstacles. Collective.
-std::vector<TransportKind> workingTransports(const Job& job, const Communicator& world,
-                                             Comparison& comparison) {
-    if (job.plan.ranks.meshRanks == 0) {
-        comparison.addObstacle(job.input.system.interactions.usesMesh
-                                   ? "one rank sends no messages; launch with mpirun -np 2 and -npme 1"
-                                   : "an input without PME sends no messages");
+/// The links for each transport that works here. One that was named and does not becomes an obstacle.
+/// Collective.
+std::vector<Links> workingLinks(const Job& job, const Communicator& world, Comparison& comparison) {
+    if (world.size() == 1) {
+        comparison.addObstacle("one rank sends no messages; launch with mpirun -np 2, or give -ntmpi 2");
         return {};
     }
     std::vector<std::string> names = job.options.transports;
@@ -25,16 +23,27 @@ std::vector<TransportKind> workingTransports(const Job& job, const Communicator&
             names.emplace_back(nameOf(kind));
         }
     }
-    std::vector<TransportKind> kinds;
+    std::vector<Links> working;
     for (const std::string& name : names) {
         try {
-            requireWorking(transportNamed(name), job.environment, job.probe(world));
-            kinds.push_back(transportNamed(name));
+            working.push_back(chooseLinks(job, world, name));
         } catch (const SharedError& error) {
-            comparison.addObstacle(error.what());
+            if (!job.options.transports.empty()) {
+                comparison.addObstacle(error.what());
+            } else if (world.rank() == 0 && !job.options.output.quiet) {
+                fmt::print(stderr, "Left out: {}\n", error.what());
+            }
         }
     }
-    return kinds;
+    return working;
+}
+
+/// One name, or that of the halo's transport and the PME link's if they differ.
+std::string labelOf(const Links& links) {
+    const std::string halo = links.halo ? nameOf(links.halo->spec) : "";
+    const std::string mesh = links.mesh ? nameOf(links.mesh->spec) : "";
+    return halo.empty() || mesh.empty() || halo == mesh ? std::max(halo, mesh)
+                                                        : fmt::format("{}/{}", halo, mesh);
 }
 
 std::string describeVerdict(const Job& job, const Comparison& comparison) {
@@ -67,6 +76,7 @@ ExitCode runCompare(const Options& options, const Communicator& world) {
     Job job = prepareJob(options, world);
     Intervals& intervals = job.plan.schedule.intervals;
     intervals.positions = intervals.velocities = intervals.forces = 0;  // A comparison writes no trajectory.
+    job.plan.traces = false;
     const OutputOptions& output = options.output;
     const auto tell = [&](const std::string& text) {
         if (world.rank() == 0 && !output.quiet) {
@@ -81,14 +91,14 @@ ExitCode runCompare(const Options& options, const Communicator& world) {
     tell(describeJob(job) + describeNotes(job.notes));
 
     Comparison comparison;
-    for (const TransportKind kind : workingTransports(job, world, comparison)) {
-        tell(fmt::format("\n{}", describeLink(job, TransportChoice{kind, "timed after a warm-up"})));
-        Progress progress(fmt::format("{}: ", nameOf(kind)), job.plan.schedule, output);
-        const RunResult result = simulate(job.input.system, job.plan, world, kind,
+    for (const Links& links : workingLinks(job, world, comparison)) {
+        tell(fmt::format("\n{}", describeLinks(job, links)));
+        Progress progress(fmt::format("{}: ", labelOf(links)), job.plan.schedule, output);
+        const RunResult result = simulate(job.input.system, job.plan, world, links.transports(),
                                           [&](const StepReport& report) { progress.update(report.work); });
         if (world.rank() == 0) {
             tell(describePhases(job, result));
-            comparison.addRun(std::string(nameOf(kind)), result.nsPerDay(), result.finalState);
+            comparison.addRun(labelOf(links), result.nsPerDay(), result.finalState);
         }
     }
     world.onFirstRank([&] {

@@ -7,6 +7,7 @@
 #include "app/io/log_text.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/progress.hpp"
+#include "app/io/trace.hpp"
 #include "app/io/trr.hpp"
 #include "app/systems/gro.hpp"
 #include "app/version.hpp"
@@ -23,7 +24,7 @@ void requireWritableOutputs(const Job& job) {
     const OutputOptions& output = job.options.output;
     std::vector<std::filesystem::path> paths{output.log};
     for (const auto& path : {writesTrajectory(job) ? std::optional(output.trajectory) : std::nullopt,
-                             output.configuration, output.json}) {
+                             output.configuration, output.json, output.trace}) {
         if (path) {
             paths.push_back(*path);
         }
@@ -44,10 +45,10 @@ std::string finalConfiguration(const Topology& topology, const Snapshot& state) 
 /// Everything that a run writes, on rank 0.
 class Recorder {
 public:
-    Recorder(const Job& job, const std::optional<TransportChoice>& transport)
+    Recorder(const Job& job, const Links& links)
         : job_(job),
           output_(job.options.output),
-          transport_(transport),
+          links_(links),
           log_(output_.log, output_.backup),
           progress_("", job.plan.schedule, output_) {
         if (writesTrajectory(job)) {
@@ -56,7 +57,7 @@ public:
         log_.write(fmt::format(
             "Lockstep {}, started {}. These are Lockstep's figures, not GROMACS's.\nCommand line: {}\n\n",
             kVersion, timeOfDay(), job.options.commandLine));
-        tell(describeJob(job) + describeLink(job, transport) + describeNotes(job.notes));
+        tell(describeJob(job) + describeLinks(job, links) + describeNotes(job.notes));
         announceReset(job.plan.schedule.firstStep);
     }
 
@@ -80,7 +81,10 @@ public:
                 .write(finalConfiguration(job_.input.system.topology, result.finalState));
         }
         if (output_.json) {
-            OutputFile(*output_.json, output_.backup).write(mdrunJson(job_, transport_, result));
+            OutputFile(*output_.json, output_.backup).write(mdrunJson(job_, links_, result));
+        }
+        if (output_.trace) {
+            OutputFile(*output_.trace, output_.backup).write(formatTrace(job_.plan.ranks, result));
         }
         if (result.drift) {
             log_.write(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
@@ -116,38 +120,25 @@ private:
 
     const Job& job_;
     const OutputOptions& output_;
-    std::optional<TransportChoice> transport_;
+    const Links& links_;
     OutputFile log_;
     std::optional<OutputFile> trajectory_;
     Progress progress_;
 };
 
-/// Collective.
-std::optional<TransportChoice> transportFor(const Job& job, const Communicator& world) {
-    const std::vector<std::string>& names = job.options.transports;
-    const std::optional<std::string> asked = names.empty() ? std::nullopt : std::optional(names.front());
-    if (asked) {
-        transportNamed(*asked);  // One that this version lacks is an error even where no link needs it.
-    }
-    if (job.plan.ranks.meshRanks == 0) {
-        return std::nullopt;
-    }
-    return chooseTransport(asked, job.environment, job.probe(world));
-}
-
 }  // namespace
 
 ExitCode runMdrun(const Options& options, const Communicator& world) {
     const Job job = prepareJob(options, world);
-    const std::optional<TransportChoice> transport = transportFor(job, world);
+    const Links links = chooseLinks(
+        job, world, options.transports.empty() ? std::nullopt : std::optional(options.transports.front()));
     std::unique_ptr<Recorder> recorder;
     world.onFirstRank([&] {
         requireWritableOutputs(job);
-        recorder = std::make_unique<Recorder>(job, transport);
+        recorder = std::make_unique<Recorder>(job, links);
     });
     try {
-        const RunResult result = simulate(job.input.system, job.plan, world,
-                                          transport ? std::optional(transport->kind) : std::nullopt,
+        const RunResult result = simulate(job.input.system, job.plan, world, links.transports(),
                                           [&](const StepReport& report) { recorder->record(report); });
         world.onFirstRank([&] { recorder->finish(result); });
     } catch (const Error& error) {

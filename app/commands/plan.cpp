@@ -4,6 +4,7 @@
 #include "app/io/json_report.hpp"
 #include "app/io/log_text.hpp"
 #include "app/io/output_file.hpp"
+#include "app/setup/planning.hpp"
 
 namespace lockstep {
 namespace {
@@ -48,6 +49,20 @@ void printContents(const Input& input) {
     printPairs("Settings", input.settings);
 }
 
+void printLayouts(const std::vector<RankLayout>& layouts) {
+    constexpr int kMostRanksShown = 16;
+    std::string_view label = "Layouts";
+    for (const RankLayout& layout : layouts) {
+        if (layout.ranks() > kMostRanksShown) {
+            printLine("", "and more, which -json lists");
+            break;
+        }
+        printLine(std::exchange(label, ""),
+                  fmt::format("-np {:<3}-npme {} -dd {} {} {}", layout.ranks(), layout.meshRanks,
+                              layout.grid.x, layout.grid.y, layout.grid.z));
+    }
+}
+
 }  // namespace
 
 ExitCode runPlan(const Options& options) {
@@ -61,9 +76,11 @@ ExitCode runPlan(const Options& options) {
     std::vector<RankLayout> layouts;
     if (input.unsupported.empty()) {
         try {
-            printLine("Pair list", describeLists(planLists(input.system, groupAtoms(input.system.topology),
-                                                           options.searchInterval)));
-            layouts = validLayouts(input.system.interactions.usesMesh);
+            constexpr int kMostRanksListed = 64;
+            const ListPlan lists =
+                planLists(input.system, groupAtoms(input.system.topology), options.searchInterval);
+            printLine("Pair list", describeLists(lists));
+            layouts = validLayouts(layoutProblemOf(input.system, lists), kMostRanksListed);
         } catch (const Error& error) {
             input.unsupported.emplace_back(error.what());
         }
@@ -73,10 +90,7 @@ ExitCode runPlan(const Options& options) {
     for (const std::string& feature : input.unsupported) {
         printLine("", feature);
     }
-    for (const RankLayout& layout : layouts) {
-        printLine("Layout",
-                  fmt::format("mpirun -np {} lockstep mdrun -npme {}", layout.ranks(), layout.meshRanks));
-    }
+    printLayouts(layouts);
     fmt::print("{}", describeNotes(input.notes));
     if (output.json) {
         OutputFile(*output.json, output.backup).write(planJson(input, layouts));

@@ -4,7 +4,6 @@
 
 #include "app/io/log_text.hpp"
 #include "app/version.hpp"
-#include "decomposition/mesh_link.hpp"
 
 namespace lockstep {
 namespace {
@@ -41,7 +40,8 @@ Json phasesOf(const RunResult& result) {
     Json phases = Json::array();
     for (int rank = 0; rank < std::ssize(result.phasesByRank); ++rank) {
         for (int phase = 0; phase < kPhases; ++phase) {
-            if (const PhaseTime& time = result.phasesByRank[rank][phase]; time.calls > 0) {
+            if (const PhaseTime& time = result.phasesByRank[rank][phase];
+                time.calls > 0 && static_cast<Phase>(phase) != Phase::DomainForces) {
                 const PhaseLabel label = labelOf(static_cast<Phase>(phase));
                 phases.push_back(
                     {{"rank", rank},
@@ -54,6 +54,23 @@ Json phasesOf(const RunResult& result) {
         }
     }
     return phases;
+}
+
+Json overlapOf(const RunPlan& plan, const RunResult& result) {
+    const double scale = 1e3 / static_cast<double>(result.timedSteps);
+    Json ranks = Json::array();
+    for (int rank = 0; plan.hasHalo() && rank < plan.ranks.particleRanks(); ++rank) {
+        const Overlap overlap(result.phasesByRank[rank]);
+        ranks.push_back({{"rank", rank},
+                         {"enabled", plan.overlap},
+                         {"interior_ms", overlap.interior * scale},
+                         {"communication_ms", overlap.communication * scale},
+                         {"boundary_ms", overlap.boundary * scale},
+                         {"hidden_share", overlap.hiddenShare()},
+                         {"ideal_ms", overlap.ideal() * scale},
+                         {"measured_ms", overlap.together * scale}});
+    }
+    return ranks;
 }
 
 Json header(const char* command, const Input& input) {
@@ -80,6 +97,7 @@ Json jobHeader(const char* command, const Job& job) {
     json["shared_gpu"] = job.machine.ranksShareGpu();
     json["steps"] = schedule.lastStep.value_or(schedule.firstStep - 1) - schedule.firstStep;
     json["ranks"] = toJson(job.plan.ranks);
+    json["ranks_are_threads"] = job.machine.ranksAreThreads;
     json["placement"] = {{"nb", nameOf(placement.pairs)},
                          {"pme", nameOf(placement.mesh)},
                          {"bonded", nameOf(placement.bonded)},
@@ -98,13 +116,18 @@ std::string dump(const Json& json) {
 
 }  // namespace
 
-std::string mdrunJson(const Job& job, const std::optional<TransportChoice>& transport,
-                      const RunResult& result) {
+std::string mdrunJson(const Job& job, const Links& links, const RunResult& result) {
     Json json = jobHeader("mdrun", job);
-    json["comm"] = {{"halo", "none"},
-                    {"pme", transport ? nameOf(transport->kind) : "none"},
-                    {"buffers", job.bufferLabel()},
-                    {"bytes_per_step", transport ? linkBytesPerStep(job.plan.grouping.slotCount()) : 0}};
+    const auto nameOfLink = [](const std::optional<TransportChoice>& link) {
+        return link ? nameOf(link->spec) : "none";
+    };
+    const std::int64_t haloBytes = result.bytesPerStep({Phase::HaloPositions, Phase::HaloForces});
+    const std::int64_t meshBytes = result.bytesPerStep({Phase::SendPositions, Phase::SendForces});
+    json["comm"] = {{"halo", nameOfLink(links.halo)},   {"pme", nameOfLink(links.mesh)},
+                    {"buffers", job.bufferLabel()},     {"bytes_per_step", haloBytes + meshBytes},
+                    {"halo_bytes_per_step", haloBytes}, {"pme_bytes_per_step", meshBytes}};
+    json["overlap"] = overlapOf(job.plan, result);
+    json["pair_list"]["entries"] = result.listEntries;
     json["timed_steps"] = result.timedSteps;
     json["ns_per_day"] = result.nsPerDay();
     json["ms_per_step"] = result.msPerStep();
@@ -128,7 +151,9 @@ std::string compareJson(const Job& job, const Comparison& comparison) {
     json["unavailable"] = comparison.obstacles();
     json["first_difference"] = nullptr;
     if (const std::optional<Comparison::Difference>& difference = comparison.firstDifference()) {
-        json["first_difference"] = {{"step", difference->step}, {"atom", difference->atom}, {"rank", 0}};
+        json["first_difference"] = {{"step", difference->step},
+                                    {"atom", difference->atom},
+                                    {"rank", Domain{job.plan.ranks.grid}.rankAt(difference->position)}};
     }
     return dump(json);
 }

@@ -6,8 +6,6 @@
 #include <ctime>
 #include <map>
 
-#include "decomposition/mesh_link.hpp"
-
 namespace lockstep {
 namespace {
 
@@ -48,6 +46,32 @@ std::string describePlacement(const Placement& placement) {
     return text + fmt::format(", update on the {}", processorName(placement.update));
 }
 
+std::string describeTraffic(const RunResult& result) {
+    return fmt::format("\n  Bytes a step: {} for the halo, {} for the PME link\n",
+                       result.bytesPerStep({Phase::HaloPositions, Phase::HaloForces}),
+                       result.bytesPerStep({Phase::SendPositions, Phase::SendForces}));
+}
+
+std::string describeOverlap(const RunPlan& plan, const RunResult& result) {
+    if (!plan.hasHalo()) {
+        return "";
+    }
+    std::string text = fmt::format(
+        "\nThe halo, in us a step, with overlap {}. Ideal is max(interior, communication) + boundary.\n\n  "
+        "{:<6}{:>10}{:>15}{:>10}{:>8}{:>10}{:>10}{:>12}\n",
+        plan.overlap ? "on" : "off", "Rank", "Interior", "Communication", "Boundary", "Hidden", "Ideal",
+        "Measured", "Whole step");
+    const double scale = 1e6 / static_cast<double>(result.timedSteps);
+    for (int rank = 0; rank < plan.ranks.particleRanks(); ++rank) {
+        const Overlap overlap(result.phasesByRank[rank]);
+        text += fmt::format("  {:<6}{:10.1f}{:15.1f}{:10.1f}{:7.0f}%{:10.1f}{:10.1f}{:12.1f}\n", rank,
+                            overlap.interior * scale, overlap.communication * scale, overlap.boundary * scale,
+                            100 * overlap.hiddenShare(), overlap.ideal() * scale, overlap.together * scale,
+                            result.wallSeconds * scale);
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string describeJob(const Job& job) {
@@ -69,12 +93,13 @@ std::string describeJob(const Job& job) {
                               Communicator::library());
 }
 
-std::string describeLink(const Job& job, const std::optional<TransportChoice>& transport) {
-    if (!transport) {
-        return "PME link:   none, on one rank\n";
-    }
-    return fmt::format("PME link:   {} on {} buffers, {} bytes a step; {}\n", nameOf(transport->kind),
-                       job.bufferLabel(), linkBytesPerStep(job.plan.grouping.slotCount()), transport->reason);
+std::string describeLinks(const Job& job, const Links& links) {
+    const auto describe = [](const std::optional<TransportChoice>& link, std::string_view buffers) {
+        return link ? fmt::format("{} on {} buffers; {}", nameOf(link->spec), buffers, link->reason) : "none";
+    };
+    return fmt::format("Halo:       {}\nPME link:   {}\n",
+                       describe(links.halo, job.plan.placement.update == Side::Device ? "device" : "host"),
+                       describe(links.mesh, job.bufferLabel()));
 }
 
 std::string describeNotes(const std::vector<std::string>& notes) {
@@ -122,7 +147,7 @@ std::string describePhases(const Job& job, const RunResult& result) {
         std::map<std::string_view, double> byKind{{"compute", 0}, {"transfer", 0}, {"waiting", 0}};
         for (int phase = 0; phase < kPhases; ++phase) {
             const PhaseTime& time = result.phasesByRank[rank][phase];
-            if (time.calls > 0) {
+            if (time.calls > 0 && byKind.contains(labelOf(static_cast<Phase>(phase)).kind)) {
                 const PhaseLabel label = labelOf(static_cast<Phase>(phase));
                 const double perStep = time.seconds * 1e6 / static_cast<double>(result.timedSteps);
                 byKind[label.kind] += perStep;
@@ -137,7 +162,8 @@ std::string describePhases(const Job& job, const RunResult& result) {
                                 100 * perStep / stepMicroseconds);
         }
     }
-    return text;
+    return job.plan.ranks.ranks() > 1 ? text + describeTraffic(result) + describeOverlap(job.plan, result)
+                                      : text;
 }
 
 std::string describePerformance(const Job& job, const RunResult& result) {

@@ -2,20 +2,20 @@
 // whose key words appear nowhere else.
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "app/setup/job.hpp"
+#include "app/setup/links.hpp"
 #include "app/step/simulation.hpp"
 
 namespace lockstep {
 
 /// The machine, the input and the plan.
 std::string describeJob(const Job& job);
-std::string describeLink(const Job& job, const std::optional<TransportChoice>& transport);
+std::string describeLinks(const Job& job, const Links& links);
 std::string describeNotes(const std::vector<std::string>& notes);
 std::string describeLists(const ListPlan& lists);
 std::string describeEnergies(const Energies& energies, double time);
+/// Each rank's phases, the traffic, and how well the halo is hidden.
 std::string describePhases(const Job& job, const RunResult& result);
 /// The `Time:` and `Performance:` block.
 std::string describePerformance(const Job& job, const RunResult& result);

@@ -36,10 +36,12 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Ranks", "npme", "N", "separate PME ranks: 0, 1, or -1 to choose"},
     {"Ranks", "ntomp", "N", "OpenMP threads a rank"},
     {"Ranks", "nt", "N", "threads over all ranks"},
-    {"Ranks", "ntmpi", "N", "ranks as threads; only 1"},
-    {"Ranks", "dd", "X Y Z", "domain grid; only 1 1 1"},
-    {"Communication", "comm", "NAME", "auto, staged or direct; a list for compare"},
+    {"Ranks", "ntmpi", "N", "ranks as threads of one process, without a launcher"},
+    {"Ranks", "dd", "X Y Z", "domain grid of the PP ranks"},
+    {"Communication", "comm", "NAME", "auto, staged, direct, rma, peer or nvshmem; a list for compare"},
+    {"Communication", "comm-halo", "NAME", "overrides -comm for the halo"},
     {"Communication", "comm-pme", "NAME", "overrides -comm for the PME link"},
+    {"Communication", "overlap", "", "compute the interior while the halo moves (on)"},
     {"Communication", "timeout", "SECONDS", "longest wait for another rank (600)"},
     {"Length", "nsteps", "N", "steps; -1 is unlimited"},
     {"Length", "resetstep", "N", "restart the timers after N steps"},
@@ -52,6 +54,7 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Output", "c", "[FILE]", "final configuration (confout.gro)"},
     {"Output", "confout", "", "write the final configuration (on)"},
     {"Output", "json", "FILE", "results for scripts"},
+    {"Output", "trace", "FILE", "timeline of the first 1,000 timed steps, for Perfetto"},
     {"Output", "dir", "FOLDER", "where export writes (.)"},
     {"Output", "nstlog", "N", "steps between energies in the log"},
     {"Output", "nstxout", "N", "steps between positions in the trajectory"},
@@ -67,7 +70,7 @@ constexpr std::array kFlags = std::to_array<Flag>({
 /// Flags that change no result here, and the reason given for each set.
 constexpr std::array kIgnored = std::to_array<std::pair<std::string_view, std::string_view>>({
     {" x e cpo cpt cpnum append dhdl field xvg tpi tpid eo px pf ro ra rs rt mtx if swap ", "this version writes no such file"},
-    {" comm-halo overlap dlb dds ddorder ddcheck rdd rcon ddcsx ddcsy ddcsz ", "all particles are on one rank"},
+    {" dlb dds ddorder ddcheck rdd rcon ddcsx ddcsy ddcsz ", "domains are equal in size and their halos are sized by Lockstep"},
     {" pin pinoffset pinstride nice ", "threads stay where the launcher puts them"},
     {" reprod ", "every run is reproducible"},
     {" ntomp_pme pmefft nbfe gcom stepout pforce copyright hidden fpexcept debug ", "Lockstep has no such setting"},
@@ -75,7 +78,7 @@ constexpr std::array kIgnored = std::to_array<std::pair<std::string_view, std::s
 
 constexpr std::string_view kUnimplemented =
     " replex nex reseed plumed rerun multidir multi membed mp mn ei awh table tablep tableb imdport imdwait imdterm"
-    " imdpull cpi maxh replicate trace ";
+    " imdpull cpi maxh replicate ";
 // clang-format on
 
 bool isAmong(std::string_view name, std::string_view names) {
@@ -130,7 +133,7 @@ struct Translation {
     }
 
     static std::string valueOf(const Flag& flag, bool affirmed, const std::vector<std::string>& values) {
-        const std::string joined = fmt::format("{}", fmt::join(values, " "));
+        std::string joined = fmt::format("{}", fmt::join(values, " "));
         if (flag.value.empty() && isAmong(joined, "  yes no true false ")) {
             return affirmed == (joined != "no" && joined != "false") ? "true" : "false";
         }

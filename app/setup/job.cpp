@@ -1,20 +1,15 @@
 #include "app/setup/job.hpp"
 
+#include <algorithm>
+
 #include "app/setup/planning.hpp"
-#include "decomposition/mesh_link.hpp"
+#include "app/setup/transport_choice.hpp"
 
 namespace lockstep {
 
-Probe Job::probe(const Communicator& world) const {
-    return [this, &world](TransportKind kind) {
-        return probeTransport(kind, world, plan.ranks.linkPeer(world.rank()), plan.linkSide(world.rank()),
-                              plan.grouping.slotCount() * sizeof(Position));
-    };
-}
-
 const char* Job::bufferLabel() const {
-    const bool onDevice = plan.placement.update == Side::Device ||
-                          (plan.ranks.meshRanks > 0 && plan.placement.mesh == Side::Device);
+    const bool onDevice =
+        plan.placement.update == Side::Device || (plan.hasMeshLink() && plan.placement.mesh == Side::Device);
     return onDevice ? "device" : "host";
 }
 
@@ -33,10 +28,20 @@ Job prepareJob(const Options& options, const Communicator& world) {
          {options.notes, job.input.notes, job.plan.notes, notesOnTransportVariables(job.environment)}) {
         job.notes.insert(job.notes.end(), notes.begin(), notes.end());
     }
+    if (world.size() == 1 &&
+        (!options.transports.empty() || options.haloTransport || options.meshTransport)) {
+        job.notes.emplace_back("The choice of transport changes nothing: one rank sends no messages.");
+    }
     if (job.machine.ranksShareGpu()) {
-        job.notes.emplace_back(
-            "The ranks share one GPU, so timings say nothing of a link between GPUs. Without MPS they take "
-            "turns on it.");
+        job.notes.emplace_back("Ranks share a GPU, so timings say nothing of a link between GPUs.");
+        const auto lacksMps = [](const RankHardware& rank) {
+            return !rank.gpuUuid.empty() && !rank.underMps;
+        };
+        if (!job.machine.ranksAreThreads && std::ranges::any_of(job.machine.ranks, lacksMps)) {
+            job.notes.emplace_back(
+                "WARNING: processes share a GPU without MPS, so they take turns on it and the run is far "
+                "slower. Start nvidia-cuda-mps-control -d, or use -ntmpi.");
+        }
     }
     return job;
 }

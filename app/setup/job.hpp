@@ -2,7 +2,7 @@
 
 #include "app/setup/input.hpp"
 #include "app/setup/machine.hpp"
-#include "app/setup/transport_choice.hpp"
+
 #include "app/step/run_plan.hpp"
 
 namespace lockstep {
@@ -16,9 +16,7 @@ struct Job {
     Machine machine;
     std::vector<std::string> notes;
 
-    /// Tries a transport with this job's own messages. Collective.
-    [[nodiscard]] Probe probe(const Communicator& world) const;
-    /// "device" if either end of the link has its buffers there, or, without a link, the state; else "host".
+    /// "device" if the state, or an end of the link to the mesh, is there; else "host".
     [[nodiscard]] const char* bufferLabel() const;
 };
 

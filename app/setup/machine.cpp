@@ -103,8 +103,9 @@ int chooseGpu(const Options& options, int rankOnNode, int ranksOnNode, int gpus)
         if (std::ranges::count(tasks, tasks.front()) != std::ssize(tasks)) {
             throw Error(
                 ExitCode::BadInput,
-                fmt::format("-gputasks names {} GPUs for the {} rank(s) of a node, and a rank uses one",
-                            tasks.size(), ranksOnNode));
+                fmt::format(
+                    "-gputasks names {} GPUs for the {} rank(s) of a node that need one, and a rank uses one",
+                    tasks.size(), ranksOnNode));
         }
         chosen = tasks.front();
     }
@@ -120,25 +121,32 @@ Machine claimMachine(const Communicator& world, const Options& options, const En
     const int share = shareOfProcessors(world);
     const int threads = requestedThreads(world, options, environment).value_or(share);
     omp_set_num_threads(threads);
+    // A rank that uses no GPU takes no part in dealing them.
+    const std::vector<std::string> users = world.gatherText(usesGpu ? hostName() : "");
+    const auto usersBefore =
+        static_cast<int>(std::count(users.begin(), users.begin() + world.rank(), hostName()));
+    const auto usersOnNode = static_cast<int>(std::ranges::count(users, hostName()));
     gpu::Description device;
     world.together([&] {
         if (usesGpu) {
-            gpu::select(chooseGpu(options, world.rankOnNode(), world.ranksOnNode(), gpu::count()));
+            gpu::select(chooseGpu(options, usersBefore, usersOnNode, gpu::count()));
             device = gpu::describeSelected();
         }
     });
 
     struct Counts {
         int threads, cores, processingUnits, gpus;
+        bool underMps;
     };
     const std::vector<Counts> counts =
-        world.gather(Counts{threads, physicalCores(), processingUnits(), gpu::count()});
+        world.gather(Counts{threads, physicalCores(), processingUnits(), gpu::count(), device.underMps});
     const std::vector<std::string> hosts = world.gatherText(hostName());
     const std::vector<std::string> names = world.gatherText(device.name);
     const std::vector<std::string> uuids = world.gatherText(device.uuid);
-    Machine machine{.nodes = 0};
+    Machine machine{.ranksAreThreads = world.ranksAreThreads(), .nodes = 0};
     for (int rank = 0; rank < world.size(); ++rank) {
-        machine.ranks.push_back({hosts[rank], counts[rank].threads, names[rank], uuids[rank]});
+        machine.ranks.push_back(
+            {hosts[rank], counts[rank].threads, names[rank], uuids[rank], counts[rank].underMps});
         if (std::ranges::find(hosts, hosts[rank]) == hosts.begin() + rank) {
             ++machine.nodes;
             machine.cores += counts[rank].cores;

@@ -13,10 +13,12 @@ struct RankHardware {
     std::string host;
     int threads = 1;
     std::string gpuName, gpuUuid;  ///< Empty if the rank uses none.
+    bool underMps = false;
 };
 
 struct Machine {
     std::vector<RankHardware> ranks;
+    bool ranksAreThreads = false;
     // Totals over the nodes.
     int nodes = 1, cores = 0, processingUnits = 0, gpus = 0;
 
@@ -31,7 +33,7 @@ void requireMatchingLauncher(int ranks, const Environment& environment);
 /// Why the ranks cannot all use a GPU, or empty if they can. Collective.
 std::string whyNoGpu(const Communicator& world);
 
-/// The GPU of the rank with this number on a node that shows `gpus` of them.
+/// The GPU of a rank, on a node that shows `gpus` of them. Only the node's ranks that use a GPU are counted.
 int chooseGpu(const Options& options, int rankOnNode, int ranksOnNode, int gpus);
 
 /// Sets this rank's threads, and its GPU if it `usesGpu`. Collective.

@@ -143,9 +143,13 @@ InputOptions readInput(const FlagReader& flags) {
 }
 
 OutputOptions readOutput(const FlagReader& flags) {
+    if (flags.text("deffnm") == "") {
+        refuse("-deffnm takes a name, but got an empty one");
+    }
     OutputOptions output{.log = flags.file("g", "md", ".log"),
                          .trajectory = flags.file("o", "traj", ".trr"),
                          .json = flags.text("json"),
+                         .trace = flags.text("trace"),
                          .exportFolder = flags.text("dir").value_or("."),
                          .backup = flags.isOn("backup", true),
                          .verbose = flags.isOn("v"),
@@ -156,19 +160,53 @@ OutputOptions readOutput(const FlagReader& flags) {
     return output;
 }
 
-std::vector<std::string> readTransports(const FlagReader& flags, Command command) {
+/// Nothing for auto.
+std::vector<std::string> readTransports(const FlagReader& flags, const char* flag, bool takesList) {
     constexpr std::array kNames{"staged", "direct", "rma", "peer", "nvshmem"};
-    const std::string list = flags.text("comm-pme").value_or(flags.text("comm").value_or("auto"));
+    const std::string list = flags.text(flag).value_or("auto");
     std::vector<std::string> names = list == "auto" ? std::vector<std::string>{} : splitAtCommas(list);
     for (const std::string& name : names) {
         if (std::ranges::find(kNames, name) == kNames.end()) {
-            refuse(fmt::format("-comm takes auto, {}, not '{}'", fmt::join(kNames, ", "), name));
+            refuse(fmt::format("-{} takes auto, {}, not '{}'", flag, fmt::join(kNames, ", "), name));
         }
     }
-    if (names.size() > 1 && command != Command::Compare) {
-        refuse("only lockstep compare takes a list of transports");
+    if (names.size() > 1 && !takesList) {
+        refuse("only -comm of lockstep compare takes a list of transports");
     }
     return names;
+}
+
+void readCommunication(const FlagReader& flags, Options& options) {
+    const auto overrideBy = [&](const char* flag) -> std::optional<std::string> {
+        const std::vector<std::string> names = readTransports(flags, flag, false);
+        if (!flags.text(flag)) {
+            return std::nullopt;
+        }
+        return names.empty() ? "auto" : names.front();
+    };
+    options.transports = readTransports(flags, "comm", options.command == Command::Compare);
+    options.haloTransport = overrideBy("comm-halo");
+    options.meshTransport = overrideBy("comm-pme");
+    options.overlap = flags.isOn("overlap", true);
+    options.timeoutSeconds = flags.number("timeout", 0.001).value_or(options.timeoutSeconds);
+}
+
+std::optional<Int3> readGrid(const FlagReader& flags) {
+    const std::string text = flags.text("dd").value_or("0 0 0");
+    std::istringstream words(text);
+    std::array<int, 3> counts{};
+    for (int& count : counts) {
+        std::string word;
+        words >> word;
+        count = parseNumber<int>(word).value_or(-1);
+    }
+    if (counts == std::array{0, 0, 0}) {
+        return std::nullopt;
+    }
+    if (std::ranges::min(counts) < 1 || std::ranges::max(counts) > 1000) {
+        refuse(fmt::format("-dd takes three counts from 1 to 1000, or 0 0 0 to choose, not '{}'", text));
+    }
+    return Int3{counts[0], counts[1], counts[2]};
 }
 
 void readRanks(const FlagReader& flags, Options& options) {
@@ -176,14 +214,8 @@ void readRanks(const FlagReader& flags, Options& options) {
     options.meshRanks = flags.number("npme", -1).value_or(-1);
     options.threadsPerRank = flags.countOrAuto("ntomp", kMostThreads);
     options.totalThreads = flags.countOrAuto("nt", kMostThreads);
-    if (flags.countOrAuto("ntmpi", kMostThreads) > 1) {
-        refuse(
-            "not implemented: ranks as threads (-ntmpi above 1). For a PME rank, use mpirun -np 2 with -npme "
-            "1.");
-    }
-    if (const std::string grid = flags.text("dd").value_or("1 1 1"); grid != "1 1 1" && grid != "0 0 0") {
-        refuse(fmt::format("not implemented: domain decomposition (-dd {})", grid));
-    }
+    options.threadRanks = flags.countOrAuto("ntmpi", kMostThreads).value_or(0);
+    options.grid = readGrid(flags);
     options.gpuIds = flags.gpus("gpu_id");
     options.gpuTasks = flags.gpus("gputasks");
     if (!options.gpuIds.empty() && !options.gpuTasks.empty()) {
@@ -229,8 +261,7 @@ Options parseOptions(const std::vector<std::string>& arguments) {
     options.bonded = flags.side("bonded");
     options.update = flags.side("update");
     readRanks(flags, options);
-    options.transports = readTransports(flags, options.command);
-    options.timeoutSeconds = flags.number("timeout", 0.001).value_or(options.timeoutSeconds);
+    readCommunication(flags, options);
 
     // To GROMACS, -nsteps -2 means the input's own number and -resetstep -1 means never.
     options.steps = flags.number<std::int64_t>("nsteps", -2);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/core/vec3.hpp"
 #include "kernels/device/stream.hpp"
 
 namespace lockstep {
@@ -23,7 +24,7 @@ struct InputOptions {
 
 struct OutputOptions {
     std::filesystem::path log, trajectory;
-    std::optional<std::filesystem::path> configuration, json;
+    std::optional<std::filesystem::path> configuration, json, trace;
     std::filesystem::path exportFolder = ".";
     bool backup = true;
     bool verbose = false;
@@ -40,8 +41,13 @@ struct Options {
     std::optional<Side> pairs, mesh, bonded, update;
     std::vector<int> gpuIds, gpuTasks;
     int meshRanks = -1;
+    int threadRanks = 0;  ///< 0 takes the launcher's processes.
+    std::optional<Int3> grid;
     std::optional<int> threadsPerRank, totalThreads;
     std::vector<std::string> transports;  ///< Empty for auto. Only `compare` takes several.
+    std::optional<std::string> haloTransport,
+        meshTransport;  ///< Each overrides `transports`, and may be auto.
+    bool overlap = true;
     double timeoutSeconds = 600;
 
     std::optional<std::int64_t> steps, resetStep;

@@ -70,12 +70,19 @@ Schedule scheduleOf(const Dynamics& dynamics, const Options& options, const List
 
 }  // namespace
 
+LayoutProblem layoutProblemOf(const System& system, const ListPlan& lists) {
+    return {system.box.heights(), lists.outerRadius, system.interactions.usesMesh};
+}
+
 RunPlan planRun(const System& system, const Options& options, const Resources& resources) {
-    RunPlan plan{.ranks = chooseLayout(resources.ranks, options.meshRanks, system.interactions.usesMesh)};
-    plan.placement = placeTasks(system, options, resources, plan.notes);
-    plan.grouping = groupAtoms(system.topology);
+    RunPlan plan{.grouping = groupAtoms(system.topology),
+                 .overlap = options.overlap,
+                 .traces = options.output.trace.has_value()};
     plan.schedule =
         scheduleOf(system.dynamics, options, planLists(system, plan.grouping, options.searchInterval));
+    plan.ranks = chooseLayout(layoutProblemOf(system, plan.schedule.lists), resources.ranks,
+                              options.meshRanks, options.grid);
+    plan.placement = placeTasks(system, options, resources, plan.notes);
     if (system.list.driftTolerance <= 0 && options.searchInterval > system.list.lifetime) {
         plan.notes.push_back(fmt::format(
             "-nstlist outlasts the input's fixed rlist, so the buffer is sized for {:g} kJ/mol/ps per atom.",

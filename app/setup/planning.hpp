@@ -12,6 +12,8 @@ struct Resources {
     Environment environment;
 };
 
+LayoutProblem layoutProblemOf(const System& system, const ListPlan& lists);
+
 /// Decides the run. A pure function; it throws `ExitCode::BadInput` or `ExitCode::Unavailable`.
 RunPlan planRun(const System& system, const Options& options, const Resources& resources);
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -16,60 +15,91 @@ constexpr std::array kEnableDirect{"GMX_ENABLE_DIRECT_GPU_COMM", "GMX_GPU_DD_COM
 
 std::optional<TransportChoice> choiceByVariables(const Environment& environment) {
     if (environment.contains(kDisableDirect)) {
-        return TransportChoice{TransportKind::Staged, fmt::format("chosen by {}", kDisableDirect)};
+        return TransportChoice{{TransportKind::Staged}, fmt::format("chosen by {}", kDisableDirect)};
     }
     for (const char* variable : kEnableDirect) {
         if (environment.contains(variable)) {
-            return TransportChoice{TransportKind::Direct, fmt::format("chosen by {}", variable)};
+            return TransportChoice{{TransportKind::Direct}, fmt::format("chosen by {}", variable)};
         }
     }
     return std::nullopt;
 }
 
+/// Probes transports one by one, and keeps the fastest that passed and a word on each for the log.
+class Race {
+public:
+    explicit Race(const Probe& probe) : probe_(probe) {}
+
+    ProbeResult enter(const TransportSpec& spec) {
+        ProbeResult result = probe_(spec);
+        findings_.push_back(result.failure.empty()
+                                ? fmt::format("{} {:.0f} us", nameOf(spec), result.seconds * 1e6)
+                                : fmt::format("{} failed: {}", nameOf(spec), result.failure));
+        if (result.failure.empty() && result.seconds < leastSeconds_) {
+            leader_ = spec;
+            leastSeconds_ = result.seconds;
+        }
+        return result;
+    }
+
+    [[nodiscard]] const std::optional<TransportSpec>& leader() const { return leader_; }
+    [[nodiscard]] std::string findings() const { return fmt::format("{}", fmt::join(findings_, "; ")); }
+
+private:
+    const Probe& probe_;
+    std::optional<TransportSpec> leader_;
+    double leastSeconds_ = HUGE_VAL;
+    std::vector<std::string> findings_;
+};
+
+/// `rma` and `nvshmem` run only when asked for: the one is `direct` with a handshake and a copy added, the
+/// other takes seconds to start, and a library that cannot serve them may end the process.
 TransportChoice fastestTransport(const Environment& environment, const Probe& probe) {
-    std::optional<TransportKind> fastest;
-    double leastSeconds = HUGE_VAL;
-    std::vector<std::string> findings;
-    for (const TransportKind kind : kTransportKinds) {
-        const ProbeResult result = probe(kind);
-        const bool vouchedFor = kind == TransportKind::Direct && environment.contains(kForceAware);
-        if (vouchedFor && !result.failure.empty()) {
-            return {kind, fmt::format("chosen by {}, although it failed its probe", kForceAware)};
-        }
-        findings.push_back(result.failure.empty()
-                               ? fmt::format("{} {:.0f} us", nameOf(kind), result.seconds * 1e6)
-                               : fmt::format("{} failed: {}", nameOf(kind), result.failure));
-        if (result.failure.empty() && result.seconds < leastSeconds) {
-            fastest = kind;
-            leastSeconds = result.seconds;
+    const bool vouchedFor = environment.contains(kForceAware);
+    Race race(probe);
+    race.enter({TransportKind::Staged});
+    if (!vouchedFor) {
+        race.enter({TransportKind::Direct});
+    }
+    const std::optional<TransportSpec> forAnyLink = race.leader();
+    if (race.enter({TransportKind::Peer}).reachesSomeLinks && forAnyLink) {
+        // The slowest link sets the probe's time, so the mixture is a gain even where it only ties.
+        const TransportSpec mixture{TransportKind::Peer, forAnyLink->kind};
+        if (race.enter(mixture).failure.empty()) {
+            const TransportKind rest = vouchedFor ? TransportKind::Direct : forAnyLink->kind;
+            return {{TransportKind::Peer, rest},
+                    fmt::format("peer for the links that it reaches and {} for the rest ({})", nameOf(rest),
+                                race.findings())};
         }
     }
-    if (!fastest) {
-        throw SharedError(ExitCode::Unavailable,
-                          fmt::format("no transport works here: {}", fmt::join(findings, "; ")));
+    if (vouchedFor && race.leader() != TransportSpec{TransportKind::Peer}) {
+        return {{TransportKind::Direct},
+                fmt::format("chosen by {}, without a probe ({})", kForceAware, race.findings())};
     }
-    return {*fastest, fmt::format("the fastest that passed its probe ({})", fmt::join(findings, "; "))};
+    if (!race.leader()) {
+        throw SharedError(ExitCode::Unavailable, fmt::format("no transport works here: {}", race.findings()));
+    }
+    return {*race.leader(), fmt::format("the fastest that passed its probe ({})", race.findings())};
 }
 
 }  // namespace
 
-TransportKind transportNamed(const std::string& name) {
-    const auto* kind = std::ranges::find(kTransportKinds, name, nameOf);
-    if (kind == kTransportKinds.end()) {
-        throw SharedError(
-            ExitCode::Unavailable,
-            fmt::format("the {} transport is unavailable: this version has staged and direct", name));
+TransportSpec transportNamed(const std::string& name) {
+    for (const TransportKind kind : kTransportKinds) {
+        if (nameOf(kind) == name) {
+            return {kind};
+        }
     }
-    return *kind;
+    throw SharedError(ExitCode::Unavailable, fmt::format("there is no transport called {}", name));
 }
 
-void requireWorking(TransportKind kind, const Environment& environment, const Probe& probe) {
-    if (kind == TransportKind::Direct && environment.contains(kForceAware)) {
+void requireWorking(const TransportSpec& spec, const Environment& environment, const Probe& probe) {
+    if (spec.kind == TransportKind::Direct && environment.contains(kForceAware)) {
         return;
     }
-    if (const ProbeResult result = probe(kind); !result.failure.empty()) {
+    if (const ProbeResult result = probe(spec); !result.failure.empty()) {
         throw SharedError(ExitCode::Unavailable,
-                          fmt::format("the {} transport is unavailable: {}", nameOf(kind), result.failure));
+                          fmt::format("the {} transport is unavailable: {}", nameOf(spec), result.failure));
     }
 }
 
@@ -80,7 +110,7 @@ TransportChoice chooseTransport(const std::optional<std::string>& asked, const E
     if (!named) {
         return fastestTransport(environment, probe);
     }
-    requireWorking(named->kind, environment, probe);
+    requireWorking(named->spec, environment, probe);
     return *named;
 }
 

@@ -1,4 +1,4 @@
-// Which transport the link between particles and mesh gets. Every rank decides alike, so errors are shared.
+// Which transport a link gets. Every rank decides alike, so errors are shared.
 #pragma once
 
 #include <functional>
@@ -11,21 +11,21 @@
 
 namespace lockstep {
 
-using Probe = std::function<ProbeResult(TransportKind)>;
+using Probe = std::function<ProbeResult(const TransportSpec&)>;
 
 struct TransportChoice {
-    TransportKind kind = TransportKind::Staged;
+    TransportSpec spec;
     std::string reason;
 };
 
-/// The transport called `name`. Throws `ExitCode::Unavailable` if this version lacks it.
-TransportKind transportNamed(const std::string& name);
+/// The transport called `name`. Throws `ExitCode::Unavailable` if there is none.
+TransportSpec transportNamed(const std::string& name);
 
-/// Throws `ExitCode::Unavailable` unless `kind` passes its probe or GMX_FORCE_GPU_AWARE_MPI vouches for it.
-void requireWorking(TransportKind kind, const Environment& environment, const Probe& probe);
+/// Throws `ExitCode::Unavailable` unless `spec` passes its probe or GMX_FORCE_GPU_AWARE_MPI vouches for it.
+void requireWorking(const TransportSpec& spec, const Environment& environment, const Probe& probe);
 
 /// -comm if it was given, else what GROMACS's variables select, else the fastest transport that passes its
-/// probe.
+/// probe. That may be `peer` for the links that it reaches and another for the rest.
 TransportChoice chooseTransport(const std::optional<std::string>& asked, const Environment& environment,
                                 const Probe& probe);
 

@@ -29,7 +29,7 @@ void Comparison::addRun(const std::string& transport, double nsPerDay, const Sna
     while (atom + 1 < std::ssize(finalState.positions) && agrees(atom)) {
         ++atom;
     }
-    difference_ = {finalState.step, atom + 1};
+    difference_ = {finalState.step, atom + 1, reference_.positions[atom]};
 }
 
 Verdict Comparison::verdict() const {

@@ -26,7 +26,8 @@ public:
     /// Only final states are compared, so `step` is the last.
     struct Difference {
         std::int64_t step = 0;
-        int atom = 0;  ///< The lowest that differs, counted from 1.
+        int atom = 0;       ///< The lowest that differs, counted from 1.
+        Position position;  ///< Of that atom in the first run.
     };
 
     void addRun(const std::string& transport, double nsPerDay, const Snapshot& finalState);

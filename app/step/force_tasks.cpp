@@ -2,39 +2,37 @@
 
 namespace lockstep {
 
+PairTask::PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
+                   const CellGrid& grid)
+    : ForceTask(atoms, plan.placement.pairs, region),
+      list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists, grid),
+      nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping,
+                 plan.schedule.lists.imaging) {}
+
+void PairTask::findWork(const StepContext& context, Share& share, PhaseTimers& timers) {
+    const auto timer =
+        timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
+    share.listEntries += list_.search(context);
+}
+
 void PairTask::compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) {
-    if (work.searches) {
-        const auto timer = timers.time(Phase::Search, stream());
-        list_.search(context);
-    }
+    const bool interior = region() == Region::Interior;
     if (work.prunes) {
-        const auto timer = timers.time(Phase::Prune, stream());
+        const auto timer = timers.time(interior ? Phase::Prune : Phase::BoundaryPrune, stream());
         list_.prune();
     }
-    const auto timer = timers.time(Phase::Pairs, stream());
+    const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
     nonbonded_.compute(list_.rows(), context);
+}
+
+void BondedTask::findWork(const StepContext& /*context*/, Share& share, PhaseTimers& timers) {
+    const auto timer = timers.time(Phase::LocalTopology, stream());
+    share.bondedTerms += bonded_.selectTerms();
 }
 
 void BondedTask::compute(const StepWork& /*work*/, const StepContext& context, PhaseTimers& timers) {
     const auto timer = timers.time(Phase::Bonded, stream());
     bonded_.compute(context);
-}
-
-void MeshTask::compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) {
-    if (work.searches) {
-        const auto timer = timers.time(Phase::MeshRegroup, stream());
-        mesh_.regroup();
-    }
-    {
-        const auto timer = timers.time(Phase::MeshSpread, stream());
-        mesh_.spread();
-    }
-    {
-        const auto timer = timers.time(Phase::MeshSolve, stream());
-        mesh_.solve(context);
-    }
-    const auto timer = timers.time(Phase::MeshGather, stream());
-    mesh_.gather(context);
 }
 
 }  // namespace lockstep

@@ -1,35 +1,40 @@
-// The three sources of force. Each runs on the side of its stream and overwrites a force array of its own.
+// The forces that a particle rank computes itself. Each task runs in the stream of its side and region, and
+// overwrites a force array of its own.
 #pragma once
 
 #include "app/step/phase_timers.hpp"
-#include "app/step/schedule.hpp"
+#include "app/step/run_plan.hpp"
+#include "app/step/shares.hpp"
 #include "kernels/bonded/bonded.hpp"
 #include "kernels/nonbonded/nonbonded.hpp"
 #include "kernels/pairlist/pair_list.hpp"
-#include "kernels/pme/mesh.hpp"
 
 namespace lockstep {
 
 class ForceTask {
 public:
-    explicit ForceTask(const Stream& stream) : stream_(stream) {}
+    ForceTask(const AtomData& atoms, Side side, Region region)
+        : stream_(atoms.stream(side, region)), region_(region) {}
     virtual ~ForceTask() = default;
 
     [[nodiscard]] const Stream& stream() const { return stream_; }
+    [[nodiscard]] Region region() const { return region_; }
+
+    /// Finds the task's interactions after a repartition, and counts them in `share`.
+    virtual void findWork(const StepContext& context, Share& share, PhaseTimers& timers) = 0;
     virtual void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) = 0;
 
 private:
     const Stream& stream_;
+    Region region_;
 };
 
 class PairTask final : public ForceTask {
 public:
-    PairTask(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping,
-             const ListPlan& plan, const CellGrid& grid)
-        : ForceTask(stream),
-          list_(stream, atoms, system, grouping, plan, grid),
-          nonbonded_(stream, atoms, system, grouping, plan.imaging) {}
+    PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
+             const CellGrid& grid);
 
+    void findWork(const StepContext& context, Share& share, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
 
 private:
@@ -37,27 +42,17 @@ private:
     Nonbonded nonbonded_;
 };
 
+/// Any term may reach into the halo, so all are boundary work.
 class BondedTask final : public ForceTask {
 public:
-    BondedTask(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping)
-        : ForceTask(stream), bonded_(stream, atoms, system, grouping) {}
+    BondedTask(const AtomData& atoms, Side side, const System& system, const Grouping& grouping)
+        : ForceTask(atoms, side, Region::Boundary), bonded_(stream(), atoms.view(side), system, grouping) {}
 
+    void findWork(const StepContext& context, Share& share, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
 
 private:
     Bonded bonded_;
-};
-
-class MeshTask final : public ForceTask {
-public:
-    MeshTask(const Stream& stream, const System& system, std::span<const Position> positions,
-             FixedForce* forces)
-        : ForceTask(stream), mesh_(stream, system, positions, forces) {}
-
-    void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
-
-private:
-    Mesh mesh_;
 };
 
 }  // namespace lockstep

@@ -1,26 +1,36 @@
 #include "app/step/mesh_rank.hpp"
 
+#include "decomposition/domains.hpp"
+
 namespace lockstep {
 
 void MeshRank::step(const StepWork& work) {
-    {
-        const auto timer = timers_.time(Phase::WaitForPositions, stream_);
-        link_.receivePositions();
+    if (work.searches) {
+        repartition();
     }
-    mesh_.compute(work, {tally_.data(), static_cast<std::uint32_t>(work.step), work.computesEnergy}, timers_);
-    const auto timer = timers_.time(Phase::SendForces, stream_);
-    link_.sendForces();
+    server_.start(work, {tally_.data(), static_cast<std::uint32_t>(work.step), work.computesEnergy});
+    server_.passOn();
+    server_.computeOnHost();
+    server_.finish();
 }
 
-MeshRank::MeshRank(const System& system, const RunPlan& plan, int rank, Transport& transport,
-                   PhaseTimers& timers)
-    : timers_(timers),
-      stream_(plan.linkSide(rank), Priority::Urgent),
-      positions_(stream_, plan.grouping.slotCount()),
-      forces_(stream_, plan.grouping.slotCount()),
+void MeshRank::repartition() {
+    const auto standBy = [&](bool /*widen*/) {
+        if (peers_.halo) {
+            Domains::standBy(*peers_.halo);
+        }
+        return Share{};
+    };
+    server_.repartition({}, divideCompletely(peers_.world, bondedTerms_, standBy));
+    peers_.mesh->commit();
+}
+
+MeshRank::MeshRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers)
+    : peers_(peers),
+      bondedTerms_(system.topology.bondedTermCount()),
+      stream_(plan.linkSide(peers.world.rank()), Priority::Urgent),
       tally_(stream_, 1),
-      mesh_(stream_, system, positions_.span(), forces_.data()),
-      link_(transport, plan.ranks.linkPeer(rank), stream_, {positions_.span(), forces_.span()}) {}
+      server_(system, plan.ranks, peers.mesh.get(), stream_, timers) {}
 
 Tally MeshRank::takeTally() {
     const Tally tally = tally_.fetch(stream_).front();

@@ -1,28 +1,34 @@
 #pragma once
 
-#include "app/step/force_tasks.hpp"
+#include "app/step/mesh_roles.hpp"
+#include "app/step/peers.hpp"
 #include "app/step/run_plan.hpp"
-#include "decomposition/mesh_link.hpp"
+#include "kernels/model/snapshot.hpp"
 
 namespace lockstep {
 
 /// A rank that computes the mesh and nothing else: a PME rank in GROMACS's terms.
 class MeshRank {
 public:
-    MeshRank(const System& system, const RunPlan& plan, int rank, Transport& transport, PhaseTimers& timers);
+    MeshRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers);
 
+    /// The particle ranks' start needs nothing of this one.
+    static void start() {}
     void step(const StepWork& work);
     /// Returns and resets what the steps so far have tallied.
     Tally takeTally();
+    [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
+    /// The mesh's own faults concern no one atom.
+    [[nodiscard]] static int atomInSlot(int /*slot*/) { return 0; }
 
 private:
-    PhaseTimers& timers_;
+    void repartition();
+
+    const Peers& peers_;
+    std::int64_t bondedTerms_;
     Stream stream_;
-    Buffer<Position> positions_;
-    Buffer<FixedForce> forces_;
     Buffer<Tally> tally_;
-    MeshTask mesh_;
-    MeshEnd link_;
+    MeshServer server_;
 };
 
 }  // namespace lockstep

@@ -1,154 +1,118 @@
 #include "app/step/particle_rank.hpp"
 
-#include <fmt/format.h>
+#include <algorithm>
 
-#include <ranges>
+#include "kernels/device/launch.hpp"
 
 namespace lockstep {
+namespace {
 
-void ParticleRank::step(const StepWork& work) {
-    sharePositions(work);
-    if (link_) {
-        // The GPU computes while the host passes the positions on, and the mesh rank while the CPU does.
-        {
-            meshStream_.wait(atoms_.positionsReady(meshStream_.side()));
-            const auto timer = timers_.time(Phase::SendPositions, meshStream_);
-            link_->startExchange();
-            computeForcesOn(Side::Device, work);
-            link_->finishSendingPositions();
+SumOverRanks sumOver(const Communicator& ranks) {
+    if (ranks.size() == 1) {
+        return {};
+    }
+    return [&ranks](std::vector<std::int64_t>& values) {
+        const std::vector<std::vector<std::int64_t>> shares = ranks.gatherVectors(values);
+        std::ranges::fill(values, 0);
+        for (const std::vector<std::int64_t>& share : shares) {
+            std::ranges::transform(values, share, values.begin(), std::plus{});
         }
-        computeForcesOn(Side::Host, work);
-        const auto timer = timers_.time(Phase::WaitForForces, updateStream());
-        link_->finishReceivingForces();
-        join(meshStream_);
-    } else {
-        computeForcesOn(Side::Device, work);
-        computeForcesOn(Side::Host, work);
-    }
-    collectForces();
-    if (work.takesSnapshot()) {
-        snapshot_ = atoms_.snapshot(work.step);
-    }
-    integrate(work);
+    };
 }
 
-ParticleRank::ParticleRank(const System& system, const RunPlan& plan, Transport* transport,
-                           PhaseTimers& timers)
-    : placement_(plan.particlePlacement()),
+std::unique_ptr<MeshRole> meshRoleOf(const System& system, const RunPlan& plan, const Peers& peers,
+                                     const Stream& stream, PhaseTimers& timers) {
+    if (!plan.placement.mesh) {
+        return std::make_unique<MeshRole>();
+    }
+    if (peers.world.rank() == plan.ranks.meshHost()) {
+        return std::make_unique<MeshServer>(system, plan.ranks, peers.mesh.get(), stream, timers);
+    }
+    return std::make_unique<MeshClient>(*peers.mesh, plan.ranks.meshHost(), stream, timers);
+}
+
+}  // namespace
+
+ParticleRank::ParticleRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers)
+    : system_(system),
+      plan_(plan),
+      peers_(peers),
       timers_(timers),
-      atoms_(system, plan.grouping, placement_),
+      placement_(plan.placementOn(peers.world.rank())),
+      atoms_(system, plan.grouping, placement_, Domain::ofRank(plan.ranks.grid, peers.world.rank()),
+             plan.overlap || !peers.halo),
       meshStream_(placement_.mesh.value_or(Side::Host), Priority::Urgent),
-      bondedStream_(placement_.bonded.value_or(Side::Host), Priority::Urgent),
       grid_(system.box, plan.schedule.lists.outerRadius, plan.grouping.groupCount()),
-      sort_(updateStream(), atoms_.view(placement_.update), plan.grouping, grid_),
+      sort_(haloStream(), atoms_.view(placement_.update), grid_),
+      mesh_(meshRoleOf(system, plan, peers, meshStream_, timers)),
       leapfrog_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
-      coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
+      coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping,
+                sumOver(*peers.sameRole)),
       energyBook_(system) {
-    if (placement_.mesh) {
-        const AtomView view = atoms_.view(meshStream_.side());
-        const auto slots = static_cast<std::size_t>(view.layout.slots());
-        const LinkBuffers buffers{{view.positions, slots}, {view.meshForces, slots}};
-        if (transport != nullptr) {
-            link_.emplace(*transport, plan.ranks.linkPeer(0), meshStream_, buffers);
-        } else {
-            tasks_.push_back(
-                std::make_unique<MeshTask>(meshStream_, system, buffers.positions, view.meshForces));
-        }
+    tasks_.push_back(std::make_unique<PairTask>(atoms_, Region::Interior, system, plan, grid_));
+    if (peers.halo) {
+        domains_ = std::make_unique<Domains>(*peers.sameRole, *peers.halo, atoms_, haloStream(), system.box,
+                                             grid_, plan.schedule.lists.outerRadius);
+        tasks_.push_back(std::make_unique<PairTask>(atoms_, Region::Boundary, system, plan, grid_));
     }
     if (placement_.bonded) {
-        tasks_.push_back(std::make_unique<BondedTask>(bondedStream_, atoms_.view(bondedStream_.side()),
-                                                      system, plan.grouping));
+        tasks_.push_back(std::make_unique<BondedTask>(atoms_, *placement_.bonded, system, plan.grouping));
     }
-    tasks_.push_back(std::make_unique<PairTask>(atoms_.stream(placement_.pairs),
-                                                atoms_.view(placement_.pairs), system, plan.grouping,
-                                                plan.schedule.lists, grid_));
+}
 
-    const std::int64_t firstStep = plan.schedule.firstStep;
-    if (!system.dynamics.continuation) {
-        leapfrog_.constrainStart(atoms_.context(placement_.update, firstStep, false));
-        failOn(takeTally().fault, firstStep);
-        if (plan.schedule.intervals.momentumRemoval > 0) {
+void ParticleRank::start() {
+    const Schedule& schedule = plan_.schedule;
+    if (!system_.dynamics.continuation) {
+        leapfrog_.constrainStart(atoms_.context(placement_.update, schedule.firstStep, false));
+        if (schedule.intervals.momentumRemoval > 0) {
             coupling_.removeMomentum();
         }
     }
-    coupling_.measureBefore(firstStep);
+    coupling_.measureBefore(schedule.firstStep);
 }
 
-void ParticleRank::sharePositions(const StepWork& work) {
-    if (work.searches) {
-        const auto timer = timers_.time(Phase::Sort, updateStream());
-        sort_.run();
-        atoms_.shareOrder();
+/// The step before was reviewed, so every stream is idle.
+void ParticleRank::repartition(const StepWork& work) {
+    const std::vector<Share> shares = divideCompletely(peers_.world, system_.topology.bondedTermCount(),
+                                                       [&](bool widen) { return takeShare(work, widen); });
+    for (const Share& share : shares) {
+        listEntries_ += share.listEntries;
     }
-    const auto timer = timeCopies(Phase::CopyPositions);
-    atoms_.sharePositions();
-}
-
-void ParticleRank::computeForcesOn(Side side, const StepWork& work) {
-    const auto isHere = [side](const auto& task) { return task->stream().side() == side; };
-    for (const auto& task : tasks_ | std::views::filter(isHere)) {
-        task->stream().wait(atoms_.positionsReady(side));
-        task->compute(work, atoms_.context(side, work.step, work.computesEnergy), timers_);
-    }
-    for (const auto& task : tasks_ | std::views::filter(isHere)) {
-        join(task->stream());
+    const AtomView& view = atoms_.view(meshStream_.side());
+    const auto slots = static_cast<std::size_t>(placement_.mesh ? view.layout.homeSlots() : 0);
+    mesh_->repartition({{view.positions, slots}, {view.meshForces, slots}}, shares);
+    if (peers_.mesh) {
+        peers_.mesh->commit();
     }
 }
 
-void ParticleRank::join(const Stream& stream) {
-    if (const Stream& main = atoms_.stream(stream.side()); &stream != &main) {
-        forcesReady_.record(stream);
-        main.wait(forcesReady_);
-    }
-}
-
-void ParticleRank::collectForces() {
-    const auto timer = timeCopies(Phase::CopyForces);
-    atoms_.collectForces();
-}
-
-std::optional<PhaseTimers::Scope> ParticleRank::timeCopies(Phase phase) {
-    if (!placement_.spansBothSides()) {
-        return std::nullopt;
-    }
-    return std::make_optional<PhaseTimers::Scope>(timers_, phase, atoms_.stream(Side::Device));
-}
-
-void ParticleRank::integrate(const StepWork& work) {
+Share ParticleRank::takeShare(const StepWork& work, bool widen) {
     {
-        const auto timer = timers_.time(Phase::Update, updateStream());
-        leapfrog_.step(atoms_.context(placement_.update, work.step, work.computesEnergy),
-                       work.rescalesVelocities ? coupling_.drawVelocityFactors(work.step) : nullptr);
+        const auto timer = timers_.time(domains_ ? Phase::Repartition : Phase::Sort, haloStream());
+        domains_ ? domains_->repartition(sort_, widen) : sort_.sortHome();
+        atoms_.finishRepartition();
     }
-    if (work.measuresKineticEnergy) {
-        const auto timer = timers_.time(Phase::Coupling, updateStream());
-        coupling_.measureBefore(work.step + 1);
+    Share share{atoms_.view(placement_.update).layout.homeSlots()};
+    samples_.reserve(updateStream(), share.slots);
+    for (const std::unique_ptr<ForceTask>& task : tasks_) {
+        task->findWork(atoms_.context(task->stream().side(), work.step, false), share, timers_);
     }
-    if (work.removesMomentum) {
-        const auto timer = timers_.time(Phase::Coupling, updateStream());
-        coupling_.removeMomentum();
-    }
+    return share;
+}
+
+void ParticleRank::sampleAtoms() {
+    const AtomView& view = atoms_.view(placement_.update);
+    launch(updateStream(), view.layout.homeSlots(), SampleAtoms{view, samples_.data()});
+}
+
+Snapshot ParticleRank::gatherSnapshot(std::int64_t step) const {
+    const int slots = atoms_.view(placement_.update).layout.homeSlots();
+    const auto samples = peers_.sameRole->gatherVectorsOnFirst(samples_.fetch(updateStream(), slots));
+    return peers_.world.rank() == 0 ? assembleSnapshot(step, system_, plan_.grouping, samples) : Snapshot{};
 }
 
 Energies ParticleRank::energies(std::int64_t step, const EnergySums& sums) const {
     return energyBook_.balance(step, sums, coupling_.kineticEnergy(), coupling_.thermostatEnergy());
-}
-
-void ParticleRank::failOn(const FaultRecord& fault, std::int64_t step) const {
-    if (!fault.occurred()) {
-        return;
-    }
-    constexpr std::array kWhat{"the force on atom {} is beyond the range of the sums, or not a number",
-                               "the charge at a mesh point is beyond the range of the sums",
-                               "the constraints on atom {} have no solution",
-                               "atom {} crossed much of the box in one step",
-                               "the bonds around atom {} are stretched far beyond their length"};
-    const std::int64_t faultStep = step - (static_cast<std::uint32_t>(step) - fault.step());
-    throw Error(
-        ExitCode::RunFailed,
-        fmt::format("step {}: {}. The system is unstable: minimise it, or shorten the time step.", faultStep,
-                    fmt::format(fmt::runtime(kWhat[static_cast<int>(fault.kind())]),
-                                atoms_.atomInSlot(fault.slot()) + 1)));
 }
 
 }  // namespace lockstep

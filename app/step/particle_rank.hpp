@@ -6,60 +6,93 @@
 
 #include "app/step/energies.hpp"
 #include "app/step/force_tasks.hpp"
-#include "app/step/run_plan.hpp"
-#include "decomposition/mesh_link.hpp"
-#include "kernels/atoms/spatial_sort.hpp"
+#include "app/step/mesh_roles.hpp"
+#include "app/step/peers.hpp"
+#include "decomposition/domains.hpp"
+#include "kernels/atoms/atom_sample.hpp"
 #include "kernels/update/coupling.hpp"
 #include "kernels/update/leapfrog.hpp"
 
 namespace lockstep {
 
-/// A rank that owns atoms: a PP rank in GROMACS's terms.
+/// A rank that owns the atoms of one domain: a PP rank in GROMACS's terms.
+/// particle_step.cpp has the step; particle_rank.cpp has what happens before and between steps.
 class ParticleRank {
 public:
-    /// `transport` reaches the mesh rank, and is null if the plan has none.
-    ParticleRank(const System& system, const RunPlan& plan, Transport* transport, PhaseTimers& timers);
+    /// Does not communicate.
+    ParticleRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers);
 
-    /// Queues one step. With everything on one GPU, only searches and snapshots wait for it.
+    /// Readies the input's state for the first step. Collective over the particle ranks.
+    void start();
+    /// Queues one step. Collective.
     void step(const StepWork& work);
 
     /// Waits for the steps so far.
     Tally takeTally() { return atoms_.takeTally(); }
-    /// Throws `ExitCode::RunFailed`, with the atom and step, if `fault` occurred at or before `step`.
-    void failOn(const FaultRecord& fault, std::int64_t step) const;
+    /// Over all searches so far and all ranks.
+    [[nodiscard]] std::int64_t listEntries() const { return listEntries_; }
+    [[nodiscard]] int atomInSlot(int slot) const { return atoms_.atomInSlot(slot); }
     /// Of the latest step, from all ranks' `sums`.
     [[nodiscard]] Energies energies(std::int64_t step, const EnergySums& sums) const;
-    /// From the latest step that took one.
-    [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
+    /// The state that the latest step sampled. Only rank 0 gets it. Collective over the particle ranks.
+    [[nodiscard]] Snapshot gatherSnapshot(std::int64_t step) const;
 
 private:
-    void sharePositions(const StepWork& work);
-    void computeForcesOn(Side side, const StepWork& work);
-    /// Orders the main stream of its side after what `stream` holds now.
-    void join(const Stream& stream);
-    void collectForces();
-    /// Times copies between host and device, if the placement has any.
-    std::optional<PhaseTimers::Scope> timeCopies(Phase phase);
+    void repartition(const StepWork& work);
+    Share takeShare(const StepWork& work, bool widen);
+    void sampleAtoms();
+
+    void shareHomePositions();
+    void startMesh(const StepWork& work);
+    void finishMesh();
+    void startHalo(Phase phase);
+    void finishHalo();
+    void compute(Region region, Side side, const StepWork& work);
+    void joinBoundary();
+    void collectForces(Region region);
     void integrate(const StepWork& work);
 
-    [[nodiscard]] const Stream& updateStream() const { return atoms_.stream(placement_.update); }
+    /// Orders the interior stream of its side after what `stream` holds now.
+    void join(const Stream& stream);
+    /// Times copies between host and device, if the placement has any.
+    std::optional<PhaseTimers::Scope> timeCopies(Phase phase, Region region);
+    [[nodiscard]] const Stream& updateStream() const {
+        return atoms_.stream(placement_.update, Region::Interior);
+    }
+    [[nodiscard]] const Stream& haloStream() const {
+        return atoms_.stream(placement_.update, Region::Boundary);
+    }
 
-    Placement placement_;
+    /// Whether the CPU computes while the halo's forces are in flight, which is then no time of theirs.
+    [[nodiscard]] bool hasHostInterior() const {
+        return placement_.pairs == Side::Host ||
+               (placement_.mesh == Side::Host && peers_.world.rank() == plan_.ranks.meshHost());
+    }
+    [[nodiscard]] bool hasBoundaryWork() const { return domains_ || placement_.bonded; }
+
+    const System& system_;
+    const RunPlan& plan_;
+    const Peers& peers_;
     PhaseTimers& timers_;
+    Placement placement_;
     AtomData atoms_;
-    // Pairs and the update use their side's main stream. The others are urgent: their many short kernels
-    // would otherwise queue behind the pair kernel, which fills the GPU.
-    Stream meshStream_, bondedStream_;
+    /// Urgent: the mesh's many short kernels would otherwise queue behind the pair kernel, which fills the
+    /// GPU.
+    Stream meshStream_;
     Event forcesReady_;
 
     CellGrid grid_;
     SpatialSort sort_;
+    std::unique_ptr<Domains> domains_;  ///< Null with one domain.
+    std::optional<Phase> haloInFlight_;
     std::vector<std::unique_ptr<ForceTask>> tasks_;
-    std::optional<ParticleEnd> link_;
+    std::unique_ptr<MeshRole> mesh_;
     Leapfrog leapfrog_;
     Coupling coupling_;
+
+    std::int64_t listEntries_ = 0;
     EnergyBook energyBook_;
-    Snapshot snapshot_;
+    Buffer<AtomSample> samples_;
 };
 
 }  // namespace lockstep

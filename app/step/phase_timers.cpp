@@ -1,93 +1,140 @@
 #include "app/step/phase_timers.hpp"
 
+#include <utility>
+
 #include "kernels/core/error.hpp"
 
 namespace lockstep {
+namespace {
 
-PhaseLabel labelOf(Phase phase) {
-    constexpr std::array<PhaseLabel, kPhases> kLabels{{{"Sort atoms", "compute"},
-                                                       {"Pair search", "compute"},
-                                                       {"Prune list", "compute"},
-                                                       {"Pair forces", "compute"},
-                                                       {"Bonded forces", "compute"},
-                                                       {"PME sort", "compute"},
-                                                       {"PME spread", "compute"},
-                                                       {"PME FFT and solve", "compute"},
-                                                       {"PME gather", "compute"},
-                                                       {"Update", "compute"},
-                                                       {"Coupling", "compute"},
-                                                       {"Copy positions", "transfer"},
-                                                       {"Copy forces", "transfer"},
-                                                       {"Send positions", "transfer"},
-                                                       {"Send forces", "transfer"},
-                                                       {"Wait for positions", "waiting"},
-                                                       {"Wait for PME forces", "waiting"}}};
-    return kLabels[static_cast<int>(phase)];
-}
+// A phase's first steps are all timed, because they include one-off costs. The period is a prime, so that it
+// does not fall in step with searches or energy steps.
+constexpr int kFirstSteps = 4;
+constexpr int kPeriod = 29;
+constexpr int kTracedSteps = 1000;
+
+}  // namespace
 
 PhaseTimers::Scope::Scope(PhaseTimers& timers, Phase phase, const Stream& stream)
-    : stream_(stream), sample_(timers.sampleIfDue(phase, stream)) {
-    gpu::beginRange(labelOf(phase).name);
-    if (sample_ != nullptr) {
-        sample_->begin.record(stream);
-    }
+    : timers_(timers), phase_(phase) {
+    timers.begin(phase, stream);
 }
 
 PhaseTimers::Scope::~Scope() {
-    gpu::endRange();
     try {
-        if (sample_ != nullptr) {
-            sample_->end.record(stream_);
-        }
+        timers_.end(phase_);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed fails the next call too.
     }
 }
 
-PhaseTimers::Sample* PhaseTimers::sampleIfDue(Phase phase, const Stream& stream) {
-    // The first calls are all timed, because they include one-off costs. The period is a prime, so that it
-    // does not fall in step with searches or energy steps.
-    constexpr int kFirstCalls = 4;
-    constexpr int kPeriod = 29;
-    const int index = static_cast<int>(phase);
-    PhaseTime& time = times_[index];
+bool PhaseTimers::isTraced() const {
+    return tracing_ && stepsSinceReset_ <= kTracedSteps;
+}
+
+void PhaseTimers::startStep(std::int64_t step) {
+    step_ = step;
+    ++stepsSinceReset_;
+}
+
+void PhaseTimers::begin(Phase phase, const Stream& stream) {
+    PhaseTime& time = times_[static_cast<int>(phase)];
+    Progress& progress = progress_[static_cast<int>(phase)];
     time.side = stream.side();
     ++time.calls;
-    const bool rare = phase == Phase::Sort || phase == Phase::Search || phase == Phase::MeshRegroup;
-    if (stream.onDevice() && !rare && time.calls > kFirstCalls && time.calls % kPeriod != 0) {
-        return nullptr;
+    progress.range = gpu::beginRange(labelOf(phase).name);
+    if (std::exchange(progress.lastStep, stepsSinceReset_) != stepsSinceReset_) {
+        ++progress.steps;
+        const bool due = !stream.onDevice() || labelOf(phase).rare || isTraced() ||
+                         progress.steps <= kFirstSteps || progress.steps % kPeriod == 0;
+        progress.weight = due ? progress.steps - std::exchange(progress.stepsSampled, progress.steps) : 0;
+    }
+    if (progress.weight == 0) {
+        return;
     }
     if (spare_.empty()) {
         spare_.emplace_back();
     }
     pending_.splice(pending_.end(), spare_, spare_.begin());
-    pending_.back().phase = phase;
-    pending_.back().calls = time.calls - callsSampled_[index];
-    callsSampled_[index] = time.calls;
-    return &pending_.back();
+    Sample& sample = pending_.back();
+    sample.phase = phase;
+    sample.stream = &stream;
+    sample.step = isTraced() ? step_ : -1;
+    sample.weight = progress.weight;
+    sample.messages.clear();
+    sample.begin.record(stream);
+    progress.open = &sample;
+}
+
+void PhaseTimers::end(Phase phase) {
+    Progress& progress = progress_[static_cast<int>(phase)];
+    gpu::endRange(progress.range);
+    if (Sample* sample = std::exchange(progress.open, nullptr)) {
+        sample->end.record(*sample->stream);
+    }
+}
+
+void PhaseTimers::addMessage(Phase phase, int peer, std::size_t bytes) {
+    times_[static_cast<int>(phase)].bytesSent += static_cast<std::int64_t>(bytes);
+    if (Sample* sample = progress_[static_cast<int>(phase)].open; sample != nullptr && isTraced()) {
+        sample->messages.emplace_back(peer, bytes);
+    }
 }
 
 void PhaseTimers::collect() {
     for (const Sample& sample : pending_) {
         sample.end.synchronize();
         times_[static_cast<int>(sample.phase)].seconds +=
-            sample.end.secondsSince(sample.begin) * static_cast<double>(sample.calls);
+            sample.end.secondsSince(sample.begin) * static_cast<double>(sample.weight);
     }
+    addToTrace();
     spare_.splice(spare_.end(), pending_);
 }
 
+/// Each side has its own clock, which an event recorded now ties to the host's.
+void PhaseTimers::addToTrace() {
+    for (const Side side : {Side::Host, Side::Device}) {
+        Event now(Event::Use::Timing);
+        double nowSeconds = -1;
+        for (const Sample& sample : pending_) {
+            if (sample.step < 0 || sample.stream->side() != side) {
+                continue;
+            }
+            if (nowSeconds < 0) {
+                now.record(*sample.stream);
+                now.synchronize();
+                nowSeconds = std::chrono::duration<double>(Clock::now() - origin_).count();
+            }
+            TraceEvent event{.phase = sample.phase,
+                             .side = side,
+                             .step = sample.step,
+                             .start = nowSeconds - now.secondsSince(sample.begin),
+                             .duration = sample.end.secondsSince(sample.begin)};
+            trace_.push_back(event);
+            for (const auto& [peer, bytes] : sample.messages) {
+                event.peer = peer;
+                event.bytes = static_cast<std::int64_t>(bytes);
+                trace_.push_back(event);
+            }
+        }
+    }
+}
+
 void PhaseTimers::reset() {
+    origin_ = Clock::now();
     collect();
+    stepsSinceReset_ = 0;
     times_ = {};
-    callsSampled_ = {};
+    progress_ = {};
+    trace_.clear();
 }
 
 PhaseTimes PhaseTimers::totals() {
     collect();
     PhaseTimes totals = times_;
     for (int index = 0; index < kPhases; ++index) {
-        if (callsSampled_[index] > 0) {
+        if (const Progress& progress = progress_[index]; progress.stepsSampled > 0) {
             totals[index].seconds *=
-                static_cast<double>(totals[index].calls) / static_cast<double>(callsSampled_[index]);
+                static_cast<double>(progress.steps) / static_cast<double>(progress.stepsSampled);
         }
     }
     return totals;

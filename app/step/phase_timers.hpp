@@ -1,57 +1,16 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <chrono>
 #include <list>
+#include <vector>
 
-#include "kernels/device/stream.hpp"
+#include "app/step/phases.hpp"
 
 namespace lockstep {
 
-enum class Phase {
-    Sort,
-    Search,
-    Prune,
-    Pairs,
-    Bonded,
-    MeshRegroup,
-    MeshSpread,
-    MeshSolve,
-    MeshGather,
-    Update,
-    Coupling,
-    CopyPositions,
-    CopyForces,
-    SendPositions,
-    SendForces,
-    WaitForPositions,
-    WaitForForces,
-    Count
-};
-constexpr int kPhases = static_cast<int>(Phase::Count);
-
-struct PhaseLabel {
-    const char* name;
-    const char* kind;  ///< compute, transfer or waiting
-};
-PhaseLabel labelOf(Phase phase);
-
-struct PhaseTime {
-    Side side = Side::Host;
-    std::int64_t calls = 0;
-    double seconds = 0;
-};
-using PhaseTimes = std::array<PhaseTime, kPhases>;
-
 /// Times phases with events in their own streams, and marks them as NVTX ranges. Events cost GPU time, so a
-/// phase that runs every step on the GPU is sampled, each sample standing for the calls since the last.
+/// phase that runs every step on the GPU is sampled, each sample standing for the steps since the last.
 class PhaseTimers {
-    struct Sample {
-        Phase phase = Phase::Count;
-        std::int64_t calls = 0;
-        Event begin{Event::Use::Timing}, end{Event::Use::Timing};
-    };
-
 public:
     /// Times the work queued on its stream while it lives.
     class Scope {
@@ -62,23 +21,60 @@ public:
         ~Scope();
 
     private:
-        const Stream& stream_;
-        Sample* sample_;
+        PhaseTimers& timers_;
+        Phase phase_;
     };
 
+    /// With `tracing`, every call is timed and kept, for the first steps after the last reset.
+    explicit PhaseTimers(bool tracing = false) : tracing_(tracing) {}
+
+    void startStep(std::int64_t step);
     [[nodiscard]] Scope time(Phase phase, const Stream& stream) { return {*this, phase, stream}; }
 
-    /// Waits for the samples so far and adds them up. No scope may be open.
+    /// For a phase that does not fit a scope. Different phases may overlap.
+    void begin(Phase phase, const Stream& stream);
+    void end(Phase phase);
+    /// Counts a message of a phase that has begun.
+    void addMessage(Phase phase, int peer, std::size_t bytes);
+
+    /// Waits for the samples so far and adds them up. No phase may be open.
     void collect();
+    /// Also sets the origin of the trace, so all ranks should call it together.
     void reset();
     [[nodiscard]] PhaseTimes totals();
+    [[nodiscard]] const std::vector<TraceEvent>& trace() const { return trace_; }
 
 private:
-    Sample* sampleIfDue(Phase phase, const Stream& stream);
+    using Clock = std::chrono::steady_clock;
 
+    struct Sample {
+        Phase phase = Phase::Count;
+        const Stream* stream = nullptr;
+        std::int64_t step = 0;
+        std::int64_t weight = 0;
+        std::vector<std::pair<int, std::size_t>> messages;
+        Event begin{Event::Use::Timing}, end{Event::Use::Timing};
+    };
+
+    struct Progress {
+        std::int64_t steps = 0;         ///< In which the phase ran.
+        std::int64_t stepsSampled = 0;  ///< Those that samples stand for.
+        std::int64_t lastStep = -1;
+        std::int64_t weight = 0;  ///< Of a sample in this step; 0 takes none.
+        Sample* open = nullptr;
+        std::uint64_t range = 0;
+    };
+
+    [[nodiscard]] bool isTraced() const;
+    void addToTrace();
+
+    bool tracing_;
+    std::int64_t step_ = 0, stepsSinceReset_ = 0;
     PhaseTimes times_;
-    std::array<std::int64_t, kPhases> callsSampled_{};
+    std::array<Progress, kPhases> progress_;
     std::list<Sample> pending_, spare_;
+    Clock::time_point origin_ = Clock::now();
+    std::vector<TraceEvent> trace_;
 };
 
 }  // namespace lockstep

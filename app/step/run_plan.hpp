@@ -15,25 +15,29 @@ struct RunPlan {
     Placement placement;  ///< `mesh` is where the mesh is computed, on whichever rank.
     Grouping grouping;
     Schedule schedule;
+    bool overlap = true;  ///< Of interior work with the halo.
+    bool traces = false;
     std::vector<std::string> notes;  ///< For the user, on what was decided and why.
 
-    /// The placement as the particle rank sees it: a mesh rank's forces arrive beside the update.
-    [[nodiscard]] Placement particlePlacement() const {
+    /// The placement as a particle rank sees it: the forces of a mesh elsewhere arrive beside the update.
+    [[nodiscard]] Placement placementOn(int rank) const {
         Placement local = placement;
-        if (ranks.meshRanks > 0) {
+        if (local.mesh && rank != ranks.meshHost()) {
             local.mesh = placement.update;
         }
         return local;
     }
 
-    /// Where the end of the link on `rank` has its buffers.
+    /// Where `rank` has its buffers for the link between particles and mesh.
     [[nodiscard]] Side linkSide(int rank) const {
-        return ranks.isMeshRank(rank) ? placement.mesh.value_or(Side::Host) : placement.update;
+        return rank == ranks.meshHost() ? placement.mesh.value_or(Side::Host) : placement.update;
     }
 
+    [[nodiscard]] bool hasHalo() const { return ranks.particleRanks() > 1; }
+    [[nodiscard]] bool hasMeshLink() const { return placement.mesh && ranks.ranks() > 1; }
+
     [[nodiscard]] bool usesGpu(int rank) const {
-        return ranks.isMeshRank(rank) ? placement.mesh == Side::Device
-                                      : particlePlacement().uses(Side::Device);
+        return ranks.isMeshRank(rank) ? placement.mesh == Side::Device : placementOn(rank).uses(Side::Device);
     }
 };
 

@@ -4,9 +4,10 @@
 #include <vector>
 
 #include "app/step/energies.hpp"
-#include "app/step/phase_timers.hpp"
+#include "app/step/peers.hpp"
+#include "app/step/phases.hpp"
 #include "app/step/run_plan.hpp"
-#include "comm/transport.hpp"
+#include "kernels/model/snapshot.hpp"
 
 namespace lockstep {
 
@@ -21,21 +22,25 @@ struct StepReport {
 struct RunResult {
     Energies firstEnergies, lastEnergies;
     Snapshot finalState;
-    std::optional<double> drift;  ///< Of the conserved energy, in kJ/mol/ps per atom.
+    std::optional<double> drift;   ///< Of the conserved energy, in kJ/mol/ps per atom.
+    std::int64_t listEntries = 0;  ///< Over all searches and ranks. It does not depend on the layout.
 
     // Since the timers were last reset.
     std::int64_t timedSteps = 0;
     double timedPicoseconds = 0;
     double wallSeconds = 0;
     std::vector<PhaseTimes> phasesByRank;
+    std::vector<std::vector<TraceEvent>> traceByRank;
+
+    /// What all ranks sent in `phases`.
+    [[nodiscard]] std::int64_t bytesPerStep(std::initializer_list<Phase> phases) const;
 
     [[nodiscard]] double nsPerDay() const { return timedPicoseconds * 86.4 / wallSeconds; }
     [[nodiscard]] double msPerStep() const { return 1e3 * wallSeconds / static_cast<double>(timedSteps); }
 };
 
-/// Runs the whole plan from the system's initial state. Collective. `transport` is that of the link, if any.
+/// Runs the whole plan from the system's initial state. Collective.
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
-                   std::optional<TransportKind> transport,
-                   const std::function<void(const StepReport&)>& observe);
+                   const LinkTransports& transports, const std::function<void(const StepReport&)>& observe);
 
 }  // namespace lockstep

@@ -1,142 +1,161 @@
 #include "kernels/atoms/atom_data.hpp"
 
-#include <algorithm>
 #include <utility>
 
+#include "kernels/atoms/initial_state.hpp"
 #include "kernels/model/force_scale.hpp"
 
 namespace lockstep {
-namespace {
-
-struct InitialState {
-    std::vector<GroupIdentity> identities;
-    std::vector<int> places;
-    std::vector<Position> positions;
-    std::vector<Velocity> velocities;
-};
-
-InitialState layOut(const System& system, const Grouping& grouping) {
-    const Topology& topology = system.topology;
-    const auto groupOf = [](const std::vector<std::uint8_t>& groups, int atom) -> std::uint16_t {
-        return groups.empty() ? 0 : groups[atom];
-    };
-    InitialState state{grouping.groups, std::vector<int>(grouping.groups.size()), {}, {}};
-    std::ranges::stable_partition(state.identities,
-                                  [&](GroupIdentity group) { return group.shape != grouping.solventShape; });
-    int place = 0;
-    for (const GroupIdentity& group : state.identities) {
-        state.places[group.global] = place++;
-        for (int member = 0; member < grouping.groupSize; ++member) {
-            const int atom = grouping.atomOfSlot[group.global * grouping.groupSize + member];
-            if (atom == kBlank) {
-                state.positions.emplace_back();
-                state.velocities.emplace_back();
-                continue;
-            }
-            const auto charge = static_cast<float>(grouping.atomOf(topology, group.shape, member)->charge);
-            state.positions.push_back(system.box.toPosition(system.positions[atom], charge));
-            state.velocities.push_back({system.velocities[atom].as<float>(),
-                                        groupOf(topology.couplingGroups, atom),
-                                        groupOf(topology.momentumGroups, atom)});
-        }
-    }
-    return state;
-}
-
-}  // namespace
 
 template <class T>
-AtomData::Mirrored<T> AtomData::mirror(const std::vector<T>& values, bool onBothSides) const {
-    Mirrored<T> array;
-    if (onBothSides || placement_.update == Side::Host) {
-        array.host = Buffer<T>(onBothSides ? Memory::Pinned : Memory::Host, values.size());
-        std::ranges::copy(values, array.host.data());
+void AtomData::reserve(Mirrored<T>& array, std::size_t size) const {
+    if (array.onBothSides || placement_.update == Side::Host) {
+        array.host.grow(array.onBothSides ? Memory::Pinned : Memory::Host, size, hostStream_);
     }
-    if (onBothSides || placement_.update == Side::Device) {
-        array.device = Buffer<T>(deviceStream_, values);
+    if (array.onBothSides || placement_.update == Side::Device) {
+        array.device.grow(Memory::Device, size, boundaryStream_);
     }
-    return array;
+}
+
+template <class T>
+void AtomData::fill(Mirrored<T>& array, const std::vector<T>& values) const {
+    reserve(array, values.size());
+    for (const Side side : {Side::Host, Side::Device}) {
+        if (array.on(side) != nullptr) {
+            stream(side, Region::Interior).copy(array.on(side), values.data(), values.size());
+            stream(side, Region::Interior).synchronize();
+        }
+    }
 }
 
 /// Does nothing for an array that lives on one side only.
 template <class T>
-void AtomData::copyAcross(const Mirrored<T>& array, Side to) const {
-    deviceStream_.copy(array.on(to), array.on(to == Side::Host ? Side::Device : Side::Host),
-                       std::min(array.host.size(), array.device.size()));
+void AtomData::copyAcross(const Mirrored<T>& array, Side to, Region region, int first, int count) const {
+    if (array.onBothSides) {
+        const Side from = to == Side::Host ? Side::Device : Side::Host;
+        stream(Side::Device, region).copy(array.on(to) + first, array.on(from) + first, count);
+    }
 }
 
-template <class T>
-std::vector<T> AtomData::fetch(const Mirrored<T>& array) const {
-    return (placement_.update == Side::Host ? array.host : array.device).fetch(stream(placement_.update));
-}
-
-AtomData::AtomData(const System& system, const Grouping& grouping, const Placement& placement)
+AtomData::AtomData(const System& system, const Grouping& grouping, const Placement& placement,
+                   const Domain& domain, bool overlap)
     : grouping_(grouping),
       placement_(placement),
-      box_(system.box),
-      atoms_(system.atoms()),
-      layout_{grouping.groupSize, grouping.groupCount() - grouping.solventGroups, grouping.groupCount()},
-      forceScale_(chooseForceScale(system)),
+      overlap_(overlap),
       hostStream_(Side::Host),
-      deviceStream_(placement.uses(Side::Device) ? Side::Device : Side::Host) {
-    const InitialState state = layOut(system, grouping);
-    identities_ = mirror(state.identities, placement_.spansBothSides());
-    places_ = mirror(state.places, placement_.spansBothSides());
-    positions_ = mirror(state.positions, placement_.spansBothSides());
-    velocities_ = mirror(state.velocities, false);
-    pairForces_ = mirror(std::vector<FixedForce>(layout_.slots()), placement.pairs == otherSide());
-    meshForces_ =
-        mirror(std::vector<FixedForce>(placement.mesh ? layout_.slots() : 0), placement.mesh == otherSide());
-    bondedForces_ = mirror(std::vector<WideForce>(placement.bonded ? layout_.soluteSlots() : 0),
-                           placement.bonded == otherSide());
-    tallies_ = mirror(std::vector<Tally>(1), placement_.spansBothSides());
+      interiorStream_(placement.uses(Side::Device) ? Side::Device : Side::Host),
+      boundaryStream_(interiorStream_.side(), Priority::Urgent) {
+    shapes_.onBothSides = places_.onBothSides = identities_.onBothSides = unitAnchors_.onBothSides =
+        positions_.onBothSides = tallies_.onBothSides = placement.spansBothSides();
+    interiorForces_.onBothSides = placement.pairs == otherSide();
+    boundaryForces_.onBothSides = placement.pairs == otherSide() && domain.ranks() > 1;
+    meshForces_.onBothSides = placement.mesh == otherSide();
+    bondedForces_.onBothSides = placement.bonded == otherSide();
+
+    const InitialState state(system, grouping, domain);
+    fill(shapes_, grouping.shapes);
+    fill(places_, state.places);
+    fill(identities_, state.identities);
+    fill(positions_, state.positions);
+    fill(velocities_, state.velocities);
+    fill(tallies_, std::vector<Tally>(1));
+    views_.fill({.domain = domain,
+                 .metric = Metric(system.box),
+                 .forceScale = chooseForceScale(system),
+                 .solventShape = grouping.solventShape});
+    setLayout(state.layout);
 }
 
-AtomView AtomData::view(Side side) const {
-    return {.layout = layout_,
-            .metric = Metric(box_),
-            .forceScale = forceScale_,
-            .identities = identities_.on(side),
-            .places = places_.on(side),
-            .positions = positions_.on(side),
-            .velocities = velocities_.on(side),
-            .pairForces = pairForces_.on(side),
-            .meshForces = meshForces_.on(side),
-            .bondedForces = bondedForces_.on(side)};
+const Stream& AtomData::stream(Side side, Region region) const {
+    if (side == Side::Host) {
+        return hostStream_;
+    }
+    return region == Region::Boundary && overlap_ ? boundaryStream_ : interiorStream_;
 }
 
 StepContext AtomData::context(Side side, std::int64_t step, bool wantsEnergy) const {
     return {tallies_.on(side), static_cast<std::uint32_t>(step), wantsEnergy};
 }
 
-void AtomData::shareOrder() {
-    copyAcross(identities_, otherSide());
-    copyAcross(places_, otherSide());
-}
-
-void AtomData::sharePositions() {
-    positionsReady_[static_cast<int>(placement_.update)].record(stream(placement_.update));
-    if (placement_.spansBothSides()) {
-        copyAcross(positions_, otherSide());
-        positionsReady_[static_cast<int>(otherSide())].record(deviceStream_);
+void AtomData::setLayout(const Layout& layout) {
+    reserve(identities_, layout.groups);
+    reserve(unitAnchors_, layout.groups);
+    reserve(positions_, layout.slots());
+    reserve(velocities_, layout.slots());
+    reserve(interiorForces_, layout.homeSlots());
+    reserve(boundaryForces_, views_[0].domain.ranks() > 1 ? layout.slots() : 0);
+    reserve(meshForces_, placement_.mesh ? layout.homeSlots() : 0);
+    reserve(bondedForces_, placement_.bonded ? layout.soluteSlots() : 0);
+    for (const Side side : {Side::Host, Side::Device}) {
+        AtomView& view = views_[static_cast<int>(side)];
+        view.layout = layout;
+        view.shapes = shapes_.on(side);
+        view.places = places_.on(side);
+        view.identities = identities_.on(side);
+        view.unitAnchors = unitAnchors_.on(side);
+        view.positions = positions_.on(side);
+        view.velocities = velocities_.on(side);
+        view.interiorForces = interiorForces_.on(side);
+        view.boundaryForces = boundaryForces_.on(side);
+        view.meshForces = meshForces_.on(side);
+        view.bondedForces = bondedForces_.on(side);
     }
 }
 
-void AtomData::collectForces() {
-    copyAcross(pairForces_, placement_.update);
-    copyAcross(meshForces_, placement_.update);
-    copyAcross(bondedForces_, placement_.update);
+void AtomData::setReturnedForces(const ReturnedForces& returned) {
+    views_[static_cast<int>(placement_.update)].returned = returned;
+}
+
+void AtomData::finishRepartition() {
+    copyAcross(places_, otherSide(), Region::Boundary, 0, grouping_.groupCount());
+    copyAcross(identities_, otherSide(), Region::Boundary, 0, layout().groups);
+    copyAcross(unitAnchors_, otherSide(), Region::Boundary, 0, layout().groups);
+    copyAcross(positions_, otherSide(), Region::Boundary, 0, layout().slots());
+    stream(Side::Device, Region::Boundary).synchronize();
+}
+
+void AtomData::sharePositions(Region region) {
+    if (region == Region::Interior) {
+        homePositionsReady_[static_cast<int>(placement_.update)].record(stream(placement_.update, region));
+    }
+    if (!placement_.spansBothSides()) {
+        return;
+    }
+    if (region == Region::Interior) {
+        copyAcross(positions_, otherSide(), region, 0, layout().homeSlots());
+        homePositionsReady_[static_cast<int>(otherSide())].record(interiorStream_);
+    } else if (layout().haloSlots() > 0) {
+        copyAcross(positions_, otherSide(), region, layout().homeSlots(), layout().haloSlots());
+        haloPositionsCopied_.record(stream(Side::Device, region));
+    }
+}
+
+void AtomData::waitForPositions(const Stream& stream, Region region) const {
+    stream.wait(homePositionsReady_[static_cast<int>(stream.side())]);
+    if (region == Region::Boundary && stream.side() != placement_.update) {
+        stream.wait(haloPositionsCopied_);
+    }
+}
+
+void AtomData::collectForces(Region region) const {
+    if (region == Region::Interior) {
+        copyAcross(interiorForces_, placement_.update, region, 0, layout().homeSlots());
+        copyAcross(meshForces_, placement_.update, region, 0, layout().homeSlots());
+    } else {
+        copyAcross(boundaryForces_, placement_.update, region, 0, layout().slots());
+        copyAcross(bondedForces_, placement_.update, region, 0, layout().soluteSlots());
+    }
     if (placement_.update == Side::Host) {
-        deviceStream_.synchronize();
+        stream(Side::Device, region).synchronize();
     }
 }
 
 Tally AtomData::takeTally() {
     Tally total;
     if (tallies_.device.size() > 0) {
-        total = tallies_.device.fetch(deviceStream_).front();
-        deviceStream_.clear(tallies_.device.data(), 1);
-        deviceStream_.synchronize();
+        total = tallies_.device.fetch(interiorStream_, 1).front();
+        interiorStream_.clear(tallies_.device.data(), 1);
+        interiorStream_.synchronize();
     }
     if (tallies_.host.size() > 0) {
         total.merge(std::exchange(*tallies_.host.data(), {}));
@@ -144,36 +163,13 @@ Tally AtomData::takeTally() {
     return total;
 }
 
-Snapshot AtomData::snapshot(std::int64_t step) const {
-    const std::vector<GroupIdentity> identities = fetch(identities_);
-    const std::vector<Position> positions = fetch(positions_);
-    const std::vector<Velocity> velocities = fetch(velocities_);
-    std::vector<FixedForce> pairForces = fetch(pairForces_);
-    std::vector<FixedForce> meshForces = fetch(meshForces_);
-    std::vector<WideForce> bondedForces = fetch(bondedForces_);
-    const AtomView fetched{.layout = layout_,
-                           .pairForces = pairForces.data(),
-                           .meshForces = placement_.mesh ? meshForces.data() : nullptr,
-                           .bondedForces = placement_.bonded ? bondedForces.data() : nullptr};
-
-    Snapshot snapshot{step, box_, std::vector<Position>(atoms_), std::vector<Float3>(atoms_),
-                      std::vector<Float3>(atoms_)};
-    const int size = layout_.groupSize;
-#pragma omp parallel for
-    for (int slot = 0; slot < layout_.slots(); ++slot) {
-        const int atom = grouping_.atomOfSlot[identities[slot / size].global * size + slot % size];
-        if (atom != kBlank) {
-            snapshot.positions[atom] = positions[slot];
-            snapshot.velocities[atom] = velocities[slot].value;
-            snapshot.forces[atom] = fetched.scaledForce(slot) * (1 / forceScale_);
-        }
-    }
-    return snapshot;
-}
-
 int AtomData::atomInSlot(int slot) const {
-    const int size = layout_.groupSize;
-    const int* atoms = &grouping_.atomOfSlot[fetch(identities_)[slot / size].global * size];
+    const int size = grouping_.groupSize;
+    const Stream& reader = stream(placement_.update, Region::Interior);
+    GroupIdentity group;
+    reader.copy(&group, identities_.on(placement_.update) + slot / size, 1);
+    reader.synchronize();
+    const int* atoms = &grouping_.atomOfSlot[group.global * size];
     return atoms[slot % size] == kBlank ? atoms[0] : atoms[slot % size];
 }
 

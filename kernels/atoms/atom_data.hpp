@@ -6,7 +6,6 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/device/buffer.hpp"
-#include "kernels/model/snapshot.hpp"
 
 namespace lockstep {
 
@@ -27,31 +26,34 @@ struct Placement {
 /// lives where the update runs; with all tasks on one side nothing is ever copied.
 class AtomData {
 public:
-    AtomData(const System& system, const Grouping& grouping, const Placement& placement);
+    /// Takes the atoms of `domain`. Without `overlap`, both regions share one stream.
+    AtomData(const System& system, const Grouping& grouping, const Placement& placement, const Domain& domain,
+             bool overlap);
+    AtomData(const AtomData&) = delete;
+    AtomData& operator=(const AtomData&) = delete;
 
-    /// The main stream of `side`. That of the update's side orders all changes to the state.
-    [[nodiscard]] const Stream& stream(Side side) const {
-        return side == Side::Host ? hostStream_ : deviceStream_;
-    }
-    [[nodiscard]] AtomView view(Side side) const;
+    /// The update runs in its side's interior stream. The boundary stream is urgent: neighbours wait for its
+    /// work.
+    [[nodiscard]] const Stream& stream(Side side, Region region) const;
+    /// Stays current across repartitions.
+    [[nodiscard]] const AtomView& view(Side side) const { return views_[static_cast<int>(side)]; }
     [[nodiscard]] StepContext context(Side side, std::int64_t step, bool wantsEnergy) const;
 
-    /// Queues a copy of the order of the groups to the tasks on the other side.
-    void shareOrder();
-    /// Likewise the positions. A task may read them after `positionsReady` of its side.
-    void sharePositions();
-    [[nodiscard]] const Event& positionsReady(Side side) const {
-        return positionsReady_[static_cast<int>(side)];
-    }
+    /// Makes room for `layout`, keeping what the arrays hold. The streams must be idle.
+    void setLayout(const Layout& layout);
+    void setReturnedForces(const ReturnedForces& returned);
+    /// Gives both sides the new order and positions, and waits for the boundary streams.
+    void finishRepartition();
 
-    /// Brings all forces to the update. Every task's work must already be ordered before its side's main
-    /// stream.
-    void collectForces();
+    /// Queues a copy of the positions of `region`, home or halo, for the tasks on the other side.
+    void sharePositions(Region region);
+    /// Holds `stream` back until its side has the positions that work in `region` reads.
+    void waitForPositions(const Stream& stream, Region region) const;
+    /// Brings the forces of `region`, which its streams must by now hold, to its stream on the update's side.
+    void collectForces(Region region) const;
 
     /// Waits for all work, and returns and resets what the kernels of both sides have tallied.
     Tally takeTally();
-    /// Waits for all work. The forces are those of the last `collectForces`.
-    [[nodiscard]] Snapshot snapshot(std::int64_t step) const;
     /// The global atom now in `slot`, or its group's anchor if that is a blank.
     [[nodiscard]] int atomInSlot(int slot) const;
 
@@ -59,35 +61,37 @@ private:
     /// An array with a copy on each side that needs one.
     template <class T>
     struct Mirrored {
+        bool onBothSides = false;
         Buffer<T> host, device;
         [[nodiscard]] T* on(Side side) const { return side == Side::Host ? host.data() : device.data(); }
     };
 
     template <class T>
-    Mirrored<T> mirror(const std::vector<T>& values, bool onBothSides) const;
+    void reserve(Mirrored<T>& array, std::size_t size) const;
     template <class T>
-    void copyAcross(const Mirrored<T>& array, Side to) const;
+    void fill(Mirrored<T>& array, const std::vector<T>& values) const;
     template <class T>
-    std::vector<T> fetch(const Mirrored<T>& array) const;
+    void copyAcross(const Mirrored<T>& array, Side to, Region region, int first, int count) const;
 
     [[nodiscard]] Side otherSide() const {
         return placement_.update == Side::Host ? Side::Device : Side::Host;
     }
+    [[nodiscard]] const Layout& layout() const { return views_[0].layout; }
 
     const Grouping& grouping_;
     Placement placement_;
-    Box box_;
-    int atoms_;
-    Layout layout_;
-    float forceScale_;
-    Stream hostStream_, deviceStream_;
-    std::array<Event, 2> positionsReady_;
+    bool overlap_;
+    Stream hostStream_, interiorStream_, boundaryStream_;
+    std::array<Event, 2> homePositionsReady_;
+    Event haloPositionsCopied_;
+    std::array<AtomView, 2> views_;
 
-    Mirrored<GroupIdentity> identities_;
+    Mirrored<GroupShape> shapes_;
     Mirrored<int> places_;
-    Mirrored<Position> positions_;
+    Mirrored<GroupIdentity> identities_;
+    Mirrored<Position> unitAnchors_, positions_;
     Mirrored<Velocity> velocities_;
-    Mirrored<FixedForce> pairForces_, meshForces_;
+    Mirrored<FixedForce> interiorForces_, boundaryForces_, meshForces_;
     Mirrored<WideForce> bondedForces_;
     Mirrored<Tally> tallies_;
 };

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "kernels/core/box.hpp"
+#include "kernels/atoms/domain.hpp"
 #include "kernels/core/tally.hpp"
 #include "kernels/model/grouping.hpp"
 
@@ -15,42 +15,113 @@ struct alignas(16) Velocity {
     std::uint16_t momentumGroup = 0;
 };
 
-/// How a rank stores its groups: the solute, then the solvent, each in spatial order as of the last search.
-/// A group's *place* is its index in that order. No result depends on the order, so more groups, such as a
-/// neighbour's halo, can follow these without changing a bit.
+/// *Home* groups are the rank's own; *halo* groups are copies of its neighbours'. In this order, the home
+/// groups are one run of memory, and so is the solute.
+enum class Zone { HomeSolvent, HomeSolute, HaloSolute, HaloSolvent, Count };
+
+LOCKSTEP_HD Zone zoneOf(bool halo, bool solvent) {
+    if (halo) {
+        return solvent ? Zone::HaloSolvent : Zone::HaloSolute;
+    }
+    return solvent ? Zone::HomeSolvent : Zone::HomeSolute;
+}
+
+/// How a rank stores its groups: zone by zone, each in spatial order as of the last search. A group's *place*
+/// is its index in that order, on which no result depends.
 struct Layout {
     int groupSize = 1;
-    int soluteGroups = 0;
+    int firstSolute = 0;
+    int homeGroups = 0;
+    int endOfSolute = 0;
     int groups = 0;
 
-    [[nodiscard]] LOCKSTEP_HD int soluteSlots() const { return soluteGroups * groupSize; }
+    static Layout ofHome(int groupSize, int groups, int solvent) {
+        return {groupSize, solvent, groups, groups, groups};
+    }
+    [[nodiscard]] Layout withHalo(int haloGroups, int solvent) const {
+        return {groupSize, firstSolute, homeGroups, homeGroups + haloGroups - solvent,
+                homeGroups + haloGroups};
+    }
+
+    [[nodiscard]] LOCKSTEP_HD bool isSolute(int place) const {
+        return place >= firstSolute && place < endOfSolute;
+    }
+    [[nodiscard]] LOCKSTEP_HD Zone zoneAt(int place) const {
+        return zoneOf(place >= homeGroups, !isSolute(place));
+    }
+    [[nodiscard]] LOCKSTEP_HD int homeSlots() const { return homeGroups * groupSize; }
+    [[nodiscard]] LOCKSTEP_HD int haloSlots() const { return slots() - homeSlots(); }
+    [[nodiscard]] LOCKSTEP_HD int soluteSlots() const { return (endOfSolute - firstSolute) * groupSize; }
     [[nodiscard]] LOCKSTEP_HD int slots() const { return groups * groupSize; }
 };
 
-/// Pointers into the memory of one side. An array that no task on that side uses is null.
+/// Interior work needs home atoms only, so it can run while the halo is on its way. Boundary work needs both.
+enum class Region { Interior, Boundary };
+
+/// What the neighbours computed for their copies of home groups. Each group's copies form a chain that ends
+/// in -1.
+struct ReturnedForces {
+    const int* firstCopy = nullptr;      ///< By place.
+    const int* nextCopy = nullptr;       ///< By copy.
+    const FixedForce* forces = nullptr;  ///< By copy and member.
+};
+
+/// Pointers into the memory of one side, valid until the next repartition. An array that no task on that side
+/// uses is null.
 struct AtomView {
     Layout layout;
+    Domain domain;
     Metric metric;
     float forceScale = 1;
+    int solventShape = -1;
 
-    GroupIdentity* identities = nullptr;  ///< By place.
-    int* places = nullptr;                ///< By global group.
+    const GroupShape* shapes = nullptr;
+    int* places = nullptr;  ///< By global group; stale for a group that is not here.
+
+    // By place.
+    GroupIdentity* identities = nullptr;
+    Position* unitAnchors = nullptr;  ///< As of the last search, with several domains.
 
     // By slot. Each task has a force array of its own, so that tasks can run at the same time.
     Position* positions = nullptr;
     Velocity* velocities = nullptr;
-    FixedForce* pairForces = nullptr;
+    FixedForce* interiorForces = nullptr;
+    FixedForce* boundaryForces = nullptr;
     FixedForce* meshForces = nullptr;
-    WideForce* bondedForces = nullptr;  ///< Solute slots only.
+    WideForce* bondedForces = nullptr;  ///< From the first solute slot on.
+    ReturnedForces returned;
 
-    /// The sum of all tasks' forces on `slot`, times `forceScale`.
-    [[nodiscard]] LOCKSTEP_HD Float3 scaledForce(int slot) const {
-        WideForce sum = pairForces[slot].as<std::int64_t>();
+    /// The place of a global group, or -1 if it is neither at home nor in the halo.
+    [[nodiscard]] LOCKSTEP_HD int find(int global) const {
+        const int place = places[global];
+        return place < layout.groups && identities[place].global == global ? place : -1;
+    }
+
+    [[nodiscard]] LOCKSTEP_HD WideForce& bondedForce(int slot) const {
+        return bondedForces[slot - layout.firstSolute * layout.groupSize];
+    }
+
+    /// What this rank's boundary work puts on an atom.
+    [[nodiscard]] LOCKSTEP_HD WideForce boundaryForce(int place, int member) const {
+        const int slot = place * layout.groupSize + member;
+        WideForce sum = boundaryForces != nullptr ? boundaryForces[slot].as<std::int64_t>() : WideForce{};
+        if (bondedForces != nullptr && layout.isSolute(place)) {
+            sum += bondedForce(slot);
+        }
+        return sum;
+    }
+
+    /// The whole force on a home atom, times `forceScale`.
+    [[nodiscard]] LOCKSTEP_HD Float3 scaledForce(int place, int member) const {
+        const int slot = place * layout.groupSize + member;
+        WideForce sum = interiorForces[slot].as<std::int64_t>() + boundaryForce(place, member);
         if (meshForces != nullptr) {
             sum += meshForces[slot].as<std::int64_t>();
         }
-        if (bondedForces != nullptr && slot < layout.soluteSlots()) {
-            sum += bondedForces[slot];
+        if (returned.firstCopy != nullptr) {
+            for (int copy = returned.firstCopy[place]; copy >= 0; copy = returned.nextCopy[copy]) {
+                sum += returned.forces[copy * layout.groupSize + member].as<std::int64_t>();
+            }
         }
         return sum.as<float>();
     }

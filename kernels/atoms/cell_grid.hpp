@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/core/box.hpp"
+#include "kernels/atoms/atom_view.hpp"
 
 namespace lockstep {
 
@@ -23,15 +23,15 @@ struct CellGrid {
         cells = {fit(heights.x, width), fit(heights.y, width), fit(heights.z, width / kCellsPerCube)};
     }
 
-    [[nodiscard]] LOCKSTEP_HD int count() const { return product(cells); }
+    /// Each zone has cells of its own.
+    [[nodiscard]] LOCKSTEP_HD int count() const { return static_cast<int>(Zone::Count) * product(cells); }
 
-    /// Solvent cells are numbered after all solute cells.
-    [[nodiscard]] LOCKSTEP_HD int index(bool solvent, int x, int y, int z) const {
-        return (solvent ? count() : 0) + (x * cells.y + y) * cells.z + z;
+    [[nodiscard]] LOCKSTEP_HD int index(Zone zone, int x, int y, int z) const {
+        return ((static_cast<int>(zone) * cells.x + x) * cells.y + y) * cells.z + z;
     }
 
-    [[nodiscard]] LOCKSTEP_HD int cellOf(bool solvent, Position anchor) const {
-        return index(solvent, sliceOf(anchor.x, cells.x), sliceOf(anchor.y, cells.y),
+    [[nodiscard]] LOCKSTEP_HD int cellOf(Zone zone, Position anchor) const {
+        return index(zone, sliceOf(anchor.x, cells.x), sliceOf(anchor.y, cells.y),
                      sliceOf(anchor.z, cells.z));
     }
 };

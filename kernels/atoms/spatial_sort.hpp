@@ -1,27 +1,30 @@
 #pragma once
 
-#include "kernels/atoms/atom_view.hpp"
-#include "kernels/atoms/cell_grid.hpp"
+#include "kernels/atoms/spatial_sort_work.hpp"
 #include "kernels/device/key_sort.hpp"
 
 namespace lockstep {
 
-/// Puts the state in the order of the cell grid, in place.
+/// Puts groups in the order of their zones and cells.
 class SpatialSort {
 public:
-    SpatialSort(const Stream& stream, const AtomView& atoms, const Grouping& grouping, const CellGrid& grid);
+    SpatialSort(const Stream& stream, const AtomView& atoms, const CellGrid& grid)
+        : stream_(stream), atoms_(atoms), grid_(grid) {}
 
-    void run();
+    void sortHome() { sort(0, atoms_.layout.homeGroups); }
+    void sortHalo() { sort(atoms_.layout.homeGroups, atoms_.layout.groups - atoms_.layout.homeGroups); }
+
+    /// For each group of the last sort, its index among them before.
+    [[nodiscard]] const int* order() const { return keySort_.order(); }
 
 private:
+    void sort(int firstPlace, int groups);
+
     const Stream& stream_;
-    AtomView atoms_;
+    const AtomView& atoms_;
     CellGrid grid_;
-    KeySort sort_;
-    Buffer<GroupShape> shapes_;
-    Buffer<GroupIdentity> identities_;
-    Buffer<Position> positions_;
-    Buffer<Velocity> velocities_;
+    KeySort keySort_;
+    Buffer<SlotRecord> records_;
 };
 
 }  // namespace lockstep

@@ -1,25 +1,30 @@
 #include "kernels/bonded/bonded.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
 namespace {
 
-/// Every term of the system, sorted by kind so that the threads of a warp take one branch.
-std::vector<PackedTerm> packTerms(const System& system, const Grouping& grouping) {
+/// For each shape, the terms whose first atom it holds.
+std::vector<std::vector<PackedTerm>> termsByShape(const System& system, const Grouping& grouping) {
     const Topology& topology = system.topology;
-    std::vector<PackedTerm> terms;
-    int firstGroup = 0;
-    topology.forEachMolecule([&](const MoleculeType& molecule, int /*firstAtom*/) {
-        const MoleculeGroups& groups = grouping.molecules[&molecule - topology.moleculeTypes.data()];
+    const int size = grouping.groupSize;
+    std::vector<std::vector<PackedTerm>> terms(grouping.shapes.size());
+    for (std::size_t type = 0; type < topology.moleculeTypes.size(); ++type) {
+        const MoleculeType& molecule = topology.moleculeTypes[type];
+        const MoleculeGroups& groups = grouping.molecules[type];
+        if (groups.groups == 0) {
+            continue;
+        }
         for (const BondedTerm& term : molecule.terms) {
+            const int ownGroup = groups.slotOfAtom[term.atoms[0]] / size;
             PackedTerm packed{.kind = term.kind};
             for (int atom = 0; atom < atomsInTerm(term.kind); ++atom) {
                 const int slot = groups.slotOfAtom[term.atoms[atom]];
-                packed.atoms[atom] =
-                    4U * (firstGroup + slot / grouping.groupSize) + slot % grouping.groupSize;
+                packed.atoms[atom] = 4 * (slot / size - ownGroup) + slot % size;
             }
             std::ranges::transform(term.parameters, packed.parameters.begin(),
                                    [](double value) { return static_cast<float>(value); });
@@ -28,23 +33,42 @@ std::vector<PackedTerm> packTerms(const System& system, const Grouping& grouping
                     system.interactions.coulombFactor * topology.chargeScale14 *
                     molecule.atoms[term.atoms[0]].charge * molecule.atoms[term.atoms[1]].charge);
             }
-            terms.push_back(packed);
+            terms[groups.firstShape + ownGroup].push_back(packed);
         }
-        firstGroup += groups.groups;
-    });
-    std::ranges::stable_sort(terms, {}, &PackedTerm::kind);
+    }
     return terms;
 }
 
 }  // namespace
 
 Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping)
-    : stream_(stream), atoms_(atoms), terms_(stream, packTerms(system, grouping)) {}
+    : stream_(stream),
+      atoms_(atoms),
+      shapeTerms_(stream, termsByShape(system, grouping)),
+      cursors_(stream, kTermKinds) {}
+
+int Bonded::selectTerms() {
+    // Counting first lets each kind have a run of its own, so that the threads of a warp take one branch.
+    const auto select = [&](PackedTerm* local) {
+        launch(stream_, atoms_.layout.endOfSolute - atoms_.layout.firstSolute,
+               SelectTerms{atoms_, shapeTerms_.view(), cursors_.data(), local});
+        return cursors_.fetch(stream_);
+    };
+    stream_.clear(cursors_.data(), kTermKinds);
+    std::vector<int> starts = select(nullptr);
+    localCount_ = 0;
+    for (int& start : starts) {
+        localCount_ += std::exchange(start, localCount_);
+    }
+    localTerms_.reserve(stream_, localCount_);
+    stream_.copy(cursors_.data(), starts.data(), kTermKinds);
+    select(localTerms_.data());
+    return localCount_;
+}
 
 void Bonded::compute(const StepContext& context) {
     stream_.clear(atoms_.bondedForces, atoms_.layout.soluteSlots());
-    launchSumming(stream_, static_cast<int>(terms_.size()), ComputeTerm{atoms_, context, terms_.data()},
-                  context.sums());
+    launchSumming(stream_, localCount_, ComputeTerm{atoms_, context, localTerms_.data()}, context.sums());
 }
 
 }  // namespace lockstep

@@ -10,13 +10,18 @@ class Bonded {
 public:
     Bonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
 
+    /// Rebuilds the local topology after a repartition, and returns its terms. Waits for the stream.
+    int selectTerms();
     /// Overwrites the bonded forces.
     void compute(const StepContext& context);
 
 private:
     const Stream& stream_;
-    AtomView atoms_;
-    Buffer<PackedTerm> terms_;
+    const AtomView& atoms_;
+    Jagged<PackedTerm> shapeTerms_;
+    Buffer<int> cursors_;
+    Buffer<PackedTerm> localTerms_;
+    int localCount_ = 0;
 };
 
 }  // namespace lockstep

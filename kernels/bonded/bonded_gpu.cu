@@ -3,6 +3,7 @@
 
 namespace lockstep {
 
+template void launchOnGpu(const Stream&, int, const SelectTerms&);
 template void launchSummingOnGpu(const Stream&, int, const ComputeTerm&, EnergySums*);
 
 }  // namespace lockstep

@@ -1,16 +1,9 @@
 #pragma once
 
-#include "kernels/atoms/atom_view.hpp"
 #include "kernels/bonded/bonded_formulas.hpp"
+#include "kernels/bonded/local_terms.hpp"
 
 namespace lockstep {
-
-struct alignas(16) PackedTerm {
-    /// Each atom as its global group times four plus its member, which holds wherever the group is stored.
-    std::array<std::uint32_t, 4> atoms{};
-    std::array<float, 3> parameters{};
-    TermKind kind = TermKind::Bond;
-};
 
 /// One item a term.
 struct ComputeTerm {
@@ -21,7 +14,9 @@ struct ComputeTerm {
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
         const PackedTerm term = terms[index];
-        const auto [first, second, third] = term.parameters;
+        const float first = term.parameters[0];
+        const float second = term.parameters[1];
+        const float third = term.parameters[2];
         switch (term.kind) {
             case TermKind::Bond:
             case TermKind::HarmonicPotential: {
@@ -69,8 +64,7 @@ private:
         Located<Atoms> at{};
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Atoms; ++atom) {
-            at.slots[atom] =
-                atoms.places[term.atoms[atom] / 4] * atoms.layout.groupSize + term.atoms[atom] % 4;
+            at.slots[atom] = term.atoms[atom];
         }
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < Atoms; ++atom) {
@@ -91,7 +85,7 @@ private:
                 context.report(FaultKind::ForceRange, at.slots[atom]);
             }
             const FixedForce force = roundForce(scaled);
-            WideForce& total = atoms.bondedForces[at.slots[atom]];
+            WideForce& total = atoms.bondedForce(at.slots[atom]);
             addAtomically(total.x, force.x);
             addAtomically(total.y, force.y);
             addAtomically(total.z, force.z);

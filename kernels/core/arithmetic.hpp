@@ -90,6 +90,24 @@ LOCKSTEP_HD void addAtomically(std::int64_t& target, std::int64_t value) {
 #endif
 }
 
+/// Adds one to `counter` and returns what it was.
+LOCKSTEP_HD int takeNextAtomically(int& counter) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(&counter, 1);
+#else
+    return __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
+#endif
+}
+
+/// Sets `target` and returns what it was.
+LOCKSTEP_HD int swapAtomically(int& target, int value) {
+#ifdef __CUDA_ARCH__
+    return atomicExch(&target, value);
+#else
+    return __atomic_exchange_n(&target, value, __ATOMIC_RELAXED);
+#endif
+}
+
 LOCKSTEP_HD void raiseAtomically(std::uint64_t& target, std::uint64_t value) {
 #ifdef __CUDA_ARCH__
     if (value > target) {

@@ -21,6 +21,23 @@ LOCKSTEP_HD FixedForce roundForce(Float3 scaled) {
     return {roundToInt32(scaled.x), roundToInt32(scaled.y), roundToInt32(scaled.z)};
 }
 
+/// Stands for a force beyond the range where the atom cannot be named. The update then finds the total too
+/// large.
+LOCKSTEP_HD FixedForce overflowedForce() {
+    return {INT32_MAX, INT32_MAX, INT32_MAX};
+}
+
+/// The maximum of lengths that many threads find, rounded up.
+struct LongestLength {
+    static constexpr float kStepsPerNm = 1024;
+    std::uint64_t steps = 0;
+
+    LOCKSTEP_HD void include(float length) {
+        raiseAtomically(steps, static_cast<std::uint64_t>(std::ceil(length * kStepsPerNm)));
+    }
+    [[nodiscard]] LOCKSTEP_HD float nm() const { return static_cast<float>(steps) / kStepsPerNm; }
+};
+
 /// `Count` sums in fixed point, with a resolution of 6e-8 and a range of 5e11.
 template <int Count>
 struct Sums {
@@ -121,6 +138,7 @@ struct Tally {
 
     void merge(const Tally& other) {
         other.sums.addTo(sums);
+
         raiseAtomically(fault.word, other.fault.word);
     }
 };

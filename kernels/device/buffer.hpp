@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <utility>
@@ -64,16 +65,38 @@ public:
     [[nodiscard]] std::size_t size() const { return storage_ ? size_ : 0; }
     [[nodiscard]] std::span<T> span() const { return {data(), size()}; }
 
-    /// The contents, once `stream` has done its work so far.
-    [[nodiscard]] std::vector<T> fetch(const Stream& stream) const {
-        std::vector<T> values(size());
-        stream.copy(values.data(), data(), size());
+    /// Makes room for `size` elements on the side of `stream`, with some to spare. Growing loses the
+    /// contents.
+    void reserve(const Stream& stream, std::size_t size) {
+        if (size > this->size()) {
+            stream.synchronize();
+            storage_.reset();  // First, so that the two never need memory at once.
+            *this = {memoryOn(stream.side()), withSlack(size)};
+        }
+    }
+
+    /// Like `reserve`, but keeps the contents and adds zeros. `stream` must be able to reach `memory`.
+    void grow(Memory memory, std::size_t size, const Stream& stream) {
+        if (size > this->size()) {
+            Buffer larger(memory, withSlack(size));
+            stream.clear(larger.data(), larger.size());
+            stream.copy(larger.data(), data(), this->size());
+            stream.synchronize();
+            *this = std::move(larger);
+        }
+    }
+
+    /// The first `count` elements, or all, once `stream` has done its work so far.
+    [[nodiscard]] std::vector<T> fetch(const Stream& stream, std::optional<std::size_t> count = {}) const {
+        std::vector<T> values(count.value_or(size()));
+        stream.copy(values.data(), data(), values.size());
         stream.synchronize();
         return values;
     }
 
 private:
     static constexpr std::align_val_t kHostAlignment{64};
+    static std::size_t withSlack(std::size_t size) { return size + size / 8; }
     static void freeHost(void* memory) { ::operator delete(memory, kHostAlignment); }
 
     std::unique_ptr<void, void (*)(void*)> storage_{nullptr, freeHost};

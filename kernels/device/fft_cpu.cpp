@@ -1,6 +1,8 @@
 #include <fftw3.h>
 
 #include <cstddef>
+#include <mutex>
+
 #include <vector>
 
 #include "kernels/device/fft.hpp"
@@ -8,7 +10,17 @@
 namespace lockstep {
 namespace {
 
-using Plan = std::unique_ptr<fftwf_plan_s, decltype(&fftwf_destroy_plan)>;
+/// FFTW's planner is not thread-safe, and ranks may be threads.
+std::mutex plannerMutex;
+
+struct PlanDeleter {
+    void operator()(fftwf_plan plan) const {
+        const std::scoped_lock lock(plannerMutex);
+        fftwf_destroy_plan(plan);
+    }
+};
+
+using Plan = std::unique_ptr<fftwf_plan_s, PlanDeleter>;
 
 fftwf_complex* forFftw(Complex* values) {
     return reinterpret_cast<fftwf_complex*>(values);
@@ -32,6 +44,7 @@ public:
             return fftwf_plan_many_dft(1, &size_.x, modesZ_, modes, nullptr, spectrumPlane_, 1, modes,
                                        nullptr, spectrumPlane_, 1, direction, kFlags);
         };
+        const std::scoped_lock lock(plannerMutex);
         planeForward_.reset(fftwf_plan_dft_r2c_2d(size.y, size.z, mesh.data(), modes, kFlags));
         planeBackward_.reset(fftwf_plan_dft_c2r_2d(size.y, size.z, modes, mesh.data(), kFlags));
         linesForward_.reset(planLines(FFTW_FORWARD));
@@ -67,8 +80,7 @@ private:
 
     Int3 size_;
     int modesZ_, meshPlane_, spectrumPlane_;
-    Plan planeForward_{nullptr, fftwf_destroy_plan}, planeBackward_{nullptr, fftwf_destroy_plan};
-    Plan linesForward_{nullptr, fftwf_destroy_plan}, linesBackward_{nullptr, fftwf_destroy_plan};
+    Plan planeForward_, planeBackward_, linesForward_, linesBackward_;
 };
 
 }  // namespace

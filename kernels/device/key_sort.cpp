@@ -5,26 +5,32 @@
 #include <numeric>
 #include <vector>
 
-#include "kernels/core/host_device.hpp"
+#include "kernels/device/launch.hpp"
 
 namespace lockstep {
-namespace {
 
-std::vector<int> firstIndices(int count) {
-    std::vector<int> indices(count);
+void KeySort::reserve(const Stream& stream, int count) {
+    if (static_cast<std::size_t>(count) <= keys_.size()) {
+        return;
+    }
+    keys_.reserve(stream, count);
+    sortedKeys_.reserve(stream, count);
+    order_.reserve(stream, count);
+    std::vector<int> indices(keys_.size());
     std::iota(indices.begin(), indices.end(), 0);
-    return indices;
+    indices_ = Buffer(stream, indices);
+    if constexpr (kWithCuda) {
+        if (stream.onDevice()) {
+            scratch_.reserve(stream, sortOnGpu(stream, static_cast<int>(indices.size()), 32, {}));
+        }
+    }
 }
 
-}  // namespace
-
-KeySort::KeySort(const Stream& stream, int capacity)
-    : keys_(stream, capacity),
-      sortedKeys_(stream, capacity),
-      indices_(stream, firstIndices(capacity)),
-      order_(stream, capacity) {}
-
-void KeySort::sort(const Stream& stream, int count, std::uint32_t keyLimit) {
+void KeySort::sort(const Stream& stream, int count, std::uint32_t highestKey) {
+    count_ = count;
+    if (count == 0) {
+        return;
+    }
     if (!stream.onDevice()) {
         const auto keyOf = [keys = keys_.data()](int index) { return keys[index]; };
         int* order = order_.data();
@@ -32,8 +38,12 @@ void KeySort::sort(const Stream& stream, int count, std::uint32_t keyLimit) {
         std::stable_sort(order, order + count, [&](int a, int b) { return keyOf(a) < keyOf(b); });
         std::transform(order, order + count, sortedKeys_.data(), keyOf);
     } else if constexpr (kWithCuda) {
-        sortOnGpu(stream, count, static_cast<int>(std::bit_width(keyLimit)));
+        sortOnGpu(stream, count, static_cast<int>(std::bit_width(highestKey)), scratch_.span());
     }
+}
+
+void KeySort::findStarts(const Stream& stream, std::span<int> starts) const {
+    launch(stream, static_cast<int>(starts.size()), FindKeyStarts{sortedKeys_.data(), count_, starts.data()});
 }
 
 }  // namespace lockstep

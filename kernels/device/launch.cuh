@@ -13,8 +13,14 @@ constexpr int kWarpSize = 32;
 constexpr unsigned kWholeWarp = 0xffffffff;
 constexpr int kBlockSize = 128;
 
-inline unsigned blocksFor(std::int64_t threads) {
-    return static_cast<unsigned>((threads + kBlockSize - 1) / kBlockSize);
+/// Queues `kernel` on at least `threads` threads in blocks of `kBlockSize`, or on none.
+template <class Kernel, class... Arguments>
+void launchThreads(Kernel kernel, const Stream& stream, std::int64_t threads, const Arguments&... arguments) {
+    if (threads > 0) {
+        const auto blocks = static_cast<unsigned>((threads + kBlockSize - 1) / kBlockSize);
+        kernel<<<blocks, kBlockSize, 0, stream.handle()>>>(arguments...);
+        gpu::checkLaunch();
+    }
 }
 
 __device__ __forceinline__ int globalThread() {
@@ -63,24 +69,16 @@ __global__ void __launch_bounds__(kBlockSize)
 
 template <class Work>
 void launchOnGpu(const Stream& stream, int count, const Work& work) {
-    if (count > 0) {
-        forEachItem<<<blocksFor(count), kBlockSize, 0, stream.handle()>>>(count, work);
-        gpu::checkLaunch();
-    }
+    launchThreads(forEachItem<Work>, stream, count, count, work);
 }
 
 template <class Work, class Total>
 void launchSummingOnGpu(const Stream& stream, int count, const Work& work, Total* total) {
-    if (count == 0) {
-        return;
-    }
     if (total == nullptr) {
-        sumOverItems<Work, NoSums>
-            <<<blocksFor(count), kBlockSize, 0, stream.handle()>>>(count, work, nullptr);
+        launchThreads(sumOverItems<Work, NoSums>, stream, count, count, work, nullptr);
     } else {
-        sumOverItems<<<blocksFor(count), kBlockSize, 0, stream.handle()>>>(count, work, total);
+        launchThreads(sumOverItems<Work, Total>, stream, count, count, work, total);
     }
-    gpu::checkLaunch();
 }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 struct CUstream_st;
@@ -17,6 +18,7 @@ struct Description {
     std::string name;
     std::string uuid;
     int multiprocessors = 0;
+    bool underMps = false;
 };
 
 /// The GPUs that this process can see; 0 without a driver.
@@ -48,7 +50,8 @@ bool hasHappened(EventHandle event);
 void synchronize(EventHandle event);
 double secondsBetween(EventHandle first, EventHandle second);
 
-void beginRange(const char* name);
-void endRange();
+/// NVTX ranges, which need not nest.
+std::uint64_t beginRange(const char* name);
+void endRange(std::uint64_t range);
 
 }  // namespace lockstep::gpu

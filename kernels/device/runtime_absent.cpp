@@ -37,8 +37,8 @@ bool hasHappened(EventHandle /*event*/) { refuse(); }
 void synchronize(EventHandle /*event*/) { refuse(); }
 double secondsBetween(EventHandle /*first*/, EventHandle /*second*/) { refuse(); }
 
-void beginRange(const char* /*name*/) {}
-void endRange() {}
+std::uint64_t beginRange(const char* /*name*/) { return 0; }
+void endRange(std::uint64_t /*range*/) {}
 // clang-format on
 
 }  // namespace lockstep::gpu

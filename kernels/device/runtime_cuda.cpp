@@ -48,7 +48,14 @@ Description describeSelected() {
         uuid += fmt::format("{}{:02x}", startsField ? "-" : "",
                             static_cast<unsigned char>(properties.uuid.bytes[index]));
     }
-    return {properties.name, uuid, properties.multiProcessorCount};
+    // cudaDevAttrMpsEnabled, by number: toolkits before 12.3 lack the name, and their drivers refuse the
+    // question.
+    constexpr int kMpsEnabled = 133;
+    int underMps = 0;
+    if (cudaDeviceGetAttribute(&underMps, static_cast<cudaDeviceAttr>(kMpsEnabled), device) != cudaSuccess) {
+        cudaGetLastError();
+    }
+    return {properties.name, uuid, properties.multiProcessorCount, underMps != 0};
 }
 
 void checkLaunch() {
@@ -139,12 +146,12 @@ double secondsBetween(EventHandle first, EventHandle second) {
     return milliseconds * 1e-3;
 }
 
-void beginRange(const char* name) {
-    nvtxRangePushA(name);
+std::uint64_t beginRange(const char* name) {
+    return nvtxRangeStartA(name);
 }
 
-void endRange() {
-    nvtxRangePop();
+void endRange(std::uint64_t range) {
+    nvtxRangeEnd(range);
 }
 
 }  // namespace lockstep::gpu

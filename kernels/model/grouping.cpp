@@ -1,6 +1,7 @@
 #include "kernels/model/grouping.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/model/clusters.hpp"
 #include "kernels/model/triplets.hpp"
@@ -26,9 +27,10 @@ Cuts cutMolecules(const Topology& topology, int& groupSize) {
     }
     groupSize = atoms >= kLeastFilling * slots ? 3 : 1;
     for (std::size_t type = 0; type < counts.size() && groupSize == 1; ++type) {
-        cuts[type].clear();
-        for (int atom = 0; counts[type] > 0 && atom < topology.moleculeTypes[type].size(); ++atom) {
-            cuts[type].push_back({{atom}, 0});
+        for (const Triplet& triplet : std::exchange(cuts[type], {})) {
+            for (const int atom : triplet.atoms) {
+                cuts[type].push_back({{atom}, 0, triplet.startsUnit && atom == triplet.atoms.front()});
+            }
         }
     }
     return cuts;
@@ -67,7 +69,8 @@ void addShapes(Grouping& grouping, const MoleculeType& molecule, const std::vect
     const auto type = static_cast<int>(grouping.molecules.size());
     MoleculeGroups groups{static_cast<int>(grouping.shapes.size()), 0, std::vector<int>(molecule.size())};
     for (const Triplet& triplet : cut) {
-        GroupShape shape{type};
+        GroupShape shape{.moleculeType = type,
+                         .unitOffset = triplet.startsUnit ? 0 : grouping.shapes.back().unitOffset - 1};
         for (int member = 0; member < std::ssize(triplet.atoms); ++member) {
             shape.atoms[member] = triplet.atoms[member];
             groups.slotOfAtom[triplet.atoms[member]] = groups.groups * grouping.groupSize + member;

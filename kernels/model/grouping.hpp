@@ -18,6 +18,7 @@ constexpr int kBlank = -1;
 struct GroupShape {
     int moleculeType = 0;
     std::array<int, kMaxGroupSize> atoms{kBlank, kBlank, kBlank};  ///< Within the molecule; the anchor first.
+    int unitOffset = 0;  ///< From this group to the first of its unit, in global groups.
 };
 
 /// Which group this is, wherever it is stored.

@@ -36,10 +36,12 @@ bool Topology::hasTerm(TermKind kind) const {
     });
 }
 
-bool Topology::hasBondedTerms() const {
-    return std::ranges::any_of(blocks, [&](const MoleculeBlock& block) {
-        return block.count > 0 && !moleculeTypes[block.type].terms.empty();
-    });
+std::int64_t Topology::bondedTermCount() const {
+    std::int64_t count = 0;
+    for (const MoleculeBlock& block : blocks) {
+        count += block.count * std::ssize(moleculeTypes[block.type].terms);
+    }
+    return count;
 }
 
 double Topology::totalCharge() const {

@@ -32,6 +32,8 @@ enum class TermKind {
     Pair14,             ///< C6, C12.
 };
 
+constexpr int kTermKinds = static_cast<int>(TermKind::Pair14) + 1;
+
 constexpr int atomsInTerm(TermKind kind) {
     if (kind == TermKind::ProperDihedral || kind == TermKind::ImproperDihedral) {
         return 4;
@@ -126,7 +128,8 @@ struct Topology {
     [[nodiscard]] std::vector<double> atomTypeCounts() const;
     [[nodiscard]] bool hasCharges() const;
     [[nodiscard]] bool hasTerm(TermKind kind) const;
-    [[nodiscard]] bool hasBondedTerms() const;
+    [[nodiscard]] std::int64_t bondedTermCount() const;
+    [[nodiscard]] bool hasBondedTerms() const { return bondedTermCount() > 0; }
     [[nodiscard]] double totalCharge() const;
     [[nodiscard]] double totalMass() const;
     [[nodiscard]] double sumOfSquaredCharges() const;

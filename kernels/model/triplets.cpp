@@ -150,7 +150,9 @@ std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule) {
     std::vector<Triplet> triplets;
     for (const std::vector<int>& unit : formUnits(clusters, links)) {
         if (!unit.empty()) {
-            std::ranges::move(cutUnit(unit, links), std::back_inserter(triplets));
+            std::vector<Triplet> cut = cutUnit(unit, links);
+            cut.front().startsUnit = true;
+            std::ranges::move(cut, std::back_inserter(triplets));
         }
     }
     return triplets;

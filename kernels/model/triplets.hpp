@@ -11,10 +11,12 @@ namespace lockstep {
 struct Triplet {
     std::vector<int> atoms;
     double reach = 0;  ///< The longest path along bonds from the anchor to another member, in nm.
+    bool startsUnit = false;
 };
 
 /// Clusters are merged with their bonded neighbours into units of up to six atoms, so as to leave few blank
-/// places, and each unit is cut into one or two triplets. The triplets of a unit are consecutive.
+/// places, and each unit is cut into one or two triplets. The triplets of a unit are consecutive, and
+/// the anchor of the first is the anchor of the unit.
 std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule);
 
 }  // namespace lockstep

@@ -52,16 +52,16 @@ std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& groupi
 
 }  // namespace
 
-Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, const System& system,
+Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
                      const Grouping& grouping, Imaging imaging)
-    : stream_(stream) {
+    : stream_(stream), atoms_(atoms) {
     const Topology& topology = system.topology;
     const std::vector<PairShape> shapes = shapesOf(topology, grouping);
     const std::vector<PairCoefficients> table = tableOf(topology, atoms.forceScale);
     const double chargeFactor = system.interactions.coulombFactor * atoms.forceScale;
     shapes_ = Buffer(stream, shapes);
     table_ = Buffer(stream, table);
-    inputs_ = {.atoms = atoms,
+    inputs_ = {.region = region,
                .imaging = imaging,
                .potential = potentialOf(system.interactions),
                .chargeFactor = static_cast<float>(chargeFactor),
@@ -83,6 +83,7 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, const System& 
 }
 
 void Nonbonded::compute(const Rows& rows, const StepContext& context) {
+    inputs_.atoms = atoms_;
     inputs_.rows = rows;
     inputs_.context = context;
     if (!stream_.onDevice()) {

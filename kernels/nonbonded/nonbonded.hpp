@@ -8,14 +8,15 @@ namespace lockstep {
 /// Lennard-Jones and short-range Coulomb forces, on the side of `stream`.
 class Nonbonded {
 public:
-    Nonbonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping,
-              Imaging imaging);
+    Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
+              const Grouping& grouping, Imaging imaging);
 
-    /// Overwrites the pair forces.
+    /// Overwrites the pair forces of its region.
     void compute(const Rows& rows, const StepContext& context);
 
 private:
     const Stream& stream_;
+    const AtomView& atoms_;
     Buffer<PairShape> shapes_;
     Buffer<PairCoefficients> table_;
     PairInputs inputs_;

@@ -8,7 +8,7 @@ void sumRowsOnCpu(const PairInputs& inputs) {
         const auto sumRow = [&](int place, auto& sums) {
             Row::of(inputs, place, 0, 1, sums).store(inputs, place);
         };
-        launchSummingOnCpu(inputs.atoms.layout.groups, sumRow, inputs.context.sums());
+        launchSummingOnCpu(inputs.rows.count, sumRow, inputs.context.sums());
     });
 }
 

@@ -4,14 +4,21 @@
 namespace lockstep {
 namespace {
 
+/// Holds the plain step of triplets to the 80 registers that keep six blocks resident; 0 sets no bound.
+template <class Row, class Total>
+constexpr int kBlocksPerMultiprocessor = Row::kSize > 1 && !Total::kActive ? 6 : 0;
+
 /// 2^`laneBits` neighbouring lanes share a row.
 template <class Row, class Total>
-__global__ void __launch_bounds__(kBlockSize)
+__global__ void __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor<Row, Total>)
     sumRows(const __grid_constant__ PairInputs inputs, int laneBits, Total* total) {
     const int lanes = 1 << laneBits;
-    const int place = globalThread() >> laneBits;
+    const int index = globalThread() >> laneBits;
     const int lane = globalThread() & (lanes - 1);
-    const bool hasRow = place < inputs.atoms.layout.groups;
+    const bool hasRow = index < inputs.rows.count;
+    // The solute's rows take longest, so they start first.
+    const int rotated = index + inputs.atoms.layout.firstSolute;
+    const int place = rotated < inputs.rows.count ? rotated : rotated - inputs.rows.count;
     Total sums{};
     RowForces<Row::kSize> row;
     if (hasRow) {
@@ -44,16 +51,15 @@ int laneBitsFor(int rows) {
 }  // namespace
 
 void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs) {
-    const int laneBits = laneBitsFor(inputs.atoms.layout.groups);
-    const unsigned blocks = blocksFor(std::int64_t{inputs.atoms.layout.groups} << laneBits);
+    const int laneBits = laneBitsFor(inputs.rows.count);
+    const std::int64_t threads = std::int64_t{inputs.rows.count} << laneBits;
     withRowSum(inputs, [&]<class Row>() {
         if (inputs.context.wantsEnergy) {
-            sumRows<Row><<<blocks, kBlockSize, 0, stream.handle()>>>(inputs, laneBits, inputs.context.sums());
+            launchThreads(sumRows<Row, EnergySums>, stream, threads, inputs, laneBits, inputs.context.sums());
         } else {
-            sumRows<Row, NoSums><<<blocks, kBlockSize, 0, stream.handle()>>>(inputs, laneBits, nullptr);
+            launchThreads(sumRows<Row, NoSums>, stream, threads, inputs, laneBits, nullptr);
         }
     });
-    gpu::checkLaunch();
 }
 
 }  // namespace lockstep

@@ -20,6 +20,7 @@ struct alignas(8) PairShape {
 struct PairInputs {
     AtomView atoms;
     StepContext context;
+    Region region = Region::Interior;
     Rows rows;
     Imaging imaging = Imaging::PerPair;
     PairPotential potential;
@@ -48,9 +49,11 @@ struct RowForces {
     }
 
     LOCKSTEP_HD void store(const PairInputs& inputs, int place) const {
+        FixedForce* output =
+            inputs.region == Region::Interior ? inputs.atoms.interiorForces : inputs.atoms.boundaryForces;
         LOCKSTEP_UNROLL
         for (int member = 0; member < Size; ++member) {
-            inputs.atoms.pairForces[place * Size + member] = forces[member];
+            output[place * Size + member] = forces[member];
             if (!(loads[member] < kForceLimit)) {
                 inputs.context.report(FaultKind::ForceRange, place * Size + member);
             }
@@ -67,8 +70,11 @@ public:
     template <class Total>
     LOCKSTEP_HD static RowForces<kSize> of(const PairInputs& inputs, int place, int lane, int lanes,
                                            Total& sums) {
+        if (inputs.region == Region::Boundary && inputs.rows.lengths[place].total == 0) {
+            return {};
+        }
         RowSum row(inputs, place);
-        if (place < inputs.atoms.layout.soluteGroups) {
+        if (inputs.atoms.layout.isSolute(place)) {
             row.shape_ = row.shapeAt(place);
             row.addRow<Kind::Solute>(lane, lanes, sums);
         } else {
@@ -96,7 +102,7 @@ private:
         const RowLength length = inputs_.rows.lengths[place_];
         addEntries<Own, Kind::Solvent>(entries, lane, length.solvent, lanes, sums);
         addEntries<Own, Kind::Solute>(entries, length.solvent + lane, length.total, lanes, sums);
-        if (kSize > 1 && lane == 0) {
+        if (kSize > 1 && lane == 0 && inputs_.region == Region::Interior) {
             addPartner<Own, Kind::Self>(place_, shape_.ownExclusions, sums);
         }
     }

@@ -14,7 +14,8 @@
 namespace lockstep {
 namespace {
 
-constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100, 200};
+// Longer lives save little, and their wide lists would widen every halo.
+constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100};
 
 /// Time a step, in pair-kernel entries a row. The weights are the kernels' measured times an entry.
 double costOf(const ListPlan& plan, const System& system, const Grouping& grouping) {

@@ -6,81 +6,72 @@
 
 namespace lockstep {
 
-PairList::PairList(const Stream& stream, const AtomView& atoms, const System& system,
+PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
                    const Grouping& grouping, const ListPlan& plan, const CellGrid& grid)
     : stream_(stream),
       atoms_(atoms),
+      region_(region),
       plan_(plan),
       grid_(grid),
       box_(system.box),
-      cellStarts_(stream, 2 * grid.count() + 1),
-      spheres_(stream, atoms.layout.groups),
-      extremes_(stream, 1) {
-    std::vector<int> starts{0};
-    std::vector<ExcludedGroup> exclusions;
-    for (const std::vector<ExcludedGroup>& ofShape : findExcludedGroups(system.topology, grouping)) {
-        exclusions.insert(exclusions.end(), ofShape.begin(), ofShape.end());
-        starts.push_back(static_cast<int>(exclusions.size()));
+      exclusions_(stream, findExcludedGroups(system.topology, grouping)),
+      cellStarts_(stream,
+                  1 + (region == Region::Interior ? grid.index(Zone::HaloSolute, 0, 0, 0) : grid.count())),
+      summary_(stream, 1) {}
+
+std::int64_t PairList::search(const StepContext& context) {
+    constexpr int kEntriesPerCacheLine = 32;
+    const SearchSummary summary = fillOuterRows(context);
+    if (const auto longest = static_cast<int>(summary.longestRow); longest > capacity_) {
+        capacity_ = divideRoundingUp(longest, kEntriesPerCacheLine) * kEntriesPerCacheLine;
+        fillOuterRows(context);
     }
-    exclusionStarts_ = Buffer(stream, starts);
-    exclusions_ = Buffer(stream, exclusions);
-    outer_.lengths = Buffer<RowLength>(stream, atoms.layout.groups);
-    inner_.lengths = Buffer<RowLength>(stream, atoms.layout.groups);
+    return summary.entries;
 }
 
-void PairList::search(const StepContext& context) {
+SearchSummary PairList::fillOuterRows(const StepContext& context) {
+    const auto makeRoom = [&](RowStorage& rows, std::size_t count) {
+        rows.entries.reserve(stream_, count * capacity_);
+        rows.lengths.reserve(stream_, count);
+    };
+    makeRoom(outer_, rowCount());
+    makeRoom(inner_, plan_.prunes() ? rowCount() : 0);
+    spheres_.reserve(stream_, rowCount());
+
     const bool imagesByAnchor = atoms_.layout.groupSize > 1 && plan_.imaging != Imaging::PerPair;
     const float allowedReach = imagesByAnchor
                                    ? static_cast<float>(box_.smallestHeight() / 2 - plan_.outerRadius)
                                    : std::numeric_limits<float>::max();
-    stream_.clear(extremes_.data(), 1);
-    launch(stream_, atoms_.layout.groups,
-           BoundGroups{atoms_, context, allowedReach, spheres_.data(), extremes_.data()});
+    stream_.clear(summary_.data(), 1);
+    launch(stream_, rowCount(), BoundGroups{atoms_, context, allowedReach, spheres_.data(), summary_.data()});
     launch(stream_, static_cast<int>(cellStarts_.size()),
-           FindCellStarts{atoms_.layout, grid_, spheres_.data(), cellStarts_.data()});
-    if (const int longestRow = fillOuterRows(); longestRow > outer_.capacity) {
-        makeRoom(longestRow);
-        fillOuterRows();
-    }
-}
+           FindCellStarts{atoms_.layout, rowCount(), grid_, spheres_.data(), cellStarts_.data()});
 
-int PairList::fillOuterRows() {
     const SearchInputs inputs{.atoms = atoms_,
+                              .region = region_,
+                              .imaging = plan_.imaging,
                               .grid = grid_,
                               .radius = static_cast<float>(plan_.outerRadius),
                               .heights = box_.heights().as<float>(),
                               .spheres = spheres_.data(),
                               .cellStarts = cellStarts_.data(),
-                              .exclusionStarts = exclusionStarts_.data(),
-                              .exclusions = exclusions_.data(),
-                              .extremes = extremes_.data(),
-                              .rows = outer_.view()};
-    withRowFrame(atoms_.layout.groupSize, plan_.imaging,
-                 [&]<class Frame>() { launch(stream_, atoms_.layout.groups, SearchRow<Frame>{inputs}); });
-    return static_cast<int>(extremes_.fetch(stream_).front().longestRow);
-}
-
-void PairList::makeRoom(int longestRow) {
-    constexpr int kEntriesPerCacheLine = 32;
-    const int capacity =
-        divideRoundingUp(longestRow + longestRow / 10, kEntriesPerCacheLine) * kEntriesPerCacheLine;
-    const auto grow = [&](RowStorage& rows) {
-        rows.entries = {};  // The old rows go first, so that both never need memory at once.
-        rows.entries = {memoryOn(stream_.side()), static_cast<std::size_t>(capacity) * atoms_.layout.groups};
-        rows.capacity = capacity;
-    };
-    grow(outer_);
-    if (plan_.prunes()) {
-        grow(inner_);
+                              .exclusions = exclusions_.view(),
+                              .summary = summary_.data(),
+                              .rows = viewOf(outer_)};
+    if (!stream_.onDevice()) {
+        searchOnCpu(inputs);
+    } else if constexpr (kWithCuda) {
+        searchOnGpu(stream_, inputs);
     }
+    return summary_.fetch(stream_).front();
 }
 
 void PairList::prune() {
     if (!plan_.prunes()) {
         return;
     }
-    const PruneInputs inputs{atoms_, plan_.imaging, static_cast<float>(plan_.innerRadius), outer_.view(),
-                             inner_.view()};
+    const PruneInputs inputs{atoms_, plan_.imaging, static_cast<float>(plan_.innerRadius), viewOf(outer_),
+                             viewOf(inner_)};
     if (!stream_.onDevice()) {
         pruneOnCpu(inputs);
     } else if constexpr (kWithCuda) {

@@ -6,44 +6,48 @@
 
 namespace lockstep {
 
-/// The outer and inner lists, built on the side of `stream`.
+/// The outer and inner lists of one region, built on the side of `stream`. The interior has a row for each
+/// home group, and the boundary one for each halo group too.
 class PairList {
 public:
-    PairList(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping,
-             const ListPlan& plan, const CellGrid& grid);
+    PairList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
+             const Grouping& grouping, const ListPlan& plan, const CellGrid& grid);
 
-    /// Fills the outer list. The groups must just have been sorted. Waits for the stream, to see if the rows
-    /// fit.
-    void search(const StepContext& context);
+    /// Fills the outer list and returns its entries. The groups must just have been sorted. Waits for the
+    /// stream, to see if the rows fit.
+    std::int64_t search(const StepContext& context);
     /// Fills the inner list, if the plan has one.
     void prune();
 
     /// What the pair kernel reads.
-    [[nodiscard]] Rows rows() const { return (plan_.prunes() ? inner_ : outer_).view(); }
+    [[nodiscard]] Rows rows() const { return viewOf(plan_.prunes() ? inner_ : outer_); }
 
 private:
     struct RowStorage {
         Buffer<std::uint32_t> entries;
         Buffer<RowLength> lengths;
-        int capacity = 0;
-
-        [[nodiscard]] Rows view() const { return {entries.data(), lengths.data(), capacity}; }
     };
 
-    /// Returns the length of the longest row.
-    int fillOuterRows();
-    void makeRoom(int longestRow);
+    [[nodiscard]] int rowCount() const {
+        return region_ == Region::Interior ? atoms_.layout.homeGroups : atoms_.layout.groups;
+    }
+    [[nodiscard]] Rows viewOf(const RowStorage& rows) const {
+        return {rows.entries.data(), rows.lengths.data(), rowCount(), capacity_};
+    }
+    SearchSummary fillOuterRows(const StepContext& context);
 
     const Stream& stream_;
-    AtomView atoms_;
+    const AtomView& atoms_;
+    Region region_;
     ListPlan plan_;
     CellGrid grid_;
     Box box_;
-    Buffer<int> exclusionStarts_, cellStarts_;
-    Buffer<ExcludedGroup> exclusions_;
+    Jagged<ExcludedGroup> exclusions_;
+    Buffer<int> cellStarts_;
     Buffer<Sphere> spheres_;
-    Buffer<SearchExtremes> extremes_;
+    Buffer<SearchSummary> summary_;
     RowStorage outer_, inner_;
+    int capacity_ = 0;
 };
 
 }  // namespace lockstep

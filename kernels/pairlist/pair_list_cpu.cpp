@@ -4,6 +4,12 @@
 namespace lockstep {
 namespace {
 
+struct LoneThread {
+    static constexpr int kLanes = 1;
+    static int lane() { return 0; }
+    static Vote vote(bool yes) { return {0, yes ? 1 : 0}; }
+};
+
 template <class Frame>
 void pruneRow(const PruneInputs& inputs, int place) {
     const Position* positions = inputs.atoms.positions;
@@ -23,10 +29,19 @@ void pruneRow(const PruneInputs& inputs, int place) {
 
 }  // namespace
 
+void searchOnCpu(const SearchInputs& inputs) {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
+#pragma omp parallel for schedule(dynamic, kHostChunk)
+        for (int place = 0; place < inputs.rows.count; ++place) {
+            RowSearch<Frame, LoneThread>(inputs, place).run();
+        }
+    });
+}
+
 void pruneOnCpu(const PruneInputs& inputs) {
     withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
-        for (int place = 0; place < inputs.atoms.layout.groups; ++place) {
+        for (int place = 0; place < inputs.outer.count; ++place) {
             pruneRow<Frame>(inputs, place);
         }
     });

@@ -4,6 +4,23 @@
 namespace lockstep {
 namespace {
 
+struct Warp {
+    static constexpr int kLanes = kWarpSize;
+    __device__ static int lane() { return static_cast<int>(threadIdx.x % kWarpSize); }
+    __device__ static Vote vote(bool yes) {
+        const unsigned votes = __ballot_sync(kWholeWarp, yes ? 1 : 0);
+        return {__popc(votes & ((1U << lane()) - 1)), __popc(votes)};
+    }
+};
+
+template <class Frame>
+__global__ void __launch_bounds__(kBlockSize) searchRows(const __grid_constant__ SearchInputs inputs) {
+    const auto place = static_cast<int>(blockIdx.x * (kBlockSize / kWarpSize) + threadIdx.x / kWarpSize);
+    if (place < inputs.rows.count) {
+        RowSearch<Frame, Warp>(inputs, place).run();
+    }
+}
+
 constexpr int kPruneLanes = 16;
 
 /// `kPruneLanes` lanes share a row, and a vote tells each where its entry goes.
@@ -11,7 +28,7 @@ template <class Frame>
 __global__ void __launch_bounds__(kBlockSize) pruneRows(const __grid_constant__ PruneInputs inputs) {
     const int place = globalThread() / kPruneLanes;
     const int lane = globalThread() % kPruneLanes;
-    const bool hasRow = place < inputs.atoms.layout.groups;
+    const bool hasRow = place < inputs.outer.count;
     const Position* positions = inputs.atoms.positions;
     const Frame frame(inputs.atoms.metric, positions + (hasRow ? place : 0) * Frame::kSize);
     const RowLength length = hasRow ? inputs.outer.lengths[place] : RowLength{};
@@ -43,22 +60,19 @@ __global__ void __launch_bounds__(kBlockSize) pruneRows(const __grid_constant__ 
 
 }  // namespace
 
-void pruneOnGpu(const Stream& stream, const PruneInputs& inputs) {
-    const Layout& layout = inputs.atoms.layout;
-    withRowFrame(layout.groupSize, inputs.imaging, [&]<class Frame>() {
-        pruneRows<Frame>
-            <<<blocksFor(std::int64_t{layout.groups} * kPruneLanes), kBlockSize, 0, stream.handle()>>>(
-                inputs);
+void searchOnGpu(const Stream& stream, const SearchInputs& inputs) {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
+        launchThreads(searchRows<Frame>, stream, std::int64_t{inputs.rows.count} * kWarpSize, inputs);
     });
-    gpu::checkLaunch();
+}
+
+void pruneOnGpu(const Stream& stream, const PruneInputs& inputs) {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
+        launchThreads(pruneRows<Frame>, stream, std::int64_t{inputs.outer.count} * kPruneLanes, inputs);
+    });
 }
 
 template void launchOnGpu(const Stream&, int, const BoundGroups&);
 template void launchOnGpu(const Stream&, int, const FindCellStarts&);
-template void launchOnGpu(const Stream&, int, const SearchRow<RowFrame<1, Imaging::Rectangular>>&);
-template void launchOnGpu(const Stream&, int, const SearchRow<RowFrame<1, Imaging::Triclinic>>&);
-template void launchOnGpu(const Stream&, int, const SearchRow<RowFrame<3, Imaging::Rectangular>>&);
-template void launchOnGpu(const Stream&, int, const SearchRow<RowFrame<3, Imaging::Triclinic>>&);
-template void launchOnGpu(const Stream&, int, const SearchRow<RowFrame<3, Imaging::PerPair>>&);
 
 }  // namespace lockstep

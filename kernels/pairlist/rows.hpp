@@ -1,7 +1,7 @@
 // The pair list as kernels see it.
 //
-// Every group has a row of all the other groups near it. So each pair is visited from both sides, and a row's
-// forces are complete without atomics.
+// A group has a row of the other groups near it. Each pair is in the rows of both its groups, on one rank, so
+// a row's forces need no atomics.
 #pragma once
 
 #include <array>
@@ -22,6 +22,7 @@ struct alignas(8) RowLength {
 struct Rows {
     std::uint32_t* entries = nullptr;
     RowLength* lengths = nullptr;
+    int count = 0;
     int capacity = 0;  ///< Entries from one row to the next.
 
     [[nodiscard]] LOCKSTEP_HD std::uint32_t* row(int place) const {

@@ -3,7 +3,7 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/atoms/cell_grid.hpp"
-#include "kernels/device/stream.hpp"
+#include "kernels/device/jagged.hpp"
 #include "kernels/pairlist/exclusions.hpp"
 #include "kernels/pairlist/rows.hpp"
 
@@ -17,12 +17,11 @@ struct alignas(16) Sphere {
     [[nodiscard]] LOCKSTEP_HD Position centre() const { return {x, y, z}; }
 };
 
-/// Maxima over all groups.
-struct SearchExtremes {
-    static constexpr float kStepsPerNm = 1024;
-
-    std::array<std::uint64_t, 2> reachSteps{};  ///< Of the solute and of the solvent, rounded up.
+/// Over all rows.
+struct SearchSummary {
+    std::array<LongestLength, 2> reach{};  ///< Of the solute and of the solvent.
     std::uint64_t longestRow = 0;
+    std::int64_t entries = 0;
 };
 
 /// One item a group.
@@ -31,7 +30,7 @@ struct BoundGroups {
     StepContext context;
     float allowedReach;
     Sphere* spheres;
-    SearchExtremes* extremes;
+    SearchSummary* summary;
 
     LOCKSTEP_HD void operator()(int place) const {
         const int anchor = place * atoms.layout.groupSize;
@@ -44,50 +43,65 @@ struct BoundGroups {
             context.report(FaultKind::GroupTorn, anchor);
         }
         spheres[place] = {centre.x, centre.y, centre.z, reach};
-        raiseAtomically(extremes->reachSteps[place >= atoms.layout.soluteGroups ? 1 : 0],
-                        static_cast<std::uint64_t>(std::ceil(reach * SearchExtremes::kStepsPerNm)));
+        summary->reach[atoms.layout.isSolute(place) ? 0 : 1].include(reach);
     }
 };
 
 /// One item a cell, and one more for the end.
 struct FindCellStarts {
     Layout layout;
+    int groups;
     CellGrid grid;
     const Sphere* spheres;
     int* cellStarts;
 
     LOCKSTEP_HD void operator()(int cell) const {
-        cellStarts[cell] = firstAtLeast(cell, layout.groups, [this](int place) {
-            return grid.cellOf(place >= layout.soluteGroups, spheres[place].centre());
+        cellStarts[cell] = firstAtLeast(cell, groups, [this](int place) {
+            return grid.cellOf(layout.zoneAt(place), spheres[place].centre());
         });
     }
 };
 
 struct SearchInputs {
     AtomView atoms;
+    Region region;
+    Imaging imaging;
     CellGrid grid;
     float radius;
     Float3 heights;
     const Sphere* spheres;
     const int* cellStarts;
-    const int* exclusionStarts;  ///< By shape, into `exclusions`.
-    const ExcludedGroup* exclusions;
-    SearchExtremes* extremes;
+    JaggedView<ExcludedGroup> exclusions;  ///< By shape.
+    SearchSummary* summary;
     Rows rows;
 };
 
-/// One item a row. A row that outgrows its capacity is counted in full but stored in part.
-template <class Frame>
-struct SearchRow : SearchInputs {
-    LOCKSTEP_HD void operator()(int place) const {
-        const Frame frame(atoms.metric, atoms.positions + place * Frame::kSize);
-        RowLength length;
-        length.solvent =
-            atoms.layout.soluteGroups < atoms.layout.groups ? addPartners(place, frame, true, 0) : 0;
-        length.total =
-            atoms.layout.soluteGroups > 0 ? addPartners(place, frame, false, length.solvent) : length.solvent;
-        rows.lengths[place] = length;
-        raiseAtomically(extremes->longestRow, length.total);
+/// How many of a team's lanes said yes: before this one, and in all.
+struct Vote {
+    int before, total;
+};
+
+/// Fills one row. The lanes of a `Team`, a warp or a lone CPU thread, take successive candidates and vote on
+/// where their entries go. A row that outgrows its capacity is counted in full but stored in part.
+template <class Frame, class Team>
+class RowSearch {
+public:
+    LOCKSTEP_HD RowSearch(const SearchInputs& inputs, int place)
+        : inputs_(inputs),
+          atoms_(inputs.atoms),
+          place_(place),
+          own_(inputs.spheres[place]),
+          frame_(inputs.atoms.metric, inputs.atoms.positions + place * Frame::kSize) {}
+
+    LOCKSTEP_HD void run() {
+        addPartners(true);
+        const int solvent = count_;
+        addPartners(false);
+        if (Team::lane() == 0) {
+            inputs_.rows.lengths[place_] = {solvent, count_};
+            raiseAtomically(inputs_.summary->longestRow, count_);
+            addAtomically(inputs_.summary->entries, count_);
+        }
     }
 
 private:
@@ -108,69 +122,94 @@ private:
         return {first, wrapIndex(sliceOf(centre + ticks, cells) - first, cells) + 1};
     }
 
-    LOCKSTEP_HD int addPartners(int place, const Frame& frame, bool solvent, int count) const {
-        const Sphere own = spheres[place];
+    /// The interior list has the pairs of two home groups, and the boundary list all others.
+    LOCKSTEP_HD void addPartners(bool solvent) {
+        const bool boundary = inputs_.region == Region::Boundary;
         const float range =
-            radius + own.reach + kSlack +
-            static_cast<float>(extremes->reachSteps[solvent ? 1 : 0]) / SearchExtremes::kStepsPerNm;
-        const Int3 cells = grid.cells;
-        const Run xs = cellsAround(own.x, range / heights.x, cells.x);
-        const Run ys = cellsAround(own.y, range / heights.y, cells.y);
-        const Run zs = cellsAround(own.z, range / heights.z, cells.z);
+            inputs_.radius + own_.reach + kSlack + inputs_.summary->reach[solvent ? 1 : 0].nm();
+        const int firstHalo = boundary && place_ < atoms_.layout.homeGroups ? 1 : 0;
+        for (int halo = firstHalo; halo <= (boundary ? 1 : 0); ++halo) {
+            addZone(zoneOf(halo == 1, solvent), range);
+        }
+    }
+
+    LOCKSTEP_HD void addZone(Zone zone, float range) {
+        const Int3 cells = inputs_.grid.cells;
+        const int* starts = inputs_.cellStarts + inputs_.grid.index(zone, 0, 0, 0);
+        if (starts[0] == starts[product(cells)]) {
+            return;
+        }
+        const Run xs = cellsAround(own_.x, range / inputs_.heights.x, cells.x);
+        const Run ys = cellsAround(own_.y, range / inputs_.heights.y, cells.y);
+        const Run zs = cellsAround(own_.z, range / inputs_.heights.z, cells.z);
         const int wrappedCells = zs.first + zs.count - cells.z;
         for (int x = xs.first; x < xs.first + xs.count; ++x) {
+            const int* plane = starts + (x < cells.x ? x : x - cells.x) * cells.y * cells.z;
+            if (plane[0] == plane[cells.y * cells.z]) {
+                continue;
+            }
             for (int y = ys.first; y < ys.first + ys.count; ++y) {
-                const int* column = cellStarts + grid.index(solvent, x < cells.x ? x : x - cells.x,
-                                                            y < cells.y ? y : y - cells.y, 0);
+                const int* column = plane + (y < cells.y ? y : y - cells.y) * cells.z;
                 if (wrappedCells > 0) {
-                    count = addRange(place, frame, column[0], column[wrappedCells], count);
+                    addRange(column[0], column[wrappedCells]);
                 }
-                count = addRange(place, frame, column[zs.first],
-                                 column[wrappedCells > 0 ? cells.z : zs.first + zs.count], count);
+                addRange(column[zs.first], column[wrappedCells > 0 ? cells.z : zs.first + zs.count]);
             }
         }
-        return count;
     }
 
-    LOCKSTEP_HD int addRange(int place, const Frame& frame, int begin, int end, int count) const {
-        const Sphere own = spheres[place];
-        const float halfHeight = lesser(heights.x, lesser(heights.y, heights.z)) / 2;
-        for (int partner = begin; partner < end; ++partner) {
-            if constexpr (Frame::kSize > 1) {
-                // Beyond half the box, the wrapped distance need not be the shortest.
-                const float touching = radius + own.reach + kSlack + spheres[partner].reach;
-                const Float3 between = atoms.metric.between(own.centre(), spheres[partner].centre());
-                if (squaredLength(between) > square(touching) && touching < halfHeight) {
-                    continue;
-                }
+    LOCKSTEP_HD void addRange(int begin, int end) {
+        for (int first = begin; first < end; first += Team::kLanes) {
+            const int partner = first + Team::lane();
+            const bool listed = partner < end && belongs(partner);
+            const Vote vote = Team::vote(listed);
+            if (listed && count_ + vote.before < inputs_.rows.capacity) {
+                inputs_.rows.row(place_)[count_ + vote.before] = partner | exclusionMask(partner)
+                                                                               << placeBits(Frame::kSize);
             }
-            if (partner != place && frame.isNear(atoms.positions + partner * Frame::kSize, square(radius))) {
-                if (count < rows.capacity) {
-                    rows.row(place)[count] = partner | exclusionMask(place, partner)
-                                                           << placeBits(Frame::kSize);
-                }
-                ++count;
-            }
+            count_ += vote.total;
         }
-        return count;
     }
 
-    [[nodiscard]] LOCKSTEP_HD std::uint32_t exclusionMask(int place, int partner) const {
-        if (place >= atoms.layout.soluteGroups || partner >= atoms.layout.soluteGroups) {
-            return 0;
+    [[nodiscard]] LOCKSTEP_HD bool belongs(int partner) const {
+        if constexpr (Frame::kSize > 1) {
+            // Beyond half the box, the wrapped distance need not be the shortest.
+            const Float3 heights = inputs_.heights;
+            const Sphere other = inputs_.spheres[partner];
+            const float touching = inputs_.radius + own_.reach + kSlack + other.reach;
+            if (squaredLength(atoms_.metric.between(own_.centre(), other.centre())) > square(touching) &&
+                2 * touching < lesser(heights.x, lesser(heights.y, heights.z))) {
+                return false;
+            }
         }
-        const GroupIdentity own = atoms.identities[place];
-        const int offset = atoms.identities[partner].global - own.global;
-        const ExcludedGroup* excluded = exclusions + exclusionStarts[own.shape];
-        const ExcludedGroup* last = exclusions + exclusionStarts[own.shape + 1] - 1;
-        if (offset > last->offset) {
-            return 0;
+        if (inputs_.region == Region::Boundary &&
+            !atoms_.domain.contains(lowerCorner(atoms_.unitAnchors[place_], atoms_.unitAnchors[partner]))) {
+            return false;
         }
-        while (excluded->offset < offset) {
-            ++excluded;
-        }
-        return excluded->offset == offset ? excluded->mask : 0;
+        return partner != place_ &&
+               frame_.isNear(atoms_.positions + partner * Frame::kSize, square(inputs_.radius));
     }
+
+    [[nodiscard]] LOCKSTEP_HD std::uint32_t exclusionMask(int partner) const {
+        if (!atoms_.layout.isSolute(place_) || !atoms_.layout.isSolute(partner)) {
+            return 0;
+        }
+        const GroupIdentity own = atoms_.identities[place_];
+        const int offset = atoms_.identities[partner].global - own.global;
+        for (const ExcludedGroup& excluded : inputs_.exclusions[own.shape]) {
+            if (excluded.offset >= offset) {
+                return excluded.offset == offset ? excluded.mask : 0;
+            }
+        }
+        return 0;
+    }
+
+    const SearchInputs& inputs_;
+    const AtomView& atoms_;
+    int place_;
+    Sphere own_;
+    Frame frame_;
+    int count_ = 0;
 };
 
 /// Pruning copies the entries of `outer` that are within `radius` to `inner`, in order.
@@ -181,7 +220,9 @@ struct PruneInputs {
     Rows outer, inner;
 };
 
-void pruneOnGpu(const Stream& stream, const PruneInputs& inputs);
+void searchOnCpu(const SearchInputs& inputs);
+void searchOnGpu(const Stream& stream, const SearchInputs& inputs);
 void pruneOnCpu(const PruneInputs& inputs);
+void pruneOnGpu(const Stream& stream, const PruneInputs& inputs);
 
 }  // namespace lockstep

@@ -51,9 +51,7 @@ float chooseChargeScale(const System& system) {
 
 }  // namespace
 
-Mesh::Mesh(const Stream& stream, const System& system, std::span<const Position> positions,
-           FixedForce* forces)
-    : stream_(stream) {
+Mesh::Mesh(const Stream& stream, const System& system) : stream_(stream) {
     const Interactions& interactions = system.interactions;
     const Int3 size = interactions.meshSize;
     const Triangle<float> reciprocal = system.box.vectors.inverse().scaledToFloat(1);
@@ -67,10 +65,7 @@ Mesh::Mesh(const Stream& stream, const System& system, std::span<const Position>
              .chargeScale = chooseChargeScale(system),
              .forceScale = chooseForceScale(system),
              .charges = charges_.data(),
-             .values = values_.data(),
-             .slots = static_cast<int>(positions.size()),
-             .positions = positions.data(),
-             .forces = forces};
+             .values = values_.data()};
     solveMode_ = {.size = size,
                   .reciprocal = reciprocal,
                   .damping = static_cast<float>(square(kPi / interactions.beta())),
@@ -78,11 +73,15 @@ Mesh::Mesh(const Stream& stream, const System& system, std::span<const Position>
                   .moduli = moduli_.data(),
                   .spectrum = spectrum_.data()};
     fft_ = planFft(size, stream);
-    if (!stream.onDevice()) {
-        traversal_ = traverseMeshOnCpu(view_);
-    } else if constexpr (kWithCuda) {
-        traversal_ = traverseMeshOnGpu(view_, stream);
+}
+
+std::unique_ptr<MeshSource> Mesh::makeSource() const {
+    if constexpr (kWithCuda) {
+        if (stream_.onDevice()) {
+            return makeMeshSourceOnGpu(view_, stream_);
+        }
     }
+    return makeMeshSourceOnCpu(view_);
 }
 
 void Mesh::solve(const StepContext& context) {

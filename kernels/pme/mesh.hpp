@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "kernels/device/buffer.hpp"
 #include "kernels/model/system.hpp"
@@ -10,19 +11,16 @@
 namespace lockstep {
 
 /// The long-range part of particle-mesh Ewald, on the side of `stream`. It knows charges and positions only,
-/// and their order does not change a bit of the result.
+/// and neither their order nor their division among sources changes a bit of the result.
 class Mesh {
 public:
-    /// `forces` has an element for each of `positions`.
-    Mesh(const Stream& stream, const System& system, std::span<const Position> positions, FixedForce* forces);
+    Mesh(const Stream& stream, const System& system);
 
-    /// Must follow every reordering of the positions.
-    void regroup() { traversal_->regroup(); }
+    /// A set of atoms, such as one rank's, that spreads onto this mesh and gathers from it.
+    [[nodiscard]] std::unique_ptr<MeshSource> makeSource() const;
 
-    void spread() { traversal_->spread(); }
+    /// Once all sources have spread, turns their charges into the potential.
     void solve(const StepContext& context);
-    /// Overwrites the forces.
-    void gather(const StepContext& context) { traversal_->gather(context); }
 
 private:
     const Stream& stream_;
@@ -32,7 +30,6 @@ private:
     MeshView view_;
     SolveMode solveMode_;
     std::unique_ptr<Fft> fft_;
-    std::unique_ptr<MeshTraversal> traversal_;
 };
 
 }  // namespace lockstep

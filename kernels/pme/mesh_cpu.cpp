@@ -6,10 +6,11 @@ namespace lockstep {
 namespace {
 
 template <int Order>
-class CpuTraversal final : public MeshTraversal {
+class CpuSource final : public MeshSource {
 public:
-    explicit CpuTraversal(const MeshView& mesh) : mesh_(mesh) {}
+    explicit CpuSource(const MeshView& mesh) : mesh_(mesh) {}
 
+    void setAtoms(MeshAtoms atoms) override { mesh_.setAtoms(atoms); }
     void regroup() override {}
 
     /// Each thread fills its own slab of x planes, so none needs atomics.
@@ -38,7 +39,7 @@ public:
         }
     }
 
-    void gather(const StepContext& context) override {
+    void gather() override {
 #pragma omp parallel for
         for (int slot = 0; slot < mesh_.slots; ++slot) {
             const Position position = mesh_.positions[slot];
@@ -46,7 +47,7 @@ public:
             const Float3 gradient = Stencil<Order>(position, mesh_.size).gradient([&](Int3 offset) {
                 return mesh_.values[meshIndex(first + offset, mesh_.size)];
             });
-            mesh_.storeForce(slot, position.charge, gradient, context);
+            mesh_.storeForce(slot, position.charge, gradient);
         }
     }
 
@@ -56,11 +57,10 @@ private:
 
 }  // namespace
 
-std::unique_ptr<MeshTraversal> traverseMeshOnCpu(const MeshView& mesh) {
-    std::unique_ptr<MeshTraversal> traversal;
-    withSplineOrder(mesh.order,
-                    [&]<int Order>() { traversal = std::make_unique<CpuTraversal<Order>>(mesh); });
-    return traversal;
+std::unique_ptr<MeshSource> makeMeshSourceOnCpu(const MeshView& mesh) {
+    std::unique_ptr<MeshSource> source;
+    withSplineOrder(mesh.order, [&]<int Order>() { source = std::make_unique<CpuSource<Order>>(mesh); });
+    return source;
 }
 
 }  // namespace lockstep

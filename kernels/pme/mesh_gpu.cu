@@ -34,18 +34,6 @@ struct FindTiles {
     }
 };
 
-/// One item a tile, and one more for the end.
-struct FindTileStarts {
-    int slots;
-    const std::uint32_t* sortedTiles;
-    int* starts;
-
-    __device__ void operator()(int tile) const {
-        starts[tile] =
-            firstAtLeast(tile, slots, [this](int index) { return static_cast<int>(sortedTiles[index]); });
-    }
-};
-
 /// The part of the mesh that this block holds. Its z lines are numbered x * kEdge + y.
 template <int Order>
 class Window {
@@ -137,7 +125,7 @@ __global__ void __launch_bounds__(kTileThreads)
 
 template <int Order>
 __global__ void __launch_bounds__(kTileThreads)
-    gatherTiles(const __grid_constant__ MeshView mesh, Tiles tiles, StepContext context) {
+    gatherTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
     using Local = Window<Order>;
     __shared__ float potential[Local::kPoints];
     const int begin = tiles.starts[Local::tile()];
@@ -159,25 +147,29 @@ __global__ void __launch_bounds__(kTileThreads)
                 ? stencil.gradient([&](Int3 offset) { return potential[start + Local::indexOf(offset)]; })
                 : stencil.gradient(
                       [&](Int3 offset) { return mesh.values[meshIndex(first + offset, mesh.size)]; });
-        mesh.storeForce(slot, position.charge, gradient, context);
+        mesh.storeForce(slot, position.charge, gradient);
     }
 }
 
-class GpuTraversal final : public MeshTraversal {
+class GpuSource final : public MeshSource {
 public:
-    GpuTraversal(const MeshView& mesh, const Stream& stream)
+    GpuSource(const MeshView& mesh, const Stream& stream)
         : mesh_(mesh),
           stream_(stream),
           count_{divideRoundingUp(mesh.size.x, kTileEdge), divideRoundingUp(mesh.size.y, kTileEdge),
                  divideRoundingUp(mesh.size.z, kTileEdge)},
-          sort_(stream, mesh.slots),
+
           starts_(stream, product(count_) + 1) {}
+
+    void setAtoms(MeshAtoms atoms) override {
+        mesh_.setAtoms(atoms);
+        sort_.reserve(stream_, mesh_.slots);
+    }
 
     void regroup() override {
         launchOnGpu(stream_, mesh_.slots, FindTiles{mesh_, count_, sort_.keys()});
-        sort_.sort(stream_, mesh_.slots, product(count_) + 1);
-        launchOnGpu(stream_, product(count_) + 1,
-                    FindTileStarts{mesh_.slots, sort_.sortedKeys(), starts_.data()});
+        sort_.sort(stream_, mesh_.slots, product(count_));
+        sort_.findStarts(stream_, starts_.span());
     }
 
     void spread() override {
@@ -187,9 +179,9 @@ public:
         gpu::checkLaunch();
     }
 
-    void gather(const StepContext& context) override {
+    void gather() override {
         withSplineOrder(mesh_.order, [&]<int Order>() {
-            gatherTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles(), context);
+            gatherTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles());
         });
         gpu::checkLaunch();
     }
@@ -210,8 +202,8 @@ private:
 
 }  // namespace
 
-std::unique_ptr<MeshTraversal> traverseMeshOnGpu(const MeshView& mesh, const Stream& stream) {
-    return std::make_unique<GpuTraversal>(mesh, stream);
+std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stream& stream) {
+    return std::make_unique<GpuSource>(mesh, stream);
 }
 
 template void launchOnGpu(const Stream&, int, const TakeCharges&);

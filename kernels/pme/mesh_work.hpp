@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/tally.hpp"
@@ -9,6 +10,12 @@
 #include "kernels/pme/stencil.hpp"
 
 namespace lockstep {
+
+/// Positions with their charges, and room for a force on each.
+struct MeshAtoms {
+    std::span<Position> positions;
+    std::span<FixedForce> forces;
+};
 
 struct MeshView {
     Int3 size;
@@ -19,35 +26,43 @@ struct MeshView {
     std::int32_t* charges = nullptr;  ///< Times `chargeScale`; all zero between steps.
     float* values = nullptr;          ///< The charges before the transforms, the potential after them.
 
+    // The atoms of one source.
     int slots = 0;
     const Position* positions = nullptr;
     FixedForce* forces = nullptr;
 
-    LOCKSTEP_HD void storeForce(int slot, float charge, Float3 gradient, const StepContext& context) const {
+    void setAtoms(MeshAtoms atoms) {
+        slots = static_cast<int>(atoms.positions.size());
+        positions = atoms.positions.data();
+        forces = atoms.forces.data();
+    }
+
+    LOCKSTEP_HD void storeForce(int slot, float charge, Float3 gradient) const {
         const Float3 points = size.as<float>();
         const Float3 scaled =
             reciprocal.timesColumn({gradient.x * points.x, gradient.y * points.y, gradient.z * points.z}) *
             (-charge * forceScale);
-        if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
-            context.report(FaultKind::ForceRange, slot);
-        }
-        forces[slot] = roundForce(scaled);
+        forces[slot] = sumOfMagnitudes(scaled) < kForceLimit ? roundForce(scaled) : overflowedForce();
     }
 };
 
-/// Moves charges onto the mesh and forces off it. The two sides traverse the atoms differently.
-class MeshTraversal {
+/// Moves some atoms' charges onto the mesh and their forces off it. The two sides traverse the atoms
+/// differently.
+class MeshSource {
 public:
-    virtual ~MeshTraversal() = default;
+    virtual ~MeshSource() = default;
 
-    /// The slots have been reordered.
+    /// The atoms from now on. No other call allocates.
+    virtual void setAtoms(MeshAtoms atoms) = 0;
+    /// Must come between `setAtoms` and `spread`, once the positions are there.
     virtual void regroup() = 0;
     virtual void spread() = 0;
-    virtual void gather(const StepContext& context) = 0;
+    /// Overwrites the forces.
+    virtual void gather() = 0;
 };
 
-std::unique_ptr<MeshTraversal> traverseMeshOnCpu(const MeshView& mesh);
-std::unique_ptr<MeshTraversal> traverseMeshOnGpu(const MeshView& mesh, const Stream& stream);
+std::unique_ptr<MeshSource> makeMeshSourceOnCpu(const MeshView& mesh);
+std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stream& stream);
 
 template <class Body>
 void withSplineOrder(int order, const Body& body) {

@@ -21,6 +21,7 @@ std::vector<float> massesOf(const Topology& topology, const Grouping& grouping) 
 std::vector<Bath> bathsOf(const Dynamics& dynamics) {
     const double interval = dynamics.intervals.thermostat * dynamics.timeStep;
     std::vector<Bath> baths;
+    baths.reserve(dynamics.couplingGroups.size());
     for (const CouplingGroup& group : dynamics.couplingGroups) {
         baths.push_back({.coupled = group.time >= 0 && group.degreesOfFreedom > 0,
                          .degreesOfFreedom = group.degreesOfFreedom,
@@ -47,23 +48,39 @@ std::vector<double> momentumGroupMasses(const System& system) {
 }  // namespace
 
 Coupling::Coupling(const Stream& stream, const AtomView& atoms, const System& system,
-                   const Grouping& grouping)
+                   const Grouping& grouping, SumOverRanks sumOverRanks)
     : stream_(stream),
+      atoms_(atoms),
+      sumOverRanks_(std::move(sumOverRanks)),
       seed_(system.dynamics.seed),
       masses_(stream, massesOf(system.topology, grouping)),
-      motion_{atoms, masses_.data()},
+
       baths_(stream, bathsOf(system.dynamics)),
       kinetic_(stream, 2 * baths_.size()),
       factors_(stream, baths_.size()),
       groupMasses_(stream, momentumGroupMasses(system)),
       momenta_(stream, groupMasses_.size()) {}
 
+template <int Size>
+void Coupling::pool(Sums<Size>* sums, int count) const {
+    if (!sumOverRanks_) {
+        return;
+    }
+    std::vector<std::int64_t> values(static_cast<std::size_t>(count) * Size);
+    stream_.copyBytes(values.data(), sums, count * sizeof(Sums<Size>));
+    stream_.synchronize();
+    sumOverRanks_(values);
+    stream_.copyBytes(sums, values.data(), count * sizeof(Sums<Size>));
+    stream_.synchronize();
+}
+
 void Coupling::measureBefore(std::int64_t step) {
     stream_.clear(kineticBefore(step), couplingGroups());
     for (int group = 0; group < couplingGroups(); ++group) {
-        launchSumming(stream_, motion_.atoms.layout.slots(), SumKineticEnergy{motion_, group},
+        launchSumming(stream_, atoms_.layout.homeSlots(), SumKineticEnergy{motion(), group},
                       kineticBefore(step) + group);
     }
+    pool(kineticBefore(step), couplingGroups());
 }
 
 const float* Coupling::drawVelocityFactors(std::int64_t step) {
@@ -74,12 +91,13 @@ const float* Coupling::drawVelocityFactors(std::int64_t step) {
 
 void Coupling::removeMomentum() {
     const auto groups = static_cast<int>(momenta_.size());
-    const int slots = motion_.atoms.layout.slots();
+    const int slots = atoms_.layout.homeSlots();
     stream_.clear(momenta_.data(), groups);
     for (int group = 0; group < groups; ++group) {
-        launchSumming(stream_, slots, SumMomentum{motion_, group}, momenta_.data() + group);
+        launchSumming(stream_, slots, SumMomentum{motion(), group}, momenta_.data() + group);
     }
-    launch(stream_, slots, RemoveMomentum{motion_, groups, momenta_.data(), groupMasses_.data()});
+    pool(momenta_.data(), groups);
+    launch(stream_, slots, RemoveMomentum{motion(), groups, momenta_.data(), groupMasses_.data()});
 }
 
 double Coupling::kineticEnergy() const {

@@ -1,15 +1,22 @@
 #pragma once
 
+#include <functional>
+#include <vector>
+
 #include "kernels/device/buffer.hpp"
 #include "kernels/update/coupling_work.hpp"
 
 namespace lockstep {
 
-/// Kinetic energy, the thermostat and centre-of-mass removal, all on the side of `stream`: the host takes no
-/// part.
+/// Replaces each of a rank's integers by its sum over all ranks that own atoms. Collective.
+using SumOverRanks = std::function<void(std::vector<std::int64_t>&)>;
+
+/// Kinetic energy, the thermostat and centre-of-mass removal, on the side of `stream`. With one domain,
+/// `sumOverRanks` is empty and the host takes no part.
 class Coupling {
 public:
-    Coupling(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
+    Coupling(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping,
+             SumOverRanks sumOverRanks);
 
     /// Records the kinetic energy of the present velocities as that of half a step before `step`.
     void measureBefore(std::int64_t step);
@@ -31,10 +38,17 @@ private:
     }
     [[nodiscard]] int couplingGroups() const { return static_cast<int>(baths_.size()); }
 
+    [[nodiscard]] Motion motion() const { return {atoms_, masses_.data()}; }
+    /// Adds the other ranks' shares to `count` sums.
+    template <int Size>
+    void pool(Sums<Size>* sums, int count) const;
+
     const Stream& stream_;
+    const AtomView& atoms_;
+    SumOverRanks sumOverRanks_;
     std::int64_t seed_;
     Buffer<float> masses_;
-    Motion motion_;
+
     Buffer<Bath> baths_;
     Buffer<KineticSum> kinetic_;  ///< The last two half steps.
     Buffer<float> factors_;

@@ -54,10 +54,7 @@ std::vector<ClusterPlan> planClusters(const Topology& topology, const Grouping& 
 
 Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& system,
                    const Grouping& grouping)
-    : stream_(stream),
-      atoms_(atoms),
-      timeStep_(static_cast<float>(system.dynamics.timeStep)),
-      solventShape_(grouping.solventShape) {
+    : stream_(stream), atoms_(atoms), timeStep_(static_cast<float>(system.dynamics.timeStep)) {
     const std::vector<ClusterPlan> plans = planClusters(system.topology, grouping);
     constrained_ = std::ranges::any_of(plans, [](const ClusterPlan& plan) { return plan.size > 1; });
     plans_ = Buffer(stream, plans);
@@ -75,9 +72,9 @@ void Leapfrog::step(const StepContext& context, const float* velocityFactors) {
 void Leapfrog::run(const StepContext& context, const Advance& pass) {
     const Layout& layout = atoms_.layout;
     dispatch<false, true>(constrained_, [&](auto constrained) {
-        launchSumming(stream_, layout.soluteSlots() + layout.groups - layout.soluteGroups,
-                      AdvanceCluster<constrained.value>{atoms_, context, pass, plans_.data(), solventShape_},
-                      context.sums());
+        launchSumming(
+            stream_, (layout.homeGroups - layout.firstSolute) * layout.groupSize + layout.firstSolute,
+            AdvanceCluster<constrained.value>{atoms_, context, pass, plans_.data()}, context.sums());
     });
 }
 

@@ -20,9 +20,9 @@ private:
     void run(const StepContext& context, const Advance& pass);
 
     const Stream& stream_;
-    AtomView atoms_;
+    const AtomView& atoms_;
     float timeStep_;
-    int solventShape_;
+
     bool constrained_ = false;
     Buffer<ClusterPlan> plans_;
 };

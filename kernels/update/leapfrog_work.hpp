@@ -25,7 +25,7 @@ struct Advance {
     const float* velocityFactors = nullptr;  ///< By coupling group; null leaves velocities unscaled.
 };
 
-/// Sums the forces, integrates and constrains. One item a solute slot, then one a solvent group.
+/// Sums the forces, integrates and constrains. One item a home solute slot, then one a home solvent group.
 /// A system without constraints gets a lighter kernel.
 template <bool Constrained>
 struct AdvanceCluster {
@@ -33,17 +33,16 @@ struct AdvanceCluster {
     StepContext context;
     Advance pass;
     const ClusterPlan* plans;  ///< By shape and member.
-    int solventShape;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int item, Total& sums) const {
         const Layout& layout = atoms.layout;
-        const bool solute = item < layout.soluteSlots();
-        const int place =
-            solute ? item / layout.groupSize : layout.soluteGroups + item - layout.soluteSlots();
+        const int soluteSlots = (layout.homeGroups - layout.firstSolute) * layout.groupSize;
+        const bool solute = item < soluteSlots;
+        const int place = solute ? layout.firstSolute + item / layout.groupSize : item - soluteSlots;
         const ClusterPlan& plan =
             solute ? plans[atoms.identities[place].shape * layout.groupSize + item % layout.groupSize]
-                   : plans[solventShape * layout.groupSize];
+                   : plans[atoms.solventShape * layout.groupSize];
         if constexpr (Constrained) {
             if (plan.kind == ClusterKind::Settle) {
                 advance<ClusterKind::Settle, 3>(plan, place, sums);
@@ -56,11 +55,9 @@ struct AdvanceCluster {
     }
 
 private:
-    [[nodiscard]] LOCKSTEP_HD int slotOf(const ClusterPlan& plan, int place, int atom) const {
+    [[nodiscard]] LOCKSTEP_HD int placeOf(const ClusterPlan& plan, int leaderPlace, int atom) const {
         const int offset = plan.groupOffsets[atom];
-        return (offset == 0 ? place : atoms.places[atoms.identities[place].global + offset]) *
-                   atoms.layout.groupSize +
-               plan.members[atom];
+        return offset == 0 ? leaderPlace : atoms.places[atoms.identities[leaderPlace].global + offset];
     }
 
     template <ClusterKind Kind, int Room, class Total>
@@ -73,14 +70,19 @@ private:
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             if (atom < size) {
-                slots[atom] = slotOf(plan, place, atom);
+                const int atomPlace = placeOf(plan, place, atom);
+                slots[atom] = atomPlace * atoms.layout.groupSize + plan.members[atom];
+                const Float3 force = atoms.scaledForce(atomPlace, plan.members[atom]);
+                if (!(sumOfMagnitudes(force) < kForceLimit)) {
+                    context.report(FaultKind::ForceRange, slots[atom]);
+                }
                 positions[atom] = atoms.positions[slots[atom]];
                 Velocity& velocity = velocities[atom] = atoms.velocities[slots[atom]];
                 const float factor =
                     pass.velocityFactors != nullptr ? pass.velocityFactors[velocity.couplingGroup] : 1;
-                velocity.value = multiplyAdd(atoms.scaledForce(slots[atom]),
-                                             pass.kickTime / atoms.forceScale * plan.inverseMasses[atom],
-                                             velocity.value * factor);
+                velocity.value =
+                    multiplyAdd(force, pass.kickTime / atoms.forceScale * plan.inverseMasses[atom],
+                                velocity.value * factor);
                 before[atom] = atoms.metric.between(positions[0], positions[atom]);
                 steps[atom] = velocity.value * pass.driftTime;
             }

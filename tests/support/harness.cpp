@@ -1,35 +1,49 @@
 #include "tests/support/harness.hpp"
 
-#include <catch2/catch_session.hpp>
+#include <omp.h>
 
 #include "app/setup/planning.hpp"
 #include "app/step/simulation.hpp"
+#include "comm/ranks.hpp"
 #include "kernels/atoms/spatial_sort.hpp"
 #include "kernels/pairlist/pair_list.hpp"
 
 namespace lockstep::test {
 namespace {
 
-/// Started by the first test that runs a step.
-std::optional<Communicator> world;
-
 RunPlan planOn(Side side, const System& system, std::optional<int> searchInterval = {}) {
     return planFor(system, {"-nstlist", std::to_string(searchInterval.value_or(0))}, side == Side::Device);
 }
 
-History follow(const System& system, const RunPlan& plan) {
-    if (!world) {
-        world.emplace(false);
-    }
+/// Runs the plan's ranks as threads, and throws what they fail with.
+History follow(const System& system, const RunPlan& plan, TransportKind transport = TransportKind::Staged) {
     History history{plan.schedule.lists};
-    simulate(system, plan, *world, std::nullopt, [&](const StepReport& report) {
+    const auto observe = [&](const StepReport& report) {
         if (report.energies != nullptr) {
             history.energies.push_back(*report.energies);
         }
         if (report.snapshot != nullptr) {
             history.frames.push_back(*report.snapshot);
         }
-    });
+    };
+    const auto specIf = [&](bool needed) {
+        return needed ? std::optional(TransportSpec{transport}) : std::nullopt;
+    };
+    const auto command = [&](const Communicator& world) {
+        omp_set_num_threads(1);
+        const RunResult result =
+            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())}, observe);
+        if (world.rank() == 0) {
+            history.listEntries = result.listEntries;
+        }
+        return ExitCode::Success;
+    };
+    std::string message;
+    const ExitCode code =
+        runOnRanks(plan.ranks.ranks(), command, [&](const Error& error) { message = error.what(); });
+    if (code != ExitCode::Success) {
+        throw Error(code, message);
+    }
     return history;
 }
 
@@ -60,13 +74,25 @@ History run(const System& system, Side side, std::optional<int> searchInterval) 
     return follow(system, planOn(side, system, searchInterval));
 }
 
+History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
+                   TransportKind transport) {
+    RunPlan plan = planOn(side, system, searchInterval);
+    plan.ranks = ranks;
+    return follow(system, plan, transport);
+}
+
 Evaluation evaluate(System system, Side side, Tasks tasks) {
     system.dynamics.steps = 0;
     system.dynamics.continuation = true;
     system.list = {.driftTolerance = -1, .radius = system.interactions.cutoff, .lifetime = 1};
+    if (tasks == Tasks::PairsOnly) {
+        for (MoleculeType& molecule : system.topology.moleculeTypes) {
+            molecule.terms.clear();
+        }
+    }
     RunPlan plan = planOn(side, system);
     if (tasks == Tasks::PairsOnly) {
-        plan.placement.mesh = plan.placement.bonded = std::nullopt;
+        plan.placement.mesh = std::nullopt;
     }
     const History history = follow(system, plan);
     Evaluation evaluation{history.energies.front()};
@@ -86,14 +112,14 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
         lists.innerRadius = *innerRadius;
     }
 
-    const AtomData atoms(system, plan.grouping, plan.placement);
-    const Stream& stream = atoms.stream(side);
-    const AtomView view = atoms.view(side);
+    const AtomData atoms(system, plan.grouping, plan.placement, Domain{}, true);
+    const Stream& stream = atoms.stream(side, Region::Interior);
+    const AtomView& view = atoms.view(side);
     const int groups = plan.grouping.groupCount();
     const CellGrid grid(system.box, outerRadius, groups);
-    SpatialSort sort(stream, view, plan.grouping, grid);
-    PairList list(stream, view, system, plan.grouping, lists, grid);
-    sort.run();
+    SpatialSort sort(stream, view, grid);
+    PairList list(stream, view, Region::Interior, system, plan.grouping, lists, grid);
+    sort.sortHome();
     list.search(atoms.context(side, 0, false));
     list.prune();
 
@@ -111,9 +137,3 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
 }
 
 }  // namespace lockstep::test
-
-int main(int argc, char** argv) {
-    const int status = Catch::Session().run(argc, argv);
-    lockstep::test::world.reset();  // MPI has to end before the libraries under it do.
-    return status;
-}

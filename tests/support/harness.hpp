@@ -1,4 +1,4 @@
-// The one place where tests put the program's parts together. It also holds their main().
+// The one place where tests put the program's parts together.
 #pragma once
 
 #include <catch2/catch_test_macros.hpp>
@@ -10,6 +10,7 @@
 #include "app/setup/options.hpp"
 #include "app/step/energies.hpp"
 #include "app/step/run_plan.hpp"
+#include "comm/transport.hpp"
 #include "kernels/model/snapshot.hpp"
 
 /// Makes a [cpu] and a [gpu] test case of the body that follows, which sees the back end as `side`.
@@ -37,10 +38,15 @@ struct History {
     ListPlan lists;
     std::vector<Energies> energies;
     std::vector<Snapshot> frames;
+    std::int64_t listEntries = 0;
 };
 
 /// Runs the system's own steps with all tasks on `side`.
 History run(const System& system, Side side, std::optional<int> searchInterval = {});
+
+/// The same over thread ranks.
+History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
+                   TransportKind transport);
 
 enum class Tasks { All, PairsOnly };
 

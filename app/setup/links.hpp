@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "app/setup/job.hpp"
+#include "app/setup/transport_choice.hpp"
+#include "app/step/peers.hpp"
+
+namespace lockstep {
+
+/// The transport of each link that a job's layout has, and why.
+struct Links {
+    std::optional<TransportChoice> halo, mesh;
+
+    [[nodiscard]] LinkTransports transports() const;
+};
+
+/// `asked` is -comm, or nothing for auto; -comm-halo and -comm-pme override it. Throws a `SharedError` if a
+/// transport that was asked for cannot be had. Collective.
+Links chooseLinks(const Job& job, const Communicator& world, const std::optional<std::string>& asked);
+
+}  // namespace lockstep

@@ -1,0 +1,112 @@
+#include "app/step/mesh_roles.hpp"
+
+namespace lockstep {
+
+void MeshClient::start(const StepWork& /*work*/, const StepContext& /*context*/) {
+    timers_.begin(Phase::SendPositions, stream_);
+    timers_.addMessage(Phase::SendPositions, link_.peer(), link_.atoms().positions.size_bytes());
+    link_.startReceivingForces();
+    link_.startSendingPositions();
+}
+
+void MeshClient::passOn() {
+    link_.finishSending();
+    timers_.end(Phase::SendPositions);
+}
+
+MeshServer::MeshServer(const System& system, const RankLayout& ranks, Transport* transport,
+                       const Stream& stream, PhaseTimers& timers)
+    : stream_(stream), timers_(timers), mesh_(stream, system) {
+    for (int rank = 0; rank < ranks.particleRanks(); ++rank) {
+        if (rank == ranks.meshHost()) {
+            own_ = mesh_.makeSource();
+        } else {
+            clients_.push_back({LinkEnd(*transport, rank, stream), mesh_.makeSource()});
+        }
+    }
+}
+
+void MeshServer::repartition(MeshAtoms own, const std::vector<Share>& shares) {
+    if (own_) {
+        own_->setAtoms(own);
+    }
+    for (Client& client : clients_) {
+        const int slots = shares[client.link.peer()].slots;
+        client.positions.reserve(stream_, slots);
+        client.forces.reserve(stream_, slots);
+        client.link.attach({client.positions.span().first(slots), client.forces.span().first(slots)});
+        client.source->setAtoms(client.link.atoms());
+    }
+}
+
+void MeshServer::start(const StepWork& work, const StepContext& context) {
+    context_ = context;
+    regroups_ = work.searches;
+    for (Client& client : clients_) {
+        client.link.startReceivingPositions();
+    }
+    if (stream_.onDevice() && clients_.empty()) {
+        compute();
+    }
+}
+
+void MeshServer::passOn() {
+    if (stream_.onDevice() && !clients_.empty()) {
+        compute();
+    }
+}
+
+void MeshServer::computeOnHost() {
+    if (!stream_.onDevice()) {
+        compute();
+    }
+}
+
+/// Each rank's atoms are spread as soon as they are here, and its forces leave as soon as they are gathered.
+void MeshServer::compute() {
+    if (own_) {
+        spread(*own_);
+    }
+    for (Client& client : clients_) {
+        timers_.begin(Phase::WaitForPositions, stream_);
+        client.link.finishReceiving();
+        timers_.end(Phase::WaitForPositions);
+        spread(*client.source);
+    }
+    {
+        const auto timer = timers_.time(Phase::MeshSolve, stream_);
+        mesh_.solve(context_);
+    }
+    for (Client& client : clients_) {
+        gather(*client.source);
+        const auto timer = timers_.time(Phase::SendForces, stream_);
+        timers_.addMessage(Phase::SendForces, client.link.peer(), client.link.atoms().forces.size_bytes());
+        client.link.startSendingForces();
+    }
+    if (own_) {
+        gather(*own_);
+    }
+}
+
+void MeshServer::spread(MeshSource& source) {
+    if (regroups_) {
+        const auto timer = timers_.time(Phase::MeshRegroup, stream_);
+        source.regroup();
+    }
+    const auto timer = timers_.time(Phase::MeshSpread, stream_);
+    source.spread();
+}
+
+void MeshServer::gather(MeshSource& source) {
+    const auto timer = timers_.time(Phase::MeshGather, stream_);
+    source.gather();
+}
+
+void MeshServer::finish() {
+    for (Client& client : clients_) {
+        const auto timer = timers_.time(Phase::SendForces, stream_);
+        client.link.finishSending();
+    }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,85 @@
+// A rank's part in the mesh: one rank holds it and serves all particle ranks, itself too if it is one.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "app/step/phase_timers.hpp"
+#include "app/step/schedule.hpp"
+#include "app/step/shares.hpp"
+#include "decomposition/mesh_link.hpp"
+#include "decomposition/rank_layout.hpp"
+#include "kernels/pme/mesh.hpp"
+
+namespace lockstep {
+
+/// Each step calls `start`, `passOn`, `computeOnHost` and `finish`, with other work in between. All are
+/// ordered against one stream. This base is the role where there is no mesh.
+class MeshRole {
+public:
+    virtual ~MeshRole() = default;
+
+    /// The rank's own atoms, and every rank's share. The transport must be committed next.
+    virtual void repartition(MeshAtoms /*own*/, const std::vector<Share>& /*shares*/) {}
+
+    /// Queues what needs no other rank. The stream must have waited for the positions.
+    virtual void start(const StepWork& /*work*/, const StepContext& /*context*/) {}
+    /// Waits until the positions have changed hands, and queues what the GPU does with them.
+    virtual void passOn() {}
+    /// Computes a mesh that is on the CPU. It comes late, so that the GPU and the halo need not wait for it.
+    virtual void computeOnHost() {}
+    /// After this, work on the stream sees the rank's own forces.
+    virtual void finish() {}
+};
+
+class MeshClient final : public MeshRole {
+public:
+    MeshClient(Transport& transport, int meshHost, const Stream& stream, PhaseTimers& timers)
+        : stream_(stream), timers_(timers), link_(transport, meshHost, stream) {}
+
+    void repartition(MeshAtoms own, const std::vector<Share>& /*shares*/) override { link_.attach(own); }
+    void start(const StepWork& work, const StepContext& context) override;
+    void passOn() override;
+    void finish() override { link_.finishReceiving(); }
+
+private:
+    const Stream& stream_;
+    PhaseTimers& timers_;
+    LinkEnd link_;
+};
+
+class MeshServer final : public MeshRole {
+public:
+    /// `transport` may be null on a lone rank.
+    MeshServer(const System& system, const RankLayout& ranks, Transport* transport, const Stream& stream,
+               PhaseTimers& timers);
+
+    void repartition(MeshAtoms own, const std::vector<Share>& shares) override;
+    void start(const StepWork& work, const StepContext& context) override;
+    void passOn() override;
+    void computeOnHost() override;
+    void finish() override;
+
+private:
+    struct Client {
+        LinkEnd link;
+        std::unique_ptr<MeshSource> source;
+        Buffer<Position> positions;
+        Buffer<FixedForce> forces;
+    };
+
+    void compute();
+    void spread(MeshSource& source);
+    void gather(MeshSource& source);
+
+    const Stream& stream_;
+    PhaseTimers& timers_;
+    Mesh mesh_;
+    std::unique_ptr<MeshSource> own_;  ///< Null on a mesh rank.
+    std::vector<Client> clients_;
+    // Of the step under way.
+    StepContext context_;
+    bool regroups_ = false;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,169 @@
+// One step of a particle rank. A call on the GPU only queues work; a call on the CPU does it.
+#include "app/step/particle_rank.hpp"
+
+namespace lockstep {
+
+void ParticleRank::step(const StepWork& work) {
+    if (work.searches) {
+        repartition(work);
+    }
+    shareHomePositions();
+
+    // Positions leave for the mesh and the neighbours while the GPU computes the interior.
+    startMesh(work);
+    startHalo(Phase::HaloPositions);
+    compute(Region::Interior, Side::Device, work);
+    mesh_->passOn();
+    finishHalo();
+
+    compute(Region::Boundary, Side::Device, work);
+    compute(Region::Boundary, Side::Host, work);
+    collectForces(Region::Boundary);
+
+    // The halo's forces go home while the CPU computes its share of the interior.
+    startHalo(Phase::HaloForces);
+    mesh_->computeOnHost();
+    compute(Region::Interior, Side::Host, work);
+    finishHalo();
+    joinBoundary();
+    finishMesh();
+    collectForces(Region::Interior);
+
+    if (work.takesSnapshot()) {
+        sampleAtoms();
+    }
+    integrate(work);
+}
+
+void ParticleRank::shareHomePositions() {
+    {
+        const auto timer = timeCopies(Phase::CopyPositions, Region::Interior);
+        atoms_.sharePositions(Region::Interior);
+    }
+    if (hasBoundaryWork()) {
+        atoms_.waitForPositions(atoms_.stream(Side::Device, Region::Boundary), Region::Interior);
+    }
+    if (domains_) {
+        timers_.begin(Phase::DomainForces, updateStream());
+    }
+}
+
+void ParticleRank::startMesh(const StepWork& work) {
+    if (placement_.mesh) {
+        atoms_.waitForPositions(meshStream_, Region::Interior);
+        mesh_->start(work, atoms_.context(meshStream_.side(), work.step, work.computesEnergy));
+    }
+}
+
+void ParticleRank::finishMesh() {
+    const bool remote = placement_.mesh && peers_.world.rank() != plan_.ranks.meshHost();
+    const auto timer =
+        remote ? std::make_optional<PhaseTimers::Scope>(timers_, Phase::WaitForForces, updateStream())
+               : std::nullopt;
+    mesh_->finish();
+    join(meshStream_);
+}
+
+void ParticleRank::startHalo(Phase phase) {
+    if (!domains_) {
+        return;
+    }
+    Halo& halo = domains_->halo();
+    const bool positions = phase == Phase::HaloPositions;
+
+    haloInFlight_ = phase;
+    timers_.begin(phase, haloStream());
+    for (const Routes::Leg& leg : halo.routes().legs) {
+        const std::size_t bytes =
+            positions ? leg.out.count * sizeof(Position) : leg.in.count * sizeof(FixedForce);
+        if (bytes > 0) {
+            timers_.addMessage(phase, leg.peer, bytes * plan_.grouping.groupSize);
+        }
+    }
+    positions ? halo.startPositions() : halo.startForces();
+    if (!positions && hasHostInterior()) {
+        timers_.end(phase);
+    }
+    if (!plan_.overlap) {
+        finishHalo();
+    }
+}
+
+void ParticleRank::finishHalo() {
+    const std::optional<Phase> phase = std::exchange(haloInFlight_, std::nullopt);
+    if (phase == Phase::HaloPositions) {
+        domains_->halo().finishPositions();
+        timers_.end(*phase);
+        const auto timer = timeCopies(Phase::CopyPositions, Region::Boundary);
+        atoms_.sharePositions(Region::Boundary);
+    } else if (phase == Phase::HaloForces) {
+        if (hasHostInterior()) {
+            timers_.begin(*phase, haloStream());
+        }
+        domains_->halo().finishForces();
+        timers_.end(*phase);
+    }
+}
+
+void ParticleRank::compute(Region region, Side side, const StepWork& work) {
+    for (const std::unique_ptr<ForceTask>& task : tasks_) {
+        if (task->region() == region && task->stream().side() == side) {
+            // The GPU's streams hold the positions' copies themselves, or have waited already.
+            if (side == Side::Host) {
+                atoms_.waitForPositions(task->stream(), region);
+            }
+            task->compute(work, atoms_.context(side, work.step, work.computesEnergy), timers_);
+        }
+    }
+}
+
+void ParticleRank::joinBoundary() {
+    if (hasBoundaryWork()) {
+        join(atoms_.stream(Side::Device, Region::Boundary));
+    }
+    if (domains_) {
+        if (!updateStream().onDevice()) {
+            atoms_.stream(Side::Device, Region::Interior)
+                .synchronize();  // The host's clock times the GPU's part too.
+        }
+        timers_.end(Phase::DomainForces);
+    }
+}
+
+void ParticleRank::collectForces(Region region) {
+    const auto timer = timeCopies(Phase::CopyForces, region);
+    atoms_.collectForces(region);
+}
+
+void ParticleRank::integrate(const StepWork& work) {
+    {
+        const auto timer = timers_.time(Phase::Update, updateStream());
+        leapfrog_.step(atoms_.context(placement_.update, work.step, work.computesEnergy),
+                       work.rescalesVelocities ? coupling_.drawVelocityFactors(work.step) : nullptr);
+    }
+    if (work.measuresKineticEnergy) {
+        const auto timer = timers_.time(Phase::Coupling, updateStream());
+        coupling_.measureBefore(work.step + 1);
+    }
+    if (work.removesMomentum) {
+        const auto timer = timers_.time(Phase::Coupling, updateStream());
+        coupling_.removeMomentum();
+    }
+}
+
+void ParticleRank::join(const Stream& stream) {
+    if (const Stream& interior = atoms_.stream(stream.side(), Region::Interior);
+        stream.onDevice() && &stream != &interior) {
+        forcesReady_.record(stream);
+        interior.wait(forcesReady_);
+    }
+}
+
+std::optional<PhaseTimers::Scope> ParticleRank::timeCopies(Phase phase, Region region) {
+    if (!placement_.spansBothSides()) {
+        return std::nullopt;
+    }
+    return std::make_optional<PhaseTimers::Scope>(timers_, phase, atoms_.stream(Side::Device, region));
+}
+
+}  // namespace lockstep

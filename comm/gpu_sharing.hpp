@@ -1,0 +1,49 @@
+// What CUDA offers for working in another rank's device memory. All of it acts on the calling thread's GPU.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/device/stream.hpp"
+
+namespace lockstep::gpu {
+
+using Uuid = std::array<char, 16>;
+using IpcHandle = std::array<char, 64>;
+
+enum class Reach : char { Reachable, Hidden, NoPeerAccess };
+
+Uuid selectedUuid();
+/// Whether kernels can store into the memory of the GPU `other`.
+Reach reachOf(const Uuid& other);
+bool runsUnderMps();
+/// Waits for every stream, those of other threads too.
+void synchronizeDevice();
+
+/// Lets kernels use `memory`, which another thread of this process allocated on any reachable GPU.
+void enableAccessTo(const void* memory);
+
+/// The same between processes. Every import must be closed before the owner frees the memory.
+IpcHandle exportMemory(void* memory);
+void* importMemory(const IpcHandle& handle);
+void closeImport(void* memory) noexcept;
+
+/// A copy that sets `*flag` to `value` once all its bytes are visible to every GPU.
+struct SignalledCopy {
+    std::byte* to;
+    const std::byte* from;
+    std::size_t bytes;
+    std::uint64_t* flag = nullptr;  ///< Null for a plain copy.
+    std::uint64_t value = 0;
+    unsigned* blocksDone = nullptr;  ///< Scratch in the GPU's own memory; zero before and after.
+};
+
+/// One kernel.
+void queueCopy(const SignalledCopy& copy, const Stream& stream);
+
+/// Holds `stream` back until `*flag` is at least `value`. No kernel spins meanwhile, so the wait cannot
+/// starve the work that it waits for.
+void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream);
+
+}  // namespace lockstep::gpu

@@ -1,0 +1,125 @@
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "comm/gpu_sharing.hpp"
+#include "kernels/core/error.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+void check(cudaError_t status, const char* action) {
+    if (status != cudaSuccess) {
+        cudaGetLastError();  // A failed probe must not look like a failed launch later.
+        throw Error(ExitCode::RunFailed,
+                    fmt::format("the GPU failed to {}: {}", action, cudaGetErrorString(status)));
+    }
+}
+
+int selectedDevice() {
+    int device = 0;
+    check(cudaGetDevice(&device), "name itself");
+    return device;
+}
+
+Uuid uuidOf(int device) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device), "describe itself");
+    return std::bit_cast<Uuid>(properties.uuid);
+}
+
+/// Looked up and not linked, so that the program starts without a driver.
+decltype(&cuStreamWaitValue64) findWaitValue() {
+    constexpr const char* kName = "cuStreamWaitValue64";
+    void* function = nullptr;
+#if CUDART_VERSION >= 12050
+    check(cudaGetDriverEntryPointByVersion(kName, &function, 12000, cudaEnableDefault), "find a driver call");
+#else
+    check(cudaGetDriverEntryPoint(kName, &function, cudaEnableDefault), "find a driver call");
+#endif
+    if (function == nullptr) {
+        throw Error(ExitCode::Unavailable, fmt::format("the GPU's driver lacks {}", kName));
+    }
+    return reinterpret_cast<decltype(&cuStreamWaitValue64)>(function);
+}
+
+}  // namespace
+
+Uuid selectedUuid() {
+    return uuidOf(selectedDevice());
+}
+
+Reach reachOf(const Uuid& other) {
+    const int own = selectedDevice();
+    if (uuidOf(own) == other) {
+        return Reach::Reachable;
+    }
+    for (int peer = 0; peer < count(); ++peer) {
+        if (uuidOf(peer) == other) {
+            int possible = 0;
+            check(cudaDeviceCanAccessPeer(&possible, own, peer), "ask about peer access");
+            return possible != 0 ? Reach::Reachable : Reach::NoPeerAccess;
+        }
+    }
+    return Reach::Hidden;
+}
+
+bool runsUnderMps() {
+#if CUDART_VERSION >= 12030
+    int enabled = 0;
+    check(cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, selectedDevice()), "ask about MPS");
+    return enabled != 0;
+#else
+    return true;  // This CUDA cannot tell, so nothing is refused for the lack of it.
+#endif
+}
+
+void synchronizeDevice() {
+    check(cudaDeviceSynchronize(), "finish its work");
+}
+
+void enableAccessTo(const void* memory) {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, memory), "locate a peer's memory");
+    if (attributes.device == selectedDevice()) {
+        return;
+    }
+    const cudaError_t status = cudaDeviceEnablePeerAccess(attributes.device, 0);
+    if (status == cudaErrorPeerAccessAlreadyEnabled) {
+        cudaGetLastError();
+    } else {
+        check(status, "enable peer access");
+    }
+}
+
+IpcHandle exportMemory(void* memory) {
+    cudaIpcMemHandle_t handle{};
+    check(cudaIpcGetMemHandle(&handle, memory), "export memory by CUDA IPC");
+    return std::bit_cast<IpcHandle>(handle);
+}
+
+void* importMemory(const IpcHandle& handle) {
+    void* memory = nullptr;
+    check(cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(handle),
+                               cudaIpcMemLazyEnablePeerAccess),
+          "open a peer's memory by CUDA IPC");
+    return memory;
+}
+
+void closeImport(void* memory) noexcept {
+    cudaIpcCloseMemHandle(memory);
+}
+
+void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream) {
+    static const auto waitValue = findWaitValue();
+    const CUresult status =
+        waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value, CU_STREAM_WAIT_VALUE_GEQ);
+    if (status != CUDA_SUCCESS) {
+        throw Error(ExitCode::RunFailed, fmt::format("the GPU failed to wait for a flag: driver error {}",
+                                                     static_cast<int>(status)));
+    }
+}
+
+}  // namespace lockstep::gpu

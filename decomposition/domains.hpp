@@ -1,0 +1,52 @@
+#pragma once
+
+#include "decomposition/halo.hpp"
+#include "decomposition/migration.hpp"
+
+namespace lockstep {
+
+/// One particle rank's part in a box of several domains.
+///
+/// A repartition allocates, and freeing GPU memory waits for every thread rank's kernels, even those that
+/// wait for a message. So nothing is allocated between a transport's commit and the sends that follow it.
+class Domains {
+public:
+    /// `ranks` are the particle ranks. `stream` is the boundary stream on the side of the state. Interactions
+    /// span `range` nm at most.
+    Domains(const Communicator& ranks, Transport& transport, AtomData& atoms, const Stream& stream,
+            const Box& box, const CellGrid& grid, double range)
+        : box_(box),
+          rankGrid_(atoms.view(stream.side()).domain.grid),
+          range_(range),
+          exchange_(transport, ranks.rank(), atoms.view(stream.side()).layout.groupSize, stream),
+          migration_(ranks, exchange_, atoms, stream),
+          halo_(ranks, exchange_, atoms, stream, grid) {}
+
+    /// Migrates, sorts the home groups with `sort` and plans the halo. With `widen`, this halo and all later
+    /// ones reach
+    /// further, which changes no result. Collective, with `standBy` on other ranks.
+    void repartition(SpatialSort& sort, bool widen) {
+        range_ *= widen ? 1.25 : 1;
+        const float unitReach = migration_.run();
+        sort.sortHome();
+        halo_.plan(HaloShape(box_, rankGrid_, range_, unitReach));
+    }
+
+    /// A mesh rank's share of a repartition: commits are collective over all ranks.
+    static void standBy(Transport& transport) {
+        transport.commit();  // For migration.
+        transport.commit();  // For the halo.
+    }
+
+    [[nodiscard]] Halo& halo() { return halo_; }
+
+private:
+    Box box_;
+    Int3 rankGrid_;
+    double range_;
+    Exchange exchange_;
+    Migration migration_;
+    Halo halo_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "comm/transport.hpp"
+#include "decomposition/routes.hpp"
+
+namespace lockstep {
+
+/// Moves per-slot data between particle ranks along `Routes`, ordered against one stream. Every neighbour,
+/// however many domains away, is reached directly.
+class Exchange {
+public:
+    Exchange(Transport& transport, int ownRank, int groupSize, const Stream& stream)
+        : transport_(transport), ownRank_(ownRank), groupSize_(groupSize), stream_(stream) {}
+
+    /// Makes the channels for `routes`, in both directions. This commits the transport, so it is collective.
+    void prepare(const Routes& routes, std::size_t mostBytesPerSlot);
+
+    template <class T>
+    void start(const Routes& routes, const T* out, T* in) {
+        startBytes(routes, reinterpret_cast<const std::byte*>(out), reinterpret_cast<std::byte*>(in),
+                   groupSize_ * sizeof(T));
+    }
+
+    /// After this, work on the stream sees all that was received, and may overwrite what was sent.
+    void finish();
+
+private:
+    void startBytes(const Routes& routes, const std::byte* out, std::byte* in, std::size_t bytesPerGroup);
+
+    Transport& transport_;
+    int ownRank_, groupSize_;
+    const Stream& stream_;
+    std::map<int, std::unique_ptr<Channel>> channels_;
+    std::vector<Channel*> sending_, receiving_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,47 @@
+#include "decomposition/routes.hpp"
+
+namespace lockstep {
+
+Routes Routes::reversed() const {
+    Routes back{.sent = received, .received = sent};
+    for (const Leg& leg : legs) {
+        back.legs.push_back({leg.peer, leg.in, leg.out});
+    }
+    return back;
+}
+
+Routes routesFrom(const std::vector<std::vector<int>>& keyStartsByRank, int rank) {
+    const auto count = [&](int from, int to, bool onlySolvent) {
+        return keyStartsByRank[from][routeKey(to + 1, false)] -
+               keyStartsByRank[from][routeKey(to, onlySolvent)];
+    };
+    Routes routes;
+    for (int peer = 0; peer < std::ssize(keyStartsByRank); ++peer) {
+        const Routes::Leg leg{
+            peer, {routes.sent, count(rank, peer, false)}, {routes.received, count(peer, rank, false)}};
+        if (leg.out.count > 0 || leg.in.count > 0) {
+            routes.legs.push_back(leg);
+        }
+        routes.sent += leg.out.count;
+        routes.received += leg.in.count;
+        routes.receivedSolvent += count(peer, rank, true);
+    }
+    return routes;
+}
+
+Router::Router(const Communicator& ranks, const Stream& stream)
+    : ranks_(ranks), stream_(stream), keyStarts_(stream, routeKey(ranks.size(), false) + 1) {}
+
+std::uint32_t* Router::keysFor(int items) {
+    items_ = items;
+    sort_.reserve(stream_, items);
+    return sort_.keys();
+}
+
+Routes Router::route() {
+    sort_.sort(stream_, items_, routeKey(ranks_.size(), true));
+    sort_.findStarts(stream_, keyStarts_.span());
+    return routesFrom(ranks_.gatherVectors(keyStarts_.fetch(stream_)), ranks_.rank());
+}
+
+}  // namespace lockstep

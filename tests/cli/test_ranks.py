@@ -1,0 +1,91 @@
+"""Many ranks end in one rank's bits, on the GPU where there is one."""
+
+import json
+
+from driver import SMALL, CommandTest, fixture
+
+RUN = "-nsteps 30 -nstlist 5"
+POLYMER = f"-system polymer -atoms 2000 {RUN}"
+TRICLINIC = f"{fixture('polymer-triclinic')} {RUN}"
+ARGON = f"-system argon -atoms 3000 {RUN}"
+
+# Input with placement, PP ranks, PME ranks, whether the ranks are threads, transport, other flags.
+LAYOUTS = (
+    (POLYMER, 2, 0, False, "rma", ""),
+    (POLYMER, 3, 1, True, "peer", "-nooverlap"),
+    (POLYMER, 8, 1, True, "staged", "-dd 2 2 2"),
+    (POLYMER, 4, 1, False, "direct", "-comm-halo peer"),
+    (f"{POLYMER} -bonded cpu", 4, 0, True, "direct", "-dd 4 1 1"),
+    (f"{POLYMER} -bonded cpu", 3, 0, False, "peer", ""),
+    (f"{POLYMER} -update cpu", 2, 1, False, "staged", "-nooverlap"),
+    (TRICLINIC, 2, 1, True, "direct", ""),
+    (TRICLINIC, 3, 0, False, "staged", ""),
+    (TRICLINIC, 4, 1, False, "rma", "-dd 2 1 2"),
+    (TRICLINIC, 8, 0, True, "peer", "-dd 2 2 2"),
+    (ARGON, 3, 0, False, "direct", ""),
+    (ARGON, 8, 0, True, "auto", ""),
+)
+
+
+class Ranks(CommandTest):
+    def test_no_layout_or_transport_changes_a_bit(self) -> None:
+        alone = {run: self.report(run) for run in {layout[0] for layout in LAYOUTS}}
+        for run, pp, pme, threads, transport, more in LAYOUTS:
+            flags = f"{run} -npme {pme} -comm {transport} {more} -ntmpi {pp + pme if threads else 0}"
+            with self.subTest(flags):
+                done = self.lockstep(
+                    f"{flags} -json report.json", ranks=1 if threads else pp + pme, code=None
+                )
+                if done.returncode == 3 and "not CUDA-aware" in done.stderr:
+                    self.skipTest("this MPI is not CUDA-aware")
+                self.assertEqual(done.returncode, 0, done.stderr)
+                report = json.loads(self.read("report.json"))
+                self.assertEqual((report["ranks"]["pp"], report["ranks"]["pme"]), (pp, pme))
+                self.assertGreater(report["comm"]["halo_bytes_per_step"], 0)
+                for key in ("state_hash", "energies", "pair_list"):
+                    self.assertEqual(report[key], alone[run][key], key)
+
+    def test_the_trajectory_is_the_same_file(self) -> None:
+        output = f"{SMALL} -nstxout 5 -nstvout 5 -nstfout 5"
+        self.lockstep(f"{output} -deffnm one")
+        self.lockstep(f"{output} -deffnm four -ntmpi 4")
+        for extension in ("trr", "gro"):
+            one, four = ((self.folder / f"{name}.{extension}").read_bytes() for name in ("one", "four"))
+            self.assertEqual(one, four)
+
+    def test_the_report_shows_grid_links_and_overlap(self) -> None:
+        report = self.report(f"{SMALL} -ntmpi 3 -dd 1 2 1 -comm staged -comm-pme direct")
+        self.assertEqual((report["comm"]["halo"], report["comm"]["pme"]), ("staged", "direct"))
+        self.assertIn("Domain decomposition grid 1 x 2 x 1, separate PME ranks 1", self.read("md.log"))
+        self.assertEqual([rank["rank"] for rank in report["overlap"]], [0, 1])
+        for rank in report["overlap"]:
+            ideal = max(rank["interior_ms"], rank["communication_ms"]) + rank["boundary_ms"]
+            self.assertAlmostEqual(rank["ideal_ms"], ideal)
+            self.assertGreater(rank["boundary_ms"], 0)
+
+    def test_the_trace_has_every_rank_and_all_bytes(self) -> None:
+        report = self.report(f"{SMALL} -ntmpi 3 -trace trace.json")
+        events = [event for event in json.loads(self.read("trace.json"))["traceEvents"] if event["ph"] == "X"]
+        self.assertEqual({event["pid"] for event in events}, {1, 2, 3})
+        self.assertLessEqual(
+            {"Pair forces", "Boundary pairs", "PME spread"}, {event["name"] for event in events}
+        )
+        sent = sum(event["args"]["bytes"] for event in events if event["cat"] == "message")
+        self.assertEqual(sent // report["timed_steps"], report["comm"]["bytes_per_step"])
+
+    def test_an_impossible_layout_is_refused_with_valid_ones(self) -> None:
+        message = self.lockstep(f"{POLYMER} -ntmpi 7 -npme 0", code=2).stderr
+        self.assertIn("nearest valid rank counts", message)
+        self.assertIn("6 with -npme 0", message)
+        self.assertEqual(self.files(), set())
+        layouts = self.report(f"plan {POLYMER}")["layouts"]
+        self.assertLessEqual({1, 2, 6}, {layout["pp"] for layout in layouts})
+        self.assertNotIn(7, {layout["pp"] for layout in layouts})
+
+    def test_a_transport_that_needs_processes_is_unavailable_to_threads(self) -> None:
+        self.assertIn("rma", self.lockstep(f"{SMALL} -ntmpi 2 -comm rma", code=3).stderr)
+
+    def test_compare_covers_the_halo(self) -> None:
+        report = self.report(f"compare {SMALL} -ntmpi 3 -comm staged,direct,peer")
+        self.assertEqual(report["verdict"], "PASS")
+        self.assertEqual([run["comm"] for run in report["runs"]], ["staged", "direct", "peer"])

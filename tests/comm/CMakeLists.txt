@@ -1,0 +1,40 @@
+# The choice of a transport needs nothing else of the application.
+add_library(comm_test_choice STATIC "${PROJECT_SOURCE_DIR}/app/setup/transport_choice.cpp")
+target_link_libraries(comm_test_choice PUBLIC lockstep_comm)
+
+add_executable(comm_tests communicator_test.cpp exchange_test.cpp harness.cpp traffic.cpp transport_choice_test.cpp)
+target_link_libraries(comm_tests PRIVATE comm_test_choice Catch2::Catch2)
+add_executable(failing_ranks failing_ranks.cpp)
+target_link_libraries(failing_ranks PRIVATE comm_test_choice)
+
+set(launch "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG})
+
+add_test(NAME comm.choice COMMAND comm_tests --threads 1 [choice])
+foreach(side host device)
+    foreach(ranks 2 3)
+        add_test(NAME comm.${side}.processes${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:comm_tests> [${side}])
+        add_test(NAME comm.${side}.threads${ranks} COMMAND comm_tests --threads ${ranks} [${side}])
+    endforeach()
+endforeach()
+# More streams than a GPU has hardware queues.
+add_test(NAME comm.device.threads9 COMMAND comm_tests --threads 9 [device])
+
+# add_exit_test(NAME CODE COMMAND...) passes if the command exits with CODE.
+function(add_exit_test name code)
+    add_test(NAME comm.exit.${name} COMMAND sh -c "\"$@\"; test $? -eq ${code}" sh ${ARGN})
+endfunction()
+
+set(failing $<TARGET_FILE:failing_ranks>)
+add_exit_test(threads_and_launcher 2 ${launch} 2 ${failing} 2 staged shared)
+add_exit_test(threads.shared 3 ${failing} 2 peer shared)
+add_exit_test(threads.alone 2 ${failing} 2 peer alone)
+add_exit_test(threads.stall 4 ${failing} 2 direct stall)
+add_exit_test(processes.shared 3 ${launch} 2 ${failing} 0 rma shared)
+add_exit_test(processes.alone 2 ${launch} 2 ${failing} 0 rma alone)
+add_exit_test(processes.stall 4 ${launch} 2 ${failing} 0 peer stall)
+
+get_property(tests DIRECTORY PROPERTY TESTS)
+set_tests_properties(${tests} PROPERTIES TIMEOUT 300 ENVIRONMENT OMPI_MCA_rmaps_base_oversubscribe=1)
+list(FILTER tests INCLUDE REGEX "device")
+# Not by Catch2's exit code for that, which is also ours for a time-out.
+set_tests_properties(${tests} PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")

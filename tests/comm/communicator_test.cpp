@@ -1,0 +1,103 @@
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+
+#include "comm/peer_reach.hpp"
+#include "tests/comm/harness.hpp"
+
+namespace lockstep::test {
+namespace {
+
+/// Rank 0 of two ranks on different nodes, whose gathers find the other's values equal to its own.
+class TwoNodes final : public Communicator {
+public:
+    TwoNodes() : Communicator(0, {0, 1}) {}
+    [[nodiscard]] bool ranksAreThreads() const override { return false; }
+
+protected:
+    void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& /*sizes*/, Bytes all,
+                     Audience /*audience*/) const override {
+        std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
+    }
+
+    [[nodiscard]] std::unique_ptr<Communicator> subgroup(const std::vector<int>& /*members*/, int /*rank*/,
+                                                         std::vector<int> /*nodes*/) const override {
+        return nullptr;
+    }
+};
+
+}  // namespace
+
+TEST_CASE("Gathers keep the order of the ranks", "[host]") {
+    onEveryRank([](Communicator& world) {
+        expect(world.rankOnNode() == world.rank() && world.ranksOnNode() == world.size(), "one node");
+        const std::vector<int> own(1000 * world.rank(), world.rank());
+        const auto values = world.gather(10 * world.rank());
+        const auto flags = world.gather(world.rank() == 1);
+        const auto texts = world.gatherText(std::string(world.rank(), 'x'));
+        const auto vectors = world.gatherVectors(own);
+        for (int rank = 0; rank < world.size(); ++rank) {
+            expect(values[rank] == 10 * rank && flags[rank] == (rank == 1), "each rank's value");
+            expect(texts[rank] == std::string(rank, 'x'), "each rank's text");
+            expect(vectors[rank] == std::vector(1000 * rank, rank), "each rank's vector");
+        }
+        const auto onFirst = world.gatherVectorsOnFirst(own);
+        expect(world.rank() == 0 ? onFirst == vectors : onFirst.empty(), "the vectors on rank 0 only");
+        expect(world.onAnyRank(world.rank() == 1) && !world.onAnyRank(false), "onAnyRank to be an or");
+    });
+}
+
+TEST_CASE("The groups of a split gather by themselves", "[host]") {
+    onEveryRank([](Communicator& world) {
+        const int colour = world.rank() % 2;
+        const auto group = world.split(colour);
+        std::vector<int> members;
+        for (int rank = colour; rank < world.size(); rank += 2) {
+            members.push_back(rank);
+        }
+        expect(group->rank() == world.rank() / 2 && group->timeout() == world.timeout(),
+               "order and time-out kept");
+        for (int gather = 0; gather <= 3 * colour; ++gather) {
+            expect(group->gather(world.rank()) == members, "the group's members");
+        }
+    });
+}
+
+TEST_CASE("A failure on one rank is shared by together", "[host]") {
+    onEveryRank([](Communicator& world) {
+        try {
+            world.together([&] {
+                if (world.rank() == 1) {
+                    throw Error(ExitCode::BadInput, "no such file");
+                }
+            });
+            expect(false, "an error");
+        } catch (const SharedError& error) {
+            expect(error.code() == ExitCode::BadInput && error.what() == std::string("no such file"),
+                   "rank 1's error");
+        }
+    });
+}
+
+TEST_CASE("A wait ends at the time-out", "[host]") {
+    onEveryRank([](Communicator& world) {
+        const auto impatient = world.split(0);
+        impatient->setTimeout(0.02);
+        try {
+            impatient->waitUntil([] { return false; }, "Godot");
+            expect(false, "an error");
+        } catch (const Error& error) {
+            expect(error.code() == ExitCode::RunFailed &&
+                       std::string(error.what()).find("Godot") != std::string::npos,
+                   "the error to name the wait");
+        }
+    });
+}
+
+TEST_CASE("Another node is out of peer's reach", "[host]") {
+    const TwoNodes world;
+    CHECK(world.ranksOnNode() == 1);
+    CHECK(PeerReach(world, false).obstacleBetween({0, Side::Host}, {1, Side::Host}) ==
+          "ranks 0 and 1 are on different nodes");
+}
+
+}  // namespace lockstep::test

@@ -1,0 +1,92 @@
+#include "app/setup/transport_choice.hpp"
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <set>
+
+namespace lockstep {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+/// A machine on which everything works and `peer` is fastest, until a test says otherwise.
+struct FakeMachine {
+    TransportChoice choose(const std::optional<std::string>& asked = {}) {
+        return chooseTransport(asked, environment, [&](const TransportSpec& spec) {
+            probed.insert(nameOf(spec));
+            return results.at(nameOf(spec));
+        });
+    }
+
+    std::string chosen(const std::optional<std::string>& asked = {}) { return nameOf(choose(asked).spec); }
+
+    Environment environment;
+    std::map<std::string, ProbeResult> results{{"staged", {"", 9}},      {"direct", {"", 5}},
+                                               {"rma", {"", 6}},         {"peer", {"", 1}},
+                                               {"peer+direct", {"", 5}}, {"peer+staged", {"", 9}}};
+    std::set<std::string> probed;
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(FakeMachine, "Auto takes the fastest transport that passes", "[choice]") {
+    CHECK(chosen() == "peer");
+    results["peer"].seconds = 100;
+    CHECK(chosen() == "direct");
+    results["direct"].failure = "not CUDA-aware";
+    CHECK(chosen() == "staged");
+    CHECK_THAT(choose().reason, ContainsSubstring("not CUDA-aware"));
+    results["staged"].failure = results["peer"].failure = "broken";
+    CHECK_THROWS_AS(choose(), SharedError);
+}
+
+TEST_CASE_METHOD(FakeMachine, "Auto mixes transports where peer reaches only some ranks", "[choice]") {
+    results["peer"] = {.failure = "different nodes", .reachesSomeLinks = true};
+    CHECK(chosen() == "peer+direct");
+    CHECK_THAT(choose().reason, ContainsSubstring("different nodes"));
+    results["direct"].failure = "not CUDA-aware";
+    CHECK(chosen() == "peer+staged");
+    results["peer+staged"].failure = "no IPC";
+    CHECK(chosen() == "staged");
+}
+
+TEST_CASE_METHOD(FakeMachine, "An explicit transport never falls back", "[choice]") {
+    environment.emplace("GMX_DISABLE_DIRECT_GPU_COMM", "1");
+    CHECK(chosen("rma") == "rma");
+    results["peer"] = {.failure = "different nodes", .reachesSomeLinks = true};
+    try {
+        choose("peer");
+        FAIL("it was chosen");
+    } catch (const SharedError& error) {
+        CHECK(error.code() == ExitCode::Unavailable);
+        CHECK_THAT(error.what(), ContainsSubstring("different nodes"));
+    }
+    CHECK_THROWS_AS(transportNamed("pigeon"), SharedError);
+}
+
+TEST_CASE_METHOD(FakeMachine, "GROMACS's variables select a transport, and disabling wins", "[choice]") {
+    const std::string variable =
+        GENERATE("GMX_ENABLE_DIRECT_GPU_COMM", "GMX_GPU_DD_COMMS", "GMX_GPU_PME_PP_COMMS");
+    environment.emplace(variable, "1");
+    CHECK(chosen() == "direct");
+    CHECK_THAT(choose().reason, ContainsSubstring(variable));
+    CHECK_THAT(notesOnTransportVariables(environment).at(0), ContainsSubstring(variable));
+    results["direct"].failure = "not CUDA-aware";
+    CHECK_THROWS_AS(choose(), SharedError);
+    environment.emplace("GMX_DISABLE_DIRECT_GPU_COMM", "1");
+    CHECK(chosen() == "staged");
+}
+
+TEST_CASE_METHOD(FakeMachine, "GMX_FORCE_GPU_AWARE_MPI vouches for direct without a probe", "[choice]") {
+    environment.emplace("GMX_FORCE_GPU_AWARE_MPI", "1");
+    CHECK(chosen("direct") == "direct");
+    CHECK(chosen() == "peer");
+    results["peer"].failure = "different nodes";
+    CHECK(chosen() == "direct");
+    results["peer"].reachesSomeLinks = true;
+    CHECK(chosen() == "peer+direct");
+    CHECK(probed == std::set<std::string>{"staged", "peer", "peer+staged"});
+}
+
+}  // namespace lockstep
