@@ -18,34 +18,32 @@ EnergyBook::EnergyBook(const System& system)
       degreesOfFreedom_(system.dynamics.degreesOfFreedom()),
       hasThermostat_(system.dynamics.intervals.thermostat > 0) {
     const Topology& topology = system.topology;
-    present_ = {topology.hasTerm(TermKind::Bond),
-                topology.hasTerm(TermKind::HarmonicPotential),
-                topology.hasTerm(TermKind::Angle),
-                topology.hasTerm(TermKind::ProperDihedral),
-                topology.hasTerm(TermKind::ImproperDihedral),
-                topology.hasTerm(TermKind::Pair14),
-                topology.hasTerm(TermKind::Pair14),
-                true,
-                system.interactions.dispersionCorrection != DispersionCorrection::None,
-                true,
-                system.interactions.usesMesh};
+    present_.fill(true);
+    for (int kind = 0; kind < kTermKinds; ++kind) {
+        present_[kind] = topology.hasTerm(static_cast<TermKind>(kind));
+    }
+    present_[static_cast<int>(EnergyTerm::Coulomb14)] = topology.hasTerm(TermKind::Pair14);
+    present_[static_cast<int>(EnergyTerm::DispersionCorrection)] =
+        system.interactions.dispersionCorrection != DispersionCorrection::None;
+    present_[static_cast<int>(EnergyTerm::CoulombReciprocal)] = system.interactions.usesMesh;
 }
 
 Energies EnergyBook::balance(std::int64_t step, const EnergySums& sums, double kinetic,
                              double thermostatEnergy) const {
-    constexpr std::array<std::string_view, kEnergyTerms> kNames{
-        "Bond",       "Harmonic Pot.", "Angle",         "Proper Dih.",  "Per. Imp. Dih.", "LJ-14",
-        "Coulomb-14", "LJ (SR)",       "Disper. corr.", "Coulomb (SR)", "Coul. recip."};
+    constexpr std::array<const char*, kEnergyTerms - kTermKinds> kOtherNames{
+        "Coulomb-14", "LJ (SR)", "Disper. corr.", "Coulomb (SR)", "Coul. recip."};
     std::array<double, kEnergyTerms> constants{};
     constants[static_cast<int>(EnergyTerm::DispersionCorrection)] = corrections_.dispersionEnergy;
-    constants[static_cast<int>(EnergyTerm::Coulomb)] = corrections_.ewaldSelfEnergy;
+    constants[static_cast<int>(EnergyTerm::Coulomb)] = corrections_.coulombSelfEnergy;
     constants[static_cast<int>(EnergyTerm::CoulombReciprocal)] = corrections_.netChargeEnergy;
 
     Energies energies{step};
     double potential = 0;
     for (int term = 0; term < kEnergyTerms; ++term) {
         if (present_[term]) {
-            potential += energies.terms.emplace_back(kNames[term], sums[term] + constants[term]).second;
+            const char* name = term < kTermKinds ? formOf(static_cast<TermKind>(term)).energyName
+                                                 : kOtherNames[term - kTermKinds];
+            potential += energies.terms.emplace_back(name, sums[term] + constants[term]).second;
         }
     }
     for (int element = 0; element < 6; ++element) {

@@ -28,6 +28,7 @@ void ParticleRank::step(const StepWork& work) {
     joinBoundary();
     finishMesh();
     collectForces(Region::Interior);
+    atoms_.setField(system_.fieldAt(work.step));
 
     if (work.takesSnapshot()) {
         sampleAtoms();
@@ -123,8 +124,8 @@ void ParticleRank::joinBoundary() {
     }
     if (domains_) {
         if (!updateStream().onDevice()) {
-            atoms_.stream(Side::Device, Region::Interior)
-                .synchronize();  // The host's clock times the GPU's part too.
+            // The host's clock times the GPU's part too.
+            atoms_.stream(Side::Device, Region::Interior).synchronize();
         }
         timers_.end(Phase::DomainForces);
     }

@@ -68,14 +68,14 @@ constexpr std::array<Directive, 6> kDirectives{{
 }};
 
 std::string formatTerms(const MoleculeType& molecule, const Directive& directive) {
-    const int atoms = atomsInTerm(directive.kind);
+    const int atoms = formOf(directive.kind).atoms;
     std::string rows;
     for (const BondedTerm& term : molecule.terms) {
         if (term.kind == directive.kind) {
-            const auto [first, second, multiplicity] = term.parameters;
-            rows += fmt::format("{}  {}  {:.15g} {:.15g}{}\n", atomNumbers(term.atoms, atoms),
-                                directive.function, first / directive.firstUnit, second,
-                                atoms == 4 ? fmt::format(" {:g}", multiplicity) : "");
+            rows +=
+                fmt::format("{}  {}  {:.15g} {:.15g}{}\n", atomNumbers(term.atoms, atoms), directive.function,
+                            term.parameters[0] / directive.firstUnit, term.parameters[1],
+                            atoms == 4 ? fmt::format(" {:g}", term.parameters[2]) : "");
         }
     }
     return section(directive.name, rows);

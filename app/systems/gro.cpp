@@ -16,7 +16,7 @@ std::vector<std::vector<int>> bondedNeighbours(const MoleculeType& molecule) {
         neighbours[b].push_back(a);
     };
     for (const BondedTerm& term : molecule.terms) {
-        if (term.kind == TermKind::Bond) {
+        if (term.isChemicalBond()) {
             join(term.atoms[0], term.atoms[1]);
         }
     }

@@ -130,7 +130,7 @@ void addTermsAlong(const Path& path, MoleculeType& molecule) {
     const int lastType = molecule.atoms[path.back()].type;
     const auto isHeavy = [](int type) { return type == Carbon || type == Nitrogen; };
     const bool isBackbone = isHeavy(firstType) && isHeavy(lastType);
-    std::array<int, 4> atoms{};
+    std::array<int, kMostTermAtoms> atoms{};
     std::ranges::copy(path, atoms.begin());
 
     if (path.size() == 3) {

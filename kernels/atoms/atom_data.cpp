@@ -102,6 +102,11 @@ void AtomData::setLayout(const Layout& layout) {
     }
 }
 
+void AtomData::setField(Double3 field) {
+    AtomView& view = views_[static_cast<int>(placement_.update)];
+    view.field = (field * view.forceScale).as<float>();
+}
+
 void AtomData::setReturnedForces(const ReturnedForces& returned) {
     views_[static_cast<int>(placement_.update)].returned = returned;
 }

@@ -41,6 +41,8 @@ public:
 
     /// Makes room for `layout`, keeping what the arrays hold. The streams must be idle.
     void setLayout(const Layout& layout);
+    /// The force on a unit charge, in kJ/mol/nm, for work queued from now on.
+    void setField(Double3 field);
     void setReturnedForces(const ReturnedForces& returned);
     /// Gives both sides the new order and positions, and waits for the boundary streams.
     void finishRepartition();

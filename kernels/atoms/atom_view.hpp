@@ -74,6 +74,7 @@ struct AtomView {
     Metric metric;
     float forceScale = 1;
     int solventShape = -1;
+    Float3 field;  ///< This step's electric force on a unit charge, times `forceScale`.
 
     const GroupShape* shapes = nullptr;
     int* places = nullptr;  ///< By global group; stale for a group that is not here.
@@ -123,7 +124,7 @@ struct AtomView {
                 sum += returned.forces[copy * layout.groupSize + member].as<std::int64_t>();
             }
         }
-        return sum.as<float>();
+        return multiplyAdd(field, positions[slot].charge, sum.as<float>());
     }
 };
 

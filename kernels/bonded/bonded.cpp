@@ -22,7 +22,7 @@ std::vector<std::vector<PackedTerm>> termsByShape(const System& system, const Gr
         for (const BondedTerm& term : molecule.terms) {
             const int ownGroup = groups.slotOfAtom[term.atoms[0]] / size;
             PackedTerm packed{.kind = term.kind};
-            for (int atom = 0; atom < atomsInTerm(term.kind); ++atom) {
+            for (int atom = 0; atom < formOf(term.kind).atoms; ++atom) {
                 const int slot = groups.slotOfAtom[term.atoms[atom]];
                 packed.atoms[atom] = 4 * (slot / size - ownGroup) + slot % size;
             }
@@ -39,13 +39,25 @@ std::vector<std::vector<PackedTerm>> termsByShape(const System& system, const Gr
     return terms;
 }
 
+std::vector<MapNode> packMaps(const CorrectionMaps& maps) {
+    const double degrees = 360.0 / std::max(maps.side, 1);
+    std::vector<MapNode> nodes(maps.nodes.size());
+    std::ranges::transform(maps.nodes, nodes.begin(), [&](const std::array<double, 4>& node) {
+        return MapNode{static_cast<float>(node[0]), static_cast<float>(node[1] * degrees),
+                       static_cast<float>(node[2] * degrees), static_cast<float>(node[3] * square(degrees))};
+    });
+    return nodes;
+}
+
 }  // namespace
 
 Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping)
     : stream_(stream),
       atoms_(atoms),
       shapeTerms_(stream, termsByShape(system, grouping)),
-      cursors_(stream, kTermKinds) {}
+      cursors_(stream, kTermKinds),
+      mapNodes_(stream, packMaps(system.topology.correctionMaps)),
+      mapSide_(system.topology.correctionMaps.side) {}
 
 int Bonded::selectTerms() {
     // Counting first lets each kind have a run of its own, so that the threads of a warp take one branch.
@@ -68,7 +80,9 @@ int Bonded::selectTerms() {
 
 void Bonded::compute(const StepContext& context) {
     stream_.clear(atoms_.bondedForces, atoms_.layout.soluteSlots());
-    launchSumming(stream_, localCount_, ComputeTerm{atoms_, context, localTerms_.data()}, context.sums());
+    launchSumming(stream_, localCount_,
+                  ComputeTerm{atoms_, context, localTerms_.data(), mapNodes_.data(), mapSide_},
+                  context.sums());
 }
 
 }  // namespace lockstep

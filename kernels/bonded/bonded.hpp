@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// Bonds, angles, dihedrals and 1-4 pairs, on the side of `stream`.
+/// Every kind of bonded term, on the side of `stream`.
 class Bonded {
 public:
     Bonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
@@ -20,6 +20,8 @@ private:
     const AtomView& atoms_;
     Jagged<PackedTerm> shapeTerms_;
     Buffer<int> cursors_;
+    Buffer<MapNode> mapNodes_;
+    int mapSide_;
     Buffer<PackedTerm> localTerms_;
     int localCount_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "kernels/core/arithmetic.hpp"
+#include "kernels/core/units.hpp"
 #include "kernels/core/vec3.hpp"
 
 namespace lockstep {
@@ -37,6 +38,31 @@ LOCKSTEP_HD TermResult<3> harmonicAngle(const Points<3>& points, float restAngle
     const Float3 onLeft = cross(normal, left) * (torque / squaredLength(left));
     const Float3 onRight = cross(right, normal) * (torque / squaredLength(right));
     return {stiffness * square(bend) / 2, {onLeft, -(onLeft + onRight), onRight}};
+}
+
+LOCKSTEP_HD TermResult<2> quarticBond(const Points<2>& points, float restSquared, float stiffness) {
+    const Float3 bond = points[1] - points[0];
+    const float excess = squaredLength(bond) - restSquared;
+    const Float3 pull = bond * (stiffness * excess);
+    return {stiffness * square(excess) / 4, {pull, -pull}};
+}
+
+LOCKSTEP_HD TermResult<3> cosineAngle(const Points<3>& points, float restCosine, float stiffness) {
+    const Float3 left = normalized(points[0] - points[1]);
+    const Float3 right = normalized(points[2] - points[1]);
+    const float cosine = dot(left, right);
+    const float slope = stiffness * (cosine - restCosine);
+    const Float3 onLeft = multiplyAdd(left, cosine, -right) * (slope / length(points[0] - points[1]));
+    const Float3 onRight = multiplyAdd(right, cosine, -left) * (slope / length(points[2] - points[1]));
+    return {slope * (cosine - restCosine) / 2, {onLeft, -(onLeft + onRight), onRight}};
+}
+
+LOCKSTEP_HD TermResult<3> ureyBradley(const Points<3>& points, float restAngle, float angleStiffness,
+                                      float restLength, float bondStiffness) {
+    const TermResult<3> angle = harmonicAngle(points, restAngle, angleStiffness);
+    const TermResult<2> ends = harmonicBond({points[0], points[2]}, restLength, bondStiffness);
+    return {angle.energy + ends.energy,
+            {angle.forces[0] + ends.forces[0], angle.forces[1], angle.forces[2] + ends.forces[1]}};
 }
 
 /// The angle between the planes of the first and the last three of four atoms, and its gradient.
@@ -79,6 +105,30 @@ LOCKSTEP_HD TermResult<4> periodicDihedral(const Points<4>& points, float phase,
     const Dihedral dihedral(points);
     const float argument = std::fma(multiplicity, dihedral.angle(), -phase);
     return {height * (1 + std::cos(argument)), dihedral.forces(-height * multiplicity * std::sin(argument))};
+}
+
+LOCKSTEP_HD TermResult<4> harmonicDihedral(const Points<4>& points, float restAngle, float stiffness) {
+    constexpr auto kTurn = static_cast<float>(2 * kPi);
+    const Dihedral dihedral(points);
+    const float unwrapped = dihedral.angle() - restAngle;
+    const float twist = std::fma(-kTurn, std::rint(unwrapped / kTurn), unwrapped);
+    return {stiffness * square(twist) / 2, dihedral.forces(stiffness * twist)};
+}
+
+/// A polynomial in the cosine of the angle from trans.
+LOCKSTEP_HD TermResult<4> ryckaertBellemans(const Points<4>& points,
+                                            const std::array<float, 6>& coefficients) {
+    const Dihedral dihedral(points);
+    const float angle = dihedral.angle();
+    const float cosine = -std::cos(angle);
+    float energy = 0;
+    float slope = 0;
+    LOCKSTEP_UNROLL
+    for (int power = 5; power >= 0; --power) {
+        slope = std::fma(slope, cosine, energy);
+        energy = std::fma(energy, cosine, coefficients[power]);
+    }
+    return {energy, dihedral.forces(slope * std::sin(angle))};
 }
 
 /// `energy` is the Lennard-Jones part.

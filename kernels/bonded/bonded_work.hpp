@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/bonded/bonded_formulas.hpp"
+#include "kernels/bonded/correction_map.hpp"
 #include "kernels/bonded/local_terms.hpp"
 
 namespace lockstep {
@@ -10,89 +10,88 @@ struct ComputeTerm {
     AtomView atoms;
     StepContext context;
     const PackedTerm* terms;
+    const MapNode* mapNodes;
+    int mapSide;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
         const PackedTerm term = terms[index];
-        const float first = term.parameters[0];
-        const float second = term.parameters[1];
-        const float third = term.parameters[2];
+        const std::array<float, kMostTermParameters>& p = term.parameters;
         switch (term.kind) {
             case TermKind::Bond:
-            case TermKind::HarmonicPotential: {
-                const Located<2> at = locate<2>(term);
-                apply(at, harmonicBond(at.points, first, second),
-                      term.kind == TermKind::Bond ? EnergyTerm::Bond : EnergyTerm::HarmonicPotential, sums);
-                break;
-            }
-            case TermKind::Angle: {
-                const Located<3> at = locate<3>(term);
-                apply(at, harmonicAngle(at.points, first, second), EnergyTerm::Angle, sums);
-                break;
-            }
+            case TermKind::HarmonicPotential:
+                return apply<2>(term, sums,
+                                [&](const Points<2>& at) { return harmonicBond(at, p[0], p[1]); });
+            case TermKind::QuarticBond:
+                return apply<2>(term, sums, [&](const Points<2>& at) { return quarticBond(at, p[0], p[1]); });
+            case TermKind::Angle:
+                return apply<3>(term, sums,
+                                [&](const Points<3>& at) { return harmonicAngle(at, p[0], p[1]); });
+            case TermKind::CosineAngle:
+                return apply<3>(term, sums, [&](const Points<3>& at) { return cosineAngle(at, p[0], p[1]); });
+            case TermKind::UreyBradley:
+                return apply<3>(term, sums,
+                                [&](const Points<3>& at) { return ureyBradley(at, p[0], p[1], p[2], p[3]); });
             case TermKind::ProperDihedral:
-            case TermKind::ImproperDihedral: {
-                const Located<4> at = locate<4>(term);
-                apply(at, periodicDihedral(at.points, first, second, third),
-                      term.kind == TermKind::ProperDihedral ? EnergyTerm::ProperDihedral
-                                                            : EnergyTerm::ImproperDihedral,
-                      sums);
-                break;
-            }
-            case TermKind::Pair14: {
-                const Located<2> at = locate<2>(term);
-                const Pair14Result result = pair14(at.points, first, second, third);
-                apply<2>(at, result, EnergyTerm::LennardJones14, sums);
-                if constexpr (Total::kActive) {
-                    sums.addEnergy(EnergyTerm::Coulomb14, result.coulombEnergy);
-                }
-                break;
-            }
+            case TermKind::ImproperDihedral:
+                return apply<4>(term, sums,
+                                [&](const Points<4>& at) { return periodicDihedral(at, p[0], p[1], p[2]); });
+            case TermKind::RyckaertBellemans:
+            case TermKind::FourierDihedral:
+                return apply<4>(term, sums, [&](const Points<4>& at) { return ryckaertBellemans(at, p); });
+            case TermKind::HarmonicImproper:
+                return apply<4>(term, sums,
+                                [&](const Points<4>& at) { return harmonicDihedral(at, p[0], p[1]); });
+            case TermKind::CorrectionMap:
+                return apply<5>(term, sums, [&](const Points<5>& at) {
+                    return correctionMap(at, mapNodes + roundToInt32(p[0]) * mapSide * mapSide, mapSide);
+                });
+            case TermKind::Pair14:
+                return apply<2>(term, sums, [&](const Points<2>& at) {
+                    const Pair14Result result = pair14(at, p[0], p[1], p[2]);
+                    if constexpr (Total::kActive) {
+                        sums.addEnergy(EnergyTerm::Coulomb14, result.coulombEnergy);
+                    }
+                    return result;
+                });
+            case TermKind::Count:
+                return;
         }
     }
 
 private:
-    template <int Atoms>
-    struct Located {
-        std::array<int, Atoms> slots;
-        Points<Atoms> points;
-    };
-
     /// Each atom is taken at the image nearest to the one before it.
     template <int Atoms>
-    [[nodiscard]] LOCKSTEP_HD Located<Atoms> locate(const PackedTerm& term) const {
-        Located<Atoms> at{};
-        LOCKSTEP_UNROLL
-        for (int atom = 0; atom < Atoms; ++atom) {
-            at.slots[atom] = term.atoms[atom];
-        }
+    [[nodiscard]] LOCKSTEP_HD Points<Atoms> locate(const PackedTerm& term) const {
+        Points<Atoms> points{};
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < Atoms; ++atom) {
-            at.points[atom] = at.points[atom - 1] + atoms.metric.between(atoms.positions[at.slots[atom - 1]],
-                                                                         atoms.positions[at.slots[atom]]);
+            points[atom] = points[atom - 1] + atoms.metric.between(atoms.positions[term.atoms[atom - 1]],
+                                                                   atoms.positions[term.atoms[atom]]);
         }
-        return at;
+        return points;
     }
 
-    template <int Atoms, class Total>
-    LOCKSTEP_HD void apply(const Located<Atoms>& at, const TermResult<Atoms>& result, EnergyTerm term,
-                           Total& sums) const {
+    template <int Atoms, class Total, class Formula>
+    LOCKSTEP_HD void apply(const PackedTerm& term, Total& sums, const Formula& formula) const {
+        const Points<Atoms> points = locate<Atoms>(term);
+        const auto result = formula(points);
         SymmetricTensor virial;
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Atoms; ++atom) {
             const Float3 scaled = result.forces[atom] * atoms.forceScale;
             if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
-                context.report(FaultKind::ForceRange, at.slots[atom]);
+                context.report(FaultKind::ForceRange, term.atoms[atom]);
             }
             const FixedForce force = roundForce(scaled);
-            WideForce& total = atoms.bondedForce(at.slots[atom]);
+            WideForce& total = atoms.bondedForce(term.atoms[atom]);
             addAtomically(total.x, force.x);
             addAtomically(total.y, force.y);
             addAtomically(total.z, force.z);
-            virial.addOuter(at.points[atom], result.forces[atom]);
+            virial.addOuter(points[atom], result.forces[atom]);
         }
         if constexpr (Total::kActive) {
-            sums.addEnergy(term, result.energy);
+            sums.addEnergy(static_cast<EnergyTerm>(term.kind), result.energy);
             sums.addVirial(virial, -0.5F);
         }
     }

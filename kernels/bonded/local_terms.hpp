@@ -9,8 +9,8 @@ namespace lockstep {
 struct alignas(16) PackedTerm {
     /// In the local topology, slots. In a shape's terms, four times the offset from the shape's own global
     /// group to the atom's, plus the atom's member.
-    std::array<int, 4> atoms{};
-    std::array<float, 3> parameters{};
+    std::array<int, kMostTermAtoms> atoms{};
+    std::array<float, kMostTermParameters> parameters{};
     TermKind kind = TermKind::Bond;
 };
 
@@ -39,7 +39,7 @@ private:
     LOCKSTEP_HD bool localise(PackedTerm& term, int place, int global) const {
         Position corner = atoms.unitAnchors[place];
         LOCKSTEP_UNROLL
-        for (int atom = 0; atom < 4; ++atom) {
+        for (int atom = 0; atom < kMostTermAtoms; ++atom) {
             // A term's unused atoms are zero, which names its own group again.
             const int found = atoms.find(global + (term.atoms[atom] >> 2));
             if (found < 0) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/core/arithmetic.hpp"
+#include "kernels/core/term_kinds.hpp"
 #include "kernels/core/vec3.hpp"
 
 namespace lockstep {
@@ -67,15 +68,10 @@ struct NoSums {
     static constexpr bool kActive = false;
 };
 
-/// The parts of the potential energy, in the order in which they are reported.
+/// The parts of the potential energy, in the order in which they are reported. The kinds of bonded term come
+/// first.
 enum class EnergyTerm {
-    Bond,
-    HarmonicPotential,
-    Angle,
-    ProperDihedral,
-    ImproperDihedral,
-    LennardJones14,
-    Coulomb14,
+    Coulomb14 = kTermKinds,
     LennardJones,
     DispersionCorrection,
     Coulomb,

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "kernels/core/units.hpp"
+#include "kernels/model/switching.hpp"
 
 namespace lockstep {
 namespace {
@@ -33,17 +34,33 @@ LennardJones meanLennardJones(const Topology& topology) {
     return pairs > 0 ? LennardJones{sum.c6 / pairs, sum.c12 / pairs} : LennardJones{};
 }
 
-/// Adds what cutting off, and shifting, the term `coefficient / r^power` leaves out of a uniform fluid.
-void addTail(const System& system, double coefficient, int power, bool withVirial, Corrections& corrections) {
-    const double cutoff = system.interactions.cutoff;
+/// Adds what the cut-off and the modifiers leave out of the term `coefficient / r^Power` in a uniform fluid.
+template <int Power>
+void addTail(const System& system, double coefficient, bool withVirial, Corrections& corrections) {
+    const Interactions& interactions = system.interactions;
+    const PowerModifier<Power, double> modifier(interactions);
+    const double end = interactions.lennardJonesEnd();
+    const double start = interactions.lennardJonesSwitch == Switch::None ? end : interactions.switchRadius;
+
+    // The integrals over space of the missing potential and of minus r times its derivative. Inside the
+    // switch only the shift is missing, and beyond the cut-off everything.
+    double radial = 4 * kPi * std::pow(end, 3 - Power) * Power / (Power - 3);
+    double energy = radial / Power + 4 * kPi / 3 * std::pow(start, 3) * modifier.shift;
+    constexpr int kShells = 2000;
+    const double thickness = (end - start) / kShells;
+    for (int shell = 0; shell < kShells; ++shell) {
+        const double r = start + (shell + 0.5) * thickness;
+        const double plain = std::pow(r, -Power);
+        const ModifiedPower<double> kept = modifier.at(r, plain);
+        energy += 4 * kPi * r * r * thickness * (plain - kept.value);
+        radial += 4 * kPi * r * r * thickness * (Power * plain - kept.radial);
+    }
+
     const double atoms = system.atoms();
     const double density = atoms / system.box.volume();
-    const double shift = system.interactions.shiftLennardJones ? std::pow(cutoff, -power) : 0;
-    const double beyond = 4 * kPi * std::pow(cutoff, 3 - power) / (power - 3);
-    const double within = 4 * kPi / 3 * std::pow(cutoff, 3) * shift;
-    corrections.dispersionEnergy += coefficient * atoms / 2 * (density * (beyond + within) - shift);
+    corrections.dispersionEnergy += coefficient * atoms / 2 * (density * energy - modifier.shift);
     if (withVirial) {
-        corrections.dispersionVirial -= coefficient * atoms * density * power * beyond / 12;
+        corrections.dispersionVirial -= coefficient * atoms * density * radial / 12;
     }
 }
 
@@ -58,21 +75,24 @@ Corrections computeCorrections(const System& system) {
     if (kind != None) {
         const LennardJones mean = meanLennardJones(system.topology);
         const bool withVirial = kind == EnergyAndPressure || kind == AllEnergyAndPressure;
-        addTail(system, -mean.c6, 6, withVirial, corrections);
+        addTail<6>(system, -mean.c6, withVirial, corrections);
         if (kind == AllEnergy || kind == AllEnergyAndPressure) {
-            addTail(system, mean.c12, 12, withVirial, corrections);
+            addTail<12>(system, mean.c12, withVirial, corrections);
         }
     }
 
     if (interactions.usesMesh) {
         const double beta = interactions.beta();
         const double volume = system.box.volume();
-        corrections.ewaldSelfEnergy =
+        corrections.coulombSelfEnergy =
             -interactions.coulombFactor * beta / std::sqrt(kPi) * system.topology.sumOfSquaredCharges();
         corrections.netChargeEnergy = -interactions.coulombFactor * kPi *
                                       square(system.topology.totalCharge()) / (2 * volume * square(beta));
         // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
         corrections.netChargeVirial = -corrections.netChargeEnergy / volume;
+    } else if (interactions.reactionField) {
+        corrections.coulombSelfEnergy = -interactions.coulombFactor * interactions.reactionFieldShift() / 2 *
+                                        system.topology.sumOfSquaredCharges();
     }
     return corrections;
 }

@@ -9,7 +9,7 @@ namespace lockstep {
 struct Corrections {
     double dispersionEnergy = 0;
     double dispersionVirial = 0;
-    double ewaldSelfEnergy = 0;
+    double coulombSelfEnergy = 0;
     double netChargeEnergy = 0;
     double netChargeVirial = 0;
 };

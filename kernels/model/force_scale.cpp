@@ -33,8 +33,8 @@ float chooseForceScale(const System& system) {
     // A bond holding the thermal energy.
     for (const MoleculeType& molecule : topology.moleculeTypes) {
         for (const BondedTerm& term : molecule.terms) {
-            if (term.kind == TermKind::Bond) {
-                typical = std::max(typical, std::sqrt(thermal * std::abs(term.parameters[1])));
+            if (term.isChemicalBond()) {
+                typical = std::max(typical, std::sqrt(thermal * std::abs(term.stiffness())));
             }
         }
     }

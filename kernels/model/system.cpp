@@ -56,6 +56,12 @@ double Topology::sumOfSquaredCharges() const {
     return sumOverAtoms([](const Atom& atom) { return square(atom.charge); });
 }
 
+double ElectricField::forceAt(double time) const {
+    const double since = width > 0 ? time - peakTime : time;
+    const double envelope = width > 0 ? std::exp(-square(since / width) / 2) : 1;
+    return kEnergyPerElectronVolt * amplitude * envelope * std::cos(frequency * since);
+}
+
 double Interactions::beta() const {
     double low = 0;
     double high = 10;

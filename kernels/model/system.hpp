@@ -3,10 +3,12 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/core/box.hpp"
+#include "kernels/core/term_kinds.hpp"
 
 namespace lockstep {
 
@@ -23,28 +25,29 @@ struct Residue {
     int number = 1;
 };
 
-enum class TermKind {
-    Bond,               ///< Rest length, force constant.
-    HarmonicPotential,  ///< The same, between atoms that are not chemically bonded.
-    Angle,              ///< Rest angle in radians, force constant.
-    ProperDihedral,     ///< Phase in radians, force constant, multiplicity.
-    ImproperDihedral,   ///< The same periodic form.
-    Pair14,             ///< C6, C12.
-};
-
-constexpr int kTermKinds = static_cast<int>(TermKind::Pair14) + 1;
-
-constexpr int atomsInTerm(TermKind kind) {
-    if (kind == TermKind::ProperDihedral || kind == TermKind::ImproperDihedral) {
-        return 4;
-    }
-    return kind == TermKind::Angle ? 3 : 2;
-}
-
 struct BondedTerm {
     TermKind kind = TermKind::Bond;
-    std::array<int, 4> atoms{};
-    std::array<double, 3> parameters{};
+    std::array<int, kMostTermAtoms> atoms{};
+    std::array<double, kMostTermParameters> parameters{};
+
+    [[nodiscard]] bool isChemicalBond() const {
+        return kind == TermKind::Bond || kind == TermKind::QuarticBond;
+    }
+    /// Of a chemical bond.
+    [[nodiscard]] double restLength() const {
+        return kind == TermKind::Bond ? parameters[0] : std::sqrt(parameters[0]);
+    }
+    /// Of a chemical bond: the second derivative of its energy at rest.
+    [[nodiscard]] double stiffness() const {
+        return kind == TermKind::Bond ? parameters[1] : 2 * parameters[0] * parameters[1];
+    }
+};
+
+/// CMAP tables, one after another, each of `side` by `side` nodes.
+struct CorrectionMaps {
+    int side = 0;
+    /// The energy and its derivatives per degree: along the first angle, the second and both.
+    std::vector<std::array<double, 4>> nodes;
 };
 
 struct Constraint {
@@ -91,6 +94,7 @@ struct Topology {
     std::vector<LennardJones>
         lennardJonesTable;  ///< `atomTypes` rows, with combination rules already applied.
     double chargeScale14 = 1;
+    CorrectionMaps correctionMaps;
     std::vector<std::uint8_t> couplingGroups;  ///< Each atom's thermostat group; empty puts all in group 0.
     std::vector<std::uint8_t> momentumGroups;  ///< Likewise for centre-of-mass removal.
 
@@ -137,18 +141,45 @@ struct Topology {
 
 enum class DispersionCorrection { None, EnergyAndPressure, Energy, AllEnergyAndPressure, AllEnergy };
 
+enum class Switch { None, Force, Potential };
+
+/// Along one axis: a static field, a wave or a Gaussian pulse of one.
+struct ElectricField {
+    double amplitude = 0;  ///< V/nm
+    double frequency = 0;  ///< rad/ps
+    double peakTime = 0;
+    double width = 0;  ///< ps; 0 is no pulse.
+
+    /// The force on a unit charge, in kJ/mol/nm.
+    [[nodiscard]] double forceAt(double time) const;
+};
+
 /// The non-bonded potential.
 struct Interactions {
     double cutoff = 1;
+    std::optional<double> lennardJonesCutoff;  ///< If it is shorter.
     bool shiftLennardJones = true;
+    Switch lennardJonesSwitch = Switch::None;
+    double switchRadius = 0;
     bool shiftCoulomb = true;
     double coulombFactor = 0;  ///< Coulomb's constant over the relative permittivity.
     DispersionCorrection dispersionCorrection = DispersionCorrection::None;
-    bool usesMesh = false;  ///< Particle-mesh Ewald; without it there are no charges.
+    bool usesMesh = false;  ///< Particle-mesh Ewald.
     Int3 meshSize;
     int splineOrder = 4;
     double ewaldTolerance = 1e-5;  ///< erfc(beta * cutoff)
 
+    /// Without a mesh, charges have the potential 1/r + k r^2 - c. This is k, which is 0 for a plain cut-off.
+    /// With
+    /// neither, there are no charges.
+    std::optional<double> reactionField;
+    std::array<ElectricField, 3> electricField;
+
+    [[nodiscard]] double lennardJonesEnd() const { return lennardJonesCutoff.value_or(cutoff); }
+    /// The c of the reaction field.
+    [[nodiscard]] double reactionFieldShift() const {
+        return shiftCoulomb ? 1 / cutoff + reactionField.value_or(0) * square(cutoff) : 0;
+    }
     /// The Ewald splitting parameter, in 1/nm.
     [[nodiscard]] double beta() const;
 };
@@ -206,6 +237,14 @@ struct System {
     std::vector<Double3> velocities;  ///< Half a step before the positions.
 
     [[nodiscard]] int atoms() const { return static_cast<int>(positions.size()); }
+
+    /// The external electric force on a unit charge.
+    [[nodiscard]] Double3 fieldAt(std::int64_t step) const {
+        const auto along = [&](int axis) {
+            return interactions.electricField[axis].forceAt(dynamics.timeAt(step));
+        };
+        return {along(0), along(1), along(2)};
+    }
 
     /// The temperature to size buffers and number ranges for: the highest that is set or that the atoms start
     /// at.

@@ -35,8 +35,8 @@ Links linksOf(const MoleculeType& molecule, const std::vector<Cluster>& clusters
         }
     }
     for (const BondedTerm& term : molecule.terms) {
-        if (term.kind == TermKind::Bond && term.parameters[0] <= kLongest && term.parameters[1] >= kSoftest) {
-            link(term.atoms[0], term.atoms[1], term.parameters[0]);
+        if (term.isChemicalBond() && term.restLength() <= kLongest && term.stiffness() >= kSoftest) {
+            link(term.atoms[0], term.atoms[1], term.restLength());
         }
     }
     return links;

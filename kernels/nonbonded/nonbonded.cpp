@@ -15,10 +15,19 @@ PairPotential potentialOf(const Interactions& interactions) {
         potential.ewald = fitEwaldCorrection(interactions.beta(), cutoff);
         potential.coulombShift =
             interactions.shiftCoulomb ? static_cast<float>(interactions.ewaldTolerance / cutoff) : 0;
+    } else if (const std::optional<double> k = interactions.reactionField) {
+        // A reaction field is itself a polynomial in r^2, and applies to excluded pairs just as the mesh
+        // does.
+        potential.ewald = {
+            .forceDegree = kShortDegree,
+            .force = {static_cast<float>(-2 * *k)},
+            .potential = {static_cast<float>(interactions.reactionFieldShift()), static_cast<float>(-*k)}};
     }
-    if (interactions.shiftLennardJones) {
-        potential.dispersionShift = static_cast<float>(std::pow(cutoff, -6));
-        potential.repulsionShift = static_cast<float>(std::pow(cutoff, -12));
+    potential.lennardJonesEndSquared = static_cast<float>(square(interactions.lennardJonesEnd()));
+    potential.dispersion = PowerModifier<6, float>(interactions);
+    potential.repulsion = PowerModifier<12, float>(interactions);
+    if (interactions.lennardJonesSwitch != Switch::None || interactions.lennardJonesCutoff) {
+        potential.ewald.forceDegree = kLongDegree;
     }
     return potential;
 }

@@ -1,8 +1,8 @@
-// Lennard-Jones and the short-range part of Ewald's sum, for one pair of atoms.
+// Lennard-Jones and short-range Coulomb forces, for one pair of atoms.
 // Parameters carry the force scale, so results do too.
 #pragma once
 
-#include "kernels/core/arithmetic.hpp"
+#include "kernels/model/switching.hpp"
 #include "kernels/nonbonded/ewald_fit.hpp"
 
 namespace lockstep {
@@ -16,18 +16,22 @@ struct alignas(8) PairCoefficients {
 struct PairPotential {
     float cutoffSquared = 0;
     EwaldFit ewald;
-    // What the shifted potentials subtract; zero for the plain ones.
-    float coulombShift = 0, dispersionShift = 0, repulsionShift = 0;
+    float coulombShift = 0;  ///< Of pairs that are not excluded.
+    float lennardJonesEndSquared = 0;
+    PowerModifier<6, float> dispersion;
+    PowerModifier<12, float> repulsion;
 };
 
 struct AtomPair {
     float distanceSquared;
-    /// Zero for an excluded pair, which removes all of it but the correction of the mesh.
+    /// Zero for an excluded pair, which removes all of it but the correction of the mesh or reaction field.
     float inverseDistance;
     float chargeProduct;
     PairCoefficients coefficients;
 
-    /// The force over the distance, positive when it repels. `EwaldDegree` is 0 without charges.
+    /// The force over the distance, positive when it repels. `EwaldDegree` is 0 without charges. The kernel
+    /// of
+    /// the long degree is the general one: it alone has switches and a Lennard-Jones cut-off of its own.
     template <int EwaldDegree>
     [[nodiscard]] LOCKSTEP_HD float force(const PairPotential& potential, bool hasLennardJones) const {
         const float inverse2 = square(inverseDistance);
@@ -37,7 +41,9 @@ struct AtomPair {
                 potential.ewald.force, distanceSquared - potential.ewald.centre);
             result = chargeProduct * std::fma(inverse2, inverseDistance, correction);
         }
-        if (hasLennardJones) {
+        if (hasLennardJones && EwaldDegree == kLongDegree) {
+            result = std::fma(modifiedLennardJones(potential).radial, inverse2, result);
+        } else if (hasLennardJones) {
             const float inverse6 = square(inverse2) * inverse2;
             const float radial =
                 std::fma(coefficients.repulsion, inverse6, -coefficients.dispersion) * inverse6;
@@ -53,13 +59,20 @@ struct AtomPair {
         return distanceSquared < potential.cutoffSquared ? chargeProduct * (direct - correction) : 0;
     }
 
-    [[nodiscard]] LOCKSTEP_HD float lennardJonesEnergy(const PairPotential& potential) const {
+    /// With every modifier.
+    [[nodiscard]] LOCKSTEP_HD ModifiedPower<float> modifiedLennardJones(
+        const PairPotential& potential) const {
+        const float distance = distanceSquared * inverseDistance;
         const float inverse6 = square(square(inverseDistance) * inverseDistance);
-        const float energy = (coefficients.repulsion * inverse6 * inverse6 -
-                              coefficients.repulsion * potential.repulsionShift) *
-                                 (1.0F / 12) -
-                             coefficients.dispersion * (inverse6 - potential.dispersionShift) * (1.0F / 6);
-        return inverseDistance > 0 && distanceSquared < potential.cutoffSquared ? energy : 0;
+        const ModifiedPower<float> six = potential.dispersion.at(distance, inverse6);
+        // The cap keeps a blank's zero coefficient from meeting infinity.
+        const ModifiedPower<float> twelve = potential.repulsion.at(distance, square(lesser(inverse6, 1e18F)));
+        const float c6 = coefficients.dispersion * (1.0F / 6);
+        const float c12 = coefficients.repulsion * (1.0F / 12);
+        if (inverseDistance == 0 || distanceSquared >= potential.lennardJonesEndSquared) {
+            return {};
+        }
+        return {c12 * twelve.value - c6 * six.value, c12 * twelve.radial - c6 * six.radial};
     }
 };
 

@@ -159,7 +159,7 @@ private:
                 forces[member] = multiplyAdd(separations[member], strength, forces[member]);
                 if constexpr (Total::kActive) {
                     coulomb += EwaldDegree > 0 ? pair.coulombEnergy(inputs_.potential) : 0;
-                    lennardJones += hasLennardJones ? pair.lennardJonesEnergy(inputs_.potential) : 0;
+                    lennardJones += hasLennardJones ? pair.modifiedLennardJones(inputs_.potential).value : 0;
                     virial.addOuter(separations[member], separations[member] * strength);
                 }
             }

@@ -97,10 +97,15 @@ std::map<Mobility, Population> takeCensus(const System& system, const Grouping& 
 
 /// The magnitudes of the potential of two unit charges, and of its derivatives, at the cut-off.
 Expansion coulombAtCutoff(const Interactions& interactions) {
+    const double r = interactions.cutoff;
+    if (const std::optional<double> k = interactions.reactionField) {
+        const double factor = interactions.coulombFactor;
+        return {interactions.shiftCoulomb ? 0 : factor / r, factor * std::abs(1 / (r * r) - 2 * *k * r),
+                factor * 2 * (1 / (r * r * r) + *k)};
+    }
     if (!interactions.usesMesh) {
         return {};
     }
-    const double r = interactions.cutoff;
     const double beta = interactions.beta();
     const double value = interactions.coulombFactor * std::erfc(beta * r) / r;
     const double gaussian =
@@ -109,12 +114,13 @@ Expansion coulombAtCutoff(const Interactions& interactions) {
     return {interactions.shiftCoulomb ? 0 : value, slope, 2 * slope / r + 2 * square(beta) * gaussian};
 }
 
+/// A switch or a shorter cut-off of its own only lessens the error, and gets no credit here.
 Expansion lennardJonesAtCutoff(const Interactions& interactions, const LennardJones& pair) {
-    const double r = interactions.cutoff;
+    const double r = interactions.lennardJonesEnd();
+    const bool jumps = !interactions.shiftLennardJones && interactions.lennardJonesSwitch == Switch::None;
     const double repulsion = pair.c12 * std::pow(r, -12);
     const double dispersion = pair.c6 * std::pow(r, -6);
-    return {interactions.shiftLennardJones ? 0 : std::abs(repulsion - dispersion),
-            std::abs(12 * repulsion - 6 * dispersion) / r,
+    return {jumps ? std::abs(repulsion - dispersion) : 0, std::abs(12 * repulsion - 6 * dispersion) / r,
             std::abs(156 * repulsion - 42 * dispersion) / (r * r)};
 }
 

@@ -104,16 +104,19 @@ TEST_CASE("A triclinic box is read row by row") {
 TEST_CASE("Every unsupported feature is named") {
     const TprFile file = readTpr(fixture("unsupported"));
     CHECK(file.unsupported == Names{
-                                  "Ryckaert-Bellemans dihedrals (RBDIHS)",
+
                                   "position restraints (POSRES)",
                                   "intermolecular harmonic potentials (HARMONIC)",
                                   "Nose-Hoover thermostat (tcoupl = Nose-Hoover)",
                                   "pressure coupling (pcoupl = Parrinello-Rahman)",
-                                  "switched Lennard-Jones (vdw-modifier = Force-switch)",
+
                                   "simulated annealing (annealing)",
-                                  "electric field (electric-field-z)",
+
                               });
     CHECK(file.interactionCounts.at("RBDIHS") == 1);
+    CHECK(file.system.topology.hasTerm(TermKind::RyckaertBellemans));
+    CHECK(file.system.interactions.lennardJonesSwitch == Switch::Force);
+    CHECK(file.system.interactions.electricField[2].amplitude != 0);
     CHECK(file.intermolecularCounts.at("HARMONIC") == 1);
     CHECK(file.notes.front() == "No .xtc file is written (nstxout-compressed = 500).");
 }

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
+#include "app/systems/builtin.hpp"
+#include "kernels/core/units.hpp"
 #include "tests/input/fixtures.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
@@ -53,6 +55,48 @@ System keepingTerms(System system, std::optional<TermKind> kind) {
     return system;
 }
 
+/// Adds terms of the other force fields on the atoms of the terms that are there.
+System withEveryKindOfTerm(System system) {
+    using enum TermKind;
+    // A map of 5 sin(phi) cos(psi) + 2 cos(phi).
+    constexpr int kSide = 24;
+    system.topology.correctionMaps.side = kSide;
+    for (int node = 0; node < kSide * kSide; ++node) {
+        const std::div_t at = std::div(node, kSide);
+        const double phi = 2 * kPi * at.quot / kSide - kPi;
+        const double psi = 2 * kPi * at.rem / kSide - kPi;
+        system.topology.correctionMaps.nodes.push_back(
+            {5 * std::sin(phi) * std::cos(psi) + 2 * std::cos(phi),
+             (5 * std::cos(phi) * std::cos(psi) - 2 * std::sin(phi)) * kRadiansPerDegree,
+             -5 * std::sin(phi) * std::sin(psi) * kRadiansPerDegree,
+             -5 * std::cos(phi) * std::sin(psi) * square(kRadiansPerDegree)});
+    }
+    for (MoleculeType& molecule : system.topology.moleculeTypes) {
+        const std::vector<BondedTerm> given = molecule.terms;
+        for (const BondedTerm& term : given) {
+            const auto [i, j, k, l, unused] = term.atoms;
+            if (term.kind == Bond) {
+                molecule.terms.push_back({QuarticBond, term.atoms, {0.0225, 7e6}});
+            } else if (term.kind == Angle) {
+                molecule.terms.push_back({CosineAngle, term.atoms, {-0.3, 500}});
+                molecule.terms.push_back({UreyBradley, term.atoms, {1.9, 300, 0.22, 9000}});
+            } else if (term.kind == ProperDihedral) {
+                molecule.terms.push_back({RyckaertBellemans, term.atoms, {3, -4, 2, 5, -1, 2}});
+                molecule.terms.push_back({HarmonicImproper, term.atoms, {3, 2}});
+                const auto next = std::ranges::find_if(given, [&](const BondedTerm& other) {
+                    return other.kind == ProperDihedral &&
+                           std::ranges::equal(std::span(other.atoms).first(3),
+                                              std::span(term.atoms).subspan(1, 3));
+                });
+                if (next != given.end()) {
+                    molecule.terms.push_back({CorrectionMap, {i, j, k, l, next->atoms[3]}, {0}});
+                }
+            }
+        }
+    }
+    return system;
+}
+
 void checkPairs(const System& system, Side side) {
     const ReferenceSum wanted = Reference(system).allPairs();
     const Evaluation got = evaluate(system, side, Tasks::PairsOnly);
@@ -91,10 +135,16 @@ TEST_ON_BOTH_SIDES("Each kind of bonded force is the gradient of its energy", "[
     const std::vector<std::pair<TermKind, std::vector<std::string>>> kinds{
         {Bond, {"Bond"}},
         {Angle, {"Angle"}},
+        {QuarticBond, {"G96Bond"}},
+        {CosineAngle, {"G96Angle"}},
+        {UreyBradley, {"U-B"}},
+        {RyckaertBellemans, {"Ryckaert-Bell."}},
+        {HarmonicImproper, {"Improper Dih."}},
+        {CorrectionMap, {"CMAP Dih."}},
         {ProperDihedral, {"Proper Dih."}},
         {ImproperDihedral, {"Per. Imp. Dih."}},
         {Pair14, {"LJ-14", "Coulomb-14"}}};
-    const System polymer = loadFixture("polymer-triclinic");
+    const System polymer = withEveryKindOfTerm(loadFixture("polymer-triclinic"));
     const std::vector<Double3> unbonded = evaluate(keepingTerms(polymer, std::nullopt), side).forces;
     for (const auto& kind : kinds) {
         CAPTURE(kind.second);
@@ -109,6 +159,58 @@ TEST_ON_BOTH_SIDES("Each kind of bonded force is the gradient of its energy", "[
             return energy;
         });
     }
+}
+
+TEST_ON_BOTH_SIDES("Switched Lennard-Jones forces are the gradient of their energy", "[forces]") {
+    System system = buildSystem("argon", 1000, 1);
+    system.interactions.dispersionCorrection = DispersionCorrection::AllEnergyAndPressure;
+    const double shifted = evaluate(system, side).energies["Disper. corr."];
+    for (const Switch kind : {Switch::Force, Switch::Potential}) {
+        system.interactions.shiftLennardJones = false;
+        system.interactions.lennardJonesSwitch = kind;
+        system.interactions.switchRadius = 0.45;
+        const Evaluation got = evaluate(system, side);
+        checkWork(system, got.forces,
+                  [&](const System& moved) { return evaluate(moved, side).energies["LJ (SR)"]; });
+        CHECK(got.energies["Disper. corr."] <
+              shifted);  // A wide switch removes more attraction than a shift.
+    }
+}
+
+TEST_ON_BOTH_SIDES("Lennard-Jones may end before the Coulomb cut-off", "[forces]") {
+    System system = loadFixture("polymer");
+    const Energies whole = evaluate(system, side).energies;
+    system.interactions.lennardJonesCutoff = 0.7;
+    const Energies split = evaluate(system, side).energies;
+    system.interactions.cutoff = 0.7;
+    const Energies both = evaluate(system, side).energies;
+    CHECK(relativeError(split["Coulomb (SR)"], whole["Coulomb (SR)"]) < 1e-6);
+    CHECK(relativeError(split["LJ (SR)"], both["LJ (SR)"]) < 1e-6);
+    CHECK(split["Disper. corr."] == both["Disper. corr."]);
+}
+
+TEST_ON_BOTH_SIDES("A reaction field's forces are the gradient of its energy", "[forces]") {
+    System system = loadFixture("polymer");
+    system.interactions.usesMesh = false;
+    system.interactions.reactionField = 0.5 / std::pow(system.interactions.cutoff, 3);
+    checkWork(system, evaluate(system, side).forces,
+              [&](const System& moved) { return evaluate(moved, side).energies["Potential"]; });
+}
+
+TEST_ON_BOTH_SIDES("An electric field pulls on each charge", "[forces]") {
+    System system = loadFixture("polymer");
+    const std::vector<Double3> without = evaluate(system, side).forces;
+    system.interactions.electricField = {
+        {{0.5}, {}, {2, kPi, 1, 1}}};  // The pulse is one width and half a wave early.
+    const std::vector<Double3> pull = difference(evaluate(system, side).forces, without);
+    const Double3 perCharge = Double3{0.5, 0, -2 * std::exp(-0.5)} * kEnergyPerElectronVolt;
+    double worst = 0;
+    system.topology.forEachMolecule([&](const MoleculeType& molecule, int first) {
+        for (int atom = 0; atom < molecule.size(); ++atom) {
+            worst = std::max(worst, length(pull[first + atom] - perCharge * molecule.atoms[atom].charge));
+        }
+    });
+    CHECK(worst < 2e-3);  // The rounding of forces of several thousand.
 }
 
 TEST_ON_BOTH_SIDES("Pair forces equal the sum over all pairs", "[forces]") {

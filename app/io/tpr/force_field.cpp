@@ -5,25 +5,25 @@
 namespace lockstep::tpr {
 namespace {
 
-/// The longest entry is a correction map's.
-using EntryAtoms = std::array<int, 5>;
+using EntryAtoms = std::array<int, kMostTermAtoms>;
 
 ParameterRecord readRecord(Decoder& in, const FunctionType& function) {
-    ParameterRecord record{function.use};
+    ParameterRecord record{function.use, function.kind};
     if (function.use == Use::Refused || function.use == Use::Obsolete || function.use == Use::Connection) {
         in.skipReals(function.reals);
         in.skipInts(function.ints);
         return record;
     }
-    record.values = {in.real("a force-field parameter"), in.real("a force-field parameter")};
-    in.skipReals(function.reals - 2);  // State B.
-    const bool isDihedral = function.use == Use::ProperDihedral || function.use == Use::ImproperDihedral;
-    if (isDihedral) {
-        record.values[2] = in.int32();
+    const TermForm form = function.use == Use::Term ? formOf(function.kind) : TermForm{.reals = 2};
+    for (int index = 0; index < form.reals; ++index) {
+        record.values[index] = in.real("a force-field parameter");
     }
-    if (isDihedral || function.use == Use::Angle) {
-        record.values[0] *= kRadiansPerDegree;
+    in.skipReals(function.reals - form.reals);  // State B.
+    if (function.ints > 0) {
+        record.values[form.reals] = in.int32();
+        in.skipInts(function.ints - 1);
     }
+    record.values[0] *= form.startsWithAngle ? kRadiansPerDegree : 1;
     return record;
 }
 
@@ -40,27 +40,9 @@ void addEntry(const Decoder& in, const ParameterRecord& record, const EntryAtoms
     const int i = atoms[0];
     const int j = atoms[1];
     const int k = atoms[2];
-    const auto addTerm = [&](TermKind kind) {
-        molecule.terms.push_back({kind, {i, j, k, atoms[3]}, record.values});
-    };
     switch (record.use) {
-        case Use::Bond:
-            addTerm(TermKind::Bond);
-            break;
-        case Use::HarmonicPotential:
-            addTerm(TermKind::HarmonicPotential);
-            break;
-        case Use::Angle:
-            addTerm(TermKind::Angle);
-            break;
-        case Use::ProperDihedral:
-            addTerm(TermKind::ProperDihedral);
-            break;
-        case Use::ImproperDihedral:
-            addTerm(TermKind::ImproperDihedral);
-            break;
-        case Use::Pair14:
-            addTerm(TermKind::Pair14);
+        case Use::Term:
+            molecule.terms.push_back({record.kind, atoms, record.values});
             break;
         case Use::Constraint:
             in.require(i != j && record.values[0] >= 0, "a constraint is impossible");
@@ -90,7 +72,8 @@ int readList(Decoder& in, const ForceField& forceField, const FunctionType& func
     for (int entry = 0; entry < entries; ++entry) {
         const ParameterRecord& record =
             forceField.records[in.index(std::ssize(forceField.records), "a parameter index")];
-        in.require(record.use == function.use, "an interaction has parameters of another kind");
+        in.require(record.use == function.use && record.kind == function.kind,
+                   "an interaction has parameters of another kind");
         EntryAtoms members = readEntryAtoms(in, storedAtoms, oxygenOnly ? atoms - 2 : atoms);
         if (oxygenOnly) {
             members = {members[0], members[0] + 1, members[0] + 2};

@@ -12,7 +12,9 @@ namespace lockstep::tpr {
 
 struct ParameterRecord {
     Use use = Use::Refused;
-    std::array<double, 3> values{};  ///< State A in the order and units of `BondedTerm`; zero if refused.
+    TermKind kind = TermKind::Count;
+    std::array<double, kMostTermParameters>
+        values{};  ///< State A in the order and units of `BondedTerm`; zero if refused.
 };
 
 struct ForceField {

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernels/core/term_kinds.hpp"
+
 namespace lockstep::tpr {
 
 /// What Lockstep makes of a function type.
@@ -11,12 +13,7 @@ enum class Use {
     Refused,
     Obsolete,    ///< Old files list these even though they are switched off.
     Connection,  ///< A chemical bond with no force.
-    Bond,
-    HarmonicPotential,
-    Angle,
-    ProperDihedral,
-    ImproperDihedral,
-    Pair14,
+    Term,        ///< A `BondedTerm`.
     LennardJones,
     Constraint,
     Settle,
@@ -29,7 +26,8 @@ struct FunctionType {
     int reals = 0;  ///< In a parameter record.
     int ints = 0;   ///< Likewise. In every type that Lockstep uses they follow the reals.
     Use use = Use::Refused;
-    int since = 0;  ///< The first tpx version to have it.
+    int since = 0;                    ///< The first tpx version to have it.
+    TermKind kind = TermKind::Count;  ///< Of a `Term`.
 };
 
 /// The types of one tpx version, indexed by the codes that its files use.

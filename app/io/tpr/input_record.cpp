@@ -95,12 +95,13 @@ void readPairPotentials(Decoder& in, InputRecord& record) {
     record.coulombCutoff = in.real("rcoulomb");
     record.vdwType = readChoice<VdwType>(in, "vdwtype");
     record.vdwModifier = readModifier(in, "vdw-modifier", record.verletScheme);
-    in.skipReals(1);  // rvdw-switch
+    record.interactions.switchRadius = in.real("rvdw-switch");
     record.interactions.cutoff = in.real("rvdw");
     // The model lists the corrections in the file's order.
     record.interactions.dispersionCorrection = static_cast<DispersionCorrection>(in.index(5, "DispCorr"));
     record.permittivity = in.real("epsilon-r");
-    in.skipReals(2);  // epsilon-rf, table-extension
+    record.continuumPermittivity = in.real("epsilon-rf");
+    in.skipReals(1);  // table-extension
     if (in.version() < 113) {
         in.skipInts(2);
         in.skipReals(2);

@@ -27,7 +27,8 @@ struct InputRecord {
     CoulombType coulombType = CoulombType::Cutoff;
     Modifier coulombModifier = Modifier::None;
     double coulombCutoff = 0;
-    double permittivity = 1;  ///< Relative; 0 is infinite.
+    double permittivity = 1;           ///< Relative; 0 is infinite.
+    double continuumPermittivity = 0;  ///< Of the reaction field; likewise.
     bool slabCorrection = false;
     double surfacePermittivity = 0;
     VdwType vdwType = VdwType::Cutoff;

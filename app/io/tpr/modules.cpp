@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "app/io/tpr/key_values.hpp"
 
 namespace lockstep::tpr {
 namespace {
-
-std::string electricField(char axis) {
-    return fmt::format("electric field (electric-field-{})", axis);
-}
 
 void adoptOutputControl(KeyValues& settings, InputRecord& record) {
     const auto interval = [&](const std::string& option) {
@@ -32,19 +29,33 @@ void adoptOutputControl(KeyValues& settings, InputRecord& record) {
 }  // namespace
 
 void readOldElectricField(Decoder& in, InputRecord& record) {
-    for (const char axis : {'x', 'y', 'z'}) {
+    const auto readValues = [&](int count) {
+        std::vector<double> values(count);
+        std::ranges::generate(values, [&] { return in.real("the electric field"); });
+        in.skipReals(count);
+        values.resize(std::max(count, 3));
+        return values;
+    };
+    for (ElectricField& field : record.interactions.electricField) {
         const int amplitudes = in.count("field amplitudes");
-        const std::int64_t times = in.count("field times");
-        record.addExtraIf(in.anyRealIsSet(amplitudes, "the electric field"), electricField(axis));
-        in.skipReals(amplitudes + 2 * times);
+        const int times = in.count("field times");
+        field.amplitude = readValues(amplitudes)[0];
+        const std::vector<double> timing = readValues(times);
+        field = times == 3 ? ElectricField{field.amplitude, timing[0], timing[1], timing[2]}
+                           : ElectricField{field.amplitude, timing[0]};
     }
 }
 
 void readModules(Decoder& in, InputRecord& record) {
     KeyValues settings = readKeyValues(in);
-    for (const char axis : {'x', 'y', 'z'}) {
-        const double amplitude = settings[fmt::format("/applied-forces/electric-field/{}/E0", axis)];
-        record.addExtraIf(amplitude != 0, electricField(axis));
+    for (int axis = 0; axis < 3; ++axis) {
+        const auto value = [&](const char* name) {
+            const double found =
+                settings[fmt::format("/applied-forces/electric-field/{}/{}", "xyz"[axis], name)];
+            in.require(std::isfinite(found), "the electric field is not finite");
+            return found;
+        };
+        record.interactions.electricField[axis] = {value("E0"), value("omega"), value("t0"), value("sigma")};
     }
     constexpr std::string_view kPrefix = "/applied-forces/";
     for (const auto& [path, value] : settings) {

@@ -48,20 +48,27 @@ void judgeLennardJones(const InputRecord& record, Names& names) {
     } else if (record.vdwType != VdwType::Cutoff) {
         names.push_back(fmt::format("modified Lennard-Jones (vdwtype = {})", spell(record.vdwType)));
     }
-    if (isSwitch(record.vdwModifier)) {
-        names.push_back(fmt::format("switched Lennard-Jones (vdw-modifier = {})", spell(record.vdwModifier)));
+    if (const Interactions& given = record.interactions;
+        isSwitch(record.vdwModifier) && !(given.switchRadius >= 0 && given.switchRadius < given.cutoff)) {
+        names.push_back(
+            fmt::format("a switch that starts outside the cut-off (rvdw-switch = {:g})", given.switchRadius));
     }
 }
 
-void judgeMesh(const InputRecord& record, Names& names) {
+void judgeCoulombCutoff(const InputRecord& record, Names& names) {
     if (isSwitch(record.coulombModifier)) {
         names.push_back(
             fmt::format("switched electrostatics (coulomb-modifier = {})", spell(record.coulombModifier)));
     }
-    if (record.coulombCutoff != record.interactions.cutoff) {
-        names.push_back(fmt::format("unequal cut-offs (rcoulomb = {:g}, rvdw = {:g})", record.coulombCutoff,
-                                    record.interactions.cutoff));
+    if (record.coulombCutoff < record.interactions.cutoff) {
+        names.push_back(
+            fmt::format("a Coulomb cut-off under that of Lennard-Jones (rcoulomb = {:g}, rvdw = {:g})",
+                        record.coulombCutoff, record.interactions.cutoff));
     }
+}
+
+void judgeMesh(const InputRecord& record, Names& names) {
+    judgeCoulombCutoff(record, names);
     if (record.slabCorrection) {
         names.emplace_back("Ewald slab correction (ewald-geometry = 3dc)");
     }
@@ -78,14 +85,10 @@ void judgeElectrostatics(const InputRecord& record, bool hasCharges, Names& name
             judgeMesh(record, names);
             break;
         case CoulombType::Cutoff:
-            if (hasCharges) {
-                names.push_back(fmt::format("cut-off electrostatics (coulombtype = {})", type));
-            }
-            break;
         case CoulombType::ReactionField:
         case CoulombType::ReactionFieldZero:
             if (hasCharges) {
-                names.push_back(fmt::format("reaction field (coulombtype = {})", type));
+                judgeCoulombCutoff(record, names);
             }
             break;
         default:

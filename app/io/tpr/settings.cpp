@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "kernels/core/error.hpp"
 #include "kernels/core/units.hpp"
@@ -16,12 +18,35 @@ void require(bool condition, std::string_view problem) {
     }
 }
 
-Interactions interactionsOf(const InputRecord& record) {
+/// The k of a reaction field, or 0 for a plain cut-off.
+double reactionFieldOf(const InputRecord& record) {
+    const double outside = record.continuumPermittivity;
+    const double contrast =
+        outside == 0 ? 0.5 : (outside - record.permittivity) / (2 * outside + record.permittivity);
+    return record.coulombType == CoulombType::Cutoff ? 0 : contrast / std::pow(record.coulombCutoff, 3);
+}
+
+Switch switchOf(Modifier modifier) {
+    if (modifier == Modifier::ForceSwitch) {
+        return Switch::Force;
+    }
+    return modifier == Modifier::PotentialSwitch ? Switch::Potential : Switch::None;
+}
+
+Interactions interactionsOf(const InputRecord& record, bool hasCharges) {
     Interactions interactions = record.interactions;
     interactions.shiftLennardJones = record.vdwModifier == Modifier::PotentialShift;
     interactions.shiftCoulomb = record.coulombModifier == Modifier::PotentialShift;
     interactions.coulombFactor = record.permittivity == 0 ? 0 : kCoulombConstant / record.permittivity;
     interactions.usesMesh = record.coulombType == CoulombType::Pme;
+    interactions.lennardJonesSwitch = switchOf(record.vdwModifier);
+    if (!interactions.usesMesh && hasCharges) {
+        interactions.reactionField = reactionFieldOf(record);
+        interactions.shiftCoulomb = interactions.shiftCoulomb || record.coulombType != CoulombType::Cutoff;
+    }
+    if ((interactions.usesMesh || hasCharges) && record.coulombCutoff > interactions.cutoff) {
+        interactions.lennardJonesCutoff = std::exchange(interactions.cutoff, record.coulombCutoff);
+    }
     return interactions;
 }
 
@@ -62,6 +87,7 @@ void checkPairs(const InputRecord& record) {
     require(record.list.driftTolerance > 0 || record.list.radius >= record.interactions.cutoff,
             "rlist is below the cut-off");
     require(record.permittivity >= 0, "epsilon-r is negative");
+    require(record.continuumPermittivity >= 0, "epsilon-rf is negative");
 }
 
 void checkCouplingGroups(const System& system) {
@@ -78,7 +104,7 @@ void checkCouplingGroups(const System& system) {
 }  // namespace
 
 void applySettings(const InputRecord& record, System& system) {
-    system.interactions = interactionsOf(record);
+    system.interactions = interactionsOf(record, system.topology.hasCharges());
     system.list = record.list;
     system.dynamics = dynamicsOf(record, system.dynamics.momentumGroups);
 

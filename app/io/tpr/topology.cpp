@@ -131,12 +131,22 @@ void skipAtomTypeData(Decoder& in) {
     in.skipReals(in.version() < 113 ? 5 * types : 0);
 }
 
-void skipCorrectionMaps(Decoder& in) {
+void readCorrectionMaps(Decoder& in, Topology& topology) {
     const int maps = in.count("correction maps");
     const int side = in.int32();  // Arbitrary if there are no maps.
     in.require(maps == 0 || (side > 0 && side <= in.bytesLeft() / side), "a correction map has a bad size");
-    for (int map = 0; map < maps; ++map) {
-        in.skipReals(std::int64_t{4} * side * side);
+    topology.correctionMaps.side = maps > 0 ? side : 0;
+    for (std::int64_t left = std::int64_t{maps} * side * topology.correctionMaps.side; left > 0; --left) {
+        for (double& value : topology.correctionMaps.nodes.emplace_back()) {
+            value = in.real("a correction map");
+        }
+    }
+    for (const MoleculeType& molecule : topology.moleculeTypes) {
+        for (const BondedTerm& term : molecule.terms) {
+            in.require(term.kind != TermKind::CorrectionMap ||
+                           (term.parameters[0] >= 0 && term.parameters[0] < maps),
+                       "a term has an unknown correction map");
+        }
     }
 }
 
@@ -245,7 +255,7 @@ void readTopology(Decoder& in, int atoms, TprFile& file) {
     if (in.version() < 128) {
         skipAtomTypeData(in);
     }
-    skipCorrectionMaps(in);
+    readCorrectionMaps(in, topology);
     readGroups(in, atoms, file.system);
     if (in.version() >= 120) {
         skipQuantumExclusions(in, file);

@@ -1,0 +1,53 @@
+// The kinds of bonded term. kernels/bonded/bonded_formulas.hpp has their formulas.
+#pragma once
+
+#include <array>
+
+namespace lockstep {
+
+/// With each kind's parameters. Angles are in radians.
+enum class TermKind {
+    Bond,               ///< Rest length, force constant.
+    QuarticBond,        ///< GROMOS's: squared rest length, force constant.
+    HarmonicPotential,  ///< Like `Bond`, between atoms that are not chemically bonded.
+    Angle,              ///< Rest angle, force constant.
+    CosineAngle,        ///< GROMOS's: cosine of the rest angle, force constant.
+    UreyBradley,        ///< Those of an `Angle`, then of a `Bond` between its ends.
+    ProperDihedral,     ///< Phase, force constant, multiplicity.
+    RyckaertBellemans,  ///< Six coefficients.
+    FourierDihedral,    ///< The same; grompp has converted it.
+    HarmonicImproper,   ///< Rest angle, force constant.
+    ImproperDihedral,   ///< Like `ProperDihedral`.
+    CorrectionMap,      ///< The index of the map.
+    Pair14,             ///< C6, C12.
+    Count
+};
+constexpr int kTermKinds = static_cast<int>(TermKind::Count);
+constexpr int kMostTermAtoms = 5;
+constexpr int kMostTermParameters = 6;
+
+struct TermForm {
+    const char* energyName;  ///< GROMACS's.
+    int atoms;
+    int reals;  ///< The parameters but for a final whole number.
+    bool startsWithAngle = false;
+};
+
+constexpr TermForm formOf(TermKind kind) {
+    constexpr std::array<TermForm, kTermKinds> kForms{{{"Bond", 2, 2},
+                                                       {"G96Bond", 2, 2},
+                                                       {"Harmonic Pot.", 2, 2},
+                                                       {"Angle", 3, 2, true},
+                                                       {"G96Angle", 3, 2},
+                                                       {"U-B", 3, 4, true},
+                                                       {"Proper Dih.", 4, 2, true},
+                                                       {"Ryckaert-Bell.", 4, 6},
+                                                       {"Fourier Dih.", 4, 6},
+                                                       {"Improper Dih.", 4, 2, true},
+                                                       {"Per. Imp. Dih.", 4, 2, true},
+                                                       {"CMAP Dih.", 5, 0},
+                                                       {"LJ-14", 2, 2}}};
+    return kForms[static_cast<int>(kind)];
+}
+
+}  // namespace lockstep
