@@ -11,24 +11,26 @@ namespace {
 
 using Coefficients = std::array<double, kLongDegree + 1>;
 
-/// The Chebyshev series of `function(r)` in r^2, cut off at `degree`, as powers of r^2 - `centre`.
+/// The series of `function(r)` in Chebyshev polynomials of r^2, cut off at `degree`, as powers of r^2 -
+/// `centre`. They are of the third kind, whose error shrinks towards the cut-off, where most pairs are.
 template <class Function>
 std::array<float, kLongDegree + 1> approximate(const Function& function, double centre, int degree) {
     constexpr int kNodes = 64;
     Coefficients sum{};
     Coefficients chebyshev{1};
-    Coefficients previous{};
+    Coefficients previous{1};
     for (int order = 0; order <= degree; ++order) {
         double weight = 0;
         for (int node = 0; node < kNodes; ++node) {
             const double angle = kPi * (node + 0.5) / kNodes;
-            weight += function(std::sqrt(centre * (1 + std::cos(angle)))) * std::cos(order * angle);
+            weight += function(std::sqrt(centre * (1 + std::cos(angle)))) * std::cos(angle / 2) *
+                      std::cos((order + 0.5) * angle);
         }
-        const double doubling = order == 0 ? 1 : 2;
+
         Coefficients next{};
         for (int power = 0; power <= degree; ++power) {
-            sum[power] += weight * doubling / kNodes * chebyshev[power];
-            next[power] = (power > 0 ? doubling * chebyshev[power - 1] : 0) - previous[power];
+            sum[power] += weight * 2 / kNodes * chebyshev[power];
+            next[power] = (power > 0 ? 2 * chebyshev[power - 1] : 0) - previous[power];
         }
         previous = std::exchange(chebyshev, next);
     }
