@@ -48,6 +48,15 @@ Imaging imagingFor(const ListPlan& plan, const System& system, const Grouping& g
     return system.box.isRectangular() ? Imaging::Rectangular : Imaging::Triclinic;
 }
 
+/// The widest list that a skewed box takes, with a life shortened in step with the buffer.
+ListPlan narrowedToFit(const ListPlan& plan, const System& system) {
+    const double cutoff = system.interactions.cutoff;
+    const double radius = std::max(cutoff, system.box.smallestHeight() / 2);
+    const int interval =
+        1 + static_cast<int>((plan.searchInterval - 1) * (radius - cutoff) / (plan.outerRadius - cutoff));
+    return {interval, interval, radius, radius};
+}
+
 std::vector<ListPlan> candidatePlans(const System& system, const Grouping& grouping,
                                      std::optional<int> searchInterval) {
     const ListRequest& request = system.list;
@@ -55,7 +64,8 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
     if (request.driftTolerance <= 0 && searchInterval.value_or(inputInterval) <= inputInterval) {
         const int interval = searchInterval.value_or(inputInterval);
         const double radius = std::max(request.radius, system.interactions.cutoff);
-        return {{interval, interval, radius, radius}};
+        const ListPlan fixed{interval, interval, radius, radius};
+        return {searchInterval || fitsBox(fixed, system) ? fixed : narrowedToFit(fixed, system)};
     }
 
     // A fixed radius says nothing about a longer lifetime, which therefore gets the default tolerance.

@@ -104,6 +104,17 @@ void checkBuffer(System system, Side side, int searchInterval) {
     CHECK(drift < system.list.driftTolerance);
 }
 
+TEST_CASE("A fixed list too wide for a skewed box is narrowed and shortened", "[pairlist][cpu]") {
+    System system = loadFixture("polymer-triclinic");
+    const double cutoff = system.interactions.cutoff;
+    const double room = system.box.smallestHeight() / 2 - cutoff;
+    system.list = {.driftTolerance = -1, .radius = cutoff + 2 * room, .lifetime = 10};
+    const ListPlan lists = planFor(system, {}).schedule.lists;
+    CHECK(lists.outerRadius == system.box.smallestHeight() / 2);
+    CHECK(lists.searchInterval == 5);
+    CHECK_THROWS(planFor(system, {"-nstlist", "10"}));
+}
+
 TEST_ON_BOTH_SIDES("The outer and pruned lists hold exactly the near groups", "[pairlist]") {
     for (const Sample& sample : everyGeometry()) {
         CAPTURE(sample.name);
