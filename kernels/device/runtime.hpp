@@ -17,7 +17,6 @@ using EventHandle = CUevent_st*;
 struct Description {
     std::string name;
     std::string uuid;
-    int multiprocessors = 0;
     bool underMps = false;
 };
 

@@ -55,7 +55,7 @@ Description describeSelected() {
     if (cudaDeviceGetAttribute(&underMps, static_cast<cudaDeviceAttr>(kMpsEnabled), device) != cudaSuccess) {
         cudaGetLastError();
     }
-    return {properties.name, uuid, properties.multiProcessorCount, underMps != 0};
+    return {properties.name, uuid, underMps != 0};
 }
 
 void checkLaunch() {
