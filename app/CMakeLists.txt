@@ -1,4 +1,5 @@
 add_subdirectory(io/tpr)
+add_subdirectory(step)
 add_subdirectory(systems)
 
 lockstep_library(app
@@ -6,10 +7,7 @@ lockstep_library(app
             io/json_report.cpp io/log_text.cpp io/output_file.cpp io/progress.cpp io/trace.cpp io/trr.cpp
             setup/flags.cpp setup/input.cpp setup/job.cpp setup/links.cpp setup/machine.cpp setup/options.cpp
             setup/planning.cpp setup/transport_choice.cpp
-            step/comparison.cpp step/energies.cpp step/faults.cpp step/force_tasks.cpp step/mesh_rank.cpp
-            step/mesh_roles.cpp step/particle_rank.cpp step/particle_step.cpp step/phase_timers.cpp step/schedule.cpp
-            step/shares.cpp step/simulation.cpp
-    USES bonded decomposition nonbonded pme systems tpr update)
+    USES step systems tpr)
 target_link_libraries(lockstep_app PRIVATE cxxopts::cxxopts nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_app PUBLIC LOCKSTEP_VERSION="${PROJECT_VERSION}")
 

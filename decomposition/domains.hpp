@@ -14,22 +14,20 @@ public:
     /// `ranks` are the particle ranks. `stream` is the boundary stream on the side of the state. Interactions
     /// span `range` nm at most.
     Domains(const Communicator& ranks, Transport& transport, AtomData& atoms, const Stream& stream,
-            const Box& box, const CellGrid& grid, double range)
-        : box_(box),
-          rankGrid_(atoms.view(stream.side()).domain.grid),
+            const CellGrid& grid, double range)
+        : view_(atoms.view(stream.side())),
           range_(range),
           exchange_(transport, ranks.rank(), atoms.view(stream.side()).layout.groupSize, stream),
           migration_(ranks, exchange_, atoms, stream),
           halo_(ranks, exchange_, atoms, stream, grid) {}
 
     /// Migrates, sorts the home groups with `sort` and plans the halo. With `widen`, this halo and all later
-    /// ones reach
-    /// further, which changes no result. Collective, with `standBy` on other ranks.
+    /// ones reach further, which changes no result. Collective, with `standBy` on other ranks.
     void repartition(SpatialSort& sort, bool widen) {
         range_ *= widen ? 1.25 : 1;
         const float unitReach = migration_.run();
         sort.sortHome();
-        halo_.plan(HaloShape(box_, rankGrid_, range_, unitReach));
+        halo_.plan(HaloShape(view_.box, view_.domain.grid, range_, unitReach));
     }
 
     /// A mesh rank's share of a repartition: commits are collective over all ranks.
@@ -41,8 +39,7 @@ public:
     [[nodiscard]] Halo& halo() { return halo_; }
 
 private:
-    Box box_;
-    Int3 rankGrid_;
+    const AtomView& view_;
     double range_;
     Exchange exchange_;
     Migration migration_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "kernels/core/vec3.hpp"
@@ -24,6 +25,7 @@ struct LayoutProblem {
     Double3 heights;  ///< Of the box, in nm.
     double listRadius = 0;
     bool usesMesh = false;
+std::string undividable;  ///< If not empty, the feature that keeps all atoms on one rank.
 };
 
 /// The grid of `ranks` domains with the least halo, if any has domains at least half the list radius thick.

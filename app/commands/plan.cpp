@@ -77,10 +77,10 @@ ExitCode runPlan(const Options& options) {
     if (input.unsupported.empty()) {
         try {
             constexpr int kMostRanksListed = 64;
-            const ListPlan lists =
-                planLists(input.system, groupAtoms(input.system.topology), options.searchInterval);
+            const Grouping grouping = groupAtoms(input.system.topology);
+            const ListPlan lists = planLists(input.system, grouping, options.searchInterval);
             printLine("Pair list", describeLists(lists));
-            layouts = validLayouts(layoutProblemOf(input.system, lists), kMostRanksListed);
+            layouts = validLayouts(layoutProblemOf(input.system, grouping, lists), kMostRanksListed);
         } catch (const Error& error) {
             input.unsupported.emplace_back(error.what());
         }

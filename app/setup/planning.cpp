@@ -70,8 +70,8 @@ Schedule scheduleOf(const Dynamics& dynamics, const Options& options, const List
 
 }  // namespace
 
-LayoutProblem layoutProblemOf(const System& system, const ListPlan& lists) {
-    return {system.box.heights(), lists.outerRadius, system.interactions.usesMesh};
+LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists) {
+    return {system.box.heights(), lists.outerRadius, system.interactions.usesMesh, grouping.undividable};
 }
 
 RunPlan planRun(const System& system, const Options& options, const Resources& resources) {
@@ -80,7 +80,7 @@ RunPlan planRun(const System& system, const Options& options, const Resources& r
                  .traces = options.output.trace.has_value()};
     plan.schedule =
         scheduleOf(system.dynamics, options, planLists(system, plan.grouping, options.searchInterval));
-    plan.ranks = chooseLayout(layoutProblemOf(system, plan.schedule.lists), resources.ranks,
+    plan.ranks = chooseLayout(layoutProblemOf(system, plan.grouping, plan.schedule.lists), resources.ranks,
                               options.meshRanks, options.grid);
     plan.placement = placeTasks(system, options, resources, plan.notes);
     if (system.list.driftTolerance <= 0 && options.searchInterval > system.list.lifetime) {

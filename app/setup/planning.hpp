@@ -12,7 +12,7 @@ struct Resources {
     Environment environment;
 };
 
-LayoutProblem layoutProblemOf(const System& system, const ListPlan& lists);
+LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists);
 
 /// Decides the run. A pure function; it throws `ExitCode::BadInput` or `ExitCode::Unavailable`.
 RunPlan planRun(const System& system, const Options& options, const Resources& resources);

@@ -6,17 +6,17 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/core/tally.hpp"
-#include "kernels/model/corrections.hpp"
+#include "app/step/potential_book.hpp"
 
 namespace lockstep {
 
 /// The energies of one step.
 struct Energies {
     std::int64_t step = 0;
-    std::vector<std::pair<std::string_view, double>> terms;  ///< By GROMACS's names, in its order.
-    std::array<double, 6> virial{};                          ///< xx, yy, zz, xy, xz, yz
-    double conserved = 0;  ///< The total energy less what the thermostat has added.
+    NamedValues terms;
+    NamedValues details;  ///< What only the energy file has: the box, tensors and each group's temperature.
+    std::array<double, 6> virial{};  ///< xx, yy, zz, xy, xz, yz
+    double conserved = 0;            ///< The total energy less what the thermostat has added.
 
     /// Throws `std::out_of_range` for a term that the system lacks.
     [[nodiscard]] double operator[](std::string_view name) const;
@@ -31,8 +31,7 @@ public:
                                    double thermostatEnergy) const;
 
 private:
-    Corrections corrections_;
-    std::array<bool, kEnergyTerms> present_{};
+    PotentialBook potential_;
     double volume_, degreesOfFreedom_;
     bool hasThermostat_;
 };

@@ -6,8 +6,7 @@ PairTask::PairTask(const AtomData& atoms, Region region, const System& system, c
                    const CellGrid& grid)
     : ForceTask(atoms, plan.placement.pairs, region),
       list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists, grid),
-      nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping,
-                 plan.schedule.lists.imaging) {}
+      nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {}
 
 void PairTask::findWork(const StepContext& context, Share& share, PhaseTimers& timers) {
     const auto timer =
@@ -23,6 +22,19 @@ void PairTask::compute(const StepWork& work, const StepContext& context, PhaseTi
     }
     const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
     nonbonded_.compute(list_.rows(), context);
+}
+
+std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, const System& system,
+                                                       const RunPlan& plan, const CellGrid& grid) {
+    std::vector<std::unique_ptr<ForceTask>> tasks;
+    tasks.push_back(std::make_unique<PairTask>(atoms, Region::Interior, system, plan, grid));
+    if (plan.hasHalo()) {
+        tasks.push_back(std::make_unique<PairTask>(atoms, Region::Boundary, system, plan, grid));
+    }
+    if (plan.placement.bonded) {
+        tasks.push_back(std::make_unique<BondedTask>(atoms, *plan.placement.bonded, system, plan.grouping));
+    }
+    return tasks;
 }
 
 void BondedTask::findWork(const StepContext& /*context*/, Share& share, PhaseTimers& timers) {

@@ -55,4 +55,8 @@ private:
     Bonded bonded_;
 };
 
+/// In the order in which they run.
+std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, const System& system,
+                                                       const RunPlan& plan, const CellGrid& grid);
+
 }  // namespace lockstep

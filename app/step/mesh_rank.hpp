@@ -15,6 +15,7 @@ public:
     /// The particle ranks' start needs nothing of this one.
     static void start() {}
     void step(const StepWork& work);
+    void setBox(const Box& box) { server_.setBox(box); }
     /// Returns and resets what the steps so far have tallied.
     Tally takeTally();
     [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }

@@ -1,6 +1,29 @@
 #include "app/step/mesh_roles.hpp"
 
 namespace lockstep {
+namespace {
+
+MeshAtoms homeAtoms(const AtomView& view) {
+    const auto slots = static_cast<std::size_t>(view.layout.homeSlots());
+    return {{view.positions, slots}, {view.meshForces, slots}};
+}
+
+}  // namespace
+
+std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan, const Peers& peers,
+                                       const Stream& stream, PhaseTimers& timers) {
+    if (!plan.placement.mesh) {
+        return std::make_unique<MeshRole>();
+    }
+    if (peers.world.rank() == plan.ranks.meshHost()) {
+        return std::make_unique<MeshServer>(system, plan.ranks, peers.mesh.get(), stream, timers);
+    }
+    return std::make_unique<MeshClient>(*peers.mesh, plan.ranks.meshHost(), stream, timers);
+}
+
+void MeshClient::repartition(const AtomView& own, const std::vector<Share>& /*shares*/) {
+    link_.attach(homeAtoms(own));
+}
 
 void MeshClient::start(const StepWork& /*work*/, const StepContext& /*context*/) {
     timers_.begin(Phase::SendPositions, stream_);
@@ -26,9 +49,9 @@ MeshServer::MeshServer(const System& system, const RankLayout& ranks, Transport*
     }
 }
 
-void MeshServer::repartition(MeshAtoms own, const std::vector<Share>& shares) {
+void MeshServer::repartition(const AtomView& own, const std::vector<Share>& shares) {
     if (own_) {
-        own_->setAtoms(own);
+        own_->setAtoms(homeAtoms(own));
     }
     for (Client& client : clients_) {
         const int slots = shares[client.link.peer()].slots;
@@ -99,7 +122,7 @@ void MeshServer::spread(MeshSource& source) {
 
 void MeshServer::gather(MeshSource& source) {
     const auto timer = timers_.time(Phase::MeshGather, stream_);
-    source.gather();
+    source.gather(mesh_.reciprocal());
 }
 
 void MeshServer::finish() {

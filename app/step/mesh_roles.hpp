@@ -4,8 +4,9 @@
 #include <memory>
 #include <vector>
 
+#include "app/step/peers.hpp"
 #include "app/step/phase_timers.hpp"
-#include "app/step/schedule.hpp"
+#include "app/step/run_plan.hpp"
 #include "app/step/shares.hpp"
 #include "decomposition/mesh_link.hpp"
 #include "decomposition/rank_layout.hpp"
@@ -20,7 +21,10 @@ public:
     virtual ~MeshRole() = default;
 
     /// The rank's own atoms, and every rank's share. The transport must be committed next.
-    virtual void repartition(MeshAtoms /*own*/, const std::vector<Share>& /*shares*/) {}
+    virtual void repartition(const AtomView& /*own*/, const std::vector<Share>& /*shares*/) {}
+
+    /// For the steps from now on.
+    virtual void setBox(const Box& /*box*/) {}
 
     /// Queues what needs no other rank. The stream must have waited for the positions.
     virtual void start(const StepWork& /*work*/, const StepContext& /*context*/) {}
@@ -37,7 +41,7 @@ public:
     MeshClient(Transport& transport, int meshHost, const Stream& stream, PhaseTimers& timers)
         : stream_(stream), timers_(timers), link_(transport, meshHost, stream) {}
 
-    void repartition(MeshAtoms own, const std::vector<Share>& /*shares*/) override { link_.attach(own); }
+    void repartition(const AtomView& own, const std::vector<Share>& shares) override;
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
     void finish() override { link_.finishReceiving(); }
@@ -54,7 +58,8 @@ public:
     MeshServer(const System& system, const RankLayout& ranks, Transport* transport, const Stream& stream,
                PhaseTimers& timers);
 
-    void repartition(MeshAtoms own, const std::vector<Share>& shares) override;
+    void repartition(const AtomView& own, const std::vector<Share>& shares) override;
+    void setBox(const Box& box) override { mesh_.setBox(box); }
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
     void computeOnHost() override;
@@ -81,5 +86,9 @@ private:
     StepContext context_;
     bool regroups_ = false;
 };
+
+/// The role of a particle rank.
+std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan, const Peers& peers,
+                                       const Stream& stream, PhaseTimers& timers);
 
 }  // namespace lockstep

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/device/launch.hpp"
+
 
 namespace lockstep {
 namespace {
@@ -20,17 +20,6 @@ SumOverRanks sumOver(const Communicator& ranks) {
     };
 }
 
-std::unique_ptr<MeshRole> meshRoleOf(const System& system, const RunPlan& plan, const Peers& peers,
-                                     const Stream& stream, PhaseTimers& timers) {
-    if (!plan.placement.mesh) {
-        return std::make_unique<MeshRole>();
-    }
-    if (peers.world.rank() == plan.ranks.meshHost()) {
-        return std::make_unique<MeshServer>(system, plan.ranks, peers.mesh.get(), stream, timers);
-    }
-    return std::make_unique<MeshClient>(*peers.mesh, plan.ranks.meshHost(), stream, timers);
-}
-
 }  // namespace
 
 ParticleRank::ParticleRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers)
@@ -44,31 +33,29 @@ ParticleRank::ParticleRank(const System& system, const RunPlan& plan, const Peer
       meshStream_(placement_.mesh.value_or(Side::Host), Priority::Urgent),
       grid_(system.box, plan.schedule.lists.outerRadius, plan.grouping.groupCount()),
       sort_(haloStream(), atoms_.view(placement_.update), grid_),
-      mesh_(meshRoleOf(system, plan, peers, meshStream_, timers)),
+      tasks_(makeForceTasks(atoms_, system, plan, grid_)),
+      mesh_(makeMeshRole(system, plan, peers, meshStream_, timers)),
       leapfrog_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
       coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping,
                 sumOver(*peers.sameRole)),
       energyBook_(system) {
-    tasks_.push_back(std::make_unique<PairTask>(atoms_, Region::Interior, system, plan, grid_));
     if (peers.halo) {
-        domains_ = std::make_unique<Domains>(*peers.sameRole, *peers.halo, atoms_, haloStream(), system.box,
-                                             grid_, plan.schedule.lists.outerRadius);
-        tasks_.push_back(std::make_unique<PairTask>(atoms_, Region::Boundary, system, plan, grid_));
-    }
-    if (placement_.bonded) {
-        tasks_.push_back(std::make_unique<BondedTask>(atoms_, *placement_.bonded, system, plan.grouping));
+        domains_ = std::make_unique<Domains>(*peers.sameRole, *peers.halo, atoms_, haloStream(), grid_,
+                                             plan.schedule.lists.outerRadius);
     }
 }
 
 void ParticleRank::start() {
     const Schedule& schedule = plan_.schedule;
+leapfrog_.findWork();
     if (!system_.dynamics.continuation) {
         leapfrog_.constrainStart(atoms_.context(placement_.update, schedule.firstStep, false));
         if (schedule.intervals.momentumRemoval > 0) {
             coupling_.removeMomentum();
         }
     }
-    coupling_.measureBefore(schedule.firstStep);
+    leapfrog_.placeSites();
+coupling_.measureBefore(schedule.firstStep);
 }
 
 /// The step before was reviewed, so every stream is idle.
@@ -78,9 +65,8 @@ void ParticleRank::repartition(const StepWork& work) {
     for (const Share& share : shares) {
         listEntries_ += share.listEntries;
     }
-    const AtomView& view = atoms_.view(meshStream_.side());
-    const auto slots = static_cast<std::size_t>(placement_.mesh ? view.layout.homeSlots() : 0);
-    mesh_->repartition({{view.positions, slots}, {view.meshForces, slots}}, shares);
+    leapfrog_.findWork();
+mesh_->repartition(atoms_.view(meshStream_.side()), shares);
     if (peers_.mesh) {
         peers_.mesh->commit();
     }
@@ -100,10 +86,7 @@ Share ParticleRank::takeShare(const StepWork& work, bool widen) {
     return share;
 }
 
-void ParticleRank::sampleAtoms() {
-    const AtomView& view = atoms_.view(placement_.update);
-    launch(updateStream(), view.layout.homeSlots(), SampleAtoms{view, samples_.data()});
-}
+
 
 Snapshot ParticleRank::gatherSnapshot(std::int64_t step) const {
     const int slots = atoms_.view(placement_.update).layout.homeSlots();

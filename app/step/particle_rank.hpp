@@ -10,7 +10,7 @@
 #include "app/step/peers.hpp"
 #include "decomposition/domains.hpp"
 #include "kernels/atoms/atom_sample.hpp"
-#include "kernels/update/coupling.hpp"
+#include "kernels/coupling/coupling.hpp"
 #include "kernels/update/leapfrog.hpp"
 
 namespace lockstep {
@@ -40,7 +40,6 @@ public:
 private:
     void repartition(const StepWork& work);
     Share takeShare(const StepWork& work, bool widen);
-    void sampleAtoms();
 
     void shareHomePositions();
     void startMesh(const StepWork& work);

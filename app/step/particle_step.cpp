@@ -31,7 +31,7 @@ void ParticleRank::step(const StepWork& work) {
     atoms_.setField(system_.fieldAt(work.step));
 
     if (work.takesSnapshot()) {
-        sampleAtoms();
+        leapfrog_.sample(samples_.data());
     }
     integrate(work);
 }
@@ -140,7 +140,7 @@ void ParticleRank::integrate(const StepWork& work) {
     {
         const auto timer = timers_.time(Phase::Update, updateStream());
         leapfrog_.step(atoms_.context(placement_.update, work.step, work.computesEnergy),
-                       work.rescalesVelocities ? coupling_.drawVelocityFactors(work.step) : nullptr);
+                       {work.rescalesVelocities ? coupling_.drawVelocityFactors(work.step) : nullptr});
     }
     if (work.measuresKineticEnergy) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());

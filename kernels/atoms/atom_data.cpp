@@ -60,9 +60,10 @@ AtomData::AtomData(const System& system, const Grouping& grouping, const Placeme
     fill(velocities_, state.velocities);
     fill(tallies_, std::vector<Tally>(1));
     views_.fill({.domain = domain,
-                 .metric = Metric(system.box),
+
                  .forceScale = chooseForceScale(system),
                  .solventShape = grouping.solventShape});
+    setBox(system.box);
     setLayout(state.layout);
 }
 
@@ -99,6 +100,13 @@ void AtomData::setLayout(const Layout& layout) {
         view.boundaryForces = boundaryForces_.on(side);
         view.meshForces = meshForces_.on(side);
         view.bondedForces = bondedForces_.on(side);
+    }
+}
+
+void AtomData::setBox(const Box& box) {
+    for (AtomView& view : views_) {
+        view.box = box;
+        view.metric = Metric(box);
     }
 }
 

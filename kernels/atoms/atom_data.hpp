@@ -41,6 +41,8 @@ public:
 
     /// Makes room for `layout`, keeping what the arrays hold. The streams must be idle.
     void setLayout(const Layout& layout);
+    /// For work queued from now on. Positions are fractions of the box, so they follow it.
+    void setBox(const Box& box);
     /// The force on a unit charge, in kJ/mol/nm, for work queued from now on.
     void setField(Double3 field);
     void setReturnedForces(const ReturnedForces& returned);

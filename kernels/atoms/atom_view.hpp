@@ -71,7 +71,8 @@ struct ReturnedForces {
 struct AtomView {
     Layout layout;
     Domain domain;
-    Metric metric;
+    Box box;
+    Metric metric;  ///< Of `box`.
     float forceScale = 1;
     int solventShape = -1;
     Float3 field;  ///< This step's electric force on a unit charge, times `forceScale`.

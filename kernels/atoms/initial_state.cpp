@@ -28,7 +28,7 @@ InitialState::InitialState(const System& system, const Grouping& grouping, const
         places[group.global] = slot / size;
         if (const int atom = grouping.atomOfSlot[group.global * size + slot % size]; atom != kBlank) {
             const auto charge =
-                static_cast<float>(grouping.atomOf(topology, group.shape, slot % size)->charge);
+                static_cast<float>(grouping.atomOf(topology, group.shape, slot % size)->plainCharge());
             positions[slot] = system.box.toPosition(system.positions[atom], charge);
             velocities[slot] = {system.velocities[atom].as<float>(), groupOf(topology.couplingGroups, atom),
                                 groupOf(topology.momentumGroups, atom)};

@@ -54,6 +54,9 @@ struct ComputeTerm {
                     }
                     return result;
                 });
+            case TermKind::ChargedPair14:
+            case TermKind::ListedPair:
+            case TermKind::DihedralRestraint:
             case TermKind::Count:
                 return;
         }

@@ -55,6 +55,11 @@ struct Box {
     [[nodiscard]] std::array<Double3, 3> rows() const {
         return {{{vectors.xx, 0, 0}, {vectors.yx, vectors.yy, 0}, {vectors.zx, vectors.zy, vectors.zz}}};
     }
+    /// Stretched along x, y and z.
+    [[nodiscard]] Box scaled(Double3 by) const {
+        return {{vectors.xx * by.x, vectors.yx * by.x, vectors.yy * by.y, vectors.zx * by.x,
+                 vectors.zy * by.y, vectors.zz * by.z}};
+    }
     [[nodiscard]] double volume() const { return vectors.xx * vectors.yy * vectors.zz; }
     [[nodiscard]] bool isRectangular() const { return vectors.yx == 0 && vectors.zx == 0 && vectors.zy == 0; }
 

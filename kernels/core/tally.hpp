@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "kernels/core/arithmetic.hpp"
+#include "kernels/core/lambda.hpp"
 #include "kernels/core/term_kinds.hpp"
 #include "kernels/core/vec3.hpp"
 
@@ -93,8 +94,11 @@ struct SymmetricTensor {
     }
 };
 
-/// Potential energies and the virial, -1/2 sum of r (x) F, in kJ/mol.
-struct EnergySums : Sums<kEnergyTerms + 6> {
+/// Potential energies, the virial, -1/2 sum of r (x) F, and the energy's slope along each lambda, in kJ/mol.
+struct EnergySums : Sums<kEnergyTerms + 6 + kLambdas> {
+    LOCKSTEP_HD void addSlope(Lambda part, float slope) {
+        add(kEnergyTerms + 6 + static_cast<int>(part), slope);
+    }
     LOCKSTEP_HD void addEnergy(EnergyTerm term, float energy) { add(static_cast<int>(term), energy); }
 
     LOCKSTEP_HD void addVirial(const SymmetricTensor& tensor, float factor) {
@@ -105,6 +109,9 @@ struct EnergySums : Sums<kEnergyTerms + 6> {
     }
 
     [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
+    [[nodiscard]] double slope(Lambda part) const {
+        return (*this)[kEnergyTerms + 6 + static_cast<int>(part)];
+    }
     [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
 };
 

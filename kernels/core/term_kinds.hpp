@@ -20,6 +20,9 @@ enum class TermKind {
     ImproperDihedral,   ///< Like `ProperDihedral`.
     CorrectionMap,      ///< The index of the map.
     Pair14,             ///< C6, C12.
+    ChargedPair14,      ///< A factor on the charges' product, the two charges, C6, C12.
+    ListedPair,         ///< The two charges, C6, C12.
+    DihedralRestraint,  ///< Rest angle, half the width of the flat bottom, force constant.
     Count
 };
 constexpr int kTermKinds = static_cast<int>(TermKind::Count);
@@ -29,24 +32,27 @@ constexpr int kMostTermParameters = 6;
 struct TermForm {
     const char* energyName;  ///< GROMACS's.
     int atoms;
-    int reals;  ///< The parameters but for a final whole number.
-    bool startsWithAngle = false;
+    int reals;              ///< The parameters but for a final whole number.
+    int leadingAngles = 0;  ///< How many of the first parameters are angles.
 };
 
 constexpr TermForm formOf(TermKind kind) {
     constexpr std::array<TermForm, kTermKinds> kForms{{{"Bond", 2, 2},
                                                        {"G96Bond", 2, 2},
                                                        {"Harmonic Pot.", 2, 2},
-                                                       {"Angle", 3, 2, true},
+                                                       {"Angle", 3, 2, 1},
                                                        {"G96Angle", 3, 2},
-                                                       {"U-B", 3, 4, true},
-                                                       {"Proper Dih.", 4, 2, true},
+                                                       {"U-B", 3, 4, 1},
+                                                       {"Proper Dih.", 4, 2, 1},
                                                        {"Ryckaert-Bell.", 4, 6},
                                                        {"Fourier Dih.", 4, 6},
-                                                       {"Improper Dih.", 4, 2, true},
-                                                       {"Per. Imp. Dih.", 4, 2, true},
+                                                       {"Improper Dih.", 4, 2, 1},
+                                                       {"Per. Imp. Dih.", 4, 2, 1},
                                                        {"CMAP Dih.", 5, 0},
-                                                       {"LJ-14", 2, 2}}};
+                                                       {"LJ-14", 2, 2},
+                                                       {"LJ-14", 2, 5},
+                                                       {"LJ (SR)", 2, 4},
+                                                       {"Dih. Rest.", 4, 3, 2}}};
     return kForms[static_cast<int>(kind)];
 }
 

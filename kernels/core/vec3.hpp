@@ -55,6 +55,11 @@ LOCKSTEP_HD Vec3<T> normalized(Vec3<T> a) {
     return a * (1 / length(a));
 }
 
+template <class T>
+LOCKSTEP_HD Vec3<T> timesEach(Vec3<T> a, Vec3<T> b) {
+    return {a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
 /// a * factor + b, with one rounding a component.
 template <class T>
 LOCKSTEP_HD Vec3<T> multiplyAdd(Vec3<T> a, T factor, Vec3<T> b) {

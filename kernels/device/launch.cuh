@@ -42,10 +42,13 @@ __device__ __forceinline__ void addWarpSums(Total& sums, Total* total) {
     if constexpr (Total::kActive) {
 #pragma unroll
         for (std::size_t index = 0; index < sums.values.size(); ++index) {
-            sums.values[index] = sumOverLanes(sums.values[index], kWarpSize);
-        }
-        if (threadIdx.x % kWarpSize == 0) {
-            sums.addTo(*total);
+            // Most kernels add to few of the sums.
+            if (__any_sync(kWholeWarp, sums.values[index] != 0) != 0) {
+                const std::int64_t sum = sumOverLanes(sums.values[index], kWarpSize);
+                if (threadIdx.x % kWarpSize == 0) {
+                    addAtomically(total->values[index], sum);
+                }
+            }
         }
     }
 }

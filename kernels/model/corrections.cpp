@@ -34,9 +34,11 @@ LennardJones meanLennardJones(const Topology& topology) {
     return pairs > 0 ? LennardJones{sum.c6 / pairs, sum.c12 / pairs} : LennardJones{};
 }
 
+}  // namespace
+
 /// Adds what the cut-off and the modifiers leave out of the term `coefficient / r^Power` in a uniform fluid.
 template <int Power>
-void addTail(const System& system, double coefficient, bool withVirial, Corrections& corrections) {
+void CorrectionModel::addTail(const System& system, double coefficient, bool withVirial) {
     const Interactions& interactions = system.interactions;
     const PowerModifier<Power, double> modifier(interactions);
     const double end = interactions.lennardJonesEnd();
@@ -57,44 +59,48 @@ void addTail(const System& system, double coefficient, bool withVirial, Correcti
     }
 
     const double atoms = system.atoms();
-    const double density = atoms / system.box.volume();
-    corrections.dispersionEnergy += coefficient * atoms / 2 * (density * energy - modifier.shift);
+    constant_.dispersionEnergy -= coefficient * atoms / 2 * modifier.shift;
+    timesVolume_.dispersionEnergy += coefficient * square(atoms) / 2 * energy;
     if (withVirial) {
-        corrections.dispersionVirial -= coefficient * atoms * density * radial / 12;
+        timesVolume_.dispersionVirial -= coefficient * square(atoms) * radial / 12;
     }
 }
 
-}  // namespace
-
-Corrections computeCorrections(const System& system) {
+CorrectionModel::CorrectionModel(const System& system) {
     using enum DispersionCorrection;
     const Interactions& interactions = system.interactions;
-    Corrections corrections;
 
     const DispersionCorrection kind = interactions.dispersionCorrection;
     if (kind != None) {
         const LennardJones mean = meanLennardJones(system.topology);
         const bool withVirial = kind == EnergyAndPressure || kind == AllEnergyAndPressure;
-        addTail<6>(system, -mean.c6, withVirial, corrections);
+        addTail<6>(system, -mean.c6, withVirial);
         if (kind == AllEnergy || kind == AllEnergyAndPressure) {
-            addTail<12>(system, mean.c12, withVirial, corrections);
+            addTail<12>(system, mean.c12, withVirial);
         }
     }
 
     if (interactions.usesMesh) {
         const double beta = interactions.beta();
-        const double volume = system.box.volume();
-        corrections.coulombSelfEnergy =
+        constant_.coulombSelfEnergy =
             -interactions.coulombFactor * beta / std::sqrt(kPi) * system.topology.sumOfSquaredCharges();
-        corrections.netChargeEnergy = -interactions.coulombFactor * kPi *
-                                      square(system.topology.totalCharge()) / (2 * volume * square(beta));
-        // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
-        corrections.netChargeVirial = -corrections.netChargeEnergy / volume;
+        timesVolume_.netChargeEnergy =
+            -interactions.coulombFactor * kPi * square(system.topology.totalCharge()) / (2 * square(beta));
+
     } else if (interactions.reactionField) {
-        corrections.coulombSelfEnergy = -interactions.coulombFactor * interactions.reactionFieldShift() / 2 *
-                                        system.topology.sumOfSquaredCharges();
+        constant_.coulombSelfEnergy = -interactions.coulombFactor * interactions.reactionFieldShift() / 2 *
+                                      system.topology.sumOfSquaredCharges();
     }
-    return corrections;
+}
+
+Corrections CorrectionModel::at(double volume) const {
+    return {
+        .dispersionEnergy = constant_.dispersionEnergy + timesVolume_.dispersionEnergy / volume,
+        .dispersionVirial = timesVolume_.dispersionVirial / volume,
+        .coulombSelfEnergy = constant_.coulombSelfEnergy,
+        .netChargeEnergy = timesVolume_.netChargeEnergy / volume,
+        // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
+        .netChargeVirial = -timesVolume_.netChargeEnergy / square(volume)};
 }
 
 }  // namespace lockstep

@@ -14,6 +14,17 @@ struct Corrections {
     double netChargeVirial = 0;
 };
 
-Corrections computeCorrections(const System& system);
+class CorrectionModel {
+public:
+    explicit CorrectionModel(const System& system);
+
+    [[nodiscard]] Corrections at(double volume) const;
+
+private:
+    template <int Power>
+    void addTail(const System& system, double coefficient, bool withVirial);
+
+    Corrections constant_, timesVolume_;
+};
 
 }  // namespace lockstep

@@ -49,6 +49,9 @@ struct Grouping {
     /// A bound on the distance from an anchor to the rest of its group, in nm.
     double reach = 0;
 
+/// If not empty, the feature that keeps all atoms on one rank.
+std::string undividable;
+
     [[nodiscard]] int groupCount() const { return static_cast<int>(groups.size()); }
     [[nodiscard]] int slotCount() const { return groupCount() * groupSize; }
 

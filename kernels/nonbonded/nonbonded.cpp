@@ -32,7 +32,7 @@ PairPotential potentialOf(const Interactions& interactions) {
     return potential;
 }
 
-/// The topology's table with one more type, the last, for blanks.
+/// The topology's table with one more type, the last, for blanks and perturbed atoms.
 std::vector<PairCoefficients> tableOf(const Topology& topology, float forceScale) {
     const int types = topology.atomTypes + 1;
     std::vector<PairCoefficients> table(static_cast<std::size_t>(types) * types);
@@ -52,7 +52,7 @@ std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& groupi
     for (int shape = 0; shape < std::ssize(shapes); ++shape) {
         for (int member = 0; member < grouping.groupSize; ++member) {
             const Atom* atom = grouping.atomOf(topology, shape, member);
-            shapes[shape].types[member] = atom != nullptr ? atom->type : topology.atomTypes;
+            shapes[shape].types[member] = atom != nullptr && !atom->stateB ? atom->type : topology.atomTypes;
         }
         shapes[shape].ownExclusions = std::ranges::find(excluded[shape], 0, &ExcludedGroup::offset)->mask;
     }
@@ -62,7 +62,7 @@ std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& groupi
 }  // namespace
 
 Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
-                     const Grouping& grouping, Imaging imaging)
+                     const Grouping& grouping)
     : stream_(stream), atoms_(atoms) {
     const Topology& topology = system.topology;
     const std::vector<PairShape> shapes = shapesOf(topology, grouping);
@@ -71,7 +71,7 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
     shapes_ = Buffer(stream, shapes);
     table_ = Buffer(stream, table);
     inputs_ = {.region = region,
-               .imaging = imaging,
+
                .potential = potentialOf(system.interactions),
                .chargeFactor = static_cast<float>(chargeFactor),
                .shapes = shapes_.data(),

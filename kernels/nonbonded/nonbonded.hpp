@@ -9,7 +9,7 @@ namespace lockstep {
 class Nonbonded {
 public:
     Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
-              const Grouping& grouping, Imaging imaging);
+              const Grouping& grouping);
 
     /// Overwrites the pair forces of its region.
     void compute(const Rows& rows, const StepContext& context);

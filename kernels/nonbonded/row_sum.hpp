@@ -22,7 +22,7 @@ struct PairInputs {
     StepContext context;
     Region region = Region::Interior;
     Rows rows;
-    Imaging imaging = Imaging::PerPair;
+
     PairPotential potential;
     float chargeFactor = 0;  ///< Coulomb's constant times the force scale.
 
@@ -187,7 +187,7 @@ private:
 /// Calls `body.operator()<Row>()` with the `RowSum` that suits `inputs`.
 template <class Body>
 void withRowSum(const PairInputs& inputs, const Body& body) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.imaging, [&]<class Frame>() {
         dispatch<0, kShortDegree, kLongDegree>(inputs.potential.ewald.forceDegree, [&](auto degree) {
             body.template operator()<RowSum<Frame, decltype(degree)::value>>();
         });

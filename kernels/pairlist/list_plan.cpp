@@ -35,23 +35,21 @@ double costOf(const ListPlan& plan, const System& system, const Grouping& groupi
     return entries(plan.innerRadius) + perSearch / plan.searchInterval;
 }
 
-/// In a skewed box, wrapping finds the nearest image only within half the smallest height.
-bool fitsBox(const ListPlan& plan, const System& system) {
-    return system.box.isRectangular() || plan.outerRadius <= system.interactions.cutoff ||
-           2 * plan.outerRadius <= system.box.smallestHeight();
+/// A barostat needs room to shrink the box.
+Box smallestExpectedBox(const System& system) {
+    constexpr double kShrinkage = 0.97;
+    return system.dynamics.intervals.barostat > 0 ? system.box.scaled({kShrinkage, kShrinkage, kShrinkage})
+                                                  : system.box;
 }
 
-Imaging imagingFor(const ListPlan& plan, const System& system, const Grouping& grouping) {
-    if (grouping.groupSize > 1 && 2 * (plan.outerRadius + grouping.reach) >= system.box.smallestHeight()) {
-        return Imaging::PerPair;
-    }
-    return system.box.isRectangular() ? Imaging::Rectangular : Imaging::Triclinic;
+bool fitsBox(const ListPlan& plan, const System& system) {
+    return fitsBox(plan, system.interactions.cutoff, smallestExpectedBox(system));
 }
 
 /// The widest list that a skewed box takes, with a life shortened in step with the buffer.
 ListPlan narrowedToFit(const ListPlan& plan, const System& system) {
     const double cutoff = system.interactions.cutoff;
-    const double radius = std::max(cutoff, system.box.smallestHeight() / 2);
+    const double radius = std::max(cutoff, smallestExpectedBox(system).smallestHeight() / 2);
     const int interval =
         1 + static_cast<int>((plan.searchInterval - 1) * (radius - cutoff) / (plan.outerRadius - cutoff));
     return {interval, interval, radius, radius};
@@ -103,6 +101,17 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
 
 }  // namespace
 
+bool fitsBox(const ListPlan& plan, double cutoff, const Box& box) {
+    return box.isRectangular() || plan.outerRadius <= cutoff || 2 * plan.outerRadius <= box.smallestHeight();
+}
+
+Imaging imagingFor(const ListPlan& plan, const Box& box, const Grouping& grouping) {
+    if (grouping.groupSize > 1 && 2 * (plan.outerRadius + grouping.reach) >= box.smallestHeight()) {
+        return Imaging::PerPair;
+    }
+    return box.isRectangular() ? Imaging::Rectangular : Imaging::Triclinic;
+}
+
 ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval) {
     if (grouping.groupCount() > std::int64_t{1} << placeBits(grouping.groupSize)) {
         throw Error(ExitCode::BadInput,
@@ -118,13 +127,11 @@ ListPlan planLists(const System& system, const Grouping& grouping, std::optional
                         "smaller -nstlist or rlist",
                         leastRadius, system.box.smallestHeight()));
     }
-    ListPlan best = *std::ranges::min_element(plans, {}, [&](const ListPlan& plan) {
+    return *std::ranges::min_element(plans, {}, [&](const ListPlan& plan) {
         constexpr double kPerPairPenalty = 1.3;
-        const bool slow = imagingFor(plan, system, grouping) == Imaging::PerPair;
+        const bool slow = imagingFor(plan, system.box, grouping) == Imaging::PerPair;
         return costOf(plan, system, grouping) * (slow ? kPerPairPenalty : 1);
     });
-    best.imaging = imagingFor(best, system, grouping);
-    return best;
 }
 
 }  // namespace lockstep

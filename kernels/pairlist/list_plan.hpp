@@ -13,11 +13,16 @@ struct ListPlan {
     int pruneInterval = 1;  ///< Counted from each search.
     double outerRadius = 0;
     double innerRadius = 0;
-    Imaging imaging = Imaging::PerPair;
 
     /// If not, the two lists are one.
     [[nodiscard]] bool prunes() const { return pruneInterval < searchInterval; }
 };
+
+/// In a skewed box, wrapping finds the nearest image only within half the smallest height.
+bool fitsBox(const ListPlan& plan, double cutoff, const Box& box);
+
+/// The fastest way that is right for lists searched in `box`.
+Imaging imagingFor(const ListPlan& plan, const Box& box, const Grouping& grouping);
 
 /// The cheapest plan, by a model, that meets the input's tolerances. It depends on the input and on
 /// `searchInterval` (-nstlist) alone: never on timing, placement or ranks.

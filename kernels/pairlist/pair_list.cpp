@@ -13,7 +13,7 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
       region_(region),
       plan_(plan),
       grid_(grid),
-      box_(system.box),
+      grouping_(grouping),
       exclusions_(stream, findExcludedGroups(system.topology, grouping)),
       cellStarts_(stream,
                   1 + (region == Region::Interior ? grid.index(Zone::HaloSolute, 0, 0, 0) : grid.count())),
@@ -21,6 +21,7 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
 
 std::int64_t PairList::search(const StepContext& context) {
     constexpr int kEntriesPerCacheLine = 32;
+    imaging_ = imagingFor(plan_, atoms_.box, grouping_);
     const SearchSummary summary = fillOuterRows(context);
     if (const auto longest = static_cast<int>(summary.longestRow); longest > capacity_) {
         capacity_ = divideRoundingUp(longest, kEntriesPerCacheLine) * kEntriesPerCacheLine;
@@ -38,9 +39,9 @@ SearchSummary PairList::fillOuterRows(const StepContext& context) {
     makeRoom(inner_, plan_.prunes() ? rowCount() : 0);
     spheres_.reserve(stream_, rowCount());
 
-    const bool imagesByAnchor = atoms_.layout.groupSize > 1 && plan_.imaging != Imaging::PerPair;
+    const bool imagesByAnchor = atoms_.layout.groupSize > 1 && imaging_ != Imaging::PerPair;
     const float allowedReach = imagesByAnchor
-                                   ? static_cast<float>(box_.smallestHeight() / 2 - plan_.outerRadius)
+                                   ? static_cast<float>(atoms_.box.smallestHeight() / 2 - plan_.outerRadius)
                                    : std::numeric_limits<float>::max();
     stream_.clear(summary_.data(), 1);
     launch(stream_, rowCount(), BoundGroups{atoms_, context, allowedReach, spheres_.data(), summary_.data()});
@@ -49,10 +50,10 @@ SearchSummary PairList::fillOuterRows(const StepContext& context) {
 
     const SearchInputs inputs{.atoms = atoms_,
                               .region = region_,
-                              .imaging = plan_.imaging,
+
                               .grid = grid_,
                               .radius = static_cast<float>(plan_.outerRadius),
-                              .heights = box_.heights().as<float>(),
+                              .heights = atoms_.box.heights().as<float>(),
                               .spheres = spheres_.data(),
                               .cellStarts = cellStarts_.data(),
                               .exclusions = exclusions_.view(),
@@ -70,8 +71,7 @@ void PairList::prune() {
     if (!plan_.prunes()) {
         return;
     }
-    const PruneInputs inputs{atoms_, plan_.imaging, static_cast<float>(plan_.innerRadius), viewOf(outer_),
-                             viewOf(inner_)};
+    const PruneInputs inputs{atoms_, static_cast<float>(plan_.innerRadius), viewOf(outer_), viewOf(inner_)};
     if (!stream_.onDevice()) {
         pruneOnCpu(inputs);
     } else if constexpr (kWithCuda) {

@@ -32,7 +32,7 @@ private:
         return region_ == Region::Interior ? atoms_.layout.homeGroups : atoms_.layout.groups;
     }
     [[nodiscard]] Rows viewOf(const RowStorage& rows) const {
-        return {rows.entries.data(), rows.lengths.data(), rowCount(), capacity_};
+        return {rows.entries.data(), rows.lengths.data(), rowCount(), capacity_, imaging_};
     }
     SearchSummary fillOuterRows(const StepContext& context);
 
@@ -41,7 +41,8 @@ private:
     Region region_;
     ListPlan plan_;
     CellGrid grid_;
-    Box box_;
+    const Grouping& grouping_;
+    Imaging imaging_ = Imaging::PerPair;  ///< Chosen at each search, for the box may change.
     Jagged<ExcludedGroup> exclusions_;
     Buffer<int> cellStarts_;
     Buffer<Sphere> spheres_;

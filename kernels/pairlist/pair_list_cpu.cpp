@@ -30,7 +30,7 @@ void pruneRow(const PruneInputs& inputs, int place) {
 }  // namespace
 
 void searchOnCpu(const SearchInputs& inputs) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.imaging, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.rows.count; ++place) {
             RowSearch<Frame, LoneThread>(inputs, place).run();
@@ -39,7 +39,7 @@ void searchOnCpu(const SearchInputs& inputs) {
 }
 
 void pruneOnCpu(const PruneInputs& inputs) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.imaging, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.outer.count; ++place) {
             pruneRow<Frame>(inputs, place);

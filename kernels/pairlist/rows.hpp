@@ -19,11 +19,19 @@ struct alignas(8) RowLength {
     int total = 0;
 };
 
+/// How the nearest image of a partner atom is found.
+enum class Imaging {
+    Rectangular,  ///< Once, from the row's anchor.
+    Triclinic,    ///< Likewise.
+    PerPair       ///< From each atom of the row: slower, but right in boxes down to twice the cut-off.
+};
+
 struct Rows {
     std::uint32_t* entries = nullptr;
     RowLength* lengths = nullptr;
     int count = 0;
     int capacity = 0;  ///< Entries from one row to the next.
+    Imaging imaging = Imaging::PerPair;
 
     [[nodiscard]] LOCKSTEP_HD std::uint32_t* row(int place) const {
         return entries + static_cast<std::ptrdiff_t>(place) * capacity;
@@ -47,13 +55,6 @@ LOCKSTEP_HD std::uint32_t readOnce(const std::uint32_t* entry) {
     return *entry;
 #endif
 }
-
-/// How the nearest image of a partner atom is found.
-enum class Imaging {
-    Rectangular,  ///< Once, from the row's anchor.
-    Triclinic,    ///< Likewise.
-    PerPair       ///< From each atom of the row: slower, but right in boxes down to twice the cut-off.
-};
 
 /// The atoms of a row's own group, ready to measure from.
 template <int GroupSize, Imaging Mode>

@@ -65,7 +65,7 @@ struct FindCellStarts {
 struct SearchInputs {
     AtomView atoms;
     Region region;
-    Imaging imaging;
+
     CellGrid grid;
     float radius;
     Float3 heights;
@@ -215,7 +215,7 @@ private:
 /// Pruning copies the entries of `outer` that are within `radius` to `inner`, in order.
 struct PruneInputs {
     AtomView atoms;
-    Imaging imaging;
+
     float radius;
     Rows outer, inner;
 };

@@ -51,28 +51,35 @@ float chooseChargeScale(const System& system) {
 
 }  // namespace
 
-Mesh::Mesh(const Stream& stream, const System& system) : stream_(stream) {
+Mesh::Mesh(const Stream& stream, const System& system)
+    : stream_(stream), coulombFactor_(system.interactions.coulombFactor) {
     const Interactions& interactions = system.interactions;
     const Int3 size = interactions.meshSize;
-    const Triangle<float> reciprocal = system.box.vectors.inverse().scaledToFloat(1);
+
     charges_ = Buffer<std::int32_t>(stream, product(size));
     values_ = Buffer<float>(stream, product(size));
     spectrum_ = Buffer<Complex>(stream, product(Int3{size.x, size.y, size.z / 2 + 1}));
     moduli_ = Buffer(stream, splineModuli(interactions));
     view_ = {.size = size,
              .order = interactions.splineOrder,
-             .reciprocal = reciprocal,
+
              .chargeScale = chooseChargeScale(system),
              .forceScale = chooseForceScale(system),
              .charges = charges_.data(),
              .values = values_.data()};
     solveMode_ = {.size = size,
-                  .reciprocal = reciprocal,
+
                   .damping = static_cast<float>(square(kPi / interactions.beta())),
-                  .prefactor = static_cast<float>(interactions.coulombFactor / (kPi * system.box.volume())),
+
                   .moduli = moduli_.data(),
                   .spectrum = spectrum_.data()};
     fft_ = planFft(size, stream);
+    setBox(system.box);
+}
+
+void Mesh::setBox(const Box& box) {
+    view_.reciprocal = solveMode_.reciprocal = box.vectors.inverse().scaledToFloat(1);
+    solveMode_.prefactor = static_cast<float>(coulombFactor_ / (kPi * box.volume()));
 }
 
 std::unique_ptr<MeshSource> Mesh::makeSource() const {

@@ -16,6 +16,10 @@ class Mesh {
 public:
     Mesh(const Stream& stream, const System& system);
 
+    /// For work queued from now on.
+    void setBox(const Box& box);
+    [[nodiscard]] const Triangle<float>& reciprocal() const { return view_.reciprocal; }
+
     /// A set of atoms, such as one rank's, that spreads onto this mesh and gathers from it.
     [[nodiscard]] std::unique_ptr<MeshSource> makeSource() const;
 
@@ -27,6 +31,7 @@ private:
     Buffer<std::int32_t> charges_;
     Buffer<float> values_, moduli_;
     Buffer<Complex> spectrum_;
+    double coulombFactor_;
     MeshView view_;
     SolveMode solveMode_;
     std::unique_ptr<Fft> fft_;

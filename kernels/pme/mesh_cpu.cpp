@@ -39,7 +39,9 @@ public:
         }
     }
 
-    void gather() override {
+    void gather(const Triangle<float>& reciprocal) override {
+        mesh_.reciprocal = reciprocal;
+
 #pragma omp parallel for
         for (int slot = 0; slot < mesh_.slots; ++slot) {
             const Position position = mesh_.positions[slot];

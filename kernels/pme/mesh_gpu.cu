@@ -179,7 +179,9 @@ public:
         gpu::checkLaunch();
     }
 
-    void gather() override {
+    void gather(const Triangle<float>& reciprocal) override {
+        mesh_.reciprocal = reciprocal;
+
         withSplineOrder(mesh_.order, [&]<int Order>() {
             gatherTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles());
         });

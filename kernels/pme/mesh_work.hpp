@@ -57,8 +57,8 @@ public:
     /// Must come between `setAtoms` and `spread`, once the positions are there.
     virtual void regroup() = 0;
     virtual void spread() = 0;
-    /// Overwrites the forces.
-    virtual void gather() = 0;
+    /// Overwrites the forces. `reciprocal` is that of the present box.
+    virtual void gather(const Triangle<float>& reciprocal) = 0;
 };
 
 std::unique_ptr<MeshSource> makeMeshSourceOnCpu(const MeshView& mesh);

@@ -65,9 +65,11 @@ void Leapfrog::constrainStart(const StepContext& context) {
     run(context, {.driftTime = -timeStep_, .movesPositions = false});
 }
 
-void Leapfrog::step(const StepContext& context, const float* velocityFactors) {
-    run(context, {.kickTime = timeStep_, .driftTime = timeStep_, .velocityFactors = velocityFactors});
+void Leapfrog::step(const StepContext& context, const Friction& friction) {
+    run(context, {.kickTime = timeStep_, .driftTime = timeStep_, .friction = friction});
 }
+
+void Leapfrog::sample(AtomSample* samples) const { launch(stream_, atoms_.layout.homeSlots(), SampleAtoms{atoms_, samples}); }
 
 void Leapfrog::run(const StepContext& context, const Advance& pass) {
     const Layout& layout = atoms_.layout;

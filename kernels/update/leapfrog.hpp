@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/atoms/atom_sample.hpp"
 #include "kernels/device/buffer.hpp"
 #include "kernels/update/leapfrog_work.hpp"
 
@@ -13,8 +14,17 @@ public:
     /// Makes positions, then velocities, obey the constraints.
     void constrainStart(const StepContext& context);
 
-    /// From x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2), scaling by `velocityFactors` first unless null.
-    void step(const StepContext& context, const float* velocityFactors);
+    /// Rebuilds the virtual sites, as each step does, after the positions or the box changed otherwise.
+void placeSites() {}
+
+/// After a repartition. May wait for the stream.
+void findWork() {}
+
+/// Queues a copy of each home slot's state and of the force that the next `step` applies.
+void sample(AtomSample* samples) const;
+
+/// From x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2).
+    void step(const StepContext& context, const Friction& friction);
 
 private:
     void run(const StepContext& context, const Advance& pass);

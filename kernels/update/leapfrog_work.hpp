@@ -2,6 +2,7 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/update/constraint_formulas.hpp"
+#include "kernels/update/friction.hpp"
 
 namespace lockstep {
 
@@ -22,7 +23,7 @@ struct Advance {
     float kickTime = 0;   ///< ps for which forces act.
     float driftTime = 0;  ///< ps for which velocities act. Unless 0, constraints correct the velocities too.
     bool movesPositions = true;
-    const float* velocityFactors = nullptr;  ///< By coupling group; null leaves velocities unscaled.
+    Friction friction;
 };
 
 /// Sums the forces, integrates and constrains. One item a home solute slot, then one a home solvent group.
@@ -78,11 +79,8 @@ private:
                 }
                 positions[atom] = atoms.positions[slots[atom]];
                 Velocity& velocity = velocities[atom] = atoms.velocities[slots[atom]];
-                const float factor =
-                    pass.velocityFactors != nullptr ? pass.velocityFactors[velocity.couplingGroup] : 1;
-                velocity.value =
-                    multiplyAdd(force, pass.kickTime / atoms.forceScale * plan.inverseMasses[atom],
-                                velocity.value * factor);
+                velocity.value = pass.friction.kicked(
+                    velocity, force, pass.kickTime / atoms.forceScale * plan.inverseMasses[atom]);
                 before[atom] = atoms.metric.between(positions[0], positions[atom]);
                 steps[atom] = velocity.value * pass.driftTime;
             }

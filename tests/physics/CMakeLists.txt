@@ -1,7 +1,8 @@
-add_executable(physics_tests dynamics_test.cpp forces_test.cpp pair_list_test.cpp reference.cpp samples.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(physics_tests ${sources})
 target_link_libraries(physics_tests PRIVATE test_harness nlohmann_json::nlohmann_json)
 
-foreach(topic forces pme pairlist dynamics)
+foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation)
     foreach(side cpu gpu)
         add_test(NAME ${topic}.${side} COMMAND physics_tests "[${topic}][${side}]")
         # These systems are too small to gain from threads.

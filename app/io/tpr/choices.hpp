@@ -4,6 +4,8 @@
 #include <array>
 #include <string_view>
 
+#include "app/io/tpr/decoder.hpp"
+
 namespace lockstep::tpr {
 
 // Each enum names only the values that the reader tells apart; `kSpellings` covers them all.
@@ -13,9 +15,11 @@ enum class MomentumRemoval { Linear, Angular, None, LinearWithCorrection };
 enum class CoulombType { Cutoff = 0, ReactionField = 1, Pme = 3, ReactionFieldZero = 16 };
 enum class VdwType { Cutoff = 0, Pme = 5 };
 enum class Modifier { Default, PotentialShift, None, PotentialSwitch, ExactCutoff, ForceSwitch };
-enum class Thermostat { None = 0, VelocityRescale = 6 };
-enum class Barostat { None };
-enum class FreeEnergy { No };
+enum class Thermostat { None = 0, Berendsen = 1, NoseHoover = 2, Yes = 3, VelocityRescale = 6 };
+enum class Barostat { None, Berendsen, ParrinelloRahman, Yes, Mttk, CellRescale };
+enum class BoxCoupling { Isotropic, SemiIsotropic };
+enum class ReferenceScaling { No, All, CentreOfMass };
+enum class FreeEnergy { No, Yes, Static };
 
 template <class Choice>
 inline constexpr std::array<std::string_view, 0> kSpellings{};
@@ -55,8 +59,20 @@ inline constexpr auto kSpellings<Barostat> = std::to_array<std::string_view>(
     {"No", "Berendsen", "Parrinello-Rahman", "Berendsen", "MTTK", "C-rescale"});
 
 template <>
+inline constexpr auto kSpellings<BoxCoupling> =
+    std::to_array<std::string_view>({"Isotropic", "Semiisotropic", "Anisotropic", "Surface-Tension"});
+
+template <>
+inline constexpr auto kSpellings<ReferenceScaling> = std::to_array<std::string_view>({"No", "All", "COM"});
+
+template <>
 inline constexpr auto kSpellings<FreeEnergy> =
     std::to_array<std::string_view>({"no", "yes", "static", "slow-growth", "expanded"});
+
+template <class Choice>
+Choice readChoice(Decoder& in, std::string_view option) {
+    return static_cast<Choice>(in.index(std::ssize(kSpellings<Choice>), option));
+}
 
 template <class Choice>
 constexpr std::string_view spell(Choice choice) {

@@ -35,6 +35,14 @@ double Decoder::float64(std::string_view what) {
     return finite(std::bit_cast<double>(bits(8)), what);
 }
 
+std::vector<Double3> Decoder::vectors(int count, std::string_view what) {
+    std::vector<Double3> values;
+    while (std::ssize(values) < count) {
+        values.push_back(vector(what));
+    }
+    return values;
+}
+
 int Decoder::count(std::string_view what) {
     const int value = int32();
     if (value < 0 || value > bytesLeft()) {

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernels/core/vec3.hpp"
 
@@ -31,6 +32,7 @@ public:
 
     void setFormat(Format format) { format_ = format; }
     [[nodiscard]] int version() const { return format_.version; }
+    [[nodiscard]] std::int64_t offset() const { return offset_; }
     [[nodiscard]] std::int64_t bytesLeft() const { return std::ssize(bytes_) - offset_; }
 
     int int32() { return static_cast<std::int32_t>(bits(4)); }
@@ -45,6 +47,7 @@ public:
     double float64(std::string_view what);
     double real(std::string_view what) { return format_.bytesPerReal == 4 ? float32(what) : float64(what); }
     Double3 vector(std::string_view what) { return {real(what), real(what), real(what)}; }
+    std::vector<Double3> vectors(int count, std::string_view what);
 
     /// The length of an array. It is at most the number of bytes left, which bounds what it can allocate.
     int count(std::string_view what);

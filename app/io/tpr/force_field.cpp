@@ -7,6 +7,28 @@ namespace {
 
 using EntryAtoms = std::array<int, kMostTermAtoms>;
 
+/// Of one state.
+int realsOf(const FunctionType& function) {
+    switch (function.use) {
+        case Use::Term:
+            return formOf(function.kind).reals;
+        case Use::Constraint:
+        case Use::PositionRestraint:
+            return function.reals / 2;
+        default:
+            return function.reals;
+    }
+}
+
+TermParameters readState(Decoder& in, const FunctionType& function) {
+    const int angles = function.use == Use::Term ? formOf(function.kind).leadingAngles : 0;
+    TermParameters values{};
+    for (int index = 0; index < realsOf(function); ++index) {
+        values[index] = in.real("a force-field parameter") * (index < angles ? kRadiansPerDegree : 1);
+    }
+    return values;
+}
+
 ParameterRecord readRecord(Decoder& in, const FunctionType& function) {
     ParameterRecord record{function.use, function.kind};
     if (function.use == Use::Refused || function.use == Use::Obsolete || function.use == Use::Connection) {
@@ -14,16 +36,13 @@ ParameterRecord readRecord(Decoder& in, const FunctionType& function) {
         in.skipInts(function.ints);
         return record;
     }
-    const TermForm form = function.use == Use::Term ? formOf(function.kind) : TermForm{.reals = 2};
-    for (int index = 0; index < form.reals; ++index) {
-        record.values[index] = in.real("a force-field parameter");
-    }
-    in.skipReals(function.reals - form.reals);  // State B.
+    const int reals = realsOf(function);
+    record.stateA = readState(in, function);
+    record.stateB = function.reals > reals ? readState(in, function) : record.stateA;
     if (function.ints > 0) {
-        record.values[form.reals] = in.int32();
+        record.stateA[reals] = record.stateB[reals] = in.int32();
         in.skipInts(function.ints - 1);
     }
-    record.values[0] *= form.startsWithAngle ? kRadiansPerDegree : 1;
     return record;
 }
 
@@ -35,32 +54,39 @@ EntryAtoms readEntryAtoms(Decoder& in, int storedAtoms, int atoms) {
     return entry;
 }
 
-void addEntry(const Decoder& in, const ParameterRecord& record, const EntryAtoms& atoms,
-              MoleculeType& molecule) {
-    const int i = atoms[0];
-    const int j = atoms[1];
-    const int k = atoms[2];
+void addEntry(const Decoder& in, const FunctionType& function, const ParameterRecord& record,
+              const EntryAtoms& atoms, MoleculeType& molecule, ListContents& contents) {
+    const auto [i, j, k, l, unused] = atoms;
+    const TermParameters& a = record.stateA;
+    const TermParameters& b = record.stateB;
     switch (record.use) {
         case Use::Term:
-            molecule.terms.push_back({record.kind, atoms, record.values});
+            molecule.terms.push_back({record.kind, atoms, a, a != b ? std::optional(b) : std::nullopt});
             break;
         case Use::Constraint:
-            in.require(i != j && record.values[0] >= 0, "a constraint is impossible");
-            molecule.constraints.push_back({{i, j}, record.values[0]});
+            in.require(i != j && a[0] >= 0 && b[0] >= 0, "a constraint is impossible");
+            molecule.constraints.push_back({{i, j}, a[0], b[0] - a[0]});
             break;
         case Use::Settle:
-            in.require(
-                i != j && i != k && j != k && record.values[1] > 0 && record.values[1] < 2 * record.values[0],
-                "a rigid water is not a triangle");
-            molecule.settles.push_back({{i, j, k}, record.values[0], record.values[1]});
+            in.require(i != j && i != k && j != k && a[1] > 0 && a[1] < 2 * a[0],
+                       "a rigid water is not a triangle");
+            molecule.settles.push_back({{i, j, k}, a[0], a[1]});
+            break;
+        case Use::Site:
+            in.require(i != j && i != k && (function.atoms < 4 || i != l),
+                       "a virtual site is built on itself");
+            molecule.sites.push_back({function.site, {i, j, k, l}, {a[0], a[1], a[2]}});
+            break;
+        case Use::PositionRestraint:
+            contents.restrained.push_back({i, {Double3{a[3], a[4], a[5]}, Double3{b[3], b[4], b[5]}}});
             break;
         default:
             break;
     }
 }
 
-int readList(Decoder& in, const ForceField& forceField, const FunctionType& function, int atoms,
-             MoleculeType& molecule) {
+void readList(Decoder& in, const ForceField& forceField, const FunctionType& function, int atoms,
+              MoleculeType& molecule, ListContents& contents) {
     // GROMACS 4.5 stores only a water's oxygen; the hydrogens are the next two atoms.
     const bool oxygenOnly = function.use == Use::Settle && in.version() < 78;
     const int storedAtoms = oxygenOnly ? 1 : function.atoms;
@@ -78,9 +104,9 @@ int readList(Decoder& in, const ForceField& forceField, const FunctionType& func
         if (oxygenOnly) {
             members = {members[0], members[0] + 1, members[0] + 2};
         }
-        addEntry(in, record, members, molecule);
+        addEntry(in, function, record, members, molecule, contents);
     }
-    return entries;
+    contents.entries.push_back(entries);
 }
 
 }  // namespace
@@ -102,14 +128,13 @@ ForceField readForceField(Decoder& in) {
     return forceField;
 }
 
-std::vector<int> readInteractionLists(Decoder& in, const ForceField& forceField, int atoms,
-                                      MoleculeType& molecule) {
-    std::vector<int> entries;
-    entries.reserve(forceField.functions.size());
+ListContents readInteractionLists(Decoder& in, const ForceField& forceField, int atoms,
+                                  MoleculeType& molecule) {
+    ListContents contents;
     for (const FunctionType& function : forceField.functions) {
-        entries.push_back(readList(in, forceField, function, atoms, molecule));
+        readList(in, forceField, function, atoms, molecule, contents);
     }
-    return entries;
+    return contents;
 }
 
 }  // namespace lockstep::tpr

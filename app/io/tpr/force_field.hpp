@@ -13,8 +13,8 @@ namespace lockstep::tpr {
 struct ParameterRecord {
     Use use = Use::Refused;
     TermKind kind = TermKind::Count;
-    std::array<double, kMostTermParameters>
-        values{};  ///< State A in the order and units of `BondedTerm`; zero if refused.
+    /// In the order and units of `BondedTerm`; zero if refused. A type without a state B has state A twice.
+    TermParameters stateA{}, stateB{};
 };
 
 struct ForceField {
@@ -27,9 +27,20 @@ struct ForceField {
 
 ForceField readForceField(Decoder& in);
 
+/// A position restraint as a molecule type has it. Each molecule has its own reference point.
+struct RestrainedAtom {
+    int atom = 0;
+    std::array<Double3, 2> stiffness;  ///< By state.
+};
+
+/// What interaction lists hold beyond a `MoleculeType`.
+struct ListContents {
+    std::vector<int> entries;  ///< By function type.
+    std::vector<RestrainedAtom> restrained;
+};
+
 /// Reads one list for each function type, over `atoms` atoms, and adds to `molecule` what it can express.
-/// Returns the number of entries in each list.
-std::vector<int> readInteractionLists(Decoder& in, const ForceField& forceField, int atoms,
-                                      MoleculeType& molecule);
+ListContents readInteractionLists(Decoder& in, const ForceField& forceField, int atoms,
+                                  MoleculeType& molecule);
 
 }  // namespace lockstep::tpr

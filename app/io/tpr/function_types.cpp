@@ -8,6 +8,10 @@ FunctionType energy(std::string_view name, int since = 0) {
     return {.name = name, .since = since};
 }
 
+FunctionType site(std::string_view name, int atoms, int reals, SiteKind kind, int since = 0) {
+    return {name, "virtual sites", atoms, reals, 0, Use::Site, since, TermKind::Count, kind};
+}
+
 /// Every type there has been, in file order, with its record as `version` lays it out.
 std::vector<FunctionType> allFunctionTypes(int version) {
     using enum Use;
@@ -49,8 +53,8 @@ std::vector<FunctionType> allFunctionTypes(int version) {
         energy("NPSOLVATION"),
         {"LJ14", "1-4 pairs", 2, 4, 0, Term, 0, TermKind::Pair14},
         energy("COUL14"),
-        {"LJC14_Q", "1-4 pairs with their own charges", 2, 5},
-        {"LJC_NB", "listed non-bonded pairs", 2, 4},
+        {"LJC14_Q", "1-4 pairs with their own charges", 2, 5, 0, Term, 0, TermKind::ChargedPair14},
+        {"LJC_NB", "listed non-bonded pairs", 2, 4, 0, Term, 0, TermKind::ListedPair},
         {"LJ_SR", "Lennard-Jones pairs", 0, 2, 0, LennardJones},
         {"BHAM", "Buckingham pairs", 0, 3},
         energy("LJ_LR"),
@@ -66,7 +70,7 @@ std::vector<FunctionType> allFunctionTypes(int version) {
         {"WATERPOL", "water polarization", 5, 6},
         {"THOLE", "Thole polarization", 4, version < 127 ? 4 : 3},
         {"ANHARM_POL", "anharmonic polarization", 2, 3, 0, Refused, 76},
-        {"POSRES", "position restraints", 1, 12},
+        {"POSRES", "position restraints", 1, 12, 0, PositionRestraint},
         {"FBPOSRES", "flat-bottomed position restraints", 1, 5, 1, Refused, 90},
         {"DISRES", "distance restraints", 2, 4, 2},
         energy("DISRESVIOL"),
@@ -74,21 +78,22 @@ std::vector<FunctionType> allFunctionTypes(int version) {
         energy("ORDEV"),
         {"ANGRES", "angle restraints", 4, 4, 1},
         {"ANGRESZ", "angle restraints to the z axis", 2, 4, 1},
-        {"DIHRES", "dihedral restraints", 4, stateBSince(82, 3), version < 82 ? 2 : 0},
+        {"DIHRES", "dihedral restraints", 4, stateBSince(82, 3), version < 82 ? 2 : 0,
+         version < 82 ? Refused : Term, 0, TermKind::DihedralRestraint},
         energy("DIHRESVIOL"),
         {"CONSTR", "constraints", 2, 2, 0, Constraint},
         {"CONSTRNC", "constraints without exclusions", 2, 2, 0, Constraint},
         {"SETTLE", "rigid water", 3, 2, 0, Settle},
-        {"VSITE1", "virtual sites", 2, 0, 0, Refused, 121},
-        {"VSITE2", "virtual sites", 3, 1},
-        {"VSITE2FD", "virtual sites", 3, 1, 0, Refused, 118},
-        {"VSITE3", "virtual sites", 4, 2},
-        {"VSITE3FD", "virtual sites", 4, 2},
-        {"VSITE3FAD", "virtual sites", 4, 2},
-        {"VSITE3OUT", "virtual sites", 4, 3},
-        {"VSITE4FD", "virtual sites", 5, 3},
-        {"VSITE4FDN", "virtual sites", 5, 3},
-        {"VSITEN", "virtual sites", 2, 1, 1},
+        {"VSITE1", "one-atom virtual sites", 2, 0, 0, Refused, 121},
+        site("VSITE2", 3, 1, SiteKind::OnLine),
+        site("VSITE2FD", 3, 1, SiteKind::OnLineAtDistance, 118),
+        site("VSITE3", 4, 2, SiteKind::InPlane),
+        site("VSITE3FD", 4, 2, SiteKind::InPlaneAtDistance),
+        site("VSITE3FAD", 4, 2, SiteKind::InPlaneAtAngle),
+        site("VSITE3OUT", 4, 3, SiteKind::OutOfPlane),
+        {"VSITE4FD", "four-atom virtual sites", 5, 3},
+        {"VSITE4FDN", "four-atom virtual sites", 5, 3},
+        {"VSITEN", "virtual sites at the centre of many atoms", 2, 1, 1},
         energy("COM_PULL"),
         energy("DENSITYFIT", 117),
         energy("EQM"),

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/core/term_kinds.hpp"
+#include "kernels/model/topology.hpp"
 
 namespace lockstep::tpr {
 
@@ -17,6 +17,8 @@ enum class Use {
     LennardJones,
     Constraint,
     Settle,
+    Site,
+    PositionRestraint,
 };
 
 struct FunctionType {
@@ -26,8 +28,9 @@ struct FunctionType {
     int reals = 0;  ///< In a parameter record.
     int ints = 0;   ///< Likewise. In every type that Lockstep uses they follow the reals.
     Use use = Use::Refused;
-    int since = 0;                    ///< The first tpx version to have it.
-    TermKind kind = TermKind::Count;  ///< Of a `Term`.
+    int since = 0;                      ///< The first tpx version to have it.
+    TermKind kind = TermKind::Count;    ///< Of a `Term`.
+    SiteKind site = SiteKind::InPlane;  ///< Of a `Site`.
 };
 
 /// The types of one tpx version, indexed by the codes that its files use.

@@ -4,15 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "app/io/tpr/free_energy.hpp"
 #include "app/io/tpr/modules.hpp"
 
 namespace lockstep::tpr {
 namespace {
-
-template <class Choice>
-Choice readChoice(Decoder& in, std::string_view option) {
-    return static_cast<Choice>(in.index(std::ssize(kSpellings<Choice>), option));
-}
 
 /// Returns `isOn`, after which the caller must read no further.
 bool stopIf(bool isOn, std::string_view feature, InputRecord& record) {
@@ -27,6 +23,7 @@ void readRunControl(Decoder& in, InputRecord& record) {
     record.periodicity = readChoice<Periodicity>(in, "pbc");
     in.skipFlags(1);  // periodic-molecules: every term here takes the nearest image anyway.
     record.integrator = readChoice<Integrator>(in, "integrator");
+    record.stepsOffset = in.offset();
     record.dynamics.steps = in.int64();
     record.dynamics.firstStep = in.int64();
     in.skipInts(1);  // simulation-part
@@ -35,8 +32,11 @@ void readRunControl(Decoder& in, InputRecord& record) {
         in.skipInts(std::int64_t{2} * in.count("time-step levels"));
     }
     in.skipReals(version >= 131 ? 1 : 0);  // mass-repartition-factor
-    in.skipInts(version >= 129 ? 1 : 0);   // ensemble-temperature-setting
-    in.skipReals(version >= 129 ? 1 : 0);  // ensemble-temperature
+    if (version >= 129) {
+        const bool available = in.int32() != 0;
+        const double temperature = in.real("ensemble-temperature");
+        record.ensembleTemperature = available ? std::optional(temperature) : std::nullopt;
+    }
 }
 
 void readIntervals(Decoder& in, InputRecord& record) {
@@ -57,13 +57,15 @@ void readIntervals(Decoder& in, InputRecord& record) {
     in.skipInts(version < 100 ? 3 : 2);  // nstcgsteep, nbfgscorr
     if (version < 139) {
         for (int* interval : {&intervals.log, &intervals.positions, &intervals.velocities, &intervals.forces,
-                              &record.energyFileInterval, &record.compressedInterval}) {
+                              &intervals.energyFile, &intervals.compressedPositions}) {
             *interval = in.int32();
         }
     }
     record.dynamics.startTime = in.float64("tinit");
     record.dynamics.timeStep = in.float64("dt");
-    in.skipReals(version < 139 ? 1 : 0);  // compressed-x-precision
+    if (version < 139) {
+        record.dynamics.compressedPrecision = in.real("compressed-x-precision");
+    }
 }
 
 void readPairList(Decoder& in, InputRecord& record) {
@@ -124,6 +126,11 @@ void readMesh(Decoder& in, InputRecord& record) {
     in.skipInts(version >= 93 ? 1 : 0);  // lj-pme-comb-rule
 }
 
+Double3 readDiagonal(Decoder& in, std::string_view option) {
+    const std::vector<Double3> rows = in.vectors(3, option);
+    return {rows[0].x, rows[1].y, rows[2].z};
+}
+
 void readCoupling(Decoder& in, InputRecord& record) {
     const int version = in.version();
     record.dynamics.continuation = in.flag();
@@ -131,34 +138,18 @@ void readCoupling(Decoder& in, InputRecord& record) {
     in.skipFlags(version >= 79 ? 1 : 0);  // print-nose-hoover-chain-variables
     record.dynamics.intervals.thermostat = in.int32();
     record.barostat = readChoice<Barostat>(in, "pcoupl");
-    in.skipInts(2);           // pcoupltype, nstpcouple
-    in.skipReals(1 + 9 + 9);  // tau-p, ref-p, compressibility
-    in.skipInts(1);           // refcoord-scaling
-    const std::int64_t centres = version >= 135 ? in.count("restraint centres") : 1;
-    in.skipReals(centres * 2 * 3);  // posres-com in states A and B
+    record.boxCoupling = readChoice<BoxCoupling>(in, "pcoupltype");
+    record.dynamics.intervals.barostat = in.int32();
+    record.dynamics.barostat.time = in.real("tau-p");
+    record.dynamics.barostat.pressure = readDiagonal(in, "ref-p");
+    record.dynamics.barostat.compressibility = readDiagonal(in, "compressibility");
+    record.referenceScaling = readChoice<ReferenceScaling>(in, "refcoord-scaling");
+    const int centres = version >= 135 ? in.count("restraint centres") : 1;
+    for (std::vector<Double3>& state : record.restraintCentres) {
+        state = in.vectors(centres, "posres-com");
+    }
     in.skipInts(version < 79 ? 1 : 0);
     in.skipReals(1);  // shake-tol
-}
-
-void readFreeEnergy(Decoder& in, InputRecord& record) {
-    constexpr int kComponents = 7;
-    const int version = in.version();
-    const int since79 = version >= 79 ? 1 : 0;
-    record.freeEnergy = readChoice<FreeEnergy>(in, "free-energy");
-    in.skipInts(since79);  // init-lambda-state
-    in.skipDoubles(2);     // init-lambda, delta-lambda
-    const std::int64_t states = in.count("lambda states");
-    in.skipDoubles(version >= 79 ? kComponents * states : states);
-    in.skipFlags(version >= 79 && states > 0 ? kComponents * kComponents : 0);
-    in.skipReals(2 + since79);  // sc-alpha, sc-sigma, sc-r-power
-    in.skipFlags(since79);      // sc-coul
-    in.skipInts(5 + since79);   // sc-power and the options for dH/dl output
-    in.skipDoubles(1);          // dh-hist-spacing
-    if (version >= 125) {
-        in.skipInts(1);   // sc-function
-        in.skipReals(3);  // sc-gapsys-*
-    }
-    in.skipInts((version >= 83 && version < 90) || version >= 92 ? 1 : 0);  // calc-lambda-neighbors
 }
 
 bool stopsAtEnsembles(Decoder& in, InputRecord& record) {

@@ -15,13 +15,20 @@ struct InputRecord {
     Dynamics dynamics;
     Interactions interactions;
     ListRequest list;
+    Perturbation perturbation;
 
     Periodicity periodicity = Periodicity::Xyz;
     Integrator integrator = Integrator::LeapFrog;
     MomentumRemoval momentumRemoval = MomentumRemoval::None;
     Thermostat thermostat = Thermostat::None;
     Barostat barostat = Barostat::None;
+    BoxCoupling boxCoupling = BoxCoupling::Isotropic;
+    std::optional<double> ensembleTemperature;
+    ReferenceScaling referenceScaling = ReferenceScaling::No;
+    std::array<std::vector<Double3>, 2>
+        restraintCentres;  ///< By state and centre-of-mass group, as fractions.
     FreeEnergy freeEnergy = FreeEnergy::No;
+    bool writesLambdaSlopes = false;
 
     bool verletScheme = false;
     CoulombType coulombType = CoulombType::Cutoff;
@@ -34,8 +41,7 @@ struct InputRecord {
     VdwType vdwType = VdwType::Cutoff;
     Modifier vdwModifier = Modifier::None;
 
-    int energyFileInterval = 0;
-    int compressedInterval = 0;
+    std::int64_t stepsOffset = 0;  ///< Where in the file nsteps is.
     int energyGroups = 1;
     bool interactive = false;
 

@@ -22,8 +22,9 @@ void adoptOutputControl(KeyValues& settings, InputRecord& record) {
     intervals.positions = interval("nstxout");
     intervals.velocities = interval("nstvout");
     intervals.forces = interval("nstfout");
-    record.energyFileInterval = interval("nstenergy");
-    record.compressedInterval = interval("nstxout-compressed");
+    intervals.energyFile = interval("nstenergy");
+    intervals.compressedPositions = interval("nstxout-compressed");
+    record.dynamics.compressedPrecision = settings["/output-control/x-compression-precision"];
 }
 
 }  // namespace

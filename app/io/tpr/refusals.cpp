@@ -15,19 +15,25 @@ void judgeDynamics(const InputRecord& record, Names& names) {
     if (record.integrator != Integrator::LeapFrog) {
         names.push_back(fmt::format("{0} integrator (integrator = {0})", spell(record.integrator)));
     }
-    if (record.thermostat != Thermostat::None && record.thermostat != Thermostat::VelocityRescale) {
+    if (record.thermostat > Thermostat::Yes && record.thermostat != Thermostat::VelocityRescale) {
         names.push_back(fmt::format("{0} thermostat (tcoupl = {0})", spell(record.thermostat)));
     }
-    if (record.barostat != Barostat::None) {
-        names.push_back(fmt::format("pressure coupling (pcoupl = {})", spell(record.barostat)));
+    if (record.barostat == Barostat::Mttk) {
+        names.emplace_back("MTTK barostat (pcoupl = MTTK)");
+    }
+    if (record.barostat != Barostat::None && record.boxCoupling > BoxCoupling::SemiIsotropic) {
+        names.push_back(
+            fmt::format("pressure coupling other than isotropic or semi-isotropic (pcoupltype = {})",
+                        spell(record.boxCoupling)));
     }
     if (record.dynamics.intervals.momentumRemoval != 0 && record.momentumRemoval != MomentumRemoval::Linear &&
         record.momentumRemoval != MomentumRemoval::None) {
         names.push_back(fmt::format("centre-of-mass removal other than linear (comm-mode = {})",
                                     spell(record.momentumRemoval)));
     }
-    if (record.freeEnergy != FreeEnergy::No) {
-        names.push_back(fmt::format("free-energy perturbation (free-energy = {})", spell(record.freeEnergy)));
+    if (record.freeEnergy > FreeEnergy::Static) {
+        names.push_back(
+            fmt::format("a lambda that changes during the run (free-energy = {})", spell(record.freeEnergy)));
     }
 }
 
@@ -113,13 +119,8 @@ std::vector<std::string> unsupportedSettings(const InputRecord& record, bool has
 
 std::vector<std::string> notesOn(const InputRecord& record) {
     Names notes;
-    if (record.compressedInterval > 0) {
-        notes.push_back(
-            fmt::format("No .xtc file is written (nstxout-compressed = {}).", record.compressedInterval));
-    }
-    if (record.energyFileInterval > 0) {
-        notes.push_back(fmt::format("No .edr file is written (nstenergy = {}); energies go to the log.",
-                                    record.energyFileInterval));
+    if (record.writesLambdaSlopes) {
+        notes.emplace_back("No dhdl.xvg is written (nstdhdl); dV/dlambda is in the log and the energy file.");
     }
     if (record.energyGroups > 1) {
         notes.emplace_back("Energies are not split by group (energygrps).");

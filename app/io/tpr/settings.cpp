@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "app/io/tpr/free_energy.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/units.hpp"
 
@@ -50,12 +51,44 @@ Interactions interactionsOf(const InputRecord& record, bool hasCharges) {
     return interactions;
 }
 
-Dynamics dynamicsOf(const InputRecord& record, int momentumGroups) {
+ThermostatKind kindOf(Thermostat thermostat) {
+    if (thermostat == Thermostat::NoseHoover) {
+        return ThermostatKind::NoseHoover;
+    }
+    return thermostat == Thermostat::VelocityRescale ? ThermostatKind::VelocityRescale
+                                                     : ThermostatKind::Berendsen;
+}
+
+PressureCoupling barostatOf(const InputRecord& record) {
+    PressureCoupling barostat = record.dynamics.barostat;
+    barostat.kind = BarostatKind::Berendsen;
+    if (record.barostat == Barostat::CellRescale) {
+        barostat.kind = BarostatKind::CellRescale;
+    } else if (record.barostat == Barostat::ParrinelloRahman) {
+        barostat.kind = BarostatKind::ParrinelloRahman;
+    }
+    barostat.semiIsotropic = record.boxCoupling == BoxCoupling::SemiIsotropic;
+    const std::vector<CouplingGroup>& groups = record.dynamics.couplingGroups;
+    barostat.temperature = record.ensembleTemperature.value_or(groups.empty() ? 0 : groups[0].temperature);
+    return barostat;
+}
+
+/// `grouped` has what the topology says of the groups.
+Dynamics dynamicsOf(const InputRecord& record, const Dynamics& grouped) {
     Dynamics dynamics = record.dynamics;
-    dynamics.momentumGroups = momentumGroups;
+    dynamics.momentumGroups = grouped.momentumGroups;
+    for (std::size_t group = 0;
+         group < std::min(dynamics.couplingGroups.size(), grouped.couplingGroups.size()); ++group) {
+        dynamics.couplingGroups[group].name = grouped.couplingGroups[group].name;
+    }
+    dynamics.thermostat = kindOf(record.thermostat);
+    dynamics.barostat = barostatOf(record);
     Intervals& intervals = dynamics.intervals;
     if (record.momentumRemoval == MomentumRemoval::None) {
         intervals.momentumRemoval = 0;
+    }
+    if (record.barostat == Barostat::None) {
+        intervals.barostat = 0;
     }
     if (record.thermostat == Thermostat::None) {
         intervals.thermostat = 0;
@@ -65,10 +98,31 @@ Dynamics dynamicsOf(const InputRecord& record, int momentumGroups) {
     }
     // GROMACS also takes a negative interval to mean never.
     for (int* interval : {&intervals.energy, &intervals.log, &intervals.positions, &intervals.velocities,
-                          &intervals.forces, &intervals.thermostat, &intervals.momentumRemoval}) {
+                          &intervals.forces, &intervals.thermostat, &intervals.momentumRemoval,
+                          &intervals.energyFile, &intervals.compressedPositions}) {
         *interval = std::max(*interval, 0);
     }
     return dynamics;
+}
+
+/// The topology has left each reference point in `offset`, as it is stored.
+void placeTethers(const InputRecord& record, Topology& topology) {
+    const auto place = [&](Tether& tether, int atom, const std::vector<Double3>& centres) {
+        if (record.referenceScaling == ReferenceScaling::All) {
+            std::swap(tether.fraction, tether.offset);
+        } else if (record.referenceScaling == ReferenceScaling::CentreOfMass) {
+            const std::size_t group =
+                centres.size() > 1 && !topology.momentumGroups.empty() ? topology.momentumGroups[atom] : 0;
+            require(group < centres.size(), "a position restraint has no centre");
+            tether.fraction = centres[group];
+        }
+    };
+    for (PositionRestraint& restraint : topology.positionRestraints) {
+        Tether stateB = restraint.tetherB.value_or(restraint.tether);
+        place(restraint.tether, restraint.atom, record.restraintCentres[0]);
+        place(stateB, restraint.atom, record.restraintCentres[1]);
+        restraint.tetherB = stateB != restraint.tether ? std::optional(stateB) : std::nullopt;
+    }
 }
 
 void checkRun(const InputRecord& record) {
@@ -79,6 +133,11 @@ void checkRun(const InputRecord& record) {
     require(dynamics.firstStep >= 0 && dynamics.firstStep <= kMostSteps, "init-step is out of range");
     require(record.thermostat == Thermostat::None || dynamics.intervals.thermostat > 0,
             "nsttcouple is not positive");
+    require(
+        record.barostat == Barostat::None || (dynamics.intervals.barostat > 0 && dynamics.barostat.time > 0),
+        "nstpcouple or tau-p is not positive");
+    require(dynamics.intervals.compressedPositions <= 0 || dynamics.compressedPrecision > 0,
+            "compressed-x-precision is not positive");
 }
 
 void checkPairs(const InputRecord& record) {
@@ -104,9 +163,11 @@ void checkCouplingGroups(const System& system) {
 }  // namespace
 
 void applySettings(const InputRecord& record, System& system) {
+    placeTethers(record, system.topology);
+    applyFreeEnergy(record, system);
     system.interactions = interactionsOf(record, system.topology.hasCharges());
     system.list = record.list;
-    system.dynamics = dynamicsOf(record, system.dynamics.momentumGroups);
+    system.dynamics = dynamicsOf(record, system.dynamics);
 
     // Other boundaries, schemes and integrators have other rules, and are refused by name instead.
     if (record.periodicity == Periodicity::Xyz) {

@@ -28,7 +28,7 @@ private:
 
 /// What a molecule type holds beyond its `MoleculeType`.
 struct Census {
-    std::vector<int> entries;  ///< By function type.
+    ListContents lists;
     bool hasShells = false;
 };
 
@@ -36,10 +36,14 @@ enum class Particle { Atom, Nucleus, Shell, Bond, VirtualSite, Count };
 
 Atom readAtom(Decoder& in, int atomTypes, int residues, Census& census) {
     Atom atom{.mass = in.real("a mass"), .charge = in.real("a charge")};
-    in.skipReals(2);  // State B.
+    atom.massSlope = in.real("a mass") - atom.mass;
+    const double chargeB = in.real("a charge");
     atom.type = in.uint16();
-    in.require(atom.type < atomTypes, "an atom has an unknown type");
-    in.uint16();  // State B.
+    const int typeB = in.uint16();
+    in.require(atom.type < atomTypes && typeB < atomTypes, "an atom has an unknown type");
+    if (chargeB != atom.charge || typeB != atom.type) {
+        atom.stateB = {chargeB, typeB};
+    }
     const auto particle =
         static_cast<Particle>(in.index(static_cast<int>(Particle::Count), "a particle kind"));
     census.hasShells = census.hasShells || particle == Particle::Shell || particle == Particle::Bond;
@@ -89,13 +93,32 @@ MoleculeType readMoleculeType(Decoder& in, const Symbols& symbols, const ForceFi
         molecule.residues.push_back({symbols.read(in), in.int32()});
         in.uint8();  // insertion code
     }
-    census.entries = readInteractionLists(in, forceField, atoms, molecule);
+    census.lists = readInteractionLists(in, forceField, atoms, molecule);
     in.skipInts(std::int64_t{1} + in.count("charge groups"));
     molecule.exclusions = readExclusions(in, atoms);
     return molecule;
 }
 
-void readBlocks(Decoder& in, int atoms, Topology& topology) {
+/// Each reference point is left in `offset` as it is stored; only the input record says what it means.
+void readRestraints(Decoder& in, const std::vector<RestrainedAtom>& restrained, int firstAtom,
+                    Topology& topology) {
+    const int size = topology.moleculeTypes[topology.blocks.back().type].size();
+    const int atoms = topology.blocks.back().count * size;
+    const std::vector<Double3> pointsA = in.vectors(in.count("restraint positions"), "a restraint position");
+    const std::vector<Double3> storedB = in.vectors(in.count("restraint positions"), "a restraint position");
+    const std::vector<Double3>& pointsB = storedB.empty() ? pointsA : storedB;
+    in.require(restrained.empty() || (std::ssize(pointsA) == atoms && std::ssize(pointsB) == atoms),
+               "position restraints have no reference positions");
+    for (int first = 0; first < atoms && !restrained.empty(); first += size) {
+        for (const auto& [member, stiffness] : restrained) {
+            const int atom = first + member;
+            topology.positionRestraints.push_back({firstAtom + atom, Tether{stiffness[0], {}, pointsA[atom]},
+                                                   Tether{stiffness[1], {}, pointsB[atom]}});
+        }
+    }
+}
+
+void readBlocks(Decoder& in, int atoms, const std::vector<Census>& censuses, Topology& topology) {
     int atomsLeft = atoms;
     for (int left = in.count("molecule blocks"); left > 0; --left) {
         const MoleculeBlock block{in.index(std::ssize(topology.moleculeTypes), "a molecule type"),
@@ -103,22 +126,24 @@ void readBlocks(Decoder& in, int atoms, Topology& topology) {
         const int size = topology.moleculeTypes[block.type].size();
         in.require(in.int32() == size && size > 0 && block.count >= 0 && block.count <= atomsLeft / size,
                    "a molecule block has an impossible size");
-        atomsLeft -= block.count * size;
         topology.blocks.push_back(block);
-        for (int state = 0; state < 2; ++state) {
-            in.skipReals(std::int64_t{3} * in.count("restraint positions"));
-        }
+        readRestraints(in, censuses[block.type].lists.restrained, atoms - atomsLeft, topology);
+        atomsLeft -= block.count * size;
     }
     in.require(in.int32() == atoms && atomsLeft == 0, "the molecules do not add up to the number of atoms");
 }
 
 void readIntermolecularLists(Decoder& in, const ForceField& forceField, int atoms, TprFile& file) {
-    MoleculeType unused;
-    const std::vector<int> entries = readInteractionLists(in, forceField, atoms, unused);
+    MoleculeType whole;
+    const std::vector<int> entries = readInteractionLists(in, forceField, atoms, whole).entries;
+    file.system.topology.intermolecularTerms = std::move(whole.terms);
     for (std::size_t code = 0; code < entries.size(); ++code) {
+        const FunctionType& function = forceField.functions[code];
         if (entries[code] > 0) {
-            const FunctionType& function = forceField.functions[code];
             file.intermolecularCounts[std::string(function.name)] = entries[code];
+        }
+        if (entries[code] > 0 && function.use != Use::Connection &&
+            (function.use != Use::Term || function.kind == TermKind::CorrectionMap)) {
             file.unsupported.push_back(
                 fmt::format("intermolecular {} ({})", function.description, function.name));
         }
@@ -150,18 +175,27 @@ void readCorrectionMaps(Decoder& in, Topology& topology) {
     }
 }
 
-/// Atoms are grouped in ten independent ways, of which two matter here.
-void readGroups(Decoder& in, int atoms, System& system) {
+/// Atoms are grouped in ten independent ways, of which three matter here.
+void readGroups(Decoder& in, const Symbols& symbols, int atoms, System& system) {
     constexpr int kKinds = 10;
     constexpr int kCoupling = 0;
     constexpr int kMomentum = 6;
 
-    std::array<int, kKinds> groups{};
-    for (int& count : groups) {
-        count = in.count("groups");
-        in.skipInts(count);
+    constexpr int kCompressed = 7;
+
+    std::array<std::vector<int>, kKinds> groups;
+    for (std::vector<int>& nameIndices : groups) {
+        nameIndices.resize(in.count("groups"));
+        std::ranges::generate(nameIndices, [&] { return in.int32(); });
     }
-    in.skipInts(in.count("group names"));
+    std::vector<std::string> names;
+    for (int left = in.count("group names"); left > 0; --left) {
+        names.push_back(symbols.read(in));
+    }
+    for (const int index : groups[kCoupling]) {
+        in.require(index >= 0 && index < std::ssize(names), "a coupling group has no name");
+        system.dynamics.couplingGroups.push_back({.name = names[index]});
+    }
     std::array<std::vector<std::uint8_t>, kKinds> groupOfAtom;
     for (std::vector<std::uint8_t>& members : groupOfAtom) {
         members.resize(in.count("group members"));
@@ -169,13 +203,15 @@ void readGroups(Decoder& in, int atoms, System& system) {
         std::ranges::generate(members, [&] { return static_cast<std::uint8_t>(in.uint8()); });
     }
 
+    const auto momentumGroups = static_cast<int>(groups[kMomentum].size());
     // One past the last group means none.
     in.require(
-        std::ranges::all_of(groupOfAtom[kMomentum], [&](int group) { return group <= groups[kMomentum]; }),
+        std::ranges::all_of(groupOfAtom[kMomentum], [&](int group) { return group <= momentumGroups; }),
         "an atom is in an unknown centre-of-mass group");
-    system.dynamics.momentumGroups = std::max(groups[kMomentum], 1);
+    system.dynamics.momentumGroups = std::max(momentumGroups, 1);
     system.topology.momentumGroups = std::move(groupOfAtom[kMomentum]);
     system.topology.couplingGroups = std::move(groupOfAtom[kCoupling]);
+    system.topology.compressedGroups = std::move(groupOfAtom[kCompressed]);
 }
 
 void skipQuantumExclusions(Decoder& in, TprFile& file) {
@@ -192,7 +228,7 @@ void adoptPairParameters(const ForceField& forceField, TprFile& file) {
     topology.chargeScale14 = forceField.chargeScale14;
     const auto table = std::span(forceField.records).first(square(forceField.atomTypes));
     for (const ParameterRecord& record : table) {
-        topology.lennardJonesTable.push_back({record.values[0], record.values[1]});
+        topology.lennardJonesTable.push_back({record.stateA[0], record.stateA[1]});
     }
     if (std::ranges::any_of(table, [](const auto& record) { return record.use != Use::LennardJones; })) {
         file.unsupported.emplace_back("Buckingham potential (BHAM)");
@@ -208,7 +244,7 @@ void countInteractions(const ForceField& forceField, const std::vector<Census>& 
         const FunctionType& function = forceField.functions[code];
         std::int64_t total = 0;
         for (const MoleculeBlock& block : file.system.topology.blocks) {
-            total += std::int64_t{block.count} * censuses[block.type].entries[code];
+            total += std::int64_t{block.count} * censuses[block.type].lists.entries[code];
         }
         if (total > 0 && function.use != Use::Obsolete) {
             file.interactionCounts[std::string(function.name)] = total;
@@ -243,7 +279,7 @@ void readTopology(Decoder& in, int atoms, TprFile& file) {
     for (int left = in.count("molecule types"); left > 0; --left) {
         topology.moleculeTypes.push_back(readMoleculeType(in, symbols, forceField, censuses.emplace_back()));
     }
-    readBlocks(in, atoms, topology);
+    readBlocks(in, atoms, censuses, topology);
 
     adoptPairParameters(forceField, file);
     countInteractions(forceField, censuses, file);
@@ -256,7 +292,7 @@ void readTopology(Decoder& in, int atoms, TprFile& file) {
         skipAtomTypeData(in);
     }
     readCorrectionMaps(in, topology);
-    readGroups(in, atoms, file.system);
+    readGroups(in, symbols, atoms, file.system);
     if (in.version() >= 120) {
         skipQuantumExclusions(in, file);
     }

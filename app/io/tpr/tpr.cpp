@@ -54,12 +54,13 @@ Box readBox(tpr::Decoder& in) {
     return {{a.x, b.x, b.y, c.x, c.y, c.z}};
 }
 
-std::vector<Double3> readVectors(tpr::Decoder& in, int count, std::string_view what) {
-    std::vector<Double3> vectors(count);
-    for (Double3& vector : vectors) {
-        vector = in.vector(what);
-    }
-    return vectors;
+/// Leaves out the header, which names the program that wrote the file, and the number of steps.
+std::uint64_t identityOf(std::span<const std::byte> bytes, std::int64_t bodyOffset,
+                         std::int64_t stepsOffset) {
+    Hash hash;
+    hash.addBytes(bytes.subspan(bodyOffset, stepsOffset - bodyOffset));
+    hash.addBytes(bytes.subspan(stepsOffset + sizeof(std::int64_t)));
+    return hash.value();
 }
 
 TprFile decode(std::span<const std::byte> bytes) {
@@ -70,12 +71,13 @@ TprFile decode(std::span<const std::byte> bytes) {
                  .bytesPerReal = header.format.bytesPerReal,
                  .hasVelocities = header.hasVelocities};
 
+    const std::int64_t bodyOffset = in.offset();
     System& system = file.system;
     system.box = readBox(in);
     in.skipReals(header.obsoleteThermostats);
     tpr::readTopology(in, header.atoms, file);
-    system.positions = readVectors(in, header.atoms, "a coordinate");
-    system.velocities = readVectors(in, header.hasVelocities ? header.atoms : 0, "a velocity");
+    system.positions = in.vectors(header.atoms, "a coordinate");
+    system.velocities = in.vectors(header.hasVelocities ? header.atoms : 0, "a velocity");
     system.velocities.resize(header.atoms);
     in.skipReals(header.hasForces ? std::int64_t{3} * header.atoms : 0);
 
@@ -91,6 +93,7 @@ TprFile decode(std::span<const std::byte> bytes) {
     Hash hash;
     hash.addBytes(bytes);
     file.hash = hash.value();
+    file.identity = identityOf(bytes, bodyOffset, record.stepsOffset);
     return file;
 }
 

@@ -17,7 +17,7 @@ struct TprFile {
     System system;
     /// Every feature of the file that `system` cannot express, by name.
     std::vector<std::string> unsupported;
-    /// What the file asks for that changes no physics and is not done, such as compressed output.
+    /// What the file asks for that changes no physics and is not done, such as energy groups.
     std::vector<std::string> notes;
 
     std::string release;  ///< Such as "VERSION 2026.3".
@@ -25,6 +25,8 @@ struct TprFile {
     int bytesPerReal = 4;
     bool hasVelocities = false;
     std::uint64_t hash = 0;  ///< Of the file's bytes.
+    /// A hash that stays the same when gmx convert-tpr extends the run.
+    std::uint64_t identity = 0;
     /// By GROMACS's function-type names, over the whole system.
     std::map<std::string, std::int64_t> interactionCounts, intermolecularCounts;
     /// The main settings by their .mdp names, spelled as `gmx dump` spells them.

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
+#include "kernels/coupling/coupling_work.hpp"
 #include "kernels/device/buffer.hpp"
-#include "kernels/update/coupling_work.hpp"
 
 namespace lockstep {
 
@@ -23,7 +23,7 @@ public:
 
     /// Queues the thermostat's draw and returns where it leaves each group's factor. Needs
     /// `measureBefore(step)`.
-    const float* drawVelocityFactors(std::int64_t step);
+    const VelocityScale* drawVelocityFactors(std::int64_t step);
 
     void removeMomentum();
 
@@ -51,7 +51,7 @@ private:
 
     Buffer<Bath> baths_;
     Buffer<KineticSum> kinetic_;  ///< The last two half steps.
-    Buffer<float> factors_;
+    Buffer<VelocityScale> factors_;
     Buffer<double> groupMasses_;
     Buffer<MomentumSum> momenta_;
 };

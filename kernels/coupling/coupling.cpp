@@ -1,4 +1,4 @@
-#include "kernels/update/coupling.hpp"
+#include "kernels/coupling/coupling.hpp"
 
 #include <cmath>
 
@@ -83,7 +83,7 @@ void Coupling::measureBefore(std::int64_t step) {
     pool(kineticBefore(step), couplingGroups());
 }
 
-const float* Coupling::drawVelocityFactors(std::int64_t step) {
+const VelocityScale* Coupling::drawVelocityFactors(std::int64_t step) {
     launch(stream_, couplingGroups(),
            DrawVelocityFactor{seed_, step, kineticBefore(step), baths_.data(), factors_.data()});
     return factors_.data();

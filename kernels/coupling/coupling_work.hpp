@@ -3,10 +3,11 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/core/random.hpp"
+#include "kernels/coupling/coupling_state.hpp"
+#include "kernels/update/friction.hpp"
 
 namespace lockstep {
 
-using KineticSum = Sums<1>;
 using MomentumSum = Sums<3>;
 
 /// Velocities with their masses.
@@ -85,12 +86,12 @@ struct DrawVelocityFactor {
     std::int64_t seed, step;
     const KineticSum* kinetic;
     Bath* baths;
-    float* factors;
+    VelocityScale* factors;
 
     LOCKSTEP_HD void operator()(int group) const {
         Bath& bath = baths[group];
         const double energy = kinetic[group][0];
-        factors[group] = 1;
+        factors[group] = {};
         if (!bath.coupled || energy <= 0) {
             return;
         }
@@ -98,8 +99,8 @@ struct DrawVelocityFactor {
         const double fresh = (1 - bath.memory) * bath.energyPerDegree;
         const double amplitude = std::sqrt(bath.memory * energy) + random.normal() * std::sqrt(fresh);
         const double target = square(amplitude) + fresh * random.chiSquared(bath.degreesOfFreedom - 1);
-        factors[group] = static_cast<float>(std::sqrt(target / energy));
-        bath.energyAdded += (square(static_cast<double>(factors[group])) - 1) * energy;
+        factors[group].old = static_cast<float>(std::sqrt(target / energy));
+        bath.energyAdded += (square(static_cast<double>(factors[group].old)) - 1) * energy;
     }
 };
 

@@ -1,0 +1,13 @@
+// The free-energy options, and what they make of the topology's two states.
+#pragma once
+
+#include "app/io/tpr/input_record.hpp"
+
+namespace lockstep::tpr {
+
+void readFreeEnergy(Decoder& in, InputRecord& record);
+
+/// Takes masses and constraint lengths at the input's lambdas. Without free energy, drops state B.
+void applyFreeEnergy(const InputRecord& record, System& system);
+
+}  // namespace lockstep::tpr

@@ -1,0 +1,11 @@
+#include "kernels/coupling/coupling_work.hpp"
+#include "kernels/device/launch.cuh"
+
+namespace lockstep {
+
+template void launchSummingOnGpu(const Stream&, int, const SumKineticEnergy&, KineticSum*);
+template void launchSummingOnGpu(const Stream&, int, const SumMomentum&, MomentumSum*);
+template void launchOnGpu(const Stream&, int, const RemoveMomentum&);
+template void launchOnGpu(const Stream&, int, const DrawVelocityFactor&);
+
+}  // namespace lockstep

@@ -1,0 +1,24 @@
+// What thermostats and barostats carry from step to step. Both structs are eight-byte numbers throughout.
+#pragma once
+
+#include "kernels/core/tally.hpp"
+
+namespace lockstep {
+
+/// The tensor sum of m v (x) v / 2 as xx, yy, zz, xy, xz, yz, then its trace's slope along the masses'
+/// lambda.
+using KineticSum = Sums<7>;
+
+struct BathState {
+    KineticSum kinetic;      ///< Of the latest half step that was measured.
+    double energyAdded = 0;  ///< Since the start.
+    double friction = 0;     ///< Nose-Hoover's, in 1/ps.
+    double frictionIntegral = 0;
+};
+
+struct BarostatState {
+    double energyAdded = 0;  ///< Since the start.
+    Double3 edgeVelocities;  ///< Parrinello-Rahman's, of the box's diagonal, in nm/ps.
+};
+
+}  // namespace lockstep

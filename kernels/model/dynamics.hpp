@@ -1,0 +1,66 @@
+// How the atoms move: the steps, the couplings, and how often things happen.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/core/vec3.hpp"
+
+namespace lockstep {
+
+enum class ThermostatKind { VelocityRescale, Berendsen, NoseHoover };
+
+struct CouplingGroup {
+    double degreesOfFreedom = 0;
+    double temperature = 0;
+    double time = -1;  ///< ps; negative leaves the group uncoupled.
+    std::string name = "System";
+};
+
+enum class BarostatKind { CellRescale, Berendsen, ParrinelloRahman };
+
+struct PressureCoupling {
+    BarostatKind kind = BarostatKind::CellRescale;
+    bool semiIsotropic = false;  ///< If so, z is coupled apart from x and y.
+    double time = 1;             ///< ps
+    Double3 pressure;            ///< bar
+    Double3 compressibility;     ///< 1/bar
+    double temperature = 0;      ///< Of the noise in cell rescaling.
+};
+
+/// How many steps apart things happen; 0 is never.
+struct Intervals {
+    int energy = 100;
+    int log = 0;
+    int positions = 0;
+    int velocities = 0;
+    int forces = 0;
+    int thermostat = 0;
+    int momentumRemoval = 0;
+    int barostat = 0;
+    int energyFile = 0;
+    int compressedPositions = 0;
+};
+
+struct Dynamics {
+    std::int64_t firstStep = 0;
+    std::int64_t steps = 0;  ///< -1 is unlimited.
+    double startTime = 0;
+    double timeStep = 0.002;
+    bool continuation = true;  ///< If false, the state is constrained and its drift removed before step one.
+    std::int64_t seed = 1;
+    Intervals intervals;
+    std::vector<CouplingGroup> couplingGroups;
+    int momentumGroups = 1;
+    ThermostatKind thermostat = ThermostatKind::VelocityRescale;
+    PressureCoupling barostat;
+    double compressedPrecision = 1000;  ///< Steps to the nm in a compressed trajectory.
+
+    [[nodiscard]] double degreesOfFreedom() const;
+    [[nodiscard]] double timeAt(std::int64_t step) const {
+        return startTime + static_cast<double>(step) * timeStep;
+    }
+};
+
+}  // namespace lockstep

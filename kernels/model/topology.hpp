@@ -1,0 +1,193 @@
+// Atoms, molecules and their parameters.
+//
+// Where a free-energy input makes something differ between its states, the plain field is state A and an
+// optional one is state B.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/core/term_kinds.hpp"
+#include "kernels/core/vec3.hpp"
+
+namespace lockstep {
+
+struct NonbondedState {
+    double charge = 0;
+    int type = 0;
+};
+
+struct Atom {
+    std::string name;
+    double mass = 0;  ///< At the input's lambda; 0 for a virtual site.
+    double charge = 0;
+    int type = 0;          ///< Row of the Lennard-Jones table.
+    int residue = 0;       ///< Index into the molecule's residues.
+    double massSlope = 0;  ///< Per unit of lambda.
+    std::optional<NonbondedState> stateB;
+
+/// What the ordinary pair and mesh kernels see. They leave perturbed atoms to kernels of their own.
+[[nodiscard]] double plainCharge() const { return stateB ? 0 : charge; }
+};
+
+struct Residue {
+    std::string name;
+    int number = 1;
+};
+
+using TermParameters = std::array<double, kMostTermParameters>;
+
+struct BondedTerm {
+    TermKind kind = TermKind::Bond;
+    std::array<int, kMostTermAtoms> atoms{};
+    TermParameters parameters{};
+    std::optional<TermParameters> parametersB;
+
+    [[nodiscard]] bool isChemicalBond() const {
+        return kind == TermKind::Bond || kind == TermKind::QuarticBond;
+    }
+    /// Of a chemical bond.
+    [[nodiscard]] double restLength() const {
+        return kind == TermKind::Bond ? parameters[0] : std::sqrt(parameters[0]);
+    }
+    /// Of a chemical bond: the second derivative of its energy at rest.
+    [[nodiscard]] double stiffness() const {
+        return kind == TermKind::Bond ? parameters[1] : 2 * parameters[0] * parameters[1];
+    }
+};
+
+/// CMAP tables, one after another, each of `side` by `side` nodes.
+struct CorrectionMaps {
+    int side = 0;
+    /// The energy and its derivatives per degree: along the first angle, the second and both.
+    std::vector<std::array<double, 4>> nodes;
+};
+
+struct Constraint {
+    std::array<int, 2> atoms{};
+    double length = 0;       ///< At the input's lambda.
+    double lengthSlope = 0;  ///< Per unit of lambda.
+};
+
+/// A rigid water.
+struct Settle {
+    std::array<int, 3> atoms{};  ///< O, H, H.
+    double oxygenHydrogen = 0;
+    double hydrogenHydrogen = 0;
+};
+
+/// With each kind's parameters a, b and c, for a site built on atoms i, j and k, where ij is from i to j.
+enum class SiteKind {
+    OnLine,             ///< i + a ij
+    OnLineAtDistance,   ///< a nm from i along ij.
+    InPlane,            ///< i + a ij + b ik
+    InPlaneAtDistance,  ///< b nm from i along ij + a jk.
+    InPlaneAtAngle,     ///< a nm from i along ij, and b nm along the part of jk that is normal to ij.
+    OutOfPlane,         ///< i + a ij + b ik + c (ij x ik)
+};
+
+/// A particle without mass whose position follows from others. It may be built on an earlier site.
+struct VirtualSite {
+    SiteKind kind = SiteKind::InPlane;
+    std::array<int, 4> atoms{};  ///< The site, i, j and, unless it is on a line, k.
+    std::array<double, 3> parameters{};
+};
+
+/// Atom indices in here count from the molecule's first atom.
+struct MoleculeType {
+    std::string name;
+    std::vector<Atom> atoms;
+    std::vector<Residue> residues;
+    std::vector<BondedTerm> terms;
+    std::vector<Constraint> constraints;
+    std::vector<Settle> settles;
+    std::vector<VirtualSite> sites;
+    std::vector<std::vector<int>>
+        exclusions;  ///< For each atom, the other atoms that it has no pair term with.
+
+    [[nodiscard]] int size() const { return static_cast<int>(atoms.size()); }
+};
+
+struct MoleculeBlock {
+    int type = 0;
+    int count = 0;
+};
+
+/// A spring along each axis, to the point at `fraction` of the box vectors plus `offset` nm.
+struct Tether {
+    Double3 stiffness, fraction, offset;
+    bool operator==(const Tether&) const = default;
+};
+
+struct PositionRestraint {
+    int atom = 0;  ///< Global.
+    Tether tether;
+    std::optional<Tether> tetherB;
+};
+
+struct LennardJones {
+    double c6 = 0, c12 = 0;
+};
+
+/// Global atom order is block by block, molecule by molecule.
+struct Topology {
+    std::string name;
+    std::vector<MoleculeType> moleculeTypes;
+    std::vector<MoleculeBlock> blocks;
+    int atomTypes = 0;
+    std::vector<LennardJones>
+        lennardJonesTable;  ///< `atomTypes` rows, with combination rules already applied.
+    double chargeScale14 = 1;
+    CorrectionMaps correctionMaps;
+    std::vector<BondedTerm> intermolecularTerms;  ///< Between global atoms.
+    std::vector<PositionRestraint> positionRestraints;
+    std::vector<std::uint8_t> couplingGroups;    ///< Each atom's thermostat group; empty puts all in group 0.
+    std::vector<std::uint8_t> momentumGroups;    ///< Likewise for centre-of-mass removal.
+    std::vector<std::uint8_t> compressedGroups;  ///< Likewise; a compressed trajectory holds group 0.
+
+    [[nodiscard]] const LennardJones& lennardJones(int a, int b) const {
+        return lennardJonesTable[a * atomTypes + b];
+    }
+
+    /// Calls `visit(moleculeType, firstAtom)` for every molecule in order.
+    template <class Visit>
+    void forEachMolecule(const Visit& visit) const {
+        int firstAtom = 0;
+        for (const MoleculeBlock& block : blocks) {
+            for (int copy = 0; copy < block.count; ++copy) {
+                visit(moleculeTypes[block.type], firstAtom);
+                firstAtom += moleculeTypes[block.type].size();
+            }
+        }
+    }
+
+    /// The sum of `property(atom)` over all atoms.
+    template <class Property>
+    [[nodiscard]] double sumOverAtoms(const Property& property) const {
+        double total = 0;
+        for (const MoleculeBlock& block : blocks) {
+            for (const Atom& atom : moleculeTypes[block.type].atoms) {
+                total += property(atom) * block.count;
+            }
+        }
+        return total;
+    }
+
+    /// How many molecules there are of each type.
+    [[nodiscard]] std::vector<int> moleculeCounts() const;
+    /// How many atoms there are of each Lennard-Jones type.
+    [[nodiscard]] std::vector<double> atomTypeCounts() const;
+    [[nodiscard]] bool hasCharges() const;
+    [[nodiscard]] bool hasTerm(TermKind kind) const;
+    [[nodiscard]] std::int64_t bondedTermCount() const;
+    [[nodiscard]] bool hasBondedTerms() const { return bondedTermCount() > 0; }
+    [[nodiscard]] double totalCharge() const;
+    [[nodiscard]] double totalMass() const;
+    [[nodiscard]] double sumOfSquaredCharges() const;
+};
+
+}  // namespace lockstep

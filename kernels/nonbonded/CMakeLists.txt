@@ -1,0 +1,4 @@
+lockstep_library(nonbonded
+    SOURCES ewald_fit.cpp nonbonded.cpp nonbonded_cpu.cpp
+    GPU_SOURCES nonbonded_gpu.cu
+    USES pairlist)

@@ -1,0 +1,1 @@
+add_library(lockstep_perturbed INTERFACE)

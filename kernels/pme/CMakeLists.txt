@@ -1,0 +1,4 @@
+lockstep_library(pme
+    SOURCES mesh.cpp mesh_cpu.cpp
+    GPU_SOURCES mesh_gpu.cu
+    USES device model)

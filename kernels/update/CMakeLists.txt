@@ -1,0 +1,4 @@
+lockstep_library(update
+    SOURCES leapfrog.cpp
+    GPU_SOURCES update_gpu.cu
+    USES atoms)
