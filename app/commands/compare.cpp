@@ -95,7 +95,7 @@ ExitCode runCompare(const Options& options, const Communicator& world) {
         tell(fmt::format("\n{}", describeLinks(job, links)));
         Progress progress(fmt::format("{}: ", labelOf(links)), job.plan.schedule, output);
         const RunResult result = simulate(job.input.system, job.plan, world, links.transports(),
-                                          [&](const StepReport& report) { progress.update(report.work); });
+                                          {[&](const StepReport& report) { progress.update(report.work); }});
         if (world.rank() == 0) {
             tell(describePhases(job, result));
             comparison.addRun(labelOf(links), result.nsPerDay(), result.finalState);

@@ -139,7 +139,7 @@ ExitCode runMdrun(const Options& options, const Communicator& world) {
     });
     try {
         const RunResult result = simulate(job.input.system, job.plan, world, links.transports(),
-                                          [&](const StepReport& report) { recorder->record(report); });
+                                          {[&](const StepReport& report) { recorder->record(report); }});
         world.onFirstRank([&] { recorder->finish(result); });
     } catch (const Error& error) {
         if (recorder) {

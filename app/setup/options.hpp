@@ -26,6 +26,7 @@ struct OutputOptions {
     std::filesystem::path log, trajectory;
     std::optional<std::filesystem::path> configuration, json, trace;
     std::filesystem::path exportFolder = ".";
+    bool savesLastStep = false;
     bool backup = true;
     bool verbose = false;
     bool quiet = false;

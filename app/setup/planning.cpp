@@ -42,18 +42,40 @@ Placement placeTasks(const System& system, const Options& options, const Resourc
             .update = place("update", options.update, usualUpdate)};
 }
 
-Schedule scheduleOf(const Dynamics& dynamics, const Options& options, const ListPlan& lists) {
-    Schedule schedule{.firstStep = dynamics.firstStep, .intervals = dynamics.intervals, .lists = lists};
+/// None is unlimited.
+std::optional<std::int64_t> lastStepOf(const Dynamics& dynamics, const Options& options, std::int64_t start) {
+    if (options.steps.value_or(dynamics.steps) < 0) {
+        return std::nullopt;
+    }
+    const std::int64_t last = options.steps ? start + *options.steps : dynamics.firstStep + dynamics.steps;
+    if (last < start) {
+        throw Error(
+            ExitCode::BadInput,
+            fmt::format(
+                "the checkpoint is at step {}, beyond the input's last step {}; -nsteps runs that many more",
+                start, last));
+    }
+    return last;
+}
+
+Schedule scheduleOf(const Dynamics& dynamics, const Options& options, const ListPlan& lists,
+                    const SavedState* resumed) {
+    const std::int64_t start = resumed != nullptr ? resumed->reachedStep : dynamics.firstStep;
+    Schedule schedule{.firstStep = resumed != nullptr ? resumed->atoms.step : start,
+                      .reportsFrom = start,
+                      .lastStep = lastStepOf(dynamics, options, start),
+                      .savesLastStep = options.output.savesLastStep,
+                      .boxHasInertia = dynamics.barostat.kind == BarostatKind::ParrinelloRahman,
+                      .intervals = dynamics.intervals,
+                      .lists = lists};
     Intervals& intervals = schedule.intervals;
     intervals.log = options.logInterval.value_or(intervals.log);
     intervals.positions = options.positionInterval.value_or(intervals.positions);
     intervals.velocities = options.velocityInterval.value_or(intervals.velocities);
     intervals.forces = options.forceInterval.value_or(intervals.forces);
 
-    const std::int64_t steps = options.steps.value_or(dynamics.steps);
-    if (steps >= 0) {
-        schedule.lastStep = dynamics.firstStep + steps;
-    } else if (options.resetHalfway || options.command == Command::Compare) {
+    const std::int64_t steps = schedule.lastStep.value_or(start - 1) - start;
+    if (steps < 0 && (options.resetHalfway || options.command == Command::Compare)) {
         throw Error(ExitCode::BadInput, "-resethway and compare need a run that ends; give -nsteps");
     }
     if (options.resetStep) {
@@ -61,9 +83,9 @@ Schedule scheduleOf(const Dynamics& dynamics, const Options& options, const List
             throw Error(ExitCode::BadInput, fmt::format("-resetstep {} lies beyond the run's {} steps",
                                                         *options.resetStep, steps));
         }
-        schedule.resetStep = dynamics.firstStep + *options.resetStep;
+        schedule.resetStep = start + *options.resetStep;
     } else if (options.resetHalfway || options.command == Command::Compare) {
-        schedule.resetStep = dynamics.firstStep + steps / 2;
+        schedule.resetStep = start + steps / 2;
     }
     return schedule;
 }
@@ -74,12 +96,21 @@ LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, co
     return {system.box.heights(), lists.outerRadius, system.interactions.usesMesh, grouping.undividable};
 }
 
-RunPlan planRun(const System& system, const Options& options, const Resources& resources) {
+RunPlan planRun(const System& system, const Options& options, const Resources& resources,
+                const SavedState* resumed) {
     RunPlan plan{.grouping = groupAtoms(system.topology),
                  .overlap = options.overlap,
                  .traces = options.output.trace.has_value()};
-    plan.schedule =
-        scheduleOf(system.dynamics, options, planLists(system, plan.grouping, options.searchInterval));
+    const bool keepsLists =
+        resumed != nullptr &&
+        options.searchInterval.value_or(resumed->lists.searchInterval) == resumed->lists.searchInterval;
+    const ListPlan lists =
+        keepsLists ? resumed->lists : planLists(system, plan.grouping, options.searchInterval);
+    plan.schedule = scheduleOf(system.dynamics, options, lists, resumed);
+    if (resumed != nullptr && !keepsLists) {
+        plan.notes.emplace_back(
+            "-nstlist differs from the checkpoint's, so the run does not go on with the same bits.");
+    }
     plan.ranks = chooseLayout(layoutProblemOf(system, plan.grouping, plan.schedule.lists), resources.ranks,
                               options.meshRanks, options.grid);
     plan.placement = placeTasks(system, options, resources, plan.notes);

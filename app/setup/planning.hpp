@@ -2,6 +2,7 @@
 
 #include "app/setup/options.hpp"
 #include "app/step/run_plan.hpp"
+#include "app/step/saved_state.hpp"
 
 namespace lockstep {
 
@@ -15,6 +16,7 @@ struct Resources {
 LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists);
 
 /// Decides the run. A pure function; it throws `ExitCode::BadInput` or `ExitCode::Unavailable`.
-RunPlan planRun(const System& system, const Options& options, const Resources& resources);
+RunPlan planRun(const System& system, const Options& options, const Resources& resources,
+                const SavedState* resumed = nullptr);
 
 }  // namespace lockstep

@@ -6,42 +6,110 @@
 #include "kernels/core/units.hpp"
 
 namespace lockstep {
+namespace {
+
+constexpr const char* kConserved = "Conserved En.";
+
+double temperatureOf(double kinetic, double degreesOfFreedom) {
+    return degreesOfFreedom > 0 ? 2 * kinetic / (kBoltzmann * degreesOfFreedom) : 0;
+}
+
+double meanOfDiagonal(const std::array<double, 6>& tensor) {
+    return (tensor[0] + tensor[1] + tensor[2]) / 3;
+}
+
+void addTensor(const std::string& name, const std::array<double, 6>& tensor, NamedValues& values) {
+    for (int row = 0; row < 3; ++row) {
+        for (int column = 0; column < 3; ++column) {
+            values.emplace_back(name + '-' + "XYZ"[row] + "XYZ"[column],
+                                tensor[row == column ? row : row + column + 2]);
+        }
+    }
+}
+
+NamedValues shapeOf(const Box& box) {
+    const Triangle<double>& v = box.vectors;
+    if (box.isRectangular()) {
+        return {{"Box-X", v.xx}, {"Box-Y", v.yy}, {"Box-Z", v.zz}};
+    }
+    return {{"Box-XX", v.xx}, {"Box-YY", v.yy}, {"Box-ZZ", v.zz},
+            {"Box-YX", v.yx}, {"Box-ZX", v.zx}, {"Box-ZY", v.zy}};
+}
+
+}  // namespace
 
 double Energies::operator[](std::string_view name) const {
-    const auto term = std::ranges::find(terms, name, &NamedValues::value_type::first);
-    return terms.at(term - terms.begin()).second;
+    for (const NamedValues* values : {&terms, &details}) {
+        if (const auto found = std::ranges::find(*values, name, &NamedValues::value_type::first);
+            found != values->end()) {
+            return found->second;
+        }
+    }
+    throw std::out_of_range(std::string(name));
+}
+
+void Energies::includeBarostat(double energy) {
+    conserved += energy;
+    std::ranges::find(terms, kConserved, &NamedValues::value_type::first)->second = conserved;
 }
 
 EnergyBook::EnergyBook(const System& system)
-    : potential_(system),
-      volume_(system.box.volume()),
-      degreesOfFreedom_(system.dynamics.degreesOfFreedom()),
-      hasThermostat_(system.dynamics.intervals.thermostat > 0) {}
+    : dynamics_(system.dynamics), potential_(system), mass_(system.topology.totalMass()) {}
 
-Energies EnergyBook::balance(std::int64_t step, const EnergySums& sums, double kinetic,
-                             double thermostatEnergy) const {
-    const Potential parts = potential_.balance(sums, volume_, 0);
-    const double potential = parts.total;
-    Energies energies{step, parts.terms, {}, parts.virial};
-    energies.conserved = potential + kinetic - thermostatEnergy;
-    const double barPerEnergy = 2 * kBarPerPressureUnit / (3 * volume_);
+Energies EnergyBook::balance(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
+                             const Box& box) const {
+    KineticSum twice;
+    for (const KineticSum& group : kinetics.halfSteps) {
+        group.addTo(twice);
+    }
+    const double kinetic = energyOf(twice) / 2;
+    const Potential potential = potential_.balance(sums, box.volume(), twice[6] / 2);
+    const double barPerEnergy = 2 * kBarPerPressureUnit / box.volume();
 
-    energies.terms.emplace_back("Potential", potential);
-    energies.terms.emplace_back("Kinetic En.", kinetic);
-    energies.terms.emplace_back("Total Energy", potential + kinetic);
-    if (hasThermostat_) {
-        energies.terms.emplace_back("Conserved En.", energies.conserved);
+    Energies energies{.step = step,
+                      .terms = potential.terms,
+                      .virial = potential.virial,
+                      .conserved = potential.total + kinetic - kinetics.thermostatEnergy};
+    for (int element = 0; element < 6; ++element) {
+        energies.pressure[element] = (twice[element] / 2 - potential.virial[element]) * barPerEnergy;
     }
-    energies.terms.emplace_back("Temperature",
-                                degreesOfFreedom_ > 0 ? 2 * kinetic / (kBoltzmann * degreesOfFreedom_) : 0);
-    if (parts.dispersionVirial) {
-        energies.terms.emplace_back("Pres. DC (bar)", -3 * *parts.dispersionVirial * barPerEnergy);
+    NamedValues& terms = energies.terms;
+    terms.emplace_back("Potential", potential.total);
+    terms.emplace_back("Kinetic En.", kinetic);
+    terms.emplace_back("Total Energy", potential.total + kinetic);
+    if (dynamics_.intervals.thermostat > 0 || dynamics_.intervals.barostat > 0) {
+        terms.emplace_back(kConserved, energies.conserved);
     }
-    energies.terms.emplace_back(
-        "Pressure (bar)",
-        (kinetic - energies.virial[0] - energies.virial[1] - energies.virial[2]) * barPerEnergy);
-    energies.terms.insert(energies.terms.end(), parts.slopes.begin(), parts.slopes.end());
+    terms.emplace_back("Temperature", temperatureOf(kinetic, dynamics_.degreesOfFreedom()));
+    if (potential.dispersionVirial) {
+        terms.emplace_back("Pres. DC (bar)", -*potential.dispersionVirial * barPerEnergy);
+    }
+    terms.emplace_back("Pressure (bar)", meanOfDiagonal(energies.pressure));
+    terms.insert(terms.end(), potential.slopes.begin(), potential.slopes.end());
+    addDetails(kinetics, box, energies);
     return energies;
+}
+
+void EnergyBook::addDetails(const Kinetics& kinetics, const Box& box, Energies& energies) const {
+    NamedValues& details = energies.details;
+    if (dynamics_.intervals.barostat > 0) {
+        const double work =
+            box.volume() * dot(dynamics_.barostat.pressure, Double3{1, 1, 1}) / (3 * kBarPerPressureUnit);
+        details = shapeOf(box);
+        details.emplace_back("Volume", box.volume());
+        details.emplace_back("Density", kDensityUnit * mass_ / box.volume());
+        details.emplace_back("pV", work);
+        details.emplace_back("Enthalpy", energies["Total Energy"] + work);
+    }
+    const std::array<double, 6>& pressure = energies.pressure;
+    addTensor("Vir", energies.virial, details);
+    addTensor("Pres", pressure, details);
+    details.emplace_back("#Surf*SurfTen", (pressure[2] - (pressure[0] + pressure[1]) / 2) * box.vectors.zz);
+    for (std::size_t index = 0; index < kinetics.halfSteps.size(); ++index) {
+        const CouplingGroup& group = dynamics_.couplingGroups[index];
+        details.emplace_back("T-" + group.name,
+                             temperatureOf(energyOf(kinetics.halfSteps[index]) / 2, group.degreesOfFreedom));
+    }
 }
 
 void DriftMeter::add(double time, double energy) {

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "app/step/potential_book.hpp"
+#include "kernels/coupling/barostat.hpp"
+#include "kernels/coupling/coupling.hpp"
 
 namespace lockstep {
 
@@ -15,11 +17,14 @@ struct Energies {
     std::int64_t step = 0;
     NamedValues terms;
     NamedValues details;  ///< What only the energy file has: the box, tensors and each group's temperature.
-    std::array<double, 6> virial{};  ///< xx, yy, zz, xy, xz, yz
-    double conserved = 0;            ///< The total energy less what the thermostat has added.
+    std::array<double, 6> virial{};    ///< xx, yy, zz, xy, xz, yz
+    std::array<double, 6> pressure{};  ///< Likewise, in bar.
+    double conserved = 0;  ///< The total energy less what the thermostat and the barostat have added.
 
-    /// Throws `std::out_of_range` for a term that the system lacks.
+    /// A term or a detail. Throws `std::out_of_range` for one that the system lacks.
     [[nodiscard]] double operator[](std::string_view name) const;
+    /// Counts what the barostat has done to the box, once it has seen this step.
+    void includeBarostat(double energy);
 };
 
 /// Turns the kernels' sums into the figures that are reported.
@@ -27,13 +32,15 @@ class EnergyBook {
 public:
     explicit EnergyBook(const System& system);
 
-    [[nodiscard]] Energies balance(std::int64_t step, const EnergySums& sums, double kinetic,
-                                   double thermostatEnergy) const;
+    [[nodiscard]] Energies balance(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
+                                   const Box& box) const;
 
 private:
+    void addDetails(const Kinetics& kinetics, const Box& box, Energies& energies) const;
+
+    const Dynamics& dynamics_;
     PotentialBook potential_;
-    double volume_, degreesOfFreedom_;
-    bool hasThermostat_;
+    double mass_;
 };
 
 /// The least-squares slope of the conserved energy over time.

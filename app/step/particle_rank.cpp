@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-
+#include "kernels/atoms/initial_state.hpp"
 
 namespace lockstep {
 namespace {
@@ -37,8 +37,7 @@ ParticleRank::ParticleRank(const System& system, const RunPlan& plan, const Peer
       mesh_(makeMeshRole(system, plan, peers, meshStream_, timers)),
       leapfrog_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
       coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping,
-                sumOver(*peers.sameRole)),
-      energyBook_(system) {
+                sumOver(*peers.sameRole)) {
     if (peers.halo) {
         domains_ = std::make_unique<Domains>(*peers.sameRole, *peers.halo, atoms_, haloStream(), grid_,
                                              plan.schedule.lists.outerRadius);
@@ -47,7 +46,7 @@ ParticleRank::ParticleRank(const System& system, const RunPlan& plan, const Peer
 
 void ParticleRank::start() {
     const Schedule& schedule = plan_.schedule;
-leapfrog_.findWork();
+    leapfrog_.findWork();
     if (!system_.dynamics.continuation) {
         leapfrog_.constrainStart(atoms_.context(placement_.update, schedule.firstStep, false));
         if (schedule.intervals.momentumRemoval > 0) {
@@ -55,7 +54,20 @@ leapfrog_.findWork();
         }
     }
     leapfrog_.placeSites();
-coupling_.measureBefore(schedule.firstStep);
+    coupling_.measureBefore(schedule.firstStep);
+}
+
+void ParticleRank::resume(const SavedState& state) {
+    atoms_.setBox(state.atoms.box);
+    mesh_->setBox(state.atoms.box);
+    restoreAtoms(updateStream(), atoms_.view(placement_.update), plan_.grouping, state.atoms);
+    coupling_.restore(state.atoms.step, state.baths);
+}
+
+void ParticleRank::setBox(const Box& box) {
+    atoms_.setBox(box);
+    mesh_->setBox(box);
+    leapfrog_.placeSites();
 }
 
 /// The step before was reviewed, so every stream is idle.
@@ -66,7 +78,7 @@ void ParticleRank::repartition(const StepWork& work) {
         listEntries_ += share.listEntries;
     }
     leapfrog_.findWork();
-mesh_->repartition(atoms_.view(meshStream_.side()), shares);
+    mesh_->repartition(atoms_.view(meshStream_.side()), shares);
     if (peers_.mesh) {
         peers_.mesh->commit();
     }
@@ -86,16 +98,15 @@ Share ParticleRank::takeShare(const StepWork& work, bool widen) {
     return share;
 }
 
-
-
 Snapshot ParticleRank::gatherSnapshot(std::int64_t step) const {
     const int slots = atoms_.view(placement_.update).layout.homeSlots();
     const auto samples = peers_.sameRole->gatherVectorsOnFirst(samples_.fetch(updateStream(), slots));
-    return peers_.world.rank() == 0 ? assembleSnapshot(step, system_, plan_.grouping, samples) : Snapshot{};
-}
-
-Energies ParticleRank::energies(std::int64_t step, const EnergySums& sums) const {
-    return energyBook_.balance(step, sums, coupling_.kineticEnergy(), coupling_.thermostatEnergy());
+    if (peers_.world.rank() != 0) {
+        return {};
+    }
+    Snapshot snapshot = assembleSnapshot(step, system_, plan_.grouping, samples);
+    snapshot.box = atoms_.view(placement_.update).box;
+    return snapshot;
 }
 
 }  // namespace lockstep

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "app/step/energies.hpp"
 #include "app/step/force_tasks.hpp"
 #include "app/step/mesh_roles.hpp"
 #include "app/step/peers.hpp"
+#include "app/step/saved_state.hpp"
 #include "decomposition/domains.hpp"
 #include "kernels/atoms/atom_sample.hpp"
 #include "kernels/coupling/coupling.hpp"
@@ -24,16 +24,23 @@ public:
 
     /// Readies the input's state for the first step. Collective over the particle ranks.
     void start();
+    /// Instead of `start`. Does not communicate.
+    void resume(const SavedState& state);
     /// Queues one step. Collective.
     void step(const StepWork& work);
+
+    /// Follows a barostat, which scales the positions with the box.
+    void setBox(const Box& box);
+    void scaleVelocities(Double3 factors) { coupling_.scaleVelocities(factors); }
+    /// The drag of a moving box, for the steps that have one.
+    void setDrag(Double3 drag) { drag_ = drag.as<float>(); }
 
     /// Waits for the steps so far.
     Tally takeTally() { return atoms_.takeTally(); }
     /// Over all searches so far and all ranks.
     [[nodiscard]] std::int64_t listEntries() const { return listEntries_; }
     [[nodiscard]] int atomInSlot(int slot) const { return atoms_.atomInSlot(slot); }
-    /// Of the latest step, from all ranks' `sums`.
-    [[nodiscard]] Energies energies(std::int64_t step, const EnergySums& sums) const;
+    [[nodiscard]] const Coupling& coupling() const { return coupling_; }
     /// The state that the latest step sampled. Only rank 0 gets it. Collective over the particle ranks.
     [[nodiscard]] Snapshot gatherSnapshot(std::int64_t step) const;
 
@@ -88,9 +95,10 @@ private:
     std::unique_ptr<MeshRole> mesh_;
     Leapfrog leapfrog_;
     Coupling coupling_;
+    Float3 drag_;
 
     std::int64_t listEntries_ = 0;
-    EnergyBook energyBook_;
+
     Buffer<AtomSample> samples_;
 };
 

@@ -139,8 +139,9 @@ void ParticleRank::collectForces(Region region) {
 void ParticleRank::integrate(const StepWork& work) {
     {
         const auto timer = timers_.time(Phase::Update, updateStream());
-        leapfrog_.step(atoms_.context(placement_.update, work.step, work.computesEnergy),
-                       {work.rescalesVelocities ? coupling_.drawVelocityFactors(work.step) : nullptr});
+        const Friction friction{work.rescalesVelocities ? coupling_.applyThermostat(work.step) : nullptr,
+                                work.driftsBox ? drag_ : Float3{}};
+        leapfrog_.step(atoms_.context(placement_.update, work.step, work.computesEnergy), friction);
     }
     if (work.measuresKineticEnergy) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());

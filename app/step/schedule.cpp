@@ -1,34 +1,60 @@
 #include "app/step/schedule.hpp"
 
+#include <algorithm>
+
 namespace lockstep {
+namespace {
+
+bool every(int interval, std::int64_t step) {
+    return interval > 0 && step % interval == 0;
+}
+
+}  // namespace
+
+bool Schedule::searchesAt(std::int64_t step) const {
+    return step == firstStep || every(lists.searchInterval, step);
+}
 
 StepWork Schedule::workAt(std::int64_t step) const {
-    const auto every = [](int interval, std::int64_t at) { return interval > 0 && at % interval == 0; };
-    const auto searches = [&](std::int64_t at) { return at == firstStep || every(lists.searchInterval, at); };
     const auto logs = [&](std::int64_t at) {
-        return at == firstStep || at == lastStep || every(intervals.log, at);
+        return at == std::max(firstStep, reportsFrom) || at == lastStep || every(intervals.log, at);
     };
-    const auto computesEnergy = [&](std::int64_t at) { return logs(at) || every(intervals.energy, at); };
-    const auto rescales = [&](std::int64_t at) { return every(intervals.thermostat, at - 1); };
+    const auto computesEnergy = [&](std::int64_t at) {
+        return logs(at) || every(intervals.energy, at) || every(intervals.energyFile, at) ||
+               every(intervals.barostat, at);
+    };
+    const auto appliesThermostat = [&](std::int64_t at) { return every(intervals.thermostat, at - 1); };
+    const bool reported = step >= reportsFrom;
+    const bool last = step == lastStep;
+    const bool inLastList = lastStep && *lastStep / lists.searchInterval == step / lists.searchInterval;
 
-    StepWork work{
-        .step = step,
-        .last = step == lastStep,
-        .resetsTimers = step == resetStep,
-        .searches = searches(step),
-        .prunes =
-            lists.prunes() && (searches(step) || every(lists.pruneInterval, step % lists.searchInterval)),
-        .rescalesVelocities = rescales(step),
-        .measuresKineticEnergy = computesEnergy(step) || computesEnergy(step + 1) || rescales(step + 1),
-        .removesMomentum = every(intervals.momentumRemoval, step),
-        .computesEnergy = computesEnergy(step),
-        .logs = logs(step),
-        .writesPositions = every(intervals.positions, step),
-        .writesVelocities = every(intervals.velocities, step),
-        .writesForces = every(intervals.forces, step)};
+    StepWork work{.step = step,
+                  .last = last,
+                  .resetsTimers = step == resetStep,
+                  .searches = searchesAt(step),
+                  .prunes = lists.prunes() &&
+                            (searchesAt(step) || every(lists.pruneInterval, step % lists.searchInterval)),
+                  .rescalesVelocities = appliesThermostat(step),
+                  // The run may be told to stop or save at any search.
+                  .measuresKineticEnergy = computesEnergy(step) || computesEnergy(step + 1) ||
+                                           appliesThermostat(step + 1) || searchesAt(step + 1),
+                  .removesMomentum = every(intervals.momentumRemoval, step),
+                  .couplesPressure = every(intervals.barostat, step),
+                  .driftsBox = boxHasInertia && every(intervals.barostat, step - 1),
+                  .computesEnergy = computesEnergy(step),
+                  .keepsState = step == saveStep || (savesLastStep && inLastList && searchesAt(step)),
+                  .isReported = reported,
+                  .savesState = step == saveStep || (savesLastStep && last),
+                  .writesEnergies =
+                      reported && (every(intervals.energyFile, step) || (last && intervals.energyFile > 0)),
+                  .writesCompressed = reported && every(intervals.compressedPositions, step),
+                  .logs = reported && logs(step),
+                  .writesPositions = reported && every(intervals.positions, step),
+                  .writesVelocities = reported && every(intervals.velocities, step),
+                  .writesForces = reported && every(intervals.forces, step)};
     // A fault names a slot, so it has to be read before the next search reorders them.
     work.isReviewed =
-        work.computesEnergy || work.takesSnapshot() || searches(step + 1) || step + 1 == resetStep;
+        work.computesEnergy || work.takesSnapshot() || searchesAt(step + 1) || step + 1 == resetStep;
     return work;
 }
 

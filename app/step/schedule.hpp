@@ -18,7 +18,15 @@ struct StepWork {
     bool rescalesVelocities = false;
     bool measuresKineticEnergy = false;
     bool removesMomentum = false;
+    bool couplesPressure = false;  ///< The barostat sees this step's pressure.
+    bool driftsBox = false;        ///< Parrinello-Rahman's box drags the atoms, and then moves.
     bool computesEnergy = false;
+    bool keepsState = false;  ///< A search step that a checkpoint will hold.
+    /// Not so for the steps that a resumed run repeats, which have none of the output below.
+    bool isReported = true;
+    bool savesState = false;
+    bool writesEnergies = false;
+    bool writesCompressed = false;
     bool logs = false;
     bool writesPositions = false;
     bool writesVelocities = false;
@@ -27,18 +35,26 @@ struct StepWork {
     bool isReviewed = false;
 
     [[nodiscard]] bool writesFrame() const { return writesPositions || writesVelocities || writesForces; }
-    [[nodiscard]] bool takesSnapshot() const { return writesFrame() || last; }
+    [[nodiscard]] bool takesSnapshot() const {
+        return writesFrame() || writesCompressed || keepsState || last;
+    }
 };
 
 /// Everything that changes the trajectory falls on fixed absolute step numbers, which every rank works out
 /// alike.
 struct Schedule {
     std::int64_t firstStep = 0;
+    /// Later than `firstStep` in a resumed run that has to repeat the steps since the last search.
+    std::int64_t reportsFrom = 0;
     std::optional<std::int64_t> lastStep;  ///< Inclusive; none is unlimited.
     std::optional<std::int64_t> resetStep;
+    std::optional<std::int64_t> saveStep;  ///< A search step at which a checkpoint has been asked for.
+    bool savesLastStep = false;
+    bool boxHasInertia = false;
     Intervals intervals;
     ListPlan lists;
 
+    [[nodiscard]] bool searchesAt(std::int64_t step) const;
     [[nodiscard]] StepWork workAt(std::int64_t step) const;
 };
 

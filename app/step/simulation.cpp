@@ -1,5 +1,8 @@
 #include "app/step/simulation.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <chrono>
 
 #include "app/step/faults.hpp"
@@ -11,51 +14,187 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// Every rank has the same box, so all fail together.
+void requireRoom(const Box& box, double cutoff, const ListPlan& lists, std::int64_t step) {
+    const Triangle<double>& vectors = box.vectors;
+    const auto fail = [&](const std::string& problem) {
+        throw SharedError(ExitCode::RunFailed, fmt::format("step {}: {}", step, problem));
+    };
+    if (!(std::isfinite(box.volume()) && std::min({vectors.xx, vectors.yy, vectors.zz}) > 0)) {
+        fail("the barostat is unstable; equilibrate at constant volume first, or lengthen tau-p");
+    }
+    if (box.smallestHeight() < 2 * cutoff) {
+        fail(
+            fmt::format("the box has shrunk to a height of {:.3f} nm, under twice the cut-off of {:g} nm; "
+                        "use a larger system or a shorter cut-off",
+                        box.smallestHeight(), cutoff));
+    }
+    if (!fitsBox(lists, cutoff, box)) {
+        fail(
+            fmt::format("the triclinic box has shrunk to a height of {:.3f} nm, under twice the list radius "
+                        "of {:.3f} nm; run again, or resume, with an -nstlist below {}",
+                        box.smallestHeight(), lists.outerRadius, lists.searchInterval));
+    }
+}
+
 /// Takes one rank, of either role, through the schedule.
 template <class Rank>
 class Runner {
 public:
-    Runner(const System& system, const RunPlan& plan, const Peers& peers)
-        : plan_(plan), world_(peers.world), timers_(plan.traces) {
+    Runner(const System& system, const RunPlan& plan, const Peers& peers, const RunControl& control)
+        : system_(system),
+          control_(control),
+          world_(peers.world),
+          schedule_(plan.schedule),
+          timers_(plan.traces),
+          book_(system),
+          barostat_(
+              control.resumeFrom != nullptr
+                  ? Barostat(system.dynamics, control.resumeFrom->atoms.box, control.resumeFrom->barostat)
+                  : Barostat(system.dynamics, system.box,
+                             {.edgeVelocities = system.dynamics.barostat.edgeVelocities})) {
         world_.together([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
     }
 
-    [[nodiscard]] const Rank& rank() const { return *rank_; }
-
-    /// After each reviewed step, rank 0 calls `review(work, sums)`, and all ranks stand or fall with that.
-    template <class Review>
-    void run(RunResult& result, const Review& review) {
-        const Schedule& schedule = plan_.schedule;
-        rank_->start();
-        poolTallies(schedule.firstStep);
-        Clock::time_point start;
-        for (std::int64_t step = schedule.firstStep; step <= schedule.lastStep.value_or(step); ++step) {
-            const StepWork work = schedule.workAt(step);
-            if (work.resetsTimers || step == schedule.firstStep) {
-                timers_.reset();
-                result.timedSteps = 0;
-                start = Clock::now();
-            }
-            timers_.startStep(step);
+    RunResult run() {
+        start();
+        for (std::int64_t step = schedule_.firstStep; step <= schedule_.lastStep.value_or(step); ++step) {
+            heedRequests(step);
+            const StepWork work = schedule_.workAt(step);
+            prepare(work);
             rank_->step(work);
-            ++result.timedSteps;
-
+            ++result_.timedSteps;
             if (work.isReviewed) {
-                const Tally tally = poolTallies(step);
-                result.wallSeconds = std::chrono::duration<double>(Clock::now() - start).count();
-
-                timers_.collect();
-                if (work.takesSnapshot()) {
-                    result.finalState = rank_->gatherSnapshot(step);
-                }
-                world_.onFirstRank([&] { review(work, tally.sums); });
+                review(work);
+            } else {
+                moveBox(work, {});
             }
         }
-        result.phasesByRank = world_.gather(timers_.totals());
-        result.traceByRank = world_.gatherVectorsOnFirst(timers_.trace());
+        return finish();
     }
 
 private:
+    static constexpr bool kHasAtoms = std::is_same_v<Rank, ParticleRank>;
+
+    void start() {
+        if (control_.resumeFrom == nullptr) {
+            rank_->start();
+        } else if constexpr (kHasAtoms) {
+            rank_->resume(*control_.resumeFrom);
+        } else {
+            rank_->setBox(barostat_.box());
+        }
+        poolTallies(schedule_.firstStep);
+    }
+
+    /// A checkpoint at a search step needs no steps repeated, so that is where runs stop.
+    void heedRequests(std::int64_t step) {
+        if (!control_.poll || step <= schedule_.reportsFrom || !schedule_.searchesAt(step)) {
+            return;
+        }
+        const Request request = std::ranges::max(world_.gather(control_.poll()));
+        if (request != Request::None) {
+            schedule_.saveStep = step;
+        }
+        if (request == Request::Stop) {
+            result_.stoppedEarly = step != schedule_.lastStep;
+            schedule_.lastStep = step;
+        }
+    }
+
+    void prepare(const StepWork& work) {
+        if (work.resetsTimers || work.step == schedule_.firstStep) {
+            timers_.reset();
+            result_.timedSteps = 0;
+            start_ = Clock::now();
+        }
+        timers_.startStep(work.step);
+        if constexpr (kHasAtoms) {
+            if (work.driftsBox) {
+                rank_->setDrag(barostat_.strain());
+            }
+            if (work.keepsState) {
+                kept_ = {.lists = schedule_.lists,
+                         .baths = rank_->coupling().save(work.step),
+                         .barostat = barostat_.state()};
+            }
+        }
+    }
+
+    /// All ranks stand or fall with what rank 0's observer does.
+    void review(const StepWork& work) {
+        const Tally tally = poolTallies(work.step);
+        result_.wallSeconds = std::chrono::duration<double>(Clock::now() - start_).count();
+        timers_.collect();
+        if (work.takesSnapshot()) {
+            result_.finalState = rank_->gatherSnapshot(work.step);
+        }
+        if (work.keepsState) {
+            kept_.atoms = result_.finalState;
+            kept_.atoms.forces = {};
+        }
+        Energies& energies = result_.lastEnergies;
+        if constexpr (kHasAtoms) {
+            if (work.computesEnergy && world_.rank() == 0) {
+                energies =
+                    book_.balance(work.step, tally.sums, rank_->coupling().kinetics(), barostat_.box());
+            }
+        }
+        const Stress stress = work.couplesPressure
+                                  ? world_.gather(Stress{energies.pressure, energies.virial}).front()
+                                  : Stress{};
+        moveBox(work, stress);
+        if (work.isReported) {
+            world_.onFirstRank([&] { report(work); });
+        }
+        if (work.couplesPressure && schedule_.boxHasInertia) {
+            barostat_.accelerate(stress);
+        }
+    }
+
+    void moveBox(const StepWork& work, const Stress& stress) {
+        if (work.driftsBox) {
+            barostat_.drift();
+        } else if (work.couplesPressure && !schedule_.boxHasInertia) {
+            const Double3 velocityFactors = barostat_.rescale(work.step, stress);
+            if constexpr (kHasAtoms) {
+                rank_->scaleVelocities(velocityFactors);
+            }
+        } else {
+            return;
+        }
+        requireRoom(barostat_.box(), system_.interactions.cutoff, schedule_.lists, work.step);
+        rank_->setBox(barostat_.box());
+    }
+
+    void report(const StepWork& work) {
+        Energies& energies = result_.lastEnergies;
+        if (work.computesEnergy) {
+            if (schedule_.intervals.barostat > 0) {
+                energies.includeBarostat(barostat_.energy());
+            }
+            drift_.add(system_.dynamics.timeAt(work.step), energies.conserved / system_.atoms());
+        }
+        if (work.step == std::max(schedule_.firstStep, schedule_.reportsFrom)) {
+            result_.firstEnergies = energies;
+        }
+        kept_.reachedStep = work.step;
+        control_.observe({work, work.computesEnergy ? &energies : nullptr,
+                          work.takesSnapshot() ? &result_.finalState : nullptr,
+                          work.savesState ? &kept_ : nullptr});
+    }
+
+    RunResult finish() {
+        result_.phasesByRank = world_.gather(timers_.totals());
+        result_.traceByRank = world_.gatherVectorsOnFirst(timers_.trace());
+        if constexpr (kHasAtoms) {
+            result_.listEntries = rank_->listEntries();
+        }
+        result_.drift = drift_.hasSlope() ? std::optional(drift_.slope()) : std::nullopt;
+        result_.timedPicoseconds = static_cast<double>(result_.timedSteps) * system_.dynamics.timeStep;
+        return std::move(result_);
+    }
+
     /// Waits for all ranks' work, and ends the run on all if any met a fault.
     Tally poolTallies(std::int64_t step) {
         const Tally own = rank_->takeTally();
@@ -75,10 +214,19 @@ private:
         return total;
     }
 
-    const RunPlan& plan_;
+    const System& system_;
+    const RunControl& control_;
     const Communicator& world_;
+    Schedule schedule_;
     PhaseTimers timers_;
+    EnergyBook book_;
+    Barostat barostat_;
     std::unique_ptr<Rank> rank_;
+
+    Clock::time_point start_;
+    DriftMeter drift_;
+    SavedState kept_;
+    RunResult result_;
 };
 
 }  // namespace
@@ -94,33 +242,11 @@ std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const 
 }
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
-                   const LinkTransports& transports, const std::function<void(const StepReport&)>& observe) {
+                   const LinkTransports& transports, const RunControl& control) {
     const bool isMeshRank = plan.ranks.isMeshRank(world.rank());
     const Peers peers(world, isMeshRank, transports);
-    RunResult result;
-    if (isMeshRank) {
-        Runner<MeshRank>(system, plan, peers).run(result, [](const StepWork&, const EnergySums&) {});
-        return result;
-    }
-
-    Runner<ParticleRank> runner(system, plan, peers);
-    DriftMeter drift;
-    runner.run(result, [&](const StepWork& work, const EnergySums& sums) {
-        if (work.computesEnergy) {
-            result.lastEnergies = runner.rank().energies(work.step, sums);
-            drift.add(system.dynamics.timeAt(work.step), result.lastEnergies.conserved / system.atoms());
-        }
-        if (work.step == plan.schedule.firstStep) {
-            result.firstEnergies = result.lastEnergies;
-        }
-        observe({work, work.computesEnergy ? &result.lastEnergies : nullptr,
-                 work.takesSnapshot() ? &result.finalState : nullptr});
-    });
-
-    result.listEntries = runner.rank().listEntries();
-    result.drift = drift.hasSlope() ? std::optional(drift.slope()) : std::nullopt;
-    result.timedPicoseconds = static_cast<double>(result.timedSteps) * system.dynamics.timeStep;
-    return result;
+    return isMeshRank ? Runner<MeshRank>(system, plan, peers, control).run()
+                      : Runner<ParticleRank>(system, plan, peers, control).run();
 }
 
 }  // namespace lockstep

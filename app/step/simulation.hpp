@@ -7,7 +7,7 @@
 #include "app/step/peers.hpp"
 #include "app/step/phases.hpp"
 #include "app/step/run_plan.hpp"
-#include "kernels/model/snapshot.hpp"
+#include "app/step/saved_state.hpp"
 
 namespace lockstep {
 
@@ -16,12 +16,23 @@ struct StepReport {
     const StepWork& work;
     const Energies* energies;  ///< Null unless the step computed them.
     const Snapshot* snapshot;  ///< Null unless the step took one.
+    const SavedState* saved;   ///< Null unless a checkpoint is due. It comes before this step's output.
+};
+
+/// In rising order of precedence. A run saves its state before it stops.
+enum class Request { None, Save, Stop };
+
+struct RunControl {
+    std::function<void(const StepReport&)> observe;  ///< Called on rank 0.
+    std::function<Request()> poll;                   ///< If set, called on every rank before each search.
+    const SavedState* resumeFrom = nullptr;          ///< On every rank; null starts from the input.
 };
 
 /// Complete on rank 0 only.
 struct RunResult {
     Energies firstEnergies, lastEnergies;
     Snapshot finalState;
+    bool stoppedEarly = false;
     std::optional<double> drift;   ///< Of the conserved energy, in kJ/mol/ps per atom.
     std::int64_t listEntries = 0;  ///< Over all searches and ranks. It does not depend on the layout.
 
@@ -39,8 +50,8 @@ struct RunResult {
     [[nodiscard]] double msPerStep() const { return 1e3 * wallSeconds / static_cast<double>(timedSteps); }
 };
 
-/// Runs the whole plan from the system's initial state. Collective.
+/// Runs the plan to its end, or until `control` stops it. Collective.
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
-                   const LinkTransports& transports, const std::function<void(const StepReport&)>& observe);
+                   const LinkTransports& transports, const RunControl& control);
 
 }  // namespace lockstep

@@ -36,4 +36,27 @@ InitialState::InitialState(const System& system, const Grouping& grouping, const
     }
 }
 
+void restoreAtoms(const Stream& stream, const AtomView& atoms, const Grouping& grouping,
+                  const Snapshot& state) {
+    const int size = grouping.groupSize;
+    std::vector<GroupIdentity> identities(atoms.layout.homeGroups);
+    std::vector<Position> positions(atoms.layout.homeSlots());
+    std::vector<Velocity> velocities(positions.size());
+    stream.copy(identities.data(), atoms.identities, identities.size());
+    stream.copy(positions.data(), atoms.positions, positions.size());
+    stream.copy(velocities.data(), atoms.velocities, velocities.size());
+    stream.synchronize();
+    for (int slot = 0; slot < atoms.layout.homeSlots(); ++slot) {
+        if (const int atom = grouping.atomOfSlot[identities[slot / size].global * size + slot % size];
+            atom != kBlank) {
+            const Position saved = state.positions[atom];
+            positions[slot] = {saved.x, saved.y, saved.z, positions[slot].charge};
+            velocities[slot].value = state.velocities[atom];
+        }
+    }
+    stream.copy(atoms.positions, positions.data(), positions.size());
+    stream.copy(atoms.velocities, velocities.data(), velocities.size());
+    stream.synchronize();
+}
+
 }  // namespace lockstep

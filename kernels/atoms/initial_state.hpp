@@ -3,6 +3,8 @@
 #include <vector>
 
 #include "kernels/atoms/atom_view.hpp"
+#include "kernels/device/stream.hpp"
+#include "kernels/model/snapshot.hpp"
 
 namespace lockstep {
 
@@ -16,5 +18,10 @@ struct InitialState {
 
     InitialState(const System& system, const Grouping& grouping, const Domain& domain);
 };
+
+/// Gives the home atoms their positions and velocities in `state`. The next repartition takes them to the
+/// ranks that own them there.
+void restoreAtoms(const Stream& stream, const AtomView& atoms, const Grouping& grouping,
+                  const Snapshot& state);
 
 }  // namespace lockstep

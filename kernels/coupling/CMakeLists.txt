@@ -1,4 +1,4 @@
 lockstep_library(coupling
-    SOURCES coupling.cpp
+    SOURCES barostat.cpp coupling.cpp
     GPU_SOURCES coupling_gpu.cu
     USES update)

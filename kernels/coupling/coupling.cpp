@@ -1,18 +1,18 @@
 #include "kernels/coupling/coupling.hpp"
 
-#include <cmath>
-
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
 namespace {
 
-std::vector<float> massesOf(const Topology& topology, const Grouping& grouping) {
-    std::vector<float> masses;
+std::vector<Mass> massesOf(const Topology& topology, const Grouping& grouping) {
+    std::vector<Mass> masses;
     for (int shape = 0; shape < std::ssize(grouping.shapes); ++shape) {
         for (int member = 0; member < grouping.groupSize; ++member) {
             const Atom* atom = grouping.atomOf(topology, shape, member);
-            masses.push_back(atom != nullptr ? static_cast<float>(atom->mass) : 0);
+            masses.push_back(atom != nullptr
+                                 ? Mass{static_cast<float>(atom->mass), static_cast<float>(atom->massSlope)}
+                                 : Mass{});
         }
     }
     return masses;
@@ -23,10 +23,15 @@ std::vector<Bath> bathsOf(const Dynamics& dynamics) {
     std::vector<Bath> baths;
     baths.reserve(dynamics.couplingGroups.size());
     for (const CouplingGroup& group : dynamics.couplingGroups) {
-        baths.push_back({.coupled = group.time >= 0 && group.degreesOfFreedom > 0,
+        // Only velocity rescaling can act at once, and only Nose-Hoover cannot aim at absolute zero.
+        const bool timed =
+            group.time > 0 || (group.time == 0 && dynamics.thermostat == ThermostatKind::VelocityRescale);
+        const bool warm = group.temperature > 0 || dynamics.thermostat != ThermostatKind::NoseHoover;
+        baths.push_back({.coupled = timed && warm && group.degreesOfFreedom > 0,
                          .degreesOfFreedom = group.degreesOfFreedom,
                          .energyPerDegree = kBoltzmann * group.temperature / 2,
-                         .memory = group.time > 0.1 * interval ? std::exp(-interval / group.time) : 0});
+                         .time = group.time,
+                         .interval = interval});
     }
     return baths;
 }
@@ -52,12 +57,13 @@ Coupling::Coupling(const Stream& stream, const AtomView& atoms, const System& sy
     : stream_(stream),
       atoms_(atoms),
       sumOverRanks_(std::move(sumOverRanks)),
+      thermostat_(system.dynamics.thermostat),
       seed_(system.dynamics.seed),
       masses_(stream, massesOf(system.topology, grouping)),
-
       baths_(stream, bathsOf(system.dynamics)),
+      states_(stream, baths_.size()),
       kinetic_(stream, 2 * baths_.size()),
-      factors_(stream, baths_.size()),
+      scales_(stream, baths_.size()),
       groupMasses_(stream, momentumGroupMasses(system)),
       momenta_(stream, groupMasses_.size()) {}
 
@@ -83,10 +89,11 @@ void Coupling::measureBefore(std::int64_t step) {
     pool(kineticBefore(step), couplingGroups());
 }
 
-const VelocityScale* Coupling::drawVelocityFactors(std::int64_t step) {
+const VelocityScale* Coupling::applyThermostat(std::int64_t step) {
     launch(stream_, couplingGroups(),
-           DrawVelocityFactor{seed_, step, kineticBefore(step), baths_.data(), factors_.data()});
-    return factors_.data();
+           ApplyThermostat{thermostat_, seed_, step, baths_.data(), kineticBefore(step), states_.data(),
+                           scales_.data()});
+    return scales_.data();
 }
 
 void Coupling::removeMomentum() {
@@ -100,20 +107,39 @@ void Coupling::removeMomentum() {
     launch(stream_, slots, RemoveMomentum{motion(), groups, momenta_.data(), groupMasses_.data()});
 }
 
-double Coupling::kineticEnergy() const {
-    KineticSum both;
-    for (const KineticSum& sum : kinetic_.fetch(stream_)) {
-        sum.addTo(both);
+void Coupling::scaleVelocities(Double3 factors) {
+    if (factors != Double3{1, 1, 1}) {
+        launch(stream_, atoms_.layout.homeSlots(), ScaleVelocities{atoms_.velocities, factors.as<float>()});
     }
-    return both[0] / 2;
 }
 
-double Coupling::thermostatEnergy() const {
-    double total = 0;
-    for (const Bath& bath : baths_.fetch(stream_)) {
-        total += bath.energyAdded;
+Kinetics Coupling::kinetics() const {
+    const std::vector<KineticSum> sums = kinetic_.fetch(stream_);
+    Kinetics kinetics{std::vector<KineticSum>(baths_.size())};
+    for (std::size_t index = 0; index < sums.size(); ++index) {
+        sums[index].addTo(kinetics.halfSteps[index % baths_.size()]);
     }
-    return total;
+    for (const BathState& state : states_.fetch(stream_)) {
+        kinetics.thermostatEnergy += state.energyAdded;
+    }
+    return kinetics;
+}
+
+std::vector<BathState> Coupling::save(std::int64_t step) const {
+    std::vector<BathState> states = states_.fetch(stream_);
+    for (int group = 0; group < couplingGroups(); ++group) {
+        stream_.copy(&states[group].kinetic, kineticBefore(step) + group, 1);
+    }
+    stream_.synchronize();
+    return states;
+}
+
+void Coupling::restore(std::int64_t step, const std::vector<BathState>& states) {
+    stream_.copy(states_.data(), states.data(), couplingGroups());
+    for (int group = 0; group < couplingGroups(); ++group) {
+        stream_.copy(kineticBefore(step) + group, &states[group].kinetic, 1);
+    }
+    stream_.synchronize();
 }
 
 }  // namespace lockstep

@@ -4,12 +4,19 @@
 #include <vector>
 
 #include "kernels/coupling/coupling_work.hpp"
+#include "kernels/coupling/thermostat.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep {
 
 /// Replaces each of a rank's integers by its sum over all ranks that own atoms. Collective.
 using SumOverRanks = std::function<void(std::vector<std::int64_t>&)>;
+
+/// The motion at a step, and the heat that has gone into it.
+struct Kinetics {
+    std::vector<KineticSum> halfSteps;  ///< By coupling group: the sum of the two around the step.
+    double thermostatEnergy = 0;        ///< What the thermostat has added so far.
+};
 
 /// Kinetic energy, the thermostat and centre-of-mass removal, on the side of `stream`. With one domain,
 /// `sumOverRanks` is empty and the host takes no part.
@@ -21,16 +28,19 @@ public:
     /// Records the kinetic energy of the present velocities as that of half a step before `step`.
     void measureBefore(std::int64_t step);
 
-    /// Queues the thermostat's draw and returns where it leaves each group's factor. Needs
-    /// `measureBefore(step)`.
-    const VelocityScale* drawVelocityFactors(std::int64_t step);
+    /// Queues the thermostat and returns where it leaves each group's scale. Needs `measureBefore(step)`.
+    const VelocityScale* applyThermostat(std::int64_t step);
 
     void removeMomentum();
+    void scaleVelocities(Double3 factors);
 
-    /// The mean of the last two half steps, which must both have been measured. Waits for the stream.
-    [[nodiscard]] double kineticEnergy() const;
-    /// What the thermostat has added so far. Waits for the stream.
-    [[nodiscard]] double thermostatEnergy() const;
+    // These wait for the stream.
+
+    /// The last two half steps must both have been measured.
+    [[nodiscard]] Kinetics kinetics() const;
+    /// The state before `step`, which needs `measureBefore(step)`.
+    [[nodiscard]] std::vector<BathState> save(std::int64_t step) const;
+    void restore(std::int64_t step, const std::vector<BathState>& states);
 
 private:
     [[nodiscard]] KineticSum* kineticBefore(std::int64_t step) const {
@@ -46,12 +56,14 @@ private:
     const Stream& stream_;
     const AtomView& atoms_;
     SumOverRanks sumOverRanks_;
+    ThermostatKind thermostat_;
     std::int64_t seed_;
-    Buffer<float> masses_;
+    Buffer<Mass> masses_;
 
     Buffer<Bath> baths_;
+    Buffer<BathState> states_;    ///< But for their kinetic energies.
     Buffer<KineticSum> kinetic_;  ///< The last two half steps.
-    Buffer<VelocityScale> factors_;
+    Buffer<VelocityScale> scales_;
     Buffer<double> groupMasses_;
     Buffer<MomentumSum> momenta_;
 };

@@ -1,4 +1,5 @@
 #include "kernels/coupling/coupling_work.hpp"
+#include "kernels/coupling/thermostat.hpp"
 #include "kernels/device/launch.cuh"
 
 namespace lockstep {
@@ -6,6 +7,7 @@ namespace lockstep {
 template void launchSummingOnGpu(const Stream&, int, const SumKineticEnergy&, KineticSum*);
 template void launchSummingOnGpu(const Stream&, int, const SumMomentum&, MomentumSum*);
 template void launchOnGpu(const Stream&, int, const RemoveMomentum&);
-template void launchOnGpu(const Stream&, int, const DrawVelocityFactor&);
+template void launchOnGpu(const Stream&, int, const ScaleVelocities&);
+template void launchOnGpu(const Stream&, int, const ApplyThermostat&);
 
 }  // namespace lockstep

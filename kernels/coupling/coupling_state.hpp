@@ -9,6 +9,10 @@ namespace lockstep {
 /// lambda.
 using KineticSum = Sums<7>;
 
+LOCKSTEP_HD double energyOf(const KineticSum& sum) {
+    return sum[0] + sum[1] + sum[2];
+}
+
 struct BathState {
     KineticSum kinetic;      ///< Of the latest half step that was measured.
     double energyAdded = 0;  ///< Since the start.

@@ -1,21 +1,25 @@
-// The sums over all atoms that the thermostat and centre-of-mass removal need, and what those do with them.
+// What the couplings do with every atom: sum its motion, and shift or scale its velocity.
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/core/random.hpp"
+
 #include "kernels/coupling/coupling_state.hpp"
-#include "kernels/update/friction.hpp"
 
 namespace lockstep {
 
 using MomentumSum = Sums<3>;
 
+struct Mass {
+    float value = 0;
+    float slope = 0;  ///< Along lambda.
+};
+
 /// Velocities with their masses.
 struct Motion {
     AtomView atoms;
-    const float* masses;  ///< By shape and member; zero for a blank.
+    const Mass* masses;  ///< By shape and member; zero for a blank.
 
-    [[nodiscard]] LOCKSTEP_HD float massOf(int slot) const {
+    [[nodiscard]] LOCKSTEP_HD Mass massOf(int slot) const {
         const int size = atoms.layout.groupSize;
         return masses[atoms.identities[slot / size].shape * size + slot % size];
     }
@@ -31,7 +35,14 @@ struct SumKineticEnergy {
         const Velocity velocity = motion.atoms.velocities[slot];
         if constexpr (Total::kActive) {
             if (velocity.couplingGroup == couplingGroup) {
-                sums.add(0, motion.massOf(slot) * squaredLength(velocity.value) / 2);
+                const Mass mass = motion.massOf(slot);
+                SymmetricTensor tensor;
+                tensor.addOuter(velocity.value, velocity.value * (mass.value / 2));
+                LOCKSTEP_UNROLL
+                for (int element = 0; element < 6; ++element) {
+                    sums.add(element, tensor.elements[element]);
+                }
+                sums.add(6, mass.slope * squaredLength(velocity.value) / 2);
             }
         }
     }
@@ -47,7 +58,7 @@ struct SumMomentum {
         const Velocity velocity = motion.atoms.velocities[slot];
         if constexpr (Total::kActive) {
             if (velocity.momentumGroup == momentumGroup) {
-                const Float3 momentum = velocity.value * motion.massOf(slot);
+                const Float3 momentum = velocity.value * motion.massOf(slot).value;
                 sums.add(0, momentum.x);
                 sums.add(1, momentum.y);
                 sums.add(2, momentum.z);
@@ -65,7 +76,7 @@ struct RemoveMomentum {
 
     LOCKSTEP_HD void operator()(int slot) const {
         Velocity& velocity = motion.atoms.velocities[slot];
-        if (velocity.momentumGroup < groups && motion.massOf(slot) > 0) {
+        if (velocity.momentumGroup < groups && motion.massOf(slot).value > 0) {
             const MomentumSum& sum = momenta[velocity.momentumGroup];
             velocity.value -=
                 (Double3{sum[0], sum[1], sum[2]} * (1 / groupMasses[velocity.momentumGroup])).as<float>();
@@ -73,34 +84,13 @@ struct RemoveMomentum {
     }
 };
 
-struct Bath {
-    bool coupled = false;
-    double degreesOfFreedom = 0;
-    double energyPerDegree = 0;  ///< kB T / 2
-    double memory = 0;           ///< The share of the kinetic energy that survives one coupling interval.
-    double energyAdded = 0;      ///< Since the start.
-};
+/// One item a slot.
+struct ScaleVelocities {
+    Velocity* velocities;
+    Float3 factors;
 
-/// Stochastic velocity rescaling (Bussi, Donadio and Parrinello 2007). One item a coupling group.
-struct DrawVelocityFactor {
-    std::int64_t seed, step;
-    const KineticSum* kinetic;
-    Bath* baths;
-    VelocityScale* factors;
-
-    LOCKSTEP_HD void operator()(int group) const {
-        Bath& bath = baths[group];
-        const double energy = kinetic[group][0];
-        factors[group] = {};
-        if (!bath.coupled || energy <= 0) {
-            return;
-        }
-        Random random(seed, step, group);
-        const double fresh = (1 - bath.memory) * bath.energyPerDegree;
-        const double amplitude = std::sqrt(bath.memory * energy) + random.normal() * std::sqrt(fresh);
-        const double target = square(amplitude) + fresh * random.chiSquared(bath.degreesOfFreedom - 1);
-        factors[group].old = static_cast<float>(std::sqrt(target / energy));
-        bath.energyAdded += (square(static_cast<double>(factors[group].old)) - 1) * energy;
+    LOCKSTEP_HD void operator()(int slot) const {
+        velocities[slot].value = timesEach(velocities[slot].value, factors);
     }
 };
 

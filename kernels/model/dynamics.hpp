@@ -27,6 +27,7 @@ struct PressureCoupling {
     Double3 pressure;            ///< bar
     Double3 compressibility;     ///< 1/bar
     double temperature = 0;      ///< Of the noise in cell rescaling.
+    Double3 edgeVelocities;      ///< Parrinello-Rahman's at the start, in nm/ps.
 };
 
 /// How many steps apart things happen; 0 is never.

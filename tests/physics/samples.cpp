@@ -55,6 +55,7 @@ const std::vector<Sample>& everyGeometry() {
 }
 
 System atFrame(System system, const Snapshot& frame) {
+    system.box = frame.box;
     for (int atom = 0; atom < system.atoms(); ++atom) {
         system.positions[atom] = frame.box.toPoint(frame.positions[atom]);
         system.velocities[atom] = frame.velocities[atom].as<double>();

@@ -32,7 +32,7 @@ History follow(const System& system, const RunPlan& plan, TransportKind transpor
     const auto command = [&](const Communicator& world) {
         omp_set_num_threads(1);
         const RunResult result =
-            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())}, observe);
+            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())}, {observe});
         if (world.rank() == 0) {
             history.listEntries = result.listEntries;
         }

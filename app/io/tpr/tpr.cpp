@@ -50,7 +50,7 @@ Box readBox(tpr::Decoder& in) {
     const Double3 b = in.vector("the box");
     const Double3 c = in.vector("the box");
     in.require(a.y == 0 && a.z == 0 && b.z == 0, "the box is not lower-triangular");
-    in.skipReals(9 + 9);  // A barostat's state.
+    in.skipReals(9);  // Its relative shape, which scaling along the axes keeps anyway.
     return {{a.x, b.x, b.y, c.x, c.y, c.z}};
 }
 
@@ -74,6 +74,7 @@ TprFile decode(std::span<const std::byte> bytes) {
     const std::int64_t bodyOffset = in.offset();
     System& system = file.system;
     system.box = readBox(in);
+    const std::vector<Double3> boxVelocity = in.vectors(3, "the velocity of the box");
     in.skipReals(header.obsoleteThermostats);
     tpr::readTopology(in, header.atoms, file);
     system.positions = in.vectors(header.atoms, "a coordinate");
@@ -85,6 +86,7 @@ TprFile decode(std::span<const std::byte> bytes) {
     in.require(!record.stoppedAt.empty() || in.bytesLeft() == header.padding,
                "the run parameters do not end where the file does");
     tpr::applySettings(record, system);
+    system.dynamics.barostat.edgeVelocities = {boxVelocity[0].x, boxVelocity[1].y, boxVelocity[2].z};
     const std::vector<std::string> refused = tpr::unsupportedSettings(record, system.topology.hasCharges());
     file.unsupported.insert(file.unsupported.end(), refused.begin(), refused.end());
     file.notes = tpr::notesOn(record);
