@@ -13,6 +13,9 @@ namespace {
 
 /// Thinner domains would work, but each would talk to ever more neighbours for ever fewer atoms.
 Int3 mostDomains(const LayoutProblem& problem) {
+    if (!problem.undividable.empty()) {
+        return {1, 1, 1};
+    }
     const auto along = [&](double height) {
         return std::clamp(static_cast<int>(2 * height / problem.listRadius), 1, 1000);
     };
@@ -45,6 +48,9 @@ std::string whyImpossible(const LayoutProblem& problem, int ranks, int meshRanks
     }
     if (grid && fits(problem, *grid)) {
         return fmt::format("-dd {} {} {} takes {} PP ranks", grid->x, grid->y, grid->z, product(*grid));
+    }
+    if (!problem.undividable.empty()) {
+        return fmt::format("{} need all atoms on one PP rank", problem.undividable);
     }
     const Int3 most = mostDomains(problem);
     return fmt::format(

@@ -1,4 +1,4 @@
-// Clusters: the sets of atoms that constraints tie together, each of which one thread moves.
+// Clusters: the sets of atoms that constraints tie together. Unless it is coupled, one thread moves each.
 #pragma once
 
 #include <string>
@@ -12,19 +12,24 @@ namespace lockstep {
 constexpr int kMaxClusterAtoms = 5;
 
 enum class ClusterKind {
-    Free,    ///< One unconstrained atom.
-    Star,    ///< A centre, with each other atom constrained to it alone.
-    Settle,  ///< A rigid water.
-    Coupled  ///< Anything else; not supported.
+    Free,     ///< One unconstrained atom.
+    Star,     ///< A centre, with each other atom constrained to it alone.
+    Settle,   ///< A rigid water.
+    Coupled,  ///< Any other set of constrained atoms.
+    Site      ///< One virtual site.
 };
 
 struct Cluster {
     ClusterKind kind = ClusterKind::Free;
-    std::vector<int> atoms;       ///< The centre or oxygen first.
-    std::vector<double> lengths;  ///< Of each atom from the first. For a water, element 0 is H to H.
+    std::vector<int> atoms;            ///< The centre or oxygen first.
+    std::vector<double> lengths;       ///< Of each atom from the first. For a water, element 0 is H to H.
+    std::vector<double> lengthSlopes;  ///< Per unit of lambda. A coupled cluster has neither.
 };
 
 /// Every atom of `molecule` in exactly one cluster, ordered by their lowest atom.
 std::vector<Cluster> findClusters(const MoleculeType& molecule);
+
+/// The same, but with each atom of a coupled cluster in a cluster of that kind by itself.
+std::vector<Cluster> splitCoupled(const std::vector<Cluster>& clusters);
 
 }  // namespace lockstep

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/model/clusters.hpp"
+#include "kernels/model/site_formulas.hpp"
 #include "kernels/model/triplets.hpp"
 
 namespace lockstep {
@@ -11,9 +12,51 @@ namespace {
 
 using Cuts = std::vector<std::vector<Triplet>>;
 
+bool hasLennardJones(const Topology& topology, const Atom& atom) {
+    for (int other = 0; other < topology.atomTypes; ++other) {
+        const LennardJones& pair = topology.lennardJones(atom.type, other);
+        if (pair.c6 != 0 || pair.c12 != 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/// Whether the pair kernel needs no look-up for this molecule, as one group around `anchor`.
+bool hasSimplePairs(const Topology& topology, const MoleculeType& molecule, int anchor) {
+    for (int atom = 0; atom < molecule.size(); ++atom) {
+        if (molecule.atoms[atom].stateB || std::ssize(molecule.exclusions[atom]) + 1 != molecule.size() ||
+            (atom != anchor && hasLennardJones(topology, molecule.atoms[atom]))) {
+            return false;
+        }
+    }
+    return molecule.terms.empty();
+}
+
+/// The one group, of four, of a water like TIP4P.
+std::optional<Triplet> asFourSiteWater(const Topology& topology, const MoleculeType& molecule) {
+    if (molecule.size() != kMaxGroupSize || molecule.settles.size() != 1 || molecule.sites.size() != 1) {
+        return std::nullopt;
+    }
+    const Settle& water = molecule.settles.front();
+    const VirtualSite& site = molecule.sites.front();
+    const auto [a, b, unused] = site.parameters;
+    const auto [oxygen, first, second] = water.atoms;
+    if (site.kind != SiteKind::InPlane || parentsOf(site) != water.atoms ||
+        molecule.atoms[oxygen].charge != 0 || molecule.atoms[site.atoms[0]].charge == 0 ||
+        !hasSimplePairs(topology, molecule, oxygen)) {
+        return std::nullopt;
+    }
+    return Triplet{{oxygen, first, second, site.atoms[0]},
+                   water.oxygenHydrogen * std::max(1.0, std::abs(a) + std::abs(b)),
+                   true};
+}
+
 /// Triplets pay while most of their slots are filled; otherwise every atom is a group of its own.
+/// Four-site water, if there is much of it, stays whole and gives all groups a fourth slot.
 Cuts cutMolecules(const Topology& topology, int& groupSize) {
     constexpr double kLeastFilling = 0.7;
+    constexpr double kLeastWaterShare = 0.2;
     const std::vector<int> counts = topology.moleculeCounts();
     Cuts cuts(counts.size());
     double slots = 0;
@@ -24,6 +67,13 @@ Cuts cutMolecules(const Topology& topology, int& groupSize) {
             slots += 3.0 * counts[type] * static_cast<double>(cuts[type].size());
             atoms += 1.0 * counts[type] * topology.moleculeTypes[type].size();
         }
+    }
+    const auto commonest = std::ranges::max_element(counts) - counts.begin();
+    if (const std::optional<Triplet> water = asFourSiteWater(topology, topology.moleculeTypes[commonest]);
+        water && kMaxGroupSize * counts[commonest] >= kLeastWaterShare * atoms) {
+        groupSize = kMaxGroupSize;
+        cuts[commonest] = {*water};
+        return cuts;
     }
     groupSize = atoms >= kLeastFilling * slots ? 3 : 1;
     for (std::size_t type = 0; type < counts.size() && groupSize == 1; ++type) {
@@ -36,31 +86,33 @@ Cuts cutMolecules(const Topology& topology, int& groupSize) {
     return cuts;
 }
 
-bool hasLennardJones(const Topology& topology, const Atom& atom) {
-    for (int other = 0; other < topology.atomTypes; ++other) {
-        const LennardJones& pair = topology.lennardJones(atom.type, other);
-        if (pair.c6 != 0 || pair.c12 != 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool canBeSolvent(const Topology& topology, const Grouping& grouping, int type) {
     const MoleculeType& molecule = topology.moleculeTypes[type];
-    if (grouping.molecules[type].groups != 1 || molecule.size() != grouping.groupSize ||
-        !molecule.terms.empty()) {
+    if (grouping.molecules[type].groups != 1 || molecule.size() != grouping.groupSize) {
         return false;
     }
-    const std::array<int, kMaxGroupSize>& atoms = grouping.shapes[grouping.molecules[type].firstShape].atoms;
-    const std::vector<Cluster> clusters = findClusters(molecule);
-    const auto excludesAllOthers = [&](const auto& excluded) {
-        return std::ssize(excluded) + 1 == molecule.size();
-    };
-    return std::ranges::all_of(molecule.exclusions, excludesAllOthers) && clusters.size() == 1 &&
-           clusters[0].atoms[0] == atoms[0] &&
-           std::none_of(atoms.begin() + 1, atoms.begin() + grouping.groupSize,
-                        [&](int atom) { return hasLennardJones(topology, molecule.atoms[atom]); });
+    const int anchor = grouping.shapes[grouping.molecules[type].firstShape].atoms[0];
+    const Cluster cluster = findClusters(molecule).front();
+    const bool isRigid = std::ssize(cluster.atoms) == molecule.size() &&
+                         cluster.kind != ClusterKind::Coupled && cluster.atoms[0] == anchor;
+    return (isRigid || grouping.groupSize == kMaxGroupSize) && hasSimplePairs(topology, molecule, anchor);
+}
+
+/// What keeps a molecule from being shared among ranks, if anything does.
+std::string whyUndividable(const MoleculeType& molecule, const std::vector<Triplet>& cut) {
+    if (std::ranges::count(findClusters(molecule), ClusterKind::Coupled, &Cluster::kind) > 0) {
+        return "coupled constraints (constraints = all-bonds or angles) in molecule " + molecule.name;
+    }
+    // Every halo would have to be wider by the length of such a unit.
+    constexpr std::size_t kMostUnitAtoms = 48;
+    std::size_t unitAtoms = 0;
+    for (const Triplet& triplet : cut) {
+        unitAtoms = (triplet.startsUnit ? 0 : unitAtoms) + triplet.atoms.size();
+        if (unitAtoms > kMostUnitAtoms) {
+            return "long chains of virtual sites in molecule " + molecule.name;
+        }
+    }
+    return "";
 }
 
 void addShapes(Grouping& grouping, const MoleculeType& molecule, const std::vector<Triplet>& cut) {
@@ -90,6 +142,9 @@ Grouping groupAtoms(const Topology& topology) {
     const std::vector<int> counts = topology.moleculeCounts();
     for (int type = 0; type < std::ssize(cuts); ++type) {
         addShapes(grouping, topology.moleculeTypes[type], cuts[type]);
+        if (counts[type] > 0 && grouping.undividable.empty()) {
+            grouping.undividable = whyUndividable(topology.moleculeTypes[type], cuts[type]);
+        }
         if (counts[type] > grouping.solventGroups && canBeSolvent(topology, grouping, type)) {
             grouping.solventShape = grouping.molecules[type].firstShape;
             grouping.solventGroups = counts[type];

@@ -1,4 +1,4 @@
-// Groups: the fixed sets of one or three atoms that kernels work on.
+// Groups: the fixed sets of one, three or four atoms that kernels work on.
 //
 // Groups come from the topology, once, and never from space or rank. A group has `groupSize` *slots*, each
 // holding an atom or a blank that has no mass, charge or Lennard-Jones term. Per-atom arrays are indexed by
@@ -12,12 +12,16 @@
 
 namespace lockstep {
 
-constexpr int kMaxGroupSize = 3;
+constexpr int kMaxGroupSize = 4;
+/// Groups have four slots for the sake of a solvent like TIP4P: an uncharged oxygen, two hydrogens and, in
+/// this member, a virtual site. The solute leaves it blank.
+constexpr int kWaterSite = 3;
 constexpr int kBlank = -1;
 
 struct GroupShape {
     int moleculeType = 0;
-    std::array<int, kMaxGroupSize> atoms{kBlank, kBlank, kBlank};  ///< Within the molecule; the anchor first.
+    /// Within the molecule; the anchor first.
+    std::array<int, kMaxGroupSize> atoms{kBlank, kBlank, kBlank, kBlank};
     int unitOffset = 0;  ///< From this group to the first of its unit, in global groups.
 };
 
@@ -40,17 +44,17 @@ struct Grouping {
     std::vector<GroupIdentity> groups;      ///< In topology order.
     std::vector<int> atomOfSlot;            ///< The global atom, or `kBlank`, for slots in topology order.
 
-    /// The *solvent* is the commonest molecule that is one rigid group with a Lennard-Jones term on its
-    /// anchor alone, such as water or argon. Kernels have fast paths for it; all else is *solute*. -1 if
-    /// there is none.
+    /// The *solvent* is the commonest molecule that is one rigid, unperturbed group with a Lennard-Jones term
+    /// on its anchor alone, such as water or argon. Kernels have fast paths for it; all else is *solute*. -1
+    /// if there is none.
     int solventShape = -1;
     int solventGroups = 0;
 
     /// A bound on the distance from an anchor to the rest of its group, in nm.
     double reach = 0;
 
-/// If not empty, the feature that keeps all atoms on one rank.
-std::string undividable;
+    /// If not empty, the feature that keeps all atoms on one rank.
+    std::string undividable;
 
     [[nodiscard]] int groupCount() const { return static_cast<int>(groups.size()); }
     [[nodiscard]] int slotCount() const { return groupCount() * groupSize; }

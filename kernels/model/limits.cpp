@@ -15,17 +15,21 @@ void checkMolecule(const MoleculeType& molecule, std::vector<std::string>& featu
             features.push_back(fmt::format("{} in molecule {}", feature, molecule.name));
         }
     };
-    refuseIf(std::ranges::any_of(findClusters(molecule),
-                                 [](const Cluster& cluster) { return cluster.kind == ClusterKind::Coupled; }),
-             "coupled constraints (constraints = all-bonds or angles; h-bonds is supported)");
+    const std::vector<Cluster> clusters = findClusters(molecule);
+    refuseIf(
+        std::ranges::count(clusters, ClusterKind::Settle, &Cluster::kind) != std::ssize(molecule.settles),
+        "SETTLE on atoms with other constraints");
     refuseIf(std::ranges::any_of(molecule.settles,
                                  [&](const Settle& settle) {
                                      return molecule.atoms[settle.atoms[1]].mass !=
                                             molecule.atoms[settle.atoms[2]].mass;
                                  }),
              "SETTLE with unequal hydrogen masses");
-    refuseIf(std::ranges::any_of(molecule.atoms, [](const Atom& atom) { return !(atom.mass > 0); }),
-             "massless particles");
+    refuseIf(std::ranges::count(clusters, ClusterKind::Site, &Cluster::kind) != std::ssize(molecule.sites),
+             "virtual sites that are constrained or built twice");
+    const auto massless =
+        std::ranges::count_if(molecule.atoms, [](const Atom& atom) { return !(atom.mass > 0); });
+    refuseIf(massless > std::ssize(molecule.sites), "massless particles other than virtual sites");
 }
 
 void checkMesh(const Interactions& interactions, std::vector<std::string>& features) {

@@ -4,13 +4,16 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <map>
+#include <numeric>
 
 #include "kernels/model/clusters.hpp"
+#include "kernels/model/site_formulas.hpp"
 
 namespace lockstep {
 namespace {
 
-constexpr int kMaxUnitAtoms = 6;
+constexpr int kMaxPieceAtoms = 6;
 constexpr double kFar = std::numeric_limits<double>::infinity();
 
 /// A bond that can be trusted to stay near its length.
@@ -19,6 +22,41 @@ struct Link {
     double length;
 };
 using Links = std::vector<std::vector<Link>>;
+
+/// A bound on the distance between two atoms, if one or two links join them.
+double linkedDistance(const Links& links, int from, int to) {
+    double least = kFar;
+    for (const Link& first : links[from]) {
+        least = first.partner == to ? std::min(least, first.length) : least;
+        for (const Link& second : links[first.partner]) {
+            least = second.partner == to ? std::min(least, first.length + second.length) : least;
+        }
+    }
+    return least;
+}
+
+/// A bound on the distance from a site to its atom i. It is not finite if the links give none.
+double armOf(const VirtualSite& site, const Links& links) {
+    const auto [i, j, k] = parentsOf(site);
+    const auto [a, b, c] = site.parameters;
+    const double ij = linkedDistance(links, i, j);
+    const double ik = linkedDistance(links, i, k);
+    switch (site.kind) {
+        case SiteKind::OnLine:
+            return std::abs(a) * ij;
+        case SiteKind::OnLineAtDistance:
+            return std::abs(a);
+        case SiteKind::InPlane:
+            return std::abs(a) * ij + std::abs(b) * ik;
+        case SiteKind::InPlaneAtDistance:
+            return std::abs(b);
+        case SiteKind::InPlaneAtAngle:
+            return std::hypot(a, b);
+        case SiteKind::OutOfPlane:
+            return std::abs(a) * ij + std::abs(b) * ik + std::abs(c) * ij * ik;
+    }
+    return kFar;
+}
 
 Links linksOf(const MoleculeType& molecule, const std::vector<Cluster>& clusters) {
     // Elastic networks and coarse-grained bonds are longer or softer than this.
@@ -29,14 +67,26 @@ Links linksOf(const MoleculeType& molecule, const std::vector<Cluster>& clusters
         links[a].push_back({b, length});
         links[b].push_back({a, length});
     };
+    std::vector<bool> isCoupled(molecule.size());
     for (const Cluster& cluster : clusters) {
+        isCoupled[cluster.atoms[0]] = cluster.kind == ClusterKind::Coupled;
         for (std::size_t member = 1; member < cluster.atoms.size(); ++member) {
             link(cluster.atoms[0], cluster.atoms[member], cluster.lengths[member]);
+        }
+    }
+    for (const Constraint& constraint : molecule.constraints) {
+        if (isCoupled[constraint.atoms[0]] && constraint.length <= kLongest) {
+            link(constraint.atoms[0], constraint.atoms[1], constraint.length);
         }
     }
     for (const BondedTerm& term : molecule.terms) {
         if (term.isChemicalBond() && term.restLength() <= kLongest && term.stiffness() >= kSoftest) {
             link(term.atoms[0], term.atoms[1], term.restLength());
+        }
+    }
+    for (const VirtualSite& site : molecule.sites) {
+        if (const double arm = armOf(site, links); arm <= kLongest) {
+            link(site.atoms[0], site.atoms[1], arm);
         }
     }
     return links;
@@ -46,25 +96,25 @@ int tripletsFor(std::size_t atoms) {
     return divideRoundingUp(static_cast<int>(atoms), 3);
 }
 
-/// The atoms of each unit. A unit that was merged into another is left empty.
-std::vector<std::vector<int>> formUnits(const std::vector<Cluster>& clusters, const Links& links) {
-    std::vector<std::vector<int>> units;
-    std::vector<int> unitOf(links.size());
+/// The atoms of each piece. A piece that was merged into another is left empty.
+std::vector<std::vector<int>> formPieces(const std::vector<Cluster>& clusters, const Links& links) {
+    std::vector<std::vector<int>> pieces;
+    std::vector<int> pieceOf(links.size());
     for (const Cluster& cluster : clusters) {
         for (const int atom : cluster.atoms) {
-            unitOf[atom] = static_cast<int>(units.size());
+            pieceOf[atom] = static_cast<int>(pieces.size());
         }
-        units.push_back(cluster.atoms);
+        pieces.push_back(cluster.atoms);
     }
     const auto mergeWhere = [&](const auto& wanted) {
         for (int atom = 0; atom < std::ssize(links); ++atom) {
             for (const Link& link : links[atom]) {
-                std::vector<int>& mine = units[unitOf[atom]];
-                std::vector<int>& other = units[unitOf[link.partner]];
-                if (&mine != &other && mine.size() + other.size() <= kMaxUnitAtoms &&
+                std::vector<int>& mine = pieces[pieceOf[atom]];
+                std::vector<int>& other = pieces[pieceOf[link.partner]];
+                if (&mine != &other && mine.size() + other.size() <= kMaxPieceAtoms &&
                     wanted(link.partner, mine.size(), other.size())) {
                     for (const int moved : other) {
-                        unitOf[moved] = unitOf[atom];
+                        pieceOf[moved] = pieceOf[atom];
                         mine.push_back(moved);
                     }
                     other.clear();
@@ -72,7 +122,7 @@ std::vector<std::vector<int>> formUnits(const std::vector<Cluster>& clusters, co
             }
         }
     };
-    // An atom at the end of a branch has only one unit to join, so it goes first.
+    // An atom at the end of a branch has only one piece to join, so it goes first.
     mergeWhere([&](int partner, auto, auto other) { return other == 1 && links[partner].size() == 1; });
     mergeWhere([](int, auto mine, auto other) { return mine % 3 != 0 && (mine + other) % 3 == 0; });
     for (int pass = 0; pass < 2; ++pass) {
@@ -80,23 +130,23 @@ std::vector<std::vector<int>> formUnits(const std::vector<Cluster>& clusters, co
             return tripletsFor(mine + other) < tripletsFor(mine) + tripletsFor(other);
         });
     }
-    return units;
+    return pieces;
 }
 
-using PathLengths = std::array<std::array<double, kMaxUnitAtoms>, kMaxUnitAtoms>;
+using PathLengths = std::array<std::array<double, kMaxPieceAtoms>, kMaxPieceAtoms>;
 
-PathLengths shortestPaths(const std::vector<int>& unit, const Links& links) {
+PathLengths shortestPaths(const std::vector<int>& piece, const Links& links) {
     PathLengths paths{};
-    for (std::size_t a = 0; a < unit.size(); ++a) {
-        for (std::size_t b = 0; b < unit.size(); ++b) {
-            const auto link = std::ranges::find(links[unit[a]], unit[b], &Link::partner);
-            paths[a][b] = link == links[unit[a]].end() ? kFar : link->length;
+    for (std::size_t a = 0; a < piece.size(); ++a) {
+        for (std::size_t b = 0; b < piece.size(); ++b) {
+            const auto link = std::ranges::find(links[piece[a]], piece[b], &Link::partner);
+            paths[a][b] = link == links[piece[a]].end() ? kFar : link->length;
         }
         paths[a][a] = 0;
     }
-    for (std::size_t via = 0; via < unit.size(); ++via) {
-        for (std::size_t a = 0; a < unit.size(); ++a) {
-            for (std::size_t b = 0; b < unit.size(); ++b) {
+    for (std::size_t via = 0; via < piece.size(); ++via) {
+        for (std::size_t a = 0; a < piece.size(); ++a) {
+            for (std::size_t b = 0; b < piece.size(); ++b) {
                 paths[a][b] = std::min(paths[a][b], paths[a][via] + paths[via][b]);
             }
         }
@@ -104,8 +154,8 @@ PathLengths shortestPaths(const std::vector<int>& unit, const Links& links) {
     return paths;
 }
 
-/// The members of `unit` whose bits are set in `chosen`, around the anchor that gives the least reach.
-Triplet tripletOf(const std::vector<int>& unit, const PathLengths& paths, unsigned chosen) {
+/// The members of `piece` whose bits are set in `chosen`, around the anchor that gives the least reach.
+Triplet tripletOf(const std::vector<int>& piece, const PathLengths& paths, unsigned chosen) {
     std::vector<int> members;
     for (unsigned rest = chosen; rest != 0; rest &= rest - 1) {
         members.push_back(std::countr_zero(rest));
@@ -117,22 +167,23 @@ Triplet tripletOf(const std::vector<int>& unit, const PathLengths& paths, unsign
     Triplet triplet{{}, reachFrom(*anchor)};
     std::rotate(members.begin(), anchor, anchor + 1);
     for (const int member : members) {
-        triplet.atoms.push_back(unit[member]);
+        triplet.atoms.push_back(piece[member]);
     }
     return triplet;
 }
 
-std::vector<Triplet> cutUnit(const std::vector<int>& unit, const Links& links) {
-    const PathLengths paths = shortestPaths(unit, links);
-    const unsigned everyone = (1U << unit.size()) - 1;
-    if (unit.size() <= 3) {
-        return {tripletOf(unit, paths, everyone)};
+std::vector<Triplet> cutPiece(const std::vector<int>& piece, const Links& links) {
+    const PathLengths paths = shortestPaths(piece, links);
+    const unsigned everyone = (1U << piece.size()) - 1;
+    if (piece.size() <= 3) {
+        return {tripletOf(piece, paths, everyone)};
     }
     std::vector<Triplet> best;
     double leastReach = kFar;
     for (unsigned half = 1; half < everyone; half += 2) {
         if (std::popcount(half) <= 3 && std::popcount(everyone & ~half) <= 3) {
-            const std::vector halves{tripletOf(unit, paths, half), tripletOf(unit, paths, everyone & ~half)};
+            const std::vector halves{tripletOf(piece, paths, half),
+                                     tripletOf(piece, paths, everyone & ~half)};
             if (halves[0].reach + halves[1].reach < leastReach) {
                 leastReach = halves[0].reach + halves[1].reach;
                 best = halves;
@@ -142,16 +193,50 @@ std::vector<Triplet> cutUnit(const std::vector<int>& unit, const Links& links) {
     return best;
 }
 
+/// The pieces of each unit, in order: those that virtual sites tie together, or else one alone.
+std::map<int, std::vector<int>> formUnits(const MoleculeType& molecule,
+                                          const std::vector<std::vector<int>>& pieces) {
+    std::vector<int> pieceOf(molecule.size());
+    for (int piece = 0; piece < std::ssize(pieces); ++piece) {
+        for (const int atom : pieces[piece]) {
+            pieceOf[atom] = piece;
+        }
+    }
+    std::vector<int> joinedTo(pieces.size());
+    std::iota(joinedTo.begin(), joinedTo.end(), 0);
+    const auto firstOfUnit = [&](int piece) {
+        while (joinedTo[piece] != piece) {
+            piece = joinedTo[piece];
+        }
+        return piece;
+    };
+    for (const VirtualSite& site : molecule.sites) {
+        for (const int parent : parentsOf(site)) {
+            const int one = firstOfUnit(pieceOf[site.atoms[0]]);
+            const int other = firstOfUnit(pieceOf[parent]);
+            joinedTo[std::max(one, other)] = std::min(one, other);
+        }
+    }
+    std::map<int, std::vector<int>> units;
+    for (int piece = 0; piece < std::ssize(pieces); ++piece) {
+        if (!pieces[piece].empty()) {
+            units[firstOfUnit(piece)].push_back(piece);
+        }
+    }
+    return units;
+}
+
 }  // namespace
 
 std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule) {
-    const std::vector<Cluster> clusters = findClusters(molecule);
+    const std::vector<Cluster> clusters = splitCoupled(findClusters(molecule));
     const Links links = linksOf(molecule, clusters);
+    const std::vector<std::vector<int>> pieces = formPieces(clusters, links);
     std::vector<Triplet> triplets;
-    for (const std::vector<int>& unit : formUnits(clusters, links)) {
-        if (!unit.empty()) {
-            std::vector<Triplet> cut = cutUnit(unit, links);
-            cut.front().startsUnit = true;
+    for (const auto& [first, unit] : formUnits(molecule, pieces)) {
+        for (const int piece : unit) {
+            std::vector<Triplet> cut = cutPiece(pieces[piece], links);
+            cut.front().startsUnit = piece == first;
             std::ranges::move(cut, std::back_inserter(triplets));
         }
     }

@@ -50,11 +50,12 @@ std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& groupi
     const std::vector<std::vector<ExcludedGroup>> excluded = findExcludedGroups(topology, grouping);
     std::vector<PairShape> shapes(grouping.shapes.size());
     for (int shape = 0; shape < std::ssize(shapes); ++shape) {
-        for (int member = 0; member < grouping.groupSize; ++member) {
+        for (int member = 0; member < soluteMembers(grouping.groupSize); ++member) {
             const Atom* atom = grouping.atomOf(topology, shape, member);
             shapes[shape].types[member] = atom != nullptr && !atom->stateB ? atom->type : topology.atomTypes;
         }
-        shapes[shape].ownExclusions = std::ranges::find(excluded[shape], 0, &ExcludedGroup::offset)->mask;
+        shapes[shape].ownExclusions =
+            packMask(std::ranges::find(excluded[shape], 0, &ExcludedGroup::offset)->mask, grouping.groupSize);
     }
     return shapes;
 }

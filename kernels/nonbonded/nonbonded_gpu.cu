@@ -4,9 +4,11 @@
 namespace lockstep {
 namespace {
 
-/// Holds the plain step of triplets to the 80 registers that keep six blocks resident; 0 sets no bound.
+/// Holds the plain step of triplets to the 80 registers that keep six blocks resident, and that of four-site
+/// water to five blocks; 0 sets no bound.
 template <class Row, class Total>
-constexpr int kBlocksPerMultiprocessor = Row::kSize > 1 && !Total::kActive ? 6 : 0;
+constexpr int kBlocksPerMultiprocessor =
+    Row::kSize > 1 && !Total::kActive ? (Row::kSize > kWaterSite ? 5 : 6) : 0;
 
 /// 2^`laneBits` neighbouring lanes share a row.
 template <class Row, class Total>

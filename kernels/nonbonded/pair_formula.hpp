@@ -33,10 +33,11 @@ struct AtomPair {
     /// of
     /// the long degree is the general one: it alone has switches and a Lennard-Jones cut-off of its own.
     template <int EwaldDegree>
-    [[nodiscard]] LOCKSTEP_HD float force(const PairPotential& potential, bool hasLennardJones) const {
+    [[nodiscard]] LOCKSTEP_HD float force(const PairPotential& potential, bool hasCoulomb,
+                                          bool hasLennardJones) const {
         const float inverse2 = square(inverseDistance);
         float result = 0;
-        if constexpr (EwaldDegree > 0) {
+        if (EwaldDegree > 0 && hasCoulomb) {
             const float correction = evaluatePolynomial<EwaldDegree>(
                 potential.ewald.force, distanceSquared - potential.ewald.centre);
             result = chargeProduct * std::fma(inverse2, inverseDistance, correction);
@@ -47,7 +48,7 @@ struct AtomPair {
             const float inverse6 = square(inverse2) * inverse2;
             const float radial =
                 std::fma(coefficients.repulsion, inverse6, -coefficients.dispersion) * inverse6;
-            result = EwaldDegree > 0 ? std::fma(radial, inverse2, result) : radial * inverse2;
+            result = EwaldDegree > 0 && hasCoulomb ? std::fma(radial, inverse2, result) : radial * inverse2;
         }
         return distanceSquared < potential.cutoffSquared ? result : 0;
     }

@@ -13,7 +13,8 @@
 namespace lockstep {
 
 struct alignas(8) PairShape {
-    std::array<std::uint16_t, kMaxGroupSize> types{};  ///< Rows of the coefficient table.
+    /// Rows of the coefficient table. A water's site has no Lennard-Jones term, and needs none.
+    std::array<std::uint16_t, kWaterSite> types{};
     std::uint16_t ownExclusions = 0;
 };
 
@@ -86,6 +87,16 @@ public:
 private:
     enum class Kind { Solute, Solvent, Self };
 
+    static constexpr int kSoluteMembers = soluteMembers(kSize);
+
+    // What is known of a member when the kernel is compiled.
+    LOCKSTEP_HD static constexpr bool mayHaveLennardJones(bool solvent, int member) {
+        return member < (solvent ? 1 : kSoluteMembers);
+    }
+    LOCKSTEP_HD static constexpr bool mayHaveCharge(bool solvent, int member) {
+        return EwaldDegree > 0 && (kSize <= kWaterSite || member != (solvent ? 0 : kWaterSite));
+    }
+
     LOCKSTEP_HD RowSum(const PairInputs& inputs, int place)
         : inputs_(inputs),
           place_(place),
@@ -140,25 +151,30 @@ private:
             const std::array<Float3, kSize> separations = frame_.separationsFrom(position);
             LOCKSTEP_UNROLL
             for (int member = 0; member < kSize; ++member) {
-                const bool hasLennardJones =
-                    !kAllExcluded && (!kOwnSolvent || member == 0) && (!kPartnerSolvent || other == 0);
-                if ((Partner == Kind::Self && member == other) || (EwaldDegree == 0 && !hasLennardJones)) {
+                const bool hasLennardJones = !kAllExcluded && mayHaveLennardJones(kOwnSolvent, member) &&
+                                             mayHaveLennardJones(kPartnerSolvent, other);
+                const bool hasCoulomb =
+                    mayHaveCharge(kOwnSolvent, member) && mayHaveCharge(kPartnerSolvent, other);
+                if ((Partner == Kind::Self && member == other) || (!hasCoulomb && !hasLennardJones)) {
                     continue;
                 }
                 AtomPair pair{squaredLength(separations[member]), 0,
                               inputs_.solventChargeProducts[member][other], inputs_.solventCoefficients};
-                if (!kAllExcluded && (exclusions >> (member * kSize + other) & 1U) == 0) {
+                if (!kAllExcluded && (exclusions >> (member * kSoluteMembers + other) & 1U) == 0) {
                     pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
                 }
                 if constexpr (!kOwnSolvent || !kPartnerSolvent) {
                     pair.chargeProduct = frame_.charge(member) * inputs_.chargeFactor * position.charge;
-                    pair.coefficients =
-                        inputs_.table[shape_.types[member] * inputs_.types + partnerShape.types[other]];
+                    if (hasLennardJones) {
+                        pair.coefficients =
+                            inputs_.table[shape_.types[member] * inputs_.types + partnerShape.types[other]];
+                    }
                 }
-                const float strength = pair.force<EwaldDegree>(inputs_.potential, hasLennardJones);
+                const float strength =
+                    pair.force<EwaldDegree>(inputs_.potential, hasCoulomb, hasLennardJones);
                 forces[member] = multiplyAdd(separations[member], strength, forces[member]);
                 if constexpr (Total::kActive) {
-                    coulomb += EwaldDegree > 0 ? pair.coulombEnergy(inputs_.potential) : 0;
+                    coulomb += hasCoulomb ? pair.coulombEnergy(inputs_.potential) : 0;
                     lennardJones += hasLennardJones ? pair.modifiedLennardJones(inputs_.potential).value : 0;
                     virial.addOuter(separations[member], separations[member] * strength);
                 }
@@ -167,7 +183,9 @@ private:
 
         LOCKSTEP_UNROLL
         for (int member = 0; member < kSize; ++member) {
-            result_.add(member, roundForce(forces[member]), sumOfMagnitudes(forces[member]));
+            if (kOwnSolvent || member < kSoluteMembers) {
+                result_.add(member, roundForce(forces[member]), sumOfMagnitudes(forces[member]));
+            }
         }
         if constexpr (Total::kActive) {
             const float half = 0.5F / inputs_.atoms.forceScale;  // The partner's row has the other half.
@@ -188,9 +206,15 @@ private:
 template <class Body>
 void withRowSum(const PairInputs& inputs, const Body& body) {
     withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.imaging, [&]<class Frame>() {
-        dispatch<0, kShortDegree, kLongDegree>(inputs.potential.ewald.forceDegree, [&](auto degree) {
+        const auto withDegree = [&](auto degree) {
             body.template operator()<RowSum<Frame, decltype(degree)::value>>();
-        });
+        };
+        if constexpr (Frame::kSize > kWaterSite) {
+            // Groups of four come only with charges.
+            dispatch<kShortDegree, kLongDegree>(inputs.potential.ewald.forceDegree, withDegree);
+        } else {
+            dispatch<0, kShortDegree, kLongDegree>(inputs.potential.ewald.forceDegree, withDegree);
+        }
     });
 }
 

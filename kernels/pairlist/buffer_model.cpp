@@ -7,6 +7,7 @@
 #include "kernels/core/random.hpp"
 #include "kernels/core/units.hpp"
 #include "kernels/model/clusters.hpp"
+#include "kernels/model/site_formulas.hpp"
 
 namespace lockstep {
 namespace {
@@ -28,18 +29,56 @@ double massClass(double mass) {
     return std::exp2(std::floor(4 * std::log2(mass)) / 4);
 }
 
-std::vector<Mobility> mobilitiesOf(const MoleculeType& molecule) {
+/// The masses of the molecule at `firstAtom`. A site gets that of a free atom which moves as fast as its
+/// parents, if unconstrained, would move it.
+std::vector<double> effectiveMasses(const System& system, const MoleculeType& molecule, int firstAtom) {
+    std::vector<double> masses(molecule.size());
+    std::ranges::transform(molecule.atoms, masses.begin(), &Atom::mass);
+    const Metric metric(system.box);
+    const auto at = [&](int atom) { return system.box.toPosition(system.positions[firstAtom + atom], 0); };
+    for (const VirtualSite& site : molecule.sites) {
+        const std::array<int, 3> parents = parentsOf(site);
+        const Float3 ij = metric.between(at(parents[0]), at(parents[1]));
+        const Float3 ik = metric.between(at(parents[0]), at(parents[2]));
+        double inverseMass = 0;
+        for (const Float3 axis : {Float3{1, 0, 0}, Float3{0, 1, 0}, Float3{0, 0, 1}}) {
+            const std::array<Float3, 3> levers = SiteRule::of(site).spread(ij, ik, axis);
+            for (int parent = 0; parent < 3; ++parent) {
+                inverseMass += squaredLength(levers[parent]) / masses[parents[parent]] / 3;
+            }
+        }
+        // Parents in a degenerate arrangement end the run at its first step.
+        masses[site.atoms[0]] = std::isfinite(inverseMass) ? 1 / inverseMass : 1;
+    }
+    return masses;
+}
+
+/// Keeps only the constraints that end in an atom with no other, which leaves stars of coupled clusters. The
+/// rest would slow atoms down, and get no credit here.
+MoleculeType withoutInnerConstraints(MoleculeType molecule) {
+    std::vector<int> counts(molecule.size());
+    for (const Constraint& constraint : molecule.constraints) {
+        ++counts[constraint.atoms[0]];
+        ++counts[constraint.atoms[1]];
+    }
+    std::erase_if(molecule.constraints, [&](const Constraint& constraint) {
+        return counts[constraint.atoms[0]] > 1 && counts[constraint.atoms[1]] > 1;
+    });
+    return molecule;
+}
+
+std::vector<Mobility> mobilitiesOf(const MoleculeType& molecule, const std::vector<double>& masses) {
     std::vector<Mobility> mobilities(molecule.size());
-    for (const Cluster& cluster : findClusters(molecule)) {
+    for (const Cluster& cluster : splitCoupled(findClusters(withoutInnerConstraints(molecule)))) {
         double clusterMass = 0;
         for (const int atom : cluster.atoms) {
-            clusterMass += molecule.atoms[atom].mass;
+            clusterMass += masses[atom];
         }
-        const double centreMass = molecule.atoms[cluster.atoms[0]].mass;
+        const double centreMass = masses[cluster.atoms[0]];
         mobilities[cluster.atoms[0]] = {massClass(centreMass)};
         for (std::size_t member = 1; member < cluster.atoms.size(); ++member) {
             const double arm = std::ceil(cluster.lengths[member] / 0.02) * 0.02;
-            const double mass = molecule.atoms[cluster.atoms[member]].mass;
+            const double mass = masses[cluster.atoms[member]];
             mobilities[cluster.atoms[member]] = {massClass(clusterMass),
                                                  massClass(mass / (1 - mass / clusterMass)), arm};
         }
@@ -64,7 +103,9 @@ std::map<Mobility, Population> takeCensus(const System& system, const Grouping& 
         const GroupShape& shape = grouping.shapes[group.shape];
         const MoleculeType& molecule = topology.moleculeTypes[shape.moleculeType];
         if (mobilities[shape.moleculeType].empty()) {
-            mobilities[shape.moleculeType] = mobilitiesOf(molecule);
+            const int firstAtom = grouping.atomOfSlot[group.global * size] - shape.atoms[0];
+            mobilities[shape.moleculeType] =
+                mobilitiesOf(molecule, effectiveMasses(system, molecule, firstAtom));
         }
         std::vector<Position> members;
         for (int member = 0; member < size && shape.atoms[member] != kBlank; ++member) {

@@ -10,6 +10,7 @@
 
 #include "kernels/core/box.hpp"
 #include "kernels/core/dispatch.hpp"
+#include "kernels/model/grouping.hpp"
 
 namespace lockstep {
 
@@ -38,9 +39,27 @@ struct Rows {
     }
 };
 
+/// The members that a solute group may fill. Only they can be excluded from another group.
+LOCKSTEP_HD constexpr int soluteMembers(int groupSize) {
+    return groupSize < kWaterSite ? groupSize : kWaterSite;
+}
+
+/// An `ExcludedGroup`'s mask as an entry holds it: with bit `own member * soluteMembers + its member`.
+LOCKSTEP_HD std::uint32_t packMask(std::uint32_t mask, int groupSize) {
+    const int members = soluteMembers(groupSize);
+    if (members == groupSize) {
+        return mask;
+    }
+    std::uint32_t packed = 0;
+    for (int member = 0; member < members; ++member) {
+        packed |= (mask >> (member * groupSize) & ((1U << members) - 1)) << (member * members);
+    }
+    return packed;
+}
+
 /// An entry holds the partner's place under a mask of the excluded atom pairs.
 LOCKSTEP_HD constexpr unsigned placeBits(int groupSize) {
-    return 32 - groupSize * groupSize;
+    return 32 - square(soluteMembers(groupSize));
 }
 
 LOCKSTEP_HD int placeInEntry(std::uint32_t entry, int groupSize) {
@@ -112,8 +131,11 @@ void withRowFrame(int groupSize, Imaging imaging, const Body& body) {
         dispatch<Imaging::Rectangular, Imaging::Triclinic>(
             imaging, [&](auto mode) { body.template operator()<RowFrame<1, mode.value>>(); });
     } else {
-        dispatch<Imaging::Rectangular, Imaging::Triclinic, Imaging::PerPair>(
-            imaging, [&](auto mode) { body.template operator()<RowFrame<3, mode.value>>(); });
+        dispatch<3, 4>(groupSize, [&](auto size) {
+            dispatch<Imaging::Rectangular, Imaging::Triclinic, Imaging::PerPair>(imaging, [&](auto mode) {
+                body.template operator()<RowFrame<decltype(size)::value, mode.value>>();
+            });
+        });
     }
 }
 

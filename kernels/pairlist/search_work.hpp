@@ -198,7 +198,7 @@ private:
         const int offset = atoms_.identities[partner].global - own.global;
         for (const ExcludedGroup& excluded : inputs_.exclusions[own.shape]) {
             if (excluded.offset >= offset) {
-                return excluded.offset == offset ? excluded.mask : 0;
+                return excluded.offset == offset ? packMask(excluded.mask, Frame::kSize) : 0;
             }
         }
         return 0;

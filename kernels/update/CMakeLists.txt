@@ -1,4 +1,4 @@
 lockstep_library(update
-    SOURCES leapfrog.cpp
-    GPU_SOURCES update_gpu.cu
+    SOURCES coupled.cpp coupled_cpu.cpp leapfrog.cpp patches.cpp sites.cpp
+    GPU_SOURCES coupled_gpu.cu update_gpu.cu
     USES atoms)

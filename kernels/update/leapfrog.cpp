@@ -22,6 +22,24 @@ WaterShape waterShapeOf(const MoleculeType& molecule, const Cluster& cluster) {
             .massRatio = static_cast<float>(hydrogenMass / oxygenMass)};
 }
 
+ClusterPlan planOf(const MoleculeType& molecule, const Cluster& cluster, const MoleculeGroups& groups,
+                   int size) {
+    const int leader = groups.slotOfAtom[cluster.atoms[0]];
+    ClusterPlan plan{static_cast<int>(cluster.atoms.size()), cluster.kind};
+    for (int atom = 0; atom < plan.size; ++atom) {
+        const int slot = groups.slotOfAtom[cluster.atoms[atom]];
+        plan.groupOffsets[atom] = slot / size - leader / size;
+        plan.members[atom] = slot % size;
+        plan.inverseMasses[atom] = static_cast<float>(1 / molecule.atoms[cluster.atoms[atom]].mass);
+        plan.lengths[atom] = static_cast<float>(cluster.lengths[atom]);
+        plan.lengthSlopes[atom] = static_cast<float>(cluster.lengthSlopes[atom]);
+    }
+    if (cluster.kind == ClusterKind::Settle) {
+        plan.water = waterShapeOf(molecule, cluster);
+    }
+    return plan;
+}
+
 std::vector<ClusterPlan> planClusters(const Topology& topology, const Grouping& grouping) {
     const int size = grouping.groupSize;
     std::vector<ClusterPlan> plans(grouping.shapes.size() * size);
@@ -31,20 +49,18 @@ std::vector<ClusterPlan> planClusters(const Topology& topology, const Grouping& 
         if (groups.groups == 0) {
             continue;
         }
-        for (const Cluster& cluster : findClusters(molecule)) {
-            const int leader = groups.slotOfAtom[cluster.atoms[0]];
-            ClusterPlan& plan = plans[groups.firstShape * size + leader];
-            plan = {static_cast<int>(cluster.atoms.size()), cluster.kind};
-            for (int atom = 0; atom < plan.size; ++atom) {
-                const int slot = groups.slotOfAtom[cluster.atoms[atom]];
-                plan.groupOffsets[atom] = slot / size - leader / size;
-                plan.members[atom] = slot % size;
-                plan.inverseMasses[atom] = static_cast<float>(1 / molecule.atoms[cluster.atoms[atom]].mass);
-                plan.lengths[atom] = static_cast<float>(cluster.lengths[atom]);
+        for (const Cluster& cluster : splitCoupled(findClusters(molecule))) {
+            if (cluster.kind != ClusterKind::Site) {
+                plans[groups.firstShape * size + groups.slotOfAtom[cluster.atoms[0]]] =
+                    planOf(molecule, cluster, groups, size);
             }
-            if (cluster.kind == ClusterKind::Settle) {
-                plan.water = waterShapeOf(molecule, cluster);
-            }
+        }
+        if (groups.firstShape == grouping.solventShape && !molecule.sites.empty()) {
+            const SiteRule rule = SiteRule::of(molecule.sites.front());
+            ClusterPlan& water = plans[groups.firstShape * size];
+            water.carriesSite = true;
+            water.siteA = rule.a;
+            water.siteB = rule.b;
         }
     }
     return plans;
@@ -54,9 +70,14 @@ std::vector<ClusterPlan> planClusters(const Topology& topology, const Grouping& 
 
 Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& system,
                    const Grouping& grouping)
-    : stream_(stream), atoms_(atoms), timeStep_(static_cast<float>(system.dynamics.timeStep)) {
+    : stream_(stream),
+      atoms_(atoms),
+      timeStep_(static_cast<float>(system.dynamics.timeStep)),
+      sites_(stream, atoms, system.topology, grouping),
+      coupled_(stream, atoms, system.topology, grouping) {
     const std::vector<ClusterPlan> plans = planClusters(system.topology, grouping);
-    constrained_ = std::ranges::any_of(plans, [](const ClusterPlan& plan) { return plan.size > 1; });
+    constrained_ =
+        std::ranges::any_of(plans, [](const ClusterPlan& plan) { return plan.kind != ClusterKind::Free; });
     plans_ = Buffer(stream, plans);
 }
 
@@ -66,17 +87,29 @@ void Leapfrog::constrainStart(const StepContext& context) {
 }
 
 void Leapfrog::step(const StepContext& context, const Friction& friction) {
-    run(context, {.kickTime = timeStep_, .driftTime = timeStep_, .friction = friction});
+    run(context, {.kickTime = timeStep_,
+                  .driftTime = timeStep_,
+                  .friction = friction,
+                  .fromSites = sites_.spreadSolute(context)});
+    sites_.placeSolute();
+    if (context.wantsEnergy) {
+        coupled_.check(context);
+    }
 }
 
-void Leapfrog::sample(AtomSample* samples) const { launch(stream_, atoms_.layout.homeSlots(), SampleAtoms{atoms_, samples}); }
+void Leapfrog::sample(AtomSample* samples) const {
+    launch(stream_, atoms_.layout.homeSlots(), SampleAtoms{atoms_, samples});
+    sites_.spreadIn(samples);
+}
 
 void Leapfrog::run(const StepContext& context, const Advance& pass) {
     const Layout& layout = atoms_.layout;
+    const Float3* corrections = coupled_.solve(context, pass);
     dispatch<false, true>(constrained_, [&](auto constrained) {
-        launchSumming(
-            stream_, (layout.homeGroups - layout.firstSolute) * layout.groupSize + layout.firstSolute,
-            AdvanceCluster<constrained.value>{atoms_, context, pass, plans_.data()}, context.sums());
+        launchSumming(stream_,
+                      (layout.homeGroups - layout.firstSolute) * layout.groupSize + layout.firstSolute,
+                      AdvanceCluster<constrained.value>{atoms_, context, pass, plans_.data(), corrections},
+                      context.sums());
     });
 }
 

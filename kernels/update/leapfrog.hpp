@@ -2,7 +2,9 @@
 
 #include "kernels/atoms/atom_sample.hpp"
 #include "kernels/device/buffer.hpp"
+#include "kernels/update/coupled.hpp"
 #include "kernels/update/leapfrog_work.hpp"
+#include "kernels/update/sites.hpp"
 
 namespace lockstep {
 
@@ -15,15 +17,15 @@ public:
     void constrainStart(const StepContext& context);
 
     /// Rebuilds the virtual sites, as each step does, after the positions or the box changed otherwise.
-void placeSites() {}
+    void placeSites() { sites_.placeAll(); }
 
-/// After a repartition. May wait for the stream.
-void findWork() {}
+    /// After a repartition. May wait for the stream.
+    void findWork() { sites_.makeRoom(); }
 
-/// Queues a copy of each home slot's state and of the force that the next `step` applies.
-void sample(AtomSample* samples) const;
+    /// Queues a copy of each home slot's state and of the force that the next `step` applies.
+    void sample(AtomSample* samples) const;
 
-/// From x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2).
+    /// From x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2).
     void step(const StepContext& context, const Friction& friction);
 
 private:
@@ -35,6 +37,8 @@ private:
 
     bool constrained_ = false;
     Buffer<ClusterPlan> plans_;
+    Sites sites_;
+    CoupledConstraints coupled_;
 };
 
 }  // namespace lockstep

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernels/atoms/atom_view.hpp"
+#include "kernels/update/advance.hpp"
 #include "kernels/update/constraint_formulas.hpp"
-#include "kernels/update/friction.hpp"
+#include "kernels/update/sites_work.hpp"
 
 namespace lockstep {
 
@@ -14,16 +14,12 @@ struct ClusterPlan {
     std::array<int, kMaxClusterAtoms> members{};
     std::array<float, kMaxClusterAtoms> inverseMasses{};
     std::array<float, kMaxClusterAtoms> lengths{};
+    std::array<float, kMaxClusterAtoms> lengthSlopes{};
     WaterShape water;
-};
+    bool carriesSite = false;  ///< In member `kWaterSite`, as the solvent in groups of four does.
+    float siteA = 0, siteB = 0;
 
-/// What a pass does to each atom. A time step and the two passes that constrain a raw input differ only in
-/// this.
-struct Advance {
-    float kickTime = 0;   ///< ps for which forces act.
-    float driftTime = 0;  ///< ps for which velocities act. Unless 0, constraints correct the velocities too.
-    bool movesPositions = true;
-    Friction friction;
+    [[nodiscard]] LOCKSTEP_HD SiteRule site() const { return {SiteKind::InPlane, siteA, siteB}; }
 };
 
 /// Sums the forces, integrates and constrains. One item a home solute slot, then one a home solvent group.
@@ -33,7 +29,8 @@ struct AdvanceCluster {
     AtomView atoms;
     StepContext context;
     Advance pass;
-    const ClusterPlan* plans;  ///< By shape and member.
+    const ClusterPlan* plans;          ///< By shape and member.
+    const Float3* coupledCorrections;  ///< By slot.
 
     template <class Total>
     LOCKSTEP_HD void operator()(int item, Total& sums) const {
@@ -68,21 +65,30 @@ private:
         std::array<Position, Room> positions;
         std::array<Velocity, Room> velocities;
         std::array<Float3, Room> before, steps, corrections;
+        const bool carriesSite = Kind == ClusterKind::Settle && plan.carriesSite;
+        std::array<Float3, Room> fromOwnSite;
+        if constexpr (Kind == ClusterKind::Settle) {
+            if (carriesSite) {
+                // A site in the plane shares its force out alike in every geometry.
+                fromOwnSite = plan.site().spread({}, {}, atoms.scaledForce(place, kWaterSite));
+            }
+        }
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             if (atom < size) {
                 const int atomPlace = placeOf(plan, place, atom);
                 slots[atom] = atomPlace * atoms.layout.groupSize + plan.members[atom];
-                const Float3 force = atoms.scaledForce(atomPlace, plan.members[atom]);
+                Float3 force = forceWithSites(atoms, pass.fromSites, atomPlace, plan.members[atom]);
+                if (carriesSite) {
+                    force += fromOwnSite[atom];
+                }
                 if (!(sumOfMagnitudes(force) < kForceLimit)) {
                     context.report(FaultKind::ForceRange, slots[atom]);
                 }
                 positions[atom] = atoms.positions[slots[atom]];
-                Velocity& velocity = velocities[atom] = atoms.velocities[slots[atom]];
-                velocity.value = pass.friction.kicked(
-                    velocity, force, pass.kickTime / atoms.forceScale * plan.inverseMasses[atom]);
+                velocities[atom] = pass.kicked(atoms, slots[atom], force, plan.inverseMasses[atom]);
                 before[atom] = atoms.metric.between(positions[0], positions[atom]);
-                steps[atom] = velocity.value * pass.driftTime;
+                steps[atom] = velocities[atom].value * pass.driftTime;
             }
         }
 
@@ -90,14 +96,16 @@ private:
         if constexpr (Kind == ClusterKind::Settle) {
             solved = settle(plan.water, before, steps, corrections);
         } else if constexpr (Kind == ClusterKind::Star) {
+            if (plan.kind == ClusterKind::Coupled) {
+                corrections[0] = coupledCorrections[slots[0]];
+            }
             solved = shakeStar(size, plan.inverseMasses, plan.lengths, before, steps, corrections);
         }
         if (!solved) {
             context.report(FaultKind::Constraint, slots[0]);
         }
 
-        const float rate = pass.driftTime != 0 ? 1 / pass.driftTime : 0;
-        SymmetricTensor virial;
+        const float rate = pass.rate();
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             if (atom < size) {
@@ -108,16 +116,39 @@ private:
                 velocities[atom].value = multiplyAdd(corrections[atom], rate, velocities[atom].value);
                 atoms.velocities[slots[atom]] = velocities[atom];
                 if (pass.movesPositions) {
-                    atoms.positions[slots[atom]] = atoms.metric.moved(positions[atom], step);
-                }
-                if constexpr (Total::kActive) {
-                    virial.addOuter(before[atom], corrections[atom] * (1 / plan.inverseMasses[atom]));
+                    atoms.positions[slots[atom]] = positions[atom] =
+                        atoms.metric.moved(positions[atom], step);
                 }
             }
         }
-        if constexpr (Total::kActive) {
-            sums.addVirial(virial, -0.5F * square(rate));
+        if constexpr (Kind == ClusterKind::Settle) {
+            if (carriesSite) {
+                putSite(atoms, slots[0] + kWaterSite, positions[0],
+                        plan.site().offset(atoms.metric.between(positions[0], positions[1]),
+                                           atoms.metric.between(positions[0], positions[2])));
+            }
         }
+        if constexpr (Total::kActive) {
+            addSums(plan, size, before, corrections, sums);
+        }
+    }
+
+    template <std::size_t Room>
+    LOCKSTEP_HD void addSums(const ClusterPlan& plan, int size, const std::array<Float3, Room>& before,
+                             const std::array<Float3, Room>& corrections, EnergySums& sums) const {
+        SymmetricTensor virial;
+        float slope = 0;
+        LOCKSTEP_UNROLL
+        for (int atom = 1; atom < static_cast<int>(Room); ++atom) {
+            if (atom < size) {
+                const Float3 push = corrections[atom] * (1 / plan.inverseMasses[atom]);
+                virial.addOuter(before[atom], push);
+                if (plan.lengthSlopes[atom] != 0) {
+                    slope += dot(push, before[atom]) / plan.lengths[atom] * plan.lengthSlopes[atom];
+                }
+            }
+        }
+        pass.addConstraintSums(sums, virial, slope);
     }
 };
 

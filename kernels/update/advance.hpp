@@ -1,0 +1,44 @@
+#pragma once
+
+#include "kernels/atoms/atom_view.hpp"
+#include "kernels/update/friction.hpp"
+
+namespace lockstep {
+
+/// The whole force on a home slot, times the force scale, with what virtual sites have passed on to it.
+/// `fromSites` is by slot, and null if they pass on nothing.
+LOCKSTEP_HD Float3 forceWithSites(const AtomView& atoms, const WideForce* fromSites, int place, int member) {
+    const Float3 force = atoms.scaledForce(place, member);
+    return fromSites != nullptr ? force + fromSites[place * atoms.layout.groupSize + member].as<float>()
+                                : force;
+}
+
+/// What a pass does to each atom. A time step and the two passes that constrain a raw input differ only in
+/// this.
+struct Advance {
+    float kickTime = 0;   ///< ps for which forces act.
+    float driftTime = 0;  ///< ps for which velocities act. Unless 0, constraints correct the velocities too.
+    bool movesPositions = true;
+    Friction friction;
+    const WideForce* fromSites = nullptr;
+
+    /// The velocity in `slot` after the kick of a scaled `force`, and before constraints.
+    [[nodiscard]] LOCKSTEP_HD Velocity kicked(const AtomView& atoms, int slot, Float3 force,
+                                              float inverseMass) const {
+        Velocity velocity = atoms.velocities[slot];
+        velocity.value = friction.kicked(velocity, force, kickTime / atoms.forceScale * inverseMass);
+        return velocity;
+    }
+
+    /// Turns a constraint's move into a velocity.
+    [[nodiscard]] LOCKSTEP_HD float rate() const { return driftTime != 0 ? 1 / driftTime : 0; }
+
+    /// Books constraints whose moves, each times its atom's mass, have this `virial` and do this work per
+    /// unit of lambda as the lengths change.
+    LOCKSTEP_HD void addConstraintSums(EnergySums& sums, const SymmetricTensor& virial, float slope) const {
+        sums.addVirial(virial, -0.5F * square(rate()));
+        sums.addSlope(Lambda::Bonded, slope * square(rate()));
+    }
+};
+
+}  // namespace lockstep
