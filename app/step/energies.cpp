@@ -27,15 +27,6 @@ void addTensor(const std::string& name, const std::array<double, 6>& tensor, Nam
     }
 }
 
-NamedValues shapeOf(const Box& box) {
-    const Triangle<double>& v = box.vectors;
-    if (box.isRectangular()) {
-        return {{"Box-X", v.xx}, {"Box-Y", v.yy}, {"Box-Z", v.zz}};
-    }
-    return {{"Box-XX", v.xx}, {"Box-YY", v.yy}, {"Box-ZZ", v.zz},
-            {"Box-YX", v.yx}, {"Box-ZX", v.zx}, {"Box-ZY", v.zy}};
-}
-
 }  // namespace
 
 double Energies::operator[](std::string_view name) const {
@@ -95,7 +86,7 @@ void EnergyBook::addDetails(const Kinetics& kinetics, const Box& box, Energies& 
     if (dynamics_.intervals.barostat > 0) {
         const double work =
             box.volume() * dot(dynamics_.barostat.pressure, Double3{1, 1, 1}) / (3 * kBarPerPressureUnit);
-        details = shapeOf(box);
+        details = {{"Box-X", box.vectors.xx}, {"Box-Y", box.vectors.yy}, {"Box-Z", box.vectors.zz}};
         details.emplace_back("Volume", box.volume());
         details.emplace_back("Density", kDensityUnit * mass_ / box.volume());
         details.emplace_back("pV", work);

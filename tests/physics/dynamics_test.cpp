@@ -1,4 +1,3 @@
-#include <numeric>
 #include <regex>
 
 #include "app/systems/builtin.hpp"
@@ -6,33 +5,10 @@
 #include "kernels/core/units.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
-#include "tests/support/harness.hpp"
+#include "tests/physics/series.hpp"
 
 namespace lockstep::test {
 namespace {
-
-double mean(const std::vector<double>& values) {
-    return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-}
-
-double variance(std::vector<double> values) {
-    const double centre = mean(values);
-    for (double& value : values) {
-        value = square(value - centre);
-    }
-    return mean(values);
-}
-
-std::vector<double> seriesOf(const History& history, std::string_view term) {
-    std::vector<double> values(history.energies.size());
-    std::ranges::transform(history.energies, values.begin(), [&](const Energies& at) { return at[term]; });
-    return values;
-}
-
-/// How much `term` varies, relative to the kinetic energy.
-double relativeSpread(const History& history, std::string_view term) {
-    return std::sqrt(variance(seriesOf(history, term)) / variance(seriesOf(history, "Kinetic En.")));
-}
 
 /// Relative, over all constraints.
 double worstConstraintError(const System& system) {

@@ -1,0 +1,109 @@
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <fstream>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "app/systems/builtin.hpp"
+#include "kernels/core/units.hpp"
+#include "tests/input/fixtures.hpp"
+#include "tests/physics/samples.hpp"
+#include "tests/physics/series.hpp"
+
+namespace lockstep::test {
+namespace {
+
+/// Atoms that never meet, under stochastic rescaling of both velocities and box, at their own pressure.
+System idealGas() {
+    System system = buildSystem("argon", 108, 1);
+    system.topology.lennardJonesTable = {LennardJones{}};
+    system.interactions.cutoff = 0.2;
+    system.list = {.driftTolerance = -1, .radius = 0.2, .lifetime = 100};
+    Dynamics& dynamics = system.dynamics;
+    dynamics.intervals = {.energy = 1, .thermostat = 1, .barostat = 1};
+    dynamics.couplingGroups = {{3.0 * system.atoms(), 300, dynamics.timeStep}};
+    const double pressure = system.atoms() * kBoltzmann * 300 * kBarPerPressureUnit / system.box.volume();
+    dynamics.barostat = {.time = 20 * dynamics.timeStep,
+                         .pressure = Double3{1, 1, 1} * pressure,
+                         .compressibility = Double3{1, 1, 1} * (1 / pressure),
+                         .temperature = 300};
+    return system;
+}
+
+TEST_ON_BOTH_SIDES("Couplings without noise follow GROMACS step by step", "[coupling]") {
+    const std::map<std::string, double> tolerances{
+        {"Potential", 0.5}, {"Conserved En.", 0.5}, {"Pressure (bar)", 5}, {"Pres-XZ", 5},
+        {"Pres-ZZ", 5},     {"Volume", 2e-5},       {"Box-Z", 4e-6},       {"T-POL", 0.05}};
+    const auto courses = nlohmann::json::parse(std::ifstream(fixture("coupled").replace_extension(".json")));
+    REQUIRE(courses.size() == 5);
+    for (const auto& [name, course] : courses.items()) {
+        const History history = run(loadFixture(name), side);
+        for (const auto& [term, tolerance] : tolerances) {
+            const std::vector<double> wanted = course.at(term == "Pressure (bar)" ? "Pressure" : term);
+            const std::vector<double> found = seriesOf(history, term);
+            REQUIRE(found.size() == wanted.size());
+            double worst = 0;
+            for (std::size_t frame = 0; frame < found.size(); ++frame) {
+                worst = std::max(worst, std::abs(found[frame] - wanted[frame]));
+            }
+            CAPTURE(name, term);
+            CHECK(worst < tolerance);
+        }
+    }
+}
+
+/// The volume forgets itself in 20 steps, so 30,000 leave standard errors of 0.4% and 4%.
+void checkIdealVolumes(const std::vector<double>& volumes, const System& gas) {
+    const double perAtom = gas.box.volume() / gas.atoms();
+    CHECK(std::abs(mean(volumes) / ((gas.atoms() + 1) * perAtom) - 1) < 0.015);
+    CHECK(std::abs(variance(volumes) / ((gas.atoms() + 1) * square(perAtom)) - 1) < 0.15);
+}
+
+TEST_ON_BOTH_SIDES("Cell rescaling gives an ideal gas its mean volume and its variance", "[coupling]") {
+    System gas = idealGas();
+    gas.dynamics.steps = 30'000;
+    checkIdealVolumes(seriesOf(run(gas, side), "Volume"), gas);
+}
+
+// Atoms that never meet cannot share energy between axes, so the gas is its equation of state here.
+TEST_CASE("Either part of semi-isotropic cell rescaling does the same", "[coupling][cpu]") {
+    const Double3 freeAxes = GENERATE(Double3{1, 1, 0}, Double3{0, 0, 1});
+    System gas = idealGas();
+    PressureCoupling& settings = gas.dynamics.barostat;
+    settings.semiIsotropic = true;
+    settings.compressibility = timesEach(settings.compressibility, freeAxes);
+    settings.time *= dot(freeAxes, freeAxes) / 3;
+    Barostat barostat(gas.dynamics, gas.box, {});
+    std::vector<double> volumes;
+    for (int step = 0; step < 30'000; ++step) {
+        const double pressure =
+            settings.pressure.x * gas.box.volume() / volumes.emplace_back(barostat.box().volume());
+        barostat.rescale(step, {.pressure = {pressure, pressure, pressure}});
+    }
+    CAPTURE(freeAxes.z);
+    checkIdealVolumes(volumes, gas);
+}
+
+TEST_ON_BOTH_SIDES("A moving box keeps its bits when it is divided", "[coupling]") {
+    for (const char* name : {"coupled", "coupled-extended-semi"}) {
+        System system = loadFixture(name);
+        system.dynamics.steps = 45;
+        const Snapshot whole = run(system, side, 10).frames.back();
+        const Snapshot divided =
+            runDivided(system, side, 10, {{2, 1, 2}, 1}, TransportKind::Peer).frames.back();
+        CAPTURE(name);
+        CHECK(whole.box.volume() != system.box.volume());
+        CHECK(divided.hash() == whole.hash());
+    }
+}
+
+TEST_ON_BOTH_SIDES("A box that shrinks under twice the cut-off ends the run", "[coupling]") {
+    System system = idealGas();
+    system.dynamics.steps = 2000;
+    system.interactions.cutoff = system.list.radius = 0.4 * system.box.smallestHeight();
+    system.dynamics.barostat.pressure = system.dynamics.barostat.pressure * 4;
+    CHECK_THROWS_WITH(run(system, side), Catch::Matchers::ContainsSubstring("the box has shrunk"));
+}
+
+}  // namespace
+}  // namespace lockstep::test
