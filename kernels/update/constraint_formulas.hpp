@@ -65,23 +65,6 @@ LOCKSTEP_HD bool settle(const WaterShape& water, const std::array<Float3, 3>& be
     return cosTurn > 0;  // Every square root above leads here, and one without a solution gives NaN.
 }
 
-struct ShakeMove {
-    float multiplier = 0;    ///< The second atom's move times its mass, as a share of the old bond.
-    bool converged = false;  ///< Whether the length was right even before the move.
-};
-
-/// One SHAKE iteration on the bond `before`, to which the unconstrained steps add `freeChange`.
-LOCKSTEP_HD ShakeMove shakeBond(Float3 before, Float3 freeChange, float length, float firstInverseMass,
-                                float secondInverseMass, Float3& firstCorrection, Float3& secondCorrection) {
-    constexpr float kTolerance = 2e-6F;  // Of the squared length.
-    const Float3 bond = before + (freeChange + (secondCorrection - firstCorrection));
-    const float shortfall = std::fma(length, length, -squaredLength(bond));
-    const float multiplier = shortfall / (2 * dot(bond, before) * (firstInverseMass + secondInverseMass));
-    secondCorrection = multiplyAdd(before, multiplier * secondInverseMass, secondCorrection);
-    firstCorrection = multiplyAdd(before, -multiplier * firstInverseMass, firstCorrection);
-    return {multiplier, std::fabs(shortfall) < kTolerance * square(length)};
-}
-
 /// SHAKE for a centre with `size - 1` atoms bound to it, iterated to single precision. Light atoms on a heavy
 /// centre hardly disturb each other, so that takes three or four sweeps.
 template <std::size_t Size>
@@ -89,15 +72,22 @@ LOCKSTEP_HD bool shakeStar(int size, const std::array<float, Size>& inverseMasse
                            const std::array<float, Size>& lengths, const std::array<Float3, Size>& before,
                            const std::array<Float3, Size>& steps, std::array<Float3, Size>& corrections) {
     constexpr int kMostSweeps = 200;
+    // Of the squared length, before the last sweep, which improves on it further.
+    constexpr float kTolerance = 2e-6F;
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
         bool converged = true;
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < static_cast<int>(Size); ++atom) {
             if (atom < size) {
-                const ShakeMove move =
-                    shakeBond(before[atom], steps[atom] - steps[0], lengths[atom], inverseMasses[0],
-                              inverseMasses[atom], corrections[0], corrections[atom]);
-                converged = converged && move.converged;
+                const Float3 bond =
+                    before[atom] + ((steps[atom] - steps[0]) + (corrections[atom] - corrections[0]));
+                const float shortfall = std::fma(lengths[atom], lengths[atom], -squaredLength(bond));
+                const float multiplier =
+                    shortfall / (2 * dot(bond, before[atom]) * (inverseMasses[0] + inverseMasses[atom]));
+                corrections[atom] =
+                    multiplyAdd(before[atom], multiplier * inverseMasses[atom], corrections[atom]);
+                corrections[0] = multiplyAdd(before[atom], -multiplier * inverseMasses[0], corrections[0]);
+                converged = converged && std::fabs(shortfall) < kTolerance * square(lengths[atom]);
             }
         }
         if (converged) {

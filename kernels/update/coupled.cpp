@@ -4,16 +4,18 @@
 
 namespace lockstep {
 
-CoupledConstraints::CoupledConstraints(const Stream& stream, const AtomView& atoms, const Topology& topology,
-                                       const Grouping& grouping)
-    : stream_(stream), atoms_(atoms) {
-    if (const Patches all = cutIntoPatches(topology, grouping); !all.patches.empty()) {
-        patches_ = Buffer(stream, all.patches);
-        patchAtoms_ = Buffer(stream, all.atoms);
-        bonds_ = Buffer(stream, all.bonds);
-        corrections_ = Buffer<Float3>(stream, grouping.slotCount());
-    }
-}
+CoupledConstraints::CoupledConstraints(const Stream& stream, const AtomView& atoms, const Patches& patches,
+                                       LincsSettings settings)
+    : stream_(stream),
+      atoms_(atoms),
+      rounds_(1 + settings.corrections),
+      // Triangles converge about half as fast.
+      sweeps_(1 + settings.order * (patches.hasTriangles ? 2 : 1)),
+      patches_(stream, patches.patches),
+      patchAtoms_(stream, patches.atoms),
+      bonds_(stream, patches.bonds),
+      ends_(stream, patches.ends),
+      corrections_(stream, patches.patches.empty() ? 0 : atoms.layout.homeSlots()) {}
 
 const Float3* CoupledConstraints::solve(const StepContext& context, const Advance& pass) const {
     if (patches_.size() == 0) {
@@ -35,10 +37,13 @@ PatchInputs CoupledConstraints::inputsFor(const StepContext& context, const Adva
     return {.atoms = atoms_,
             .context = context,
             .pass = pass,
-            .patches = patches_.data(),
+            .rounds = rounds_,
+            .sweeps = sweeps_,
             .count = static_cast<int>(patches_.size()),
+            .patches = patches_.data(),
             .patchAtoms = patchAtoms_.data(),
             .bonds = bonds_.data(),
+            .ends = ends_.view(),
             .corrections = corrections_.data()};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/device/buffer.hpp"
+#include "kernels/model/lincs_settings.hpp"
 #include "kernels/update/coupled_work.hpp"
 
 namespace lockstep {
@@ -9,8 +10,8 @@ namespace lockstep {
 /// any, all atoms must be at home.
 class CoupledConstraints {
 public:
-    CoupledConstraints(const Stream& stream, const AtomView& atoms, const Topology& topology,
-                       const Grouping& grouping);
+    CoupledConstraints(const Stream& stream, const AtomView& atoms, const Patches& patches,
+                       LincsSettings settings);
 
     /// Returns, by slot, what must be added to the steps that `pass` is about to make. Moves nothing.
     [[nodiscard]] const Float3* solve(const StepContext& context, const Advance& pass) const;
@@ -23,9 +24,11 @@ private:
 
     const Stream& stream_;
     const AtomView& atoms_;
+    int rounds_, sweeps_;
     Buffer<Patch> patches_;
     Buffer<PatchAtom> patchAtoms_;
     Buffer<PatchBond> bonds_;
+    Jagged<BondEnd> ends_;
     Buffer<Float3> corrections_;
 };
 

@@ -5,24 +5,35 @@ namespace {
 
 template <class Total>
 void solvePatch(const PatchInputs& inputs, const Patch& patch, Total& sums) {
-    std::array<Float3, kPatchSize> corrections;
-    std::array<ShakenBond, kPatchSize> bonds;
-    for (int index = 0; index < patch.bonds; ++index) {
-        bonds[index] = ShakenBond(inputs, patch, index);
+    std::array<Float3, kPatchSize> moves, pushes;
+    std::array<LincsBond, kPatchSize> bonds;
+    for (int atom = 0; atom < patch.atoms; ++atom) {
+        moves[atom] = inputs.freeStepOf(patch, atom);
     }
-    bool converged = false;
-    for (int sweep = 0; sweep < kMostPatchSweeps && !converged; ++sweep) {
-        converged = true;
+    for (int index = 0; index < patch.bonds; ++index) {
+        bonds[index] = LincsBond(inputs, patch, index, moves.data());
+    }
+    moves.fill({});
+
+    for (int round = 0; round < inputs.rounds; ++round) {
         for (int index = 0; index < patch.bonds; ++index) {
-            bonds[index].shake(corrections.data());
-            converged = converged && bonds[index].converged();
+            bonds[index].startRound(round, moves.data());
+        }
+        for (int sweep = 0; sweep < inputs.sweeps; ++sweep) {
+            for (int index = 0; index < patch.bonds; ++index) {
+                pushes[index] = bonds[index].mend(moves.data());
+            }
+            for (int atom = 0; atom < patch.atoms; ++atom) {
+                moves[atom] = inputs.moveOf(patch, atom, pushes.data());
+            }
         }
     }
+
     for (int index = 0; index < patch.bonds; ++index) {
         bonds[index].finish(inputs, patch, sums);
     }
     for (int atom = 0; atom < patch.ownAtoms; ++atom) {
-        inputs.corrections[inputs.slotOf(patch, atom)] = corrections[atom];
+        inputs.corrections[inputs.slotOf(patch, atom)] = moves[atom];
     }
 }
 

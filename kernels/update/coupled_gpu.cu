@@ -4,28 +4,35 @@
 namespace lockstep {
 namespace {
 
-/// One block a patch, and one thread a bond.
+/// One block a patch, and one thread an atom and a bond.
 template <class Total>
 __global__ void __launch_bounds__(kPatchSize)
     solvePatches(const __grid_constant__ PatchInputs inputs, Total* total) {
     // Shared memory takes no type with a constructor.
-    __shared__ float components[3 * kPatchSize];
-    auto* corrections = reinterpret_cast<Float3*>(components);
+    __shared__ float storage[3][3 * kPatchSize];
+    auto* freeSteps = reinterpret_cast<Float3*>(storage[0]);
+    auto* moves = reinterpret_cast<Float3*>(storage[1]);
+    auto* pushes = reinterpret_cast<Float3*>(storage[2]);
     const Patch patch = inputs.patches[blockIdx.x];
     const auto index = static_cast<int>(threadIdx.x);
+    const bool hasAtom = index < patch.atoms;
     const bool hasBond = index < patch.bonds;
-    ShakenBond bond = hasBond ? ShakenBond(inputs, patch, index) : ShakenBond();
-    corrections[index] = {};
+    freeSteps[index] = hasAtom ? inputs.freeStepOf(patch, index) : Float3{};
+    moves[index] = {};
+    __syncthreads();
 
-    bool converged = false;
-    for (int sweep = 0; sweep < kMostPatchSweeps && !converged; ++sweep) {
-        for (int colour = 0; colour < patch.colours; ++colour) {
+    // A thread without a bond works on an empty one, whose push no atom reads.
+    LincsBond bond = hasBond ? LincsBond(inputs, patch, index, freeSteps) : LincsBond();
+    for (int round = 0; round < inputs.rounds; ++round) {
+        bond.startRound(round, moves);
+        for (int sweep = 0; sweep < inputs.sweeps; ++sweep) {
+            pushes[index] = bond.mend(moves);
             __syncthreads();
-            if (hasBond && bond.colour() == colour) {
-                bond.shake(corrections);
+            if (hasAtom) {
+                moves[index] = inputs.moveOf(patch, index, pushes);
             }
+            __syncthreads();
         }
-        converged = __syncthreads_and(bond.converged() ? 1 : 0) != 0;
     }
 
     Total sums{};
@@ -33,7 +40,7 @@ __global__ void __launch_bounds__(kPatchSize)
         bond.finish(inputs, patch, sums);
     }
     if (index < patch.ownAtoms) {
-        inputs.corrections[inputs.slotOf(patch, index)] = corrections[index];
+        inputs.corrections[inputs.slotOf(patch, index)] = moves[index];
     }
     addWarpSums(sums, total);
 }

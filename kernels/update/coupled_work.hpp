@@ -1,26 +1,29 @@
-// SHAKE on one patch of coupled constraints. A sweep takes the bonds colour by colour, so those of one colour
-// may be done in any order, or all at once.
+// LINCS (Hess et al., 1997) on one patch of coupled constraints.
+//
+// Each of its *rounds* solves linear equations for how hard every bond pushes its atoms apart. The first
+// makes the bonds right along their old directions, and the others correct for their having turned. LINCS's
+// series for the inverse matrix is taken as Jacobi iteration, which needs no matrix: in a *sweep*, every bond
+// mends its own length as if alone, and then every atom adds up its bonds' pushes.
 #pragma once
 
-#include "kernels/device/stream.hpp"
+#include "kernels/device/jagged.hpp"
 #include "kernels/update/advance.hpp"
-#include "kernels/update/constraint_formulas.hpp"
 #include "kernels/update/patches.hpp"
 
 namespace lockstep {
-
-/// Chains and rings take a dozen or two, and the triangles of constrained angles up to some hundreds.
-constexpr int kMostPatchSweeps = 1000;
 
 struct PatchInputs {
     AtomView atoms;
     StepContext context;
     Advance pass;
-    const Patch* patches;
+    int rounds;
+    int sweeps;  ///< In each round.
     int count;
+    const Patch* patches;
     const PatchAtom* patchAtoms;
     const PatchBond* bonds;
-    Float3* corrections;  ///< The result, by slot.
+    JaggedView<BondEnd> ends;  ///< Like `patchAtoms`.
+    Float3* corrections;       ///< The result, by slot.
 
     [[nodiscard]] LOCKSTEP_HD int slotOf(const Patch& patch, int atom) const {
         const PatchAtom found = patchAtoms[patch.firstAtom + atom];
@@ -31,72 +34,84 @@ struct PatchInputs {
         return atoms.metric.between(atoms.positions[slotOf(patch, bond.atoms[0])],
                                     atoms.positions[slotOf(patch, bond.atoms[1])]);
     }
+
+    /// The step that `atom` would make without constraints.
+    [[nodiscard]] LOCKSTEP_HD Float3 freeStepOf(const Patch& patch, int atom) const {
+        const PatchAtom found = patchAtoms[patch.firstAtom + atom];
+        const Float3 force = forceWithSites(atoms, pass.fromSites, atoms.places[found.group], found.member);
+        return pass.kicked(atoms, slotOf(patch, atom), force, found.inverseMass).value * pass.driftTime;
+    }
+
+    /// How far `pushes`, by bond of the patch, move `atom`.
+    [[nodiscard]] LOCKSTEP_HD Float3 moveOf(const Patch& patch, int atom, const Float3* pushes) const {
+        Float3 move;
+        for (const BondEnd end : ends[patch.firstAtom + atom]) {
+            move = multiplyAdd(pushes[end.bond], end.yield, move);
+        }
+        return move;
+    }
 };
 
-/// One bond while its patch is solved.
-class ShakenBond {
+/// One bond while its patch is solved. Arrays of steps and moves are by atom of the patch.
+class LincsBond {
 public:
-    ShakenBond() = default;
+    LincsBond() = default;
 
-    LOCKSTEP_HD ShakenBond(const PatchInputs& inputs, const Patch& patch, int index)
-        : bond_(inputs.bonds[patch.firstBond + index]), before_(inputs.vectorOf(patch, bond_)) {
-        const AtomView& atoms = inputs.atoms;
-        std::array<Float3, 2> steps;
-        LOCKSTEP_UNROLL
-        for (int end = 0; end < 2; ++end) {
-            const PatchAtom atom = inputs.patchAtoms[patch.firstAtom + bond_.atoms[end]];
-            const Float3 force =
-                forceWithSites(atoms, inputs.pass.fromSites, atoms.places[atom.group], atom.member);
-            const int slot = inputs.slotOf(patch, bond_.atoms[end]);
-            steps[end] =
-                inputs.pass.kicked(atoms, slot, force, atom.inverseMass).value * inputs.pass.driftTime;
-            inverseMasses_[end] = atom.inverseMass;
+    LOCKSTEP_HD LincsBond(const PatchInputs& inputs, const Patch& patch, int index, const Float3* freeSteps)
+        : bond_(inputs.bonds[patch.firstBond + index]),
+          before_(inputs.vectorOf(patch, bond_)),
+          direction_(normalized(before_)),
+          free_(before_ + across(freeSteps)) {}
+
+    LOCKSTEP_HD void startRound(int round, const Float3* moves) {
+        if (round == 0) {
+            wantedStretch_ = bond_.length - dot(direction_, free_);
+        } else {
+            // This is not a number for a bond that has turned by 45 degrees.
+            const float along = std::sqrt(2 * square(bond_.length) - squaredLength(free_ + across(moves)));
+            wantedStretch_ = dot(direction_, across(moves)) + (along - bond_.length);
         }
-        freeChange_ = steps[1] - steps[0];
     }
 
-    [[nodiscard]] LOCKSTEP_HD int colour() const { return bond_.colour; }
-    [[nodiscard]] LOCKSTEP_HD bool converged() const { return converged_; }
-
-    /// `corrections` are by atom of the patch.
-    LOCKSTEP_HD void shake(Float3* corrections) {
-        const ShakeMove move =
-            shakeBond(before_, freeChange_, bond_.length, inverseMasses_[0], inverseMasses_[1],
-                      corrections[bond_.atoms[0]], corrections[bond_.atoms[1]]);
-        multiplier_ += move.multiplier;
-        converged_ = move.converged;
+    /// Returns its whole push so far: the move of its second atom times that atom's mass.
+    LOCKSTEP_HD Float3 mend(const Float3* moves) {
+        push_ = std::fma(wantedStretch_ - dot(direction_, across(moves)), bond_.reducedMass, push_);
+        return direction_ * push_;
     }
 
-    /// After the last sweep.
     template <class Total>
     LOCKSTEP_HD void finish(const PatchInputs& inputs, const Patch& patch, Total& sums) const {
-        if (!converged_) {
+        if (bond_.atoms[0] >= patch.ownAtoms) {
+            return;
+        }
+        if (!(std::fabs(wantedStretch_) < bond_.length)) {
             inputs.context.report(FaultKind::Constraint, inputs.slotOf(patch, bond_.atoms[0]));
         }
         if constexpr (Total::kActive) {
-            if (bond_.atoms[0] < patch.ownAtoms) {
-                SymmetricTensor virial;
-                virial.addOuter(before_, before_ * multiplier_);
-                inputs.pass.addConstraintSums(sums, virial, multiplier_ * bond_.length * bond_.lengthSlope);
-            }
+            SymmetricTensor virial;
+            virial.addOuter(before_, direction_ * push_);
+            inputs.pass.addConstraintSums(sums, virial, push_ * bond_.lengthSlope);
         }
     }
 
 private:
+    [[nodiscard]] LOCKSTEP_HD Float3 across(const Float3* moves) const {
+        return moves[bond_.atoms[1]] - moves[bond_.atoms[0]];
+    }
+
     PatchBond bond_;
-    Float3 before_, freeChange_;
-    std::array<float, 2> inverseMasses_{};
-    float multiplier_ = 0;
-    bool converged_ = true;
+    Float3 before_, direction_;
+    Float3 free_;              ///< The bond after unconstrained steps.
+    float wantedStretch_ = 0;  ///< What the moves should add to that, along `direction_`.
+    float push_ = 0;
 };
 
-/// Finds bonds that patches have left apart, as a margin too thin for a stiff network would. `kPatchSize`
-/// items a patch.
+/// Finds the bonds of a network so stiff that LINCS does not converge. `kPatchSize` items a patch.
 struct CheckLengths {
     PatchInputs inputs;
 
     LOCKSTEP_HD void operator()(int item) const {
-        constexpr float kTolerance = 1e-4F;
+        constexpr float kTolerance = 0.01F;
         const Patch patch = inputs.patches[item / kPatchSize];
         if (item % kPatchSize < patch.bonds) {
             const PatchBond bond = inputs.bonds[patch.firstBond + item % kPatchSize];

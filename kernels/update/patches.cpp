@@ -15,14 +15,21 @@ struct Network {
     std::vector<PatchBond> bonds;
     std::vector<std::vector<int>> bondsOfAtom;
 
-    /// Gives `bond` the first colour that is free at both its ends.
+    bool hasTriangles = false;
+
+    [[nodiscard]] std::set<int> neighboursOf(int atom) const {
+        std::set<int> neighbours;
+        for (const int bond : bondsOfAtom[atom]) {
+            neighbours.insert(bonds[bond].atoms[bonds[bond].atoms[0] == atom ? 1 : 0]);
+        }
+        return neighbours;
+    }
+
     void add(PatchBond bond) {
-        const auto clashes = [&](int atom) {
-            return std::ranges::any_of(bondsOfAtom[atom],
-                                       [&](int other) { return bonds[other].colour == bond.colour; });
-        };
-        while (std::ranges::any_of(bond.atoms, clashes)) {
-            ++bond.colour;
+        const auto [first, second] = bond.atoms;
+        bond.reducedMass = 1 / (atoms[first].inverseMass + atoms[second].inverseMass);
+        for (const int third : neighboursOf(first)) {
+            hasTriangles = hasTriangles || neighboursOf(second).contains(third);
         }
         for (const int atom : bond.atoms) {
             bondsOfAtom[atom].push_back(static_cast<int>(bonds.size()));
@@ -120,24 +127,29 @@ Neighbourhood largestThatFits(const Network& network, int first) {
 
 Patches cutIntoPatches(const Topology& topology, const Grouping& grouping) {
     const Network network = networkOf(topology, grouping);
-    Patches all;
+    Patches all{.hasTriangles = network.hasTriangles};
     for (int first = 0; first < std::ssize(network.atoms); first += all.patches.back().ownAtoms) {
         const Neighbourhood found = largestThatFits(network, first);
-        Patch patch{.firstAtom = static_cast<int>(all.atoms.size()),
-                    .atoms = static_cast<int>(found.atoms.size()),
-                    .ownAtoms = found.ownAtoms,
-                    .firstBond = static_cast<int>(all.bonds.size()),
-                    .bonds = static_cast<int>(found.bonds.size())};
+        const Patch patch{.firstAtom = static_cast<int>(all.atoms.size()),
+                          .atoms = static_cast<int>(found.atoms.size()),
+                          .ownAtoms = found.ownAtoms,
+                          .firstBond = static_cast<int>(all.bonds.size()),
+                          .bonds = static_cast<int>(found.bonds.size())};
         for (const int atom : found.atoms) {
             all.atoms.push_back(network.atoms[atom]);
         }
+        all.ends.resize(all.atoms.size());
         for (const int index : found.bonds) {
-            PatchBond& bond = all.bonds.emplace_back(network.bonds[index]);
-            bond.atoms = {found.indexOf.at(bond.atoms[0]), found.indexOf.at(bond.atoms[1])};
-            patch.colours = std::max(patch.colours, bond.colour + 1);
+            PatchBond bond = network.bonds[index];
+            for (int end = 0; end < 2; ++end) {
+                const float inverseMass = network.atoms[bond.atoms[end]].inverseMass;
+                bond.atoms[end] = found.indexOf.at(bond.atoms[end]);
+                all.ends[patch.firstAtom + bond.atoms[end]].push_back(
+                    {static_cast<int>(all.bonds.size()) - patch.firstBond,
+                     end == 0 ? -inverseMass : inverseMass});
+            }
+            all.bonds.push_back(bond);
         }
-        std::ranges::stable_sort(all.bonds.begin() + patch.firstBond, all.bonds.end(), {},
-                                 &PatchBond::colour);
         all.patches.push_back(patch);
     }
     return all;

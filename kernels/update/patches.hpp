@@ -26,20 +26,27 @@ struct PatchBond {
     std::array<int, 2> atoms{};  ///< Within the patch.
     float length = 0;
     float lengthSlope = 0;
-    int colour = 0;  ///< Bonds of one colour share no atom.
+    float reducedMass = 0;
+};
+
+/// One of an atom's bonds.
+struct alignas(8) BondEnd {
+    int bond = 0;     ///< Within the patch.
+    float yield = 0;  ///< The atom's inverse mass; negative if it is the bond's first.
 };
 
 struct Patch {
     int firstAtom = 0, atoms = 0;
-    int ownAtoms = 0;              ///< They come first. A bond belongs to the patch that owns its first atom.
-    int firstBond = 0, bonds = 0;  ///< In order of colour.
-    int colours = 0;
+    int ownAtoms = 0;  ///< They come first. A bond belongs to the patch that owns its first atom.
+    int firstBond = 0, bonds = 0;
 };
 
 struct Patches {
     std::vector<Patch> patches;
     std::vector<PatchAtom> atoms;
     std::vector<PatchBond> bonds;
+    std::vector<std::vector<BondEnd>> ends;  ///< Like `atoms`.
+    bool hasTriangles = false;
 };
 
 Patches cutIntoPatches(const Topology& topology, const Grouping& grouping);

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace lockstep {
+
+/// How hard LINCS works on coupled constraints. The defaults reach single precision.
+struct LincsSettings {
+    int order = 12;       ///< lincs-order
+    int corrections = 4;  ///< lincs-iter
+};
+
+}  // namespace lockstep
