@@ -4,9 +4,12 @@ add_subdirectory(systems)
 
 lockstep_library(app
     SOURCES commands/compare.cpp commands/export.cpp commands/mdrun.cpp commands/plan.cpp
-            io/json_report.cpp io/log_text.cpp io/output_file.cpp io/progress.cpp io/trace.cpp io/trr.cpp
-            setup/flags.cpp setup/input.cpp setup/job.cpp setup/links.cpp setup/machine.cpp setup/options.cpp
-            setup/planning.cpp setup/transport_choice.cpp
+            io/background_writer.cpp io/checkpoint.cpp io/checkpoint_format.cpp io/edr.cpp io/json_report.cpp
+            io/log_text.cpp io/output_file.cpp io/progress.cpp io/recorder.cpp io/run_files.cpp io/trace.cpp
+            io/trr.cpp io/xtc.cpp
+            setup/flags.cpp setup/input.cpp setup/interruptions.cpp setup/job.cpp setup/links.cpp
+            setup/machine.cpp setup/options.cpp setup/output_plan.cpp setup/planning.cpp setup/restart.cpp
+            setup/transport_choice.cpp
     USES step systems tpr)
 target_link_libraries(lockstep_app PRIVATE cxxopts::cxxopts nlohmann_json::nlohmann_json)
 target_compile_definitions(lockstep_app PUBLIC LOCKSTEP_VERSION="${PROJECT_VERSION}")

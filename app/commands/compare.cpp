@@ -75,7 +75,8 @@ std::string describeVerdict(const Job& job, const Comparison& comparison) {
 ExitCode runCompare(const Options& options, const Communicator& world) {
     Job job = prepareJob(options, world);
     Intervals& intervals = job.plan.schedule.intervals;
-    intervals.positions = intervals.velocities = intervals.forces = 0;  // A comparison writes no trajectory.
+    // A comparison writes no trajectory.
+    intervals.positions = intervals.velocities = intervals.forces = intervals.compressedPositions = 0;
     job.plan.traces = false;
     const OutputOptions& output = options.output;
     const auto tell = [&](const std::string& text) {
@@ -94,8 +95,10 @@ ExitCode runCompare(const Options& options, const Communicator& world) {
     for (const Links& links : workingLinks(job, world, comparison)) {
         tell(fmt::format("\n{}", describeLinks(job, links)));
         Progress progress(fmt::format("{}: ", labelOf(links)), job.plan.schedule, output);
-        const RunResult result = simulate(job.input.system, job.plan, world, links.transports(),
-                                          {[&](const StepReport& report) { progress.update(report.work); }});
+        const RunResult result =
+            simulate(job.input.system, job.plan, world, links.transports(),
+                     {.observe = [&](const StepReport& report) { progress.update(report.work); },
+                      .resumeFrom = job.resumedState()});
         if (world.rank() == 0) {
             tell(describePhases(job, result));
             comparison.addRun(labelOf(links), result.nsPerDay(), result.finalState);

@@ -14,6 +14,9 @@ ExitCode runExport(const Options& options) {
         throw Error(ExitCode::BadInput,
                     "export writes a built-in system; give -system argon, water or polymer");
     }
+    if (options.input.checkpoint) {
+        throw Error(ExitCode::BadInput, "export writes a system as it starts, so it takes no -cpi");
+    }
     Input input = loadInput(options.input);
     System& system = input.system;
     system.dynamics.steps = options.steps.value_or(system.dynamics.steps);

@@ -5,6 +5,7 @@
 #include "app/io/log_text.hpp"
 #include "app/io/output_file.hpp"
 #include "app/setup/planning.hpp"
+#include "app/setup/restart.hpp"
 
 namespace lockstep {
 namespace {
@@ -71,14 +72,22 @@ ExitCode runPlan(const Options& options) {
         requireWritable({*output.json}, options.input.tpr);
     }
     Input input = loadInput(options.input);
+    const std::optional<Checkpoint> resumed = loadCheckpoint(options, input);
     printContents(input);
+    if (resumed) {
+        const std::int64_t step = resumed->state.reachedStep;
+        printLine("Checkpoint", fmt::format("step {}, {:g} ps, from part {}", step,
+                                            input.system.dynamics.timeAt(step), resumed->part));
+    }
 
     std::vector<RankLayout> layouts;
     if (input.unsupported.empty()) {
         try {
             constexpr int kMostRanksListed = 64;
             const Grouping grouping = groupAtoms(input.system.topology);
-            const ListPlan lists = planLists(input.system, grouping, options.searchInterval);
+            const ListPlan lists = resumed && !options.searchInterval
+                                       ? resumed->state.lists
+                                       : planLists(input.system, grouping, options.searchInterval);
             printLine("Pair list", describeLists(lists));
             layouts = validLayouts(layoutProblemOf(input.system, grouping, lists), kMostRanksListed);
         } catch (const Error& error) {
@@ -93,7 +102,7 @@ ExitCode runPlan(const Options& options) {
     printLayouts(layouts);
     fmt::print("{}", describeNotes(input.notes));
     if (output.json) {
-        OutputFile(*output.json, output.backup).write(planJson(input, layouts));
+        OutputFile(*output.json, output.backup).write(planJson(input, resumed, layouts));
     }
     return ExitCode::Success;
 }

@@ -95,7 +95,8 @@ Json jobHeader(const char* command, const Job& job) {
         }
     }
     json["shared_gpu"] = job.machine.ranksShareGpu();
-    json["steps"] = schedule.lastStep.value_or(schedule.firstStep - 1) - schedule.firstStep;
+    json["first_step"] = schedule.reportsFrom;
+    json["steps"] = schedule.lastStep.value_or(schedule.reportsFrom) - schedule.reportsFrom;
     json["ranks"] = toJson(job.plan.ranks);
     json["ranks_are_threads"] = job.machine.ranksAreThreads;
     json["placement"] = {{"nb", nameOf(placement.pairs)},
@@ -128,6 +129,8 @@ std::string mdrunJson(const Job& job, const Links& links, const RunResult& resul
                     {"halo_bytes_per_step", haloBytes}, {"pme_bytes_per_step", meshBytes}};
     json["overlap"] = overlapOf(job.plan, result);
     json["pair_list"]["entries"] = result.listEntries;
+    json["steps"] = result.finalState.step - job.plan.schedule.reportsFrom;
+    json["stopped_early"] = result.stoppedEarly;
     json["timed_steps"] = result.timedSteps;
     json["ns_per_day"] = result.nsPerDay();
     json["ms_per_step"] = result.msPerStep();
@@ -158,7 +161,8 @@ std::string compareJson(const Job& job, const Comparison& comparison) {
     return dump(json);
 }
 
-std::string planJson(const Input& input, const std::vector<RankLayout>& layouts) {
+std::string planJson(const Input& input, const std::optional<Checkpoint>& resumed,
+                     const std::vector<RankLayout>& layouts) {
     const System& system = input.system;
     const Topology& topology = system.topology;
     const auto [a, b, c] = system.box.rows();
@@ -185,6 +189,7 @@ std::string planJson(const Input& input, const std::vector<RankLayout>& layouts)
     for (const MoleculeBlock& block : topology.blocks) {
         json["molecules"].push_back(Json::array({topology.moleculeTypes[block.type].name, block.count}));
     }
+    json["checkpoint_step"] = resumed ? Json(resumed->state.reachedStep) : Json();
     json["runnable"] = input.unsupported.empty();
     json["unsupported"] = input.unsupported;
     json["layouts"] = Json::array();

@@ -12,7 +12,8 @@ namespace lockstep {
 
 std::string mdrunJson(const Job& job, const Links& links, const RunResult& result);
 std::string compareJson(const Job& job, const Comparison& comparison);
-std::string planJson(const Input& input, const std::vector<RankLayout>& layouts);
+std::string planJson(const Input& input, const std::optional<Checkpoint>& resumed,
+                     const std::vector<RankLayout>& layouts);
 std::string exportJson(const Input& input, const std::vector<std::filesystem::path>& files);
 
 }  // namespace lockstep

@@ -79,10 +79,15 @@ std::string describeJob(const Job& job) {
     const Interactions& interactions = system.interactions;
     const Schedule& schedule = job.plan.schedule;
     std::string text = describeMachine(job.machine, job.plan.ranks);
-    text +=
-        fmt::format("Input:      {}, {} atoms, {} steps of {:g} fs\n", job.input.name, system.atoms(),
-                    schedule.lastStep ? std::to_string(*schedule.lastStep - schedule.firstStep) : "unlimited",
-                    system.dynamics.timeStep * 1e3);
+    text += fmt::format(
+        "Input:      {}, {} atoms, {} steps of {:g} fs\n", job.input.name, system.atoms(),
+        schedule.lastStep ? std::to_string(*schedule.lastStep - schedule.reportsFrom) : "unlimited",
+        system.dynamics.timeStep * 1e3);
+    if (job.resumed) {
+        text += fmt::format("Reading checkpoint file {}, continuing from step {}, {:g} ps\n",
+                            job.options.input.checkpoint->string(), schedule.reportsFrom,
+                            system.dynamics.timeAt(schedule.reportsFrom));
+    }
     text += fmt::format("Potential:  cut-off {:g} nm", interactions.cutoff);
     if (interactions.usesMesh) {
         text += fmt::format(", mesh {} x {} x {} of order {}, as in the input", interactions.meshSize.x,

@@ -1,23 +1,44 @@
 #include "app/io/output_file.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 #include <set>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/hash.hpp"
 
 namespace lockstep {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+constexpr std::uint64_t kTailBytes = 4096;
+
+fs::path resolve(const fs::path& path) {
+    std::error_code ignored;
+    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+/// The bytes that lead up to `end`, or none if the file is shorter.
+std::string readTail(const fs::path& path, std::uint64_t end) {
+    std::string tail(std::min(end, kTailBytes), '\0');
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(end - tail.size())).read(tail.data(), std::ssize(tail));
+    return file ? tail : "";
+}
+
+}  // namespace
+
 void requireWritable(const std::vector<fs::path>& outputs, const fs::path& input) {
     std::error_code ignored;
-    const auto resolve = [&](const fs::path& path) {
-        return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-    };
     std::set<fs::path> taken{resolve(input)};
     for (const fs::path& output : outputs) {
         const fs::path folder = output.has_parent_path() ? output.parent_path() : ".";
@@ -39,23 +60,84 @@ void requireWritable(const std::vector<fs::path>& outputs, const fs::path& input
     }
 }
 
-OutputFile::OutputFile(fs::path path, bool backup) : path_(std::move(path)) {
-    if (backup && fs::is_regular_file(path_) && !path_.string().starts_with("/dev/std")) {
+bool isSamePlace(const fs::path& a, const fs::path& b) {
+    return resolve(a) == resolve(b);
+}
+
+bool isStream(const fs::path& path) {
+    return path.string().starts_with("/dev/std") || (fs::exists(path) && !fs::is_regular_file(path));
+}
+
+void backUp(const fs::path& path) {
+    if (fs::exists(path) && !isStream(path)) {
         fs::path kept;
         for (int number = 1; kept.empty() || fs::exists(kept); ++number) {
-            kept = path_.parent_path() / fmt::format("#{}.{}#", path_.filename().string(), number);
+            kept = path.parent_path() / fmt::format("#{}.{}#", path.filename().string(), number);
         }
-        fs::rename(path_, kept);
+        fs::rename(path, kept);
     }
-    file_.reset(std::fopen(path_.c_str(), "wb"));
+}
+
+std::uint64_t checksumOf(std::string_view bytes) {
+    Hash hash;
+    hash.addBytes(std::as_bytes(std::span(bytes)));
+    return hash.value();
+}
+
+bool FileMark::matches(const fs::path& path) const {
+    return fs::is_regular_file(path) && checksumOf(readTail(path, size)) == tailChecksum;
+}
+
+bool isBeingWritten(const fs::path& path) {
+    const int file = ::open(path.c_str(), O_RDONLY);
+    if (file < 0) {
+        return false;
+    }
+    const bool isLocked = flock(file, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(file);
+    return isLocked;
+}
+
+OutputFile::OutputFile(fs::path path, bool backup) : path_(std::move(path)) {
+    if (backup) {
+        backUp(path_);
+    }
+    open("wb");
+}
+
+OutputFile::OutputFile(fs::path path, const FileMark& mark)
+    : path_(std::move(path)), size_(mark.size), tail_(readTail(path_, size_)) {
+    open("ab");
+    if (ftruncate(fileno(file_.get()), static_cast<off_t>(size_)) != 0) {
+        fail();
+    }
+}
+
+void OutputFile::open(const char* mode) {
+    file_.reset(std::fopen(path_.c_str(), mode));
     if (!file_) {
         fail();
     }
+    flock(fileno(file_.get()), LOCK_EX | LOCK_NB);  // For `isBeingWritten`.
+}
+
+FileMark OutputFile::mark() const {
+    return {size_, checksumOf(tail_)};
 }
 
 void OutputFile::write(std::string_view bytes) {
     if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) != bytes.size() ||
         std::fflush(file_.get()) != 0) {
+        fail();
+    }
+    size_ += bytes.size();
+    tail_ += bytes.substr(bytes.size() - std::min<std::size_t>(bytes.size(), kTailBytes));
+    tail_.erase(0, tail_.size() - std::min<std::size_t>(tail_.size(), kTailBytes));
+}
+
+void OutputFile::sync() const {
+    // A stream has nothing to sync, and says so with EINVAL.
+    if (fsync(fileno(file_.get())) != 0 && errno != EINVAL) {
         fail();
     }
 }

@@ -14,7 +14,7 @@ Progress::Progress(std::string label, const Schedule& schedule, const OutputOpti
 
 void Progress::update(const StepWork& work) {
     const Clock::time_point now = Clock::now();
-    const std::int64_t done = work.step - schedule_.firstStep;
+    const std::int64_t done = work.step - schedule_.reportsFrom;
     if (done == 0) {
         // The first step loads kernels and sizes lists, so the estimate starts after it.
         start_ = lastShown_ = now;

@@ -11,6 +11,6 @@ struct FrameContents {
 };
 
 /// One single-precision frame of a GROMACS .trr trajectory. Each atom lies inside the box.
-std::string encodeTrrFrame(const Snapshot& snapshot, double time, FrameContents contents);
+std::string encodeTrrFrame(const Snapshot& snapshot, double time, double lambda, FrameContents contents);
 
 }  // namespace lockstep

@@ -27,6 +27,8 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Input", "system", "NAME", "built-in system: argon, water or polymer"},
     {"Input", "atoms", "N", "its size, such as 3000, 96k or 1M (24k)"},
     {"Input", "seed", "N", "its seed (1)"},
+    {"Input", "replicate", "X Y Z", "tile the input along its box vectors"},
+    {"Input", "cpi", "[FILE]", "checkpoint to resume from (state.cpt)"},
     {"Placement", "nb", "WHERE", "pair forces: auto, cpu or gpu"},
     {"Placement", "pme", "WHERE", "the mesh"},
     {"Placement", "bonded", "WHERE", "bonded forces"},
@@ -43,7 +45,8 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Communication", "comm-pme", "NAME", "overrides -comm for the PME link"},
     {"Communication", "overlap", "", "compute the interior while the halo moves (on)"},
     {"Communication", "timeout", "SECONDS", "longest wait for another rank (600)"},
-    {"Length", "nsteps", "N", "steps; -1 is unlimited"},
+    {"Length", "nsteps", "N", "steps; with -cpi, that many more; -1 is unlimited"},
+    {"Length", "maxh", "HOURS", "stop at a checkpoint after 0.99 of this time"},
     {"Length", "resetstep", "N", "restart the timers after N steps"},
     {"Length", "resethway", "", "restart the timers halfway"},
     {"Numerics", "nstlist", "N", "steps between pair searches"},
@@ -51,6 +54,11 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Output", "deffnm", "NAME", "the stem of all file names"},
     {"Output", "g", "[FILE]", "log (md.log)"},
     {"Output", "o", "[FILE]", "trajectory (traj.trr)"},
+    {"Output", "x", "[FILE]", "compressed trajectory (traj_comp.xtc)"},
+    {"Output", "e", "[FILE]", "energies (ener.edr)"},
+    {"Output", "cpo", "[FILE]", "checkpoint (state.cpt)"},
+    {"Output", "cpt", "MINUTES", "time between checkpoints (15); negative is never"},
+    {"Output", "append", "", "with -cpi, continue the files instead of numbering new ones (on)"},
     {"Output", "c", "[FILE]", "final configuration (confout.gro)"},
     {"Output", "confout", "", "write the final configuration (on)"},
     {"Output", "json", "FILE", "results for scripts"},
@@ -60,6 +68,8 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Output", "nstxout", "N", "steps between positions in the trajectory"},
     {"Output", "nstvout", "N", "the same for velocities"},
     {"Output", "nstfout", "N", "the same for forces"},
+    {"Output", "nstxout-compressed", "N", "steps between frames of the compressed trajectory"},
+    {"Output", "nstenergy", "N", "steps between frames of the energy file"},
     {"Output", "backup", "", "keep existing files as #name.1# (on)"},
     {"Output", "v", "", "show progress more often"},
     {"Output", "quiet", "", "show only the result"},
@@ -69,7 +79,7 @@ constexpr std::array kFlags = std::to_array<Flag>({
 
 /// Flags that change no result here, and the reason given for each set.
 constexpr std::array kIgnored = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {" x e cpo cpt cpnum append dhdl field xvg tpi tpid eo px pf ro ra rs rt mtx if swap ", "this version writes no such file"},
+    {" cpnum dhdl field xvg tpi tpid eo px pf ro ra rs rt mtx if swap ", "this version writes no such file"},
     {" dlb dds ddorder ddcheck rdd rcon ddcsx ddcsy ddcsz ", "domains are equal in size and their halos are sized by Lockstep"},
     {" pin pinoffset pinstride nice ", "threads stay where the launcher puts them"},
     {" reprod ", "every run is reproducible"},
@@ -78,7 +88,7 @@ constexpr std::array kIgnored = std::to_array<std::pair<std::string_view, std::s
 
 constexpr std::string_view kUnimplemented =
     " replex nex reseed plumed rerun multidir multi membed mp mn ei awh table tablep tableb imdport imdwait imdterm"
-    " imdpull cpi maxh replicate ";
+    " imdpull ";
 // clang-format on
 
 bool isAmong(std::string_view name, std::string_view names) {

@@ -6,11 +6,31 @@
 #include <algorithm>
 
 #include "app/systems/builtin.hpp"
+#include "app/systems/replicate.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/hash.hpp"
 #include "kernels/model/limits.hpp"
 
 namespace lockstep {
+namespace {
+
+void tile(Input& input, Int3 copies) {
+    input.system = replicate(std::move(input.system), copies);
+    input.name += fmt::format(", replicated {} x {} x {}", copies.x, copies.y, copies.z);
+    for (auto* counts : {&input.interactionCounts, &input.intermolecularCounts}) {
+        for (auto& [name, count] : *counts) {
+            count *= product(copies);
+        }
+    }
+    for (std::uint64_t* value : {&input.hash, &input.identity}) {
+        Hash hash;
+        hash.add(*value);
+        hash.add(copies);
+        *value = hash.value();
+    }
+}
+
+}  // namespace
 
 Input loadInput(const InputOptions& options) {
     Input input;
@@ -23,7 +43,14 @@ Input loadInput(const InputOptions& options) {
         Hash hash;
         hash.addBytes(std::as_bytes(std::span(input.system.positions)));
         hash.addBytes(std::as_bytes(std::span(input.system.velocities)));
-        input.hash = hash.value();
+        input.hash = input.identity = hash.value();
+    }
+    if (options.copies != Int3{1, 1, 1}) {
+        if (input.unsupported.empty()) {
+            tile(input, options.copies);
+        } else {
+            input.notes.emplace_back("-replicate changes nothing: the input cannot run.");
+        }
     }
     std::ranges::move(featuresBeyondKernels(input.system), std::back_inserter(input.unsupported));
     return input;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "app/setup/planning.hpp"
+#include "app/setup/restart.hpp"
 #include "app/setup/transport_choice.hpp"
 
 namespace lockstep {
@@ -20,8 +21,17 @@ Job prepareJob(const Options& options, const Communicator& world) {
         requireMatchingLauncher(world.size(), job.environment);
         job.input = loadInput(options.input);
         requireRunnable(job.input);
-        job.plan = planRun(job.input.system, options, resources);
+        job.resumed = loadCheckpoint(options, job.input);
+        Intervals& intervals = job.input.system.dynamics.intervals;
+        intervals.compressedPositions = options.compressedInterval.value_or(intervals.compressedPositions);
+        intervals.energyFile = options.energyFileInterval.value_or(intervals.energyFile);
+        job.plan = planRun(job.input.system, options, resources, job.resumedState());
     });
+    const std::vector<std::int64_t> starts = world.gather(job.resumed ? job.resumed->state.reachedStep : -1);
+    if (std::ranges::min(starts) != std::ranges::max(starts)) {
+        throw SharedError(ExitCode::BadInput,
+                          "the ranks see different checkpoints; give -cpi a file that all share");
+    }
     job.machine = claimMachine(world, options, job.environment, job.plan.usesGpu(world.rank()));
 
     for (const std::vector<std::string>& notes :

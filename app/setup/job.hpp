@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/io/checkpoint.hpp"
 #include "app/setup/input.hpp"
 #include "app/setup/machine.hpp"
 
@@ -12,9 +13,12 @@ struct Job {
     Options options;
     Environment environment;
     Input input;
+    std::optional<Checkpoint> resumed;
     RunPlan plan;
     Machine machine;
     std::vector<std::string> notes;
+
+    [[nodiscard]] const SavedState* resumedState() const { return resumed ? &resumed->state : nullptr; }
 
     /// "device" if the state, or an end of the link to the mesh, is there; else "host".
     [[nodiscard]] const char* bufferLabel() const;

@@ -78,6 +78,26 @@ public:
         return where == "auto" ? std::nullopt : std::optional(where == "gpu" ? Side::Device : Side::Host);
     }
 
+    /// A time for which GROMACS takes any negative value to mean "never".
+    [[nodiscard]] std::optional<double> timeOrNever(std::string_view name, double otherwise) const {
+        const std::optional<double> time = text(name) ? parseNumber<double>(*text(name)) : otherwise;
+        if (!time || std::isnan(*time)) {
+            refuse(fmt::format("-{} takes a number, not '{}'", name, *text(name)));
+        }
+        return *time < 0 ? std::nullopt : time;
+    }
+
+    /// A word that is not a whole number gives -1.
+    [[nodiscard]] Int3 threeCounts(std::string_view name, const char* otherwise) const {
+        std::istringstream words(text(name).value_or(otherwise));
+        const auto next = [&] {
+            std::string word;
+            words >> word;
+            return parseNumber<int>(word).value_or(-1);
+        };
+        return {next(), next(), next()};
+    }
+
     [[nodiscard]] std::vector<int> gpus(std::string_view name) const {
         const std::string list = text(name).value_or("");
         const bool hasCommas = list.find(',') != std::string::npos;
@@ -100,7 +120,7 @@ public:
         if (given.empty()) {
             return text("deffnm").value_or(stem) + extension;
         }
-        for (const char* other : {".pdb", ".g96", ".tng", ".xtc", ".gro", ".trr"}) {
+        for (const char* other : {".pdb", ".g96", ".tng", ".xtc", ".gro", ".trr", ".edr", ".cpt"}) {
             if (given.ends_with(other) && other != extension) {
                 refuse(fmt::format("-{} takes a {} file, not '{}'", name, extension, given));
             }
@@ -124,7 +144,13 @@ int parseAtomCount(const std::string& text) {
 }
 
 InputOptions readInput(const FlagReader& flags) {
-    InputOptions input;
+    InputOptions input{.copies = flags.threeCounts("replicate", "1 1 1")};
+    if (std::min({input.copies.x, input.copies.y, input.copies.z}) < 1) {
+        refuse(fmt::format("-replicate takes three counts from 1 up, not '{}'", *flags.text("replicate")));
+    }
+    if (flags.text("cpi")) {
+        input.checkpoint = flags.file("cpi", "state", ".cpt");
+    }
     const std::optional<std::string> builtin = flags.text("system");
     if (!builtin) {
         if (flags.text("atoms") || flags.text("seed")) {
@@ -148,9 +174,13 @@ OutputOptions readOutput(const FlagReader& flags) {
     }
     OutputOptions output{.log = flags.file("g", "md", ".log"),
                          .trajectory = flags.file("o", "traj", ".trr"),
+                         .compressed = flags.file("x", "traj_comp", ".xtc"),
+                         .energies = flags.file("e", "ener", ".edr"),
+                         .checkpoint = flags.file("cpo", "state", ".cpt"),
                          .json = flags.text("json"),
                          .trace = flags.text("trace"),
                          .exportFolder = flags.text("dir").value_or("."),
+                         .append = flags.isOn("append", true),
                          .backup = flags.isOn("backup", true),
                          .verbose = flags.isOn("v"),
                          .quiet = flags.isOn("quiet")};
@@ -192,21 +222,25 @@ void readCommunication(const FlagReader& flags, Options& options) {
 }
 
 std::optional<Int3> readGrid(const FlagReader& flags) {
-    const std::string text = flags.text("dd").value_or("0 0 0");
-    std::istringstream words(text);
-    std::array<int, 3> counts{};
-    for (int& count : counts) {
-        std::string word;
-        words >> word;
-        count = parseNumber<int>(word).value_or(-1);
-    }
-    if (counts == std::array{0, 0, 0}) {
+    const Int3 grid = flags.threeCounts("dd", "0 0 0");
+    if (grid == Int3{}) {
         return std::nullopt;
     }
-    if (std::ranges::min(counts) < 1 || std::ranges::max(counts) > 1000) {
-        refuse(fmt::format("-dd takes three counts from 1 to 1000, or 0 0 0 to choose, not '{}'", text));
+    if (std::min({grid.x, grid.y, grid.z}) < 1 || std::max({grid.x, grid.y, grid.z}) > 1000) {
+        refuse(fmt::format("-dd takes three counts from 1 to 1000, or 0 0 0 to choose, not '{}'",
+                           *flags.text("dd")));
     }
-    return Int3{counts[0], counts[1], counts[2]};
+    return grid;
+}
+
+void readCheckpointing(const FlagReader& flags, Options& options) {
+    options.checkpointMinutes = flags.timeOrNever("cpt", 15);
+    options.mostHours = flags.timeOrNever("maxh", -1);
+    options.mostHours = options.mostHours == 0 ? std::nullopt : options.mostHours;  // As in GROMACS.
+    const bool isAskedFor = flags.text("cpo") || flags.text("cpi");
+    options.output.savesLastStep =
+        options.command == Command::Mdrun &&
+        (isAskedFor || (options.output.configuration && options.checkpointMinutes));
 }
 
 void readRanks(const FlagReader& flags, Options& options) {
@@ -262,6 +296,7 @@ Options parseOptions(const std::vector<std::string>& arguments) {
     options.update = flags.side("update");
     readRanks(flags, options);
     readCommunication(flags, options);
+    readCheckpointing(flags, options);
 
     // To GROMACS, -nsteps -2 means the input's own number and -resetstep -1 means never.
     options.steps = flags.number<std::int64_t>("nsteps", -2);
@@ -275,6 +310,8 @@ Options parseOptions(const std::vector<std::string>& arguments) {
     options.positionInterval = flags.number("nstxout", 0);
     options.velocityInterval = flags.number("nstvout", 0);
     options.forceInterval = flags.number("nstfout", 0);
+    options.compressedInterval = flags.number("nstxout-compressed", 0);
+    options.energyFileInterval = flags.number("nstenergy", 0);
     if (flags.isOn("tunepme")) {
         options.notes.emplace_back(
             "-tunepme changes nothing: this version keeps the input's cut-off and mesh.");

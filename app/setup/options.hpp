@@ -20,13 +20,16 @@ struct InputOptions {
     std::string builtin;  ///< If set, there is no `tpr`.
     int atoms = 24000;
     std::int64_t seed = 1;
+    Int3 copies{1, 1, 1};
+    std::optional<std::filesystem::path> checkpoint;  ///< To resume from.
 };
 
 struct OutputOptions {
-    std::filesystem::path log, trajectory;
+    std::filesystem::path log, trajectory, compressed, energies, checkpoint;
     std::optional<std::filesystem::path> configuration, json, trace;
     std::filesystem::path exportFolder = ".";
     bool savesLastStep = false;
+    bool append = true;
     bool backup = true;
     bool verbose = false;
     bool quiet = false;
@@ -53,7 +56,9 @@ struct Options {
 
     std::optional<std::int64_t> steps, resetStep;
     bool resetHalfway = false;
+    std::optional<double> mostHours, checkpointMinutes;  ///< None is never.
     std::optional<int> searchInterval, logInterval, positionInterval, velocityInterval, forceInterval;
+    std::optional<int> compressedInterval, energyFileInterval;
 
     std::vector<std::string> notes;  ///< On flags that were accepted and change nothing.
 };

@@ -207,7 +207,8 @@ Dynamics dynamicsOf(const Recipe& recipe, const Topology& topology, std::int64_t
             .timeStep = recipe.timeStep,
             .continuation = false,
             .seed = seed,
-            .intervals = {.energy = 100, .log = 1000, .thermostat = 20, .momentumRemoval = 100},
+            .intervals =
+                {.energy = 100, .log = 1000, .thermostat = 20, .momentumRemoval = 100, .energyFile = 1000},
             .couplingGroups = couplingGroupsOf(recipe, topology)};
 }
 

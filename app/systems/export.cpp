@@ -126,7 +126,7 @@ std::string formatRunControl(const Dynamics& dynamics) {
            option("continuation", dynamics.continuation ? "yes" : "no") +
            option("comm-mode", intervals.momentumRemoval > 0 ? "linear" : "none") +
            option("nstcomm", intervals.momentumRemoval) + option("nstcalcenergy", intervals.energy) +
-           option("nstlog", intervals.log) + option("nstenergy", intervals.log) +
+           option("nstlog", intervals.log) + option("nstenergy", intervals.energyFile) +
            option("nstxout", intervals.positions) + option("nstvout", intervals.velocities) +
            option("nstfout", intervals.forces);
 }

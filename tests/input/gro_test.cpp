@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 
 #include "app/systems/builtin.hpp"
+#include "app/systems/whole_molecules.hpp"
 
 namespace lockstep {
 namespace {

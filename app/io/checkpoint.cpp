@@ -1,0 +1,88 @@
+#include "app/io/checkpoint.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "app/io/checkpoint_format.hpp"
+#include "kernels/core/error.hpp"
+
+namespace lockstep {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string readStart(const fs::path& path, std::uintmax_t size) {
+    std::string bytes(size, '\0');
+    if (!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes))) {
+        throw Error(ExitCode::BadInput, "it cannot be read; check its permissions");
+    }
+    return bytes;
+}
+
+/// Leaves `path` in place, so that a run that is killed now still has it.
+void keepAsPrevious(const fs::path& path) {
+    fs::remove(previousOf(path));
+    std::error_code noLinks;
+    fs::create_hard_link(path, previousOf(path), noLinks);
+    if (noLinks) {
+        fs::copy_file(path, previousOf(path));
+    }
+}
+
+/// Makes a rename outlast a power cut, where the file system can.
+void syncFolderOf(const fs::path& path) {
+    const int folder = open(fs::absolute(path).parent_path().c_str(), O_RDONLY);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
+}  // namespace
+
+Checkpoint readCheckpoint(const fs::path& path) {
+    try {
+        std::error_code failure;
+        const std::uintmax_t size = fs::file_size(path, failure);
+        if (failure) {
+            throw Error(ExitCode::BadInput, failure.message());
+        }
+        // A huge file that was given by mistake is never loaded.
+        requireCheckpointHeader(readStart(path, std::min<std::uintmax_t>(size, 64)));
+        return decodeCheckpoint(readStart(path, size));
+    } catch (const Error& error) {
+        throw Error(error.code(), fmt::format("cannot resume from {}: {}", path.string(), error.what()));
+    }
+}
+
+void writeCheckpoint(const fs::path& path, const Checkpoint& checkpoint) {
+    const std::string bytes = encodeCheckpoint(checkpoint);
+    if (isStream(path)) {
+        OutputFile(path, false).write(bytes);
+        return;
+    }
+    const fs::path temporary = path.string() + ".tmp";
+    try {
+        OutputFile file(temporary, false);
+        file.write(bytes);
+        file.sync();
+    } catch (const Error&) {
+        std::error_code ignored;
+        fs::remove(temporary, ignored);
+        throw;
+    }
+    if (fs::exists(path)) {
+        keepAsPrevious(path);
+    }
+    fs::rename(temporary, path);
+    syncFolderOf(path);
+}
+
+fs::path previousOf(const fs::path& checkpoint) {
+    return checkpoint.parent_path() / (checkpoint.stem().string() + "_prev.cpt");
+}
+
+}  // namespace lockstep

@@ -1,0 +1,230 @@
+#include "app/io/checkpoint_format.hpp"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+#include <map>
+
+#include "app/io/encoder.hpp"
+#include "kernels/core/error.hpp"
+
+namespace lockstep {
+namespace {
+
+constexpr std::string_view kMagic = "LOCKSTEP CPT";
+constexpr std::uint32_t kFormatVersion = 1;
+
+void requireSound(bool condition, std::string_view problem) {
+    if (!condition) {
+        throw Error(ExitCode::BadInput, fmt::format("it is damaged: {}", problem));
+    }
+}
+
+// A Writer and a Reader take the same calls, so that `layOut` states each field once for both.
+
+class Writer {
+public:
+    explicit Writer(Encoder& out) : out_(out) {}
+
+    template <class... Values>
+    void fields(const Values&... values) {
+        (field(values), ...);
+    }
+
+    /// The length of `list`, then `layOutEntry` for each entry.
+    template <class List, class LayOut>
+    void list(const List& list, std::size_t /*bytesPerEntry*/, const LayOut& layOutEntry) {
+        out_.int64(list.size());
+        for (const auto& entry : list) {
+            layOutEntry(entry);
+        }
+    }
+
+    template <class LayOut>
+    void section(std::string_view tag, const LayOut& layOutBody) {
+        out_.bytes += tag;
+        out_.int64(0);
+        const std::size_t start = out_.bytes.size();
+        layOutBody();
+        Encoder size;
+        size.int64(out_.bytes.size() - start);
+        out_.bytes.replace(start - size.bytes.size(), size.bytes.size(), size.bytes);
+    }
+
+private:
+    template <class T>
+    void field(const T& value) {
+        if constexpr (std::is_same_v<T, std::filesystem::path>) {
+            out_.string(value.native());
+        } else if constexpr (sizeof(T) == 4) {
+            out_.int32(std::bit_cast<std::uint32_t>(value));
+        } else {
+            out_.int64(std::bit_cast<std::uint64_t>(value));
+        }
+    }
+
+    Encoder& out_;
+};
+
+/// Passes over unknown sections, and over what follows the known fields of a section.
+class Reader {
+public:
+    explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+    void findSections() {
+        while (!rest_.empty()) {
+            const std::string_view tag = take(4);
+            sections_[tag] = take(next<std::uint64_t>());
+        }
+    }
+
+    template <class T>
+    T next() {
+        if constexpr (std::is_same_v<T, std::filesystem::path>) {
+            const std::size_t size = next<std::uint32_t>();
+            return take(size + -size % 4).substr(0, size);
+        } else {
+            std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits = 0;
+            for (const char byte : take(sizeof(T))) {
+                bits = bits << 8U | static_cast<unsigned char>(byte);
+            }
+            const auto value = std::bit_cast<T>(bits);
+            if constexpr (std::is_floating_point_v<T>) {
+                requireSound(std::isfinite(value), "a number is not finite");
+            }
+            return value;
+        }
+    }
+
+    template <class... Values>
+    void fields(Values&... values) {
+        ((values = next<Values>()), ...);
+    }
+
+    template <class List, class LayOut>
+    void list(List& list, std::size_t bytesPerEntry, const LayOut& layOutEntry) {
+        const auto count = next<std::uint64_t>();
+        requireSound(count <= rest_.size() / bytesPerEntry, "a list is longer than its section");
+        list.resize(count);
+        for (auto& entry : list) {
+            layOutEntry(entry);
+        }
+    }
+
+    template <class LayOut>
+    void section(std::string_view tag, const LayOut& layOutBody) {
+        requireSound(sections_.contains(tag), fmt::format("it lacks the section {}", tag));
+        rest_ = sections_[tag];
+        layOutBody();
+    }
+
+private:
+    std::string_view take(std::uint64_t size) {
+        requireSound(size <= rest_.size(), "it ends too soon");
+        const std::string_view taken = rest_.substr(0, size);
+        rest_.remove_prefix(size);
+        return taken;
+    }
+
+    std::string_view rest_;
+    std::map<std::string_view, std::string_view> sections_;
+};
+
+/// The types of these fields are part of the format: each takes its own width.
+void layOut(auto& file, auto& checkpoint) {
+    auto& state = checkpoint.state;
+    auto& lists = state.lists;
+    auto& box = state.atoms.box.vectors;
+    file.section("INPT", [&] { file.fields(checkpoint.inputIdentity); });
+    file.section("STEP", [&] { file.fields(state.atoms.step, state.reachedStep, checkpoint.part); });
+    file.section("LIST", [&] {
+        file.fields(lists.searchInterval, lists.pruneInterval, lists.outerRadius, lists.innerRadius);
+    });
+    file.section("CELL", [&] { file.fields(box.xx, box.yx, box.yy, box.zx, box.zy, box.zz); });
+    file.section("POSN", [&] {
+        file.list(state.atoms.positions, 12, [&](auto& point) { file.fields(point.x, point.y, point.z); });
+    });
+    file.section("VELO", [&] {
+        file.list(state.atoms.velocities, 12, [&](auto& speed) { file.fields(speed.x, speed.y, speed.z); });
+    });
+    file.section("BATH", [&] {
+        file.list(state.baths, 80, [&](auto& bath) {
+            auto& [xx, yy, zz, xy, xz, yz, slope] = bath.kinetic.values;
+            file.fields(xx, yy, zz, xy, xz, yz, slope, bath.energyAdded, bath.friction,
+                        bath.frictionIntegral);
+        });
+    });
+    file.section("BARO", [&] {
+        auto& edges = state.barostat.edgeVelocities;
+        file.fields(state.barostat.energyAdded, edges.x, edges.y, edges.z);
+    });
+    file.section("OUTS", [&] {
+        file.list(checkpoint.outputs, 24, [&](auto& output) {
+            file.fields(output.kind, output.path, output.mark.size, output.mark.tailChecksum);
+        });
+    });
+}
+
+void requireSensible(const Checkpoint& checkpoint) {
+    const SavedState& state = checkpoint.state;
+    const ListPlan& lists = state.lists;
+    const Triangle<double>& box = state.atoms.box.vectors;
+    requireSound(checkpoint.part > 0 && checkpoint.part < 1 << 30, "its part is out of range");
+    requireSound(
+        lists.searchInterval > 0 && lists.pruneInterval > 0 && lists.outerRadius > 0 && lists.innerRadius > 0,
+        "its pair lists are impossible");
+    requireSound(state.atoms.step >= 0 && state.reachedStep >= state.atoms.step &&
+                     state.reachedStep < std::int64_t{1} << 62U,
+                 "its steps are out of range");
+    requireSound(box.xx > 0 && box.yy > 0 && box.zz > 0, "its box has an edge that is not positive");
+    requireSound(state.atoms.positions.size() == state.atoms.velocities.size(),
+                 "its positions and velocities differ in number");
+}
+
+}  // namespace
+
+std::string encodeCheckpoint(const Checkpoint& checkpoint) {
+    Encoder out{std::string(kMagic)};
+    out.int32(kFormatVersion);
+    Writer writer(out);
+    layOut(writer, checkpoint);
+    out.int64(checksumOf(out.bytes));
+    return std::move(out.bytes);
+}
+
+void requireCheckpointHeader(std::string_view bytes) {
+    constexpr std::string_view kGromacsMagic("\x00\x02\x9f\x29", 4);
+    if (bytes.starts_with(kGromacsMagic)) {
+        throw Error(ExitCode::BadInput,
+                    "it is a GROMACS checkpoint, and Lockstep reads only its own; gmx grompp -t makes a .tpr "
+                    "that starts from it");
+    }
+    if (!bytes.starts_with(kMagic)) {
+        throw Error(ExitCode::BadInput, bytes.empty() ? "it is empty" : "it is not a Lockstep checkpoint");
+    }
+    const auto version = Reader(bytes.substr(kMagic.size())).next<std::uint32_t>();
+    if (version > kFormatVersion) {
+        throw Error(ExitCode::BadInput,
+                    fmt::format("it has format version {}, from a newer Lockstep; this one reads up to {}",
+                                version, kFormatVersion));
+    }
+}
+
+Checkpoint decodeCheckpoint(std::string_view bytes) {
+    constexpr std::size_t kHeaderBytes = kMagic.size() + sizeof kFormatVersion;
+    requireCheckpointHeader(bytes);
+    requireSound(bytes.size() >= kHeaderBytes + sizeof(std::uint64_t), "it ends too soon");
+    const std::string_view checked = bytes.substr(0, bytes.size() - sizeof(std::uint64_t));
+    requireSound(Reader(bytes.substr(checked.size())).next<std::uint64_t>() == checksumOf(checked),
+                 "its checksum does not match");
+
+    Reader reader(checked.substr(kHeaderBytes));
+    reader.findSections();
+    Checkpoint checkpoint;
+    layOut(reader, checkpoint);
+    requireSensible(checkpoint);
+    return checkpoint;
+}
+
+}  // namespace lockstep
