@@ -1,6 +1,6 @@
 find_package(Python3 3.10 COMPONENTS Interpreter)
 
-foreach(topic same_bits ranks output failures variables commands bench gpu)
+foreach(topic same_bits ranks output files restart failures variables commands bench gpu)
     add_test(NAME cli.${topic} COMMAND "${Python3_EXECUTABLE}" -B -m unittest --verbose test_${topic}
         WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
     set_tests_properties(cli.${topic} PROPERTIES

@@ -28,6 +28,15 @@ def has_gpu() -> bool:
     return "GPUs: 0" not in subprocess.check_output([os.environ["LOCKSTEP"], "-version"], text=True)
 
 
+def launcher(ranks: int) -> list[str]:
+    return [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks > 1 else []
+
+
+def environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("GMX_")}
+    return inherited | {"OMP_NUM_THREADS": "1"}
+
+
 @dataclass
 class Frame:
     step: int
@@ -60,12 +69,10 @@ class CommandTest(unittest.TestCase):
         self, flags: str, *, ranks: int = 1, code: int | None = 0, env: dict[str, str] | None = None
     ) -> subprocess.CompletedProcess[str]:
         """Run it, and require the exit code unless that is None."""
-        launcher = [os.environ["MPIEXEC"], "-n", str(ranks)] if ranks > 1 else []
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("GMX_")}
         done = subprocess.run(
-            [*launcher, os.environ["LOCKSTEP"], *shlex.split(flags)],
+            [*launcher(ranks), os.environ["LOCKSTEP"], *shlex.split(flags)],
             cwd=self.folder,
-            env=inherited | {"OMP_NUM_THREADS": "1"} | (env or {}),
+            env=environment() | (env or {}),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -74,6 +81,20 @@ class CommandTest(unittest.TestCase):
         if code is not None:
             self.assertEqual(done.returncode, code, f"lockstep {flags}\n{done.stdout}{done.stderr}")
         return done
+
+    def start(self, flags: str, *, ranks: int = 1, prelude: str = ":") -> subprocess.Popen[bytes]:
+        """Start it in the background. Each rank's process first runs the shell command `prelude`."""
+        script = f"{prelude}; exec {shlex.quote(os.environ['LOCKSTEP'])} {flags}"
+        run = subprocess.Popen(
+            [*launcher(ranks), "sh", "-c", script],
+            cwd=self.folder,
+            env=environment(),
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        self.addCleanup(run.wait)
+        self.addCleanup(run.kill)
+        return run
 
     def report(self, flags: str, *, ranks: int = 1, code: int = 0, env: dict[str, str] | None = None) -> Any:
         """Run it, and return what -json wrote."""

@@ -30,6 +30,8 @@ class Failures(CommandTest):
             f"{SMALL} -bogus": "-bogus",
             f"{SMALL} -nb fpga": "fpga",
             f"{SMALL} -resetstep 11": "-resetstep",
+            f"{SMALL} -cpt soon": "-cpt",
+            f"{SMALL} -cpo nowhere/state": "nowhere",
             f"{SMALL} -npme 1": "-npme 1",
             f"{SMALL} -c nowhere/out": "nowhere",
             f"{SMALL} -json .": "folder",
@@ -87,11 +89,21 @@ class Failures(CommandTest):
 
     @needs_full_disk
     def test_a_full_disk_fails_the_run(self) -> None:
-        for flag, name in (("-g", "a.log"), ("-o", "a.trr"), ("-c", "a.gro"), ("-json", "a.json")):
+        kinds = {
+            "-g": "log",
+            "-o": "trr",
+            "-x": "xtc",
+            "-e": "edr",
+            "-cpo": "cpt",
+            "-c": "gro",
+            "-json": "json",
+        }
+        for flag, kind in kinds.items():
+            name = f"a.{kind}"
             (self.folder / name).symlink_to(FULL_DISK)
             for ranks in (1, 2):
                 with self.subTest(flag=flag, ranks=ranks):
-                    flags = f"{SMALL} -nstxout 5 -npme {ranks - 1} {flag} {name}"
+                    flags = f"{SMALL} -nstxout 5 -nstxout-compressed 5 -npme {ranks - 1} {flag} {name}"
                     self.assertIn(f"cannot write '{name}'", self.lockstep(flags, ranks=ranks, code=4).stderr)
                     if flag != "-g":
                         self.assertNotIn("Finished mdrun", self.read("md.log"))

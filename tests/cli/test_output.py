@@ -86,12 +86,14 @@ class Output(CommandTest):
 
     def test_file_names_follow_the_flags(self) -> None:
         self.lockstep(f"{SMALL} -deffnm 'my run' -nstxout 5 -c final")
-        self.assertEqual(self.files(), {"my run.log", "my run.trr", "final.gro"})
+        self.assertEqual(
+            self.files(), {f"my run.{kind}" for kind in ("log", "trr", "edr", "cpt")} | {"final.gro"}
+        )
 
     def test_old_files_are_kept_unless_told_otherwise(self) -> None:
         (self.folder / "md.log").write_text("oldest")
         for flags in ("", "", "-nobackup"):
-            self.lockstep(f"{SMALL} -noconfout {flags}")
+            self.lockstep(f"{SMALL} -noconfout -nstenergy 0 {flags}")
         self.assertEqual(self.files(), {"md.log", "#md.log.1#", "#md.log.2#"})
         self.assertEqual(self.read("#md.log.1#"), "oldest")
 
