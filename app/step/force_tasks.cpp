@@ -6,12 +6,19 @@ PairTask::PairTask(const AtomData& atoms, Region region, const System& system, c
                    const CellGrid& grid)
     : ForceTask(atoms, plan.placement.pairs, region),
       list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists, grid),
-      nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {}
+      nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {
+    if (system.topology.hasPerturbedAtoms()) {
+        perturbed_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
+    }
+}
 
 void PairTask::findWork(const StepContext& context, Share& share, PhaseTimers& timers) {
     const auto timer =
         timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
     share.listEntries += list_.search(context);
+    if (perturbed_) {
+        perturbed_->findAtoms();
+    }
 }
 
 void PairTask::compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) {
@@ -22,6 +29,9 @@ void PairTask::compute(const StepWork& work, const StepContext& context, PhaseTi
     }
     const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
     nonbonded_.compute(list_.rows(), context);
+    if (perturbed_) {
+        perturbed_->compute(list_.rows(), context);
+    }
 }
 
 std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, const System& system,

@@ -2,12 +2,15 @@
 // overwrites a force array of its own.
 #pragma once
 
+#include <optional>
+
 #include "app/step/phase_timers.hpp"
 #include "app/step/run_plan.hpp"
 #include "app/step/shares.hpp"
 #include "kernels/bonded/bonded.hpp"
 #include "kernels/nonbonded/nonbonded.hpp"
 #include "kernels/pairlist/pair_list.hpp"
+#include "kernels/perturbed/perturbed_pairs.hpp"
 
 namespace lockstep {
 
@@ -40,6 +43,7 @@ public:
 private:
     PairList list_;
     Nonbonded nonbonded_;
+    std::optional<PerturbedPairs> perturbed_;
 };
 
 /// Any term may reach into the halo, so all are boundary work.

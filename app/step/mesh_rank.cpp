@@ -30,7 +30,7 @@ MeshRank::MeshRank(const System& system, const RunPlan& plan, const Peers& peers
       bondedTerms_(system.topology.bondedTermCount()),
       stream_(plan.linkSide(peers.world.rank()), Priority::Urgent),
       tally_(stream_, 1),
-      server_(system, plan.ranks, peers.mesh.get(), stream_, timers) {}
+      server_(system, plan, peers, stream_, timers) {}
 
 Tally MeshRank::takeTally() {
     const Tally tally = tally_.fetch(stream_).front();

@@ -1,5 +1,8 @@
 #include "app/step/mesh_roles.hpp"
 
+#include <cmath>
+#include <tuple>
+
 namespace lockstep {
 namespace {
 
@@ -10,18 +13,41 @@ MeshAtoms homeAtoms(const AtomView& view) {
 
 }  // namespace
 
+PerturbedChargeCensus::PerturbedChargeCensus(const System& system, const Grouping& grouping,
+                                             const Communicator& world)
+    : world_(world) {
+    if (system.topology.hasPerturbedCharges()) {
+        atoms_.emplace(system.topology, grouping);
+        lambda_ = (*system.perturbation)[Lambda::Coulomb];
+    }
+}
+
+std::vector<std::vector<PerturbedCharge>> PerturbedChargeCensus::take(const Stream& stream,
+                                                                      const AtomView& own) const {
+    if (!atoms_) {
+        return std::vector<std::vector<PerturbedCharge>>(world_.size());
+    }
+    std::vector<PerturbedCharge> charges;
+    for (const auto& [slot, atom] : atoms_->find(stream, own, own.layout.homeGroups)) {
+        charges.push_back({slot, static_cast<float>(std::lerp(atom->charge, atom->stateB->charge, lambda_)),
+                           static_cast<float>(atom->stateB->charge - atom->charge)});
+    }
+    return world_.gatherVectors(charges);
+}
+
 std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan, const Peers& peers,
                                        const Stream& stream, PhaseTimers& timers) {
     if (!plan.placement.mesh) {
         return std::make_unique<MeshRole>();
     }
     if (peers.world.rank() == plan.ranks.meshHost()) {
-        return std::make_unique<MeshServer>(system, plan.ranks, peers.mesh.get(), stream, timers);
+        return std::make_unique<MeshServer>(system, plan, peers, stream, timers);
     }
-    return std::make_unique<MeshClient>(*peers.mesh, plan.ranks.meshHost(), stream, timers);
+    return std::make_unique<MeshClient>(system, plan, peers, stream, timers);
 }
 
 void MeshClient::repartition(const AtomView& own, const std::vector<Share>& /*shares*/) {
+    std::ignore = census_.take(stream_, own);
     link_.attach(homeAtoms(own));
 }
 
@@ -37,21 +63,27 @@ void MeshClient::passOn() {
     timers_.end(Phase::SendPositions);
 }
 
-MeshServer::MeshServer(const System& system, const RankLayout& ranks, Transport* transport,
-                       const Stream& stream, PhaseTimers& timers)
-    : stream_(stream), timers_(timers), mesh_(stream, system) {
-    for (int rank = 0; rank < ranks.particleRanks(); ++rank) {
-        if (rank == ranks.meshHost()) {
+MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
+                       PhaseTimers& timers)
+    : stream_(stream),
+      timers_(timers),
+      census_(system, plan.grouping, peers.world),
+      rank_(plan.ranks.meshHost()),
+      mesh_(stream, system) {
+    for (int rank = 0; rank < plan.ranks.particleRanks(); ++rank) {
+        if (rank == rank_) {
             own_ = mesh_.makeSource();
         } else {
-            clients_.push_back({LinkEnd(*transport, rank, stream), mesh_.makeSource()});
+            clients_.push_back({LinkEnd(*peers.mesh, rank, stream), mesh_.makeSource()});
         }
     }
 }
 
 void MeshServer::repartition(const AtomView& own, const std::vector<Share>& shares) {
+    const std::vector<std::vector<PerturbedCharge>> perturbed = census_.take(stream_, own);
     if (own_) {
         own_->setAtoms(homeAtoms(own));
+        own_->setPerturbedCharges(perturbed[rank_]);
     }
     for (Client& client : clients_) {
         const int slots = shares[client.link.peer()].slots;
@@ -59,6 +91,7 @@ void MeshServer::repartition(const AtomView& own, const std::vector<Share>& shar
         client.forces.reserve(stream_, slots);
         client.link.attach({client.positions.span().first(slots), client.forces.span().first(slots)});
         client.source->setAtoms(client.link.atoms());
+        client.source->setPerturbedCharges(perturbed[client.link.peer()]);
     }
 }
 

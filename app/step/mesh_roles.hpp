@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "app/step/peers.hpp"
@@ -10,9 +11,25 @@
 #include "app/step/shares.hpp"
 #include "decomposition/mesh_link.hpp"
 #include "decomposition/rank_layout.hpp"
+#include "kernels/perturbed/perturbed_atoms.hpp"
 #include "kernels/pme/mesh.hpp"
 
 namespace lockstep {
+
+/// Positions carry no perturbed charges. Instead the mesh learns at each repartition which slots hold them.
+class PerturbedChargeCensus {
+public:
+    PerturbedChargeCensus(const System& system, const Grouping& grouping, const Communicator& world);
+
+    /// By rank. Collective, unless the input has no such charges. `stream` is on the side of `own`.
+    [[nodiscard]] std::vector<std::vector<PerturbedCharge>> take(const Stream& stream,
+                                                                 const AtomView& own) const;
+
+private:
+    const Communicator& world_;
+    std::optional<PerturbedAtoms> atoms_;
+    double lambda_ = 0;
+};
 
 /// Each step calls `start`, `passOn`, `computeOnHost` and `finish`, with other work in between. All are
 /// ordered against one stream. This base is the role where there is no mesh.
@@ -20,7 +37,7 @@ class MeshRole {
 public:
     virtual ~MeshRole() = default;
 
-    /// The rank's own atoms, and every rank's share. The transport must be committed next.
+    /// The rank's own atoms, and every rank's share. Collective. The transport must be committed next.
     virtual void repartition(const AtomView& /*own*/, const std::vector<Share>& /*shares*/) {}
 
     /// For the steps from now on.
@@ -38,8 +55,12 @@ public:
 
 class MeshClient final : public MeshRole {
 public:
-    MeshClient(Transport& transport, int meshHost, const Stream& stream, PhaseTimers& timers)
-        : stream_(stream), timers_(timers), link_(transport, meshHost, stream) {}
+    MeshClient(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
+               PhaseTimers& timers)
+        : stream_(stream),
+          timers_(timers),
+          census_(system, plan.grouping, peers.world),
+          link_(*peers.mesh, plan.ranks.meshHost(), stream) {}
 
     void repartition(const AtomView& own, const std::vector<Share>& shares) override;
     void start(const StepWork& work, const StepContext& context) override;
@@ -49,13 +70,13 @@ public:
 private:
     const Stream& stream_;
     PhaseTimers& timers_;
+    PerturbedChargeCensus census_;
     LinkEnd link_;
 };
 
 class MeshServer final : public MeshRole {
 public:
-    /// `transport` may be null on a lone rank.
-    MeshServer(const System& system, const RankLayout& ranks, Transport* transport, const Stream& stream,
+    MeshServer(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
                PhaseTimers& timers);
 
     void repartition(const AtomView& own, const std::vector<Share>& shares) override;
@@ -79,6 +100,8 @@ private:
 
     const Stream& stream_;
     PhaseTimers& timers_;
+    PerturbedChargeCensus census_;
+    int rank_;
     Mesh mesh_;
     std::unique_ptr<MeshSource> own_;  ///< Null on a mesh rank.
     std::vector<Client> clients_;

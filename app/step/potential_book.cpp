@@ -2,44 +2,82 @@
 
 namespace lockstep {
 
-PotentialBook::PotentialBook(const System& system) : corrections_(system) {
+PotentialBook::PotentialBook(const System& system)
+    : corrections_(system),
+      perturbation_(system.perturbation),
+      correctsDispersion_(system.interactions.dispersionCorrection != DispersionCorrection::None) {
     const Topology& topology = system.topology;
-    present_.fill(true);
-    for (int kind = 0; kind < kTermKinds; ++kind) {
-        present_[kind] = topology.hasTerm(static_cast<TermKind>(kind));
+    const auto add = [&](const char* name, EnergyTerm term, bool present) {
+        if (present) {
+            terms_.emplace_back(name, term);
+        }
+    };
+    const auto addKind = [&](TermKind kind, bool present) {
+        add(formOf(kind).energyName, static_cast<EnergyTerm>(kind), present);
+    };
+    for (int kind = 0; kind < static_cast<int>(TermKind::Pair14); ++kind) {
+        addKind(static_cast<TermKind>(kind), topology.hasTerm(static_cast<TermKind>(kind)));
     }
-    present_[static_cast<int>(EnergyTerm::Coulomb14)] = topology.hasTerm(TermKind::Pair14);
-    present_[static_cast<int>(EnergyTerm::DispersionCorrection)] =
-        system.interactions.dispersionCorrection != DispersionCorrection::None;
-    present_[static_cast<int>(EnergyTerm::CoulombReciprocal)] = system.interactions.usesMesh;
+    const bool hasPairs = topology.hasTerm(TermKind::Pair14) || topology.hasTerm(TermKind::ChargedPair14);
+    addKind(TermKind::Pair14, hasPairs);
+    add("Coulomb-14", EnergyTerm::Coulomb14, hasPairs);
+    add("LJ (SR)", EnergyTerm::LennardJones, true);
+    add("Disper. corr.", EnergyTerm::DispersionCorrection, correctsDispersion_);
+    add("Coulomb (SR)", EnergyTerm::Coulomb, true);
+    add("Coul. recip.", EnergyTerm::CoulombReciprocal, system.interactions.usesMesh);
+    add("Position Rest.", EnergyTerm::PositionRestraint, !topology.positionRestraints.empty());
+    addKind(TermKind::DihedralRestraint, topology.hasTerm(TermKind::DihedralRestraint));
 }
 
-Potential PotentialBook::balance(const EnergySums& sums, double volume, double /*kineticSlope*/) const {
+Potential PotentialBook::balance(const EnergySums& sums, double volume, double kineticSlope) const {
     const Corrections corrections = corrections_.at(volume);
-    constexpr std::array<const char*, kEnergyTerms - kTermKinds> kOtherNames{
-        "Coulomb-14", "LJ (SR)", "Disper. corr.", "Coulomb (SR)", "Coul. recip."};
     std::array<double, kEnergyTerms> constants{};
     constants[static_cast<int>(EnergyTerm::DispersionCorrection)] = corrections.dispersionEnergy;
     constants[static_cast<int>(EnergyTerm::Coulomb)] = corrections.coulombSelfEnergy;
     constants[static_cast<int>(EnergyTerm::CoulombReciprocal)] = corrections.netChargeEnergy;
 
     Potential potential;
-    for (int term = 0; term < kEnergyTerms; ++term) {
-        if (present_[term]) {
-            const char* name = term < kTermKinds ? formOf(static_cast<TermKind>(term)).energyName
-                                                 : kOtherNames[term - kTermKinds];
-            potential.total += potential.terms.emplace_back(name, sums[term] + constants[term]).second;
-        }
+    for (const auto& [name, term] : terms_) {
+        potential.total +=
+            potential.terms.emplace_back(name, sums.energy(term) + constants[static_cast<int>(term)]).second;
     }
     for (int element = 0; element < 6; ++element) {
         potential.virial[element] =
             sums.virial(element) +
             (element < 3 ? corrections.dispersionVirial + corrections.netChargeVirial : 0);
     }
-    if (present_[static_cast<int>(EnergyTerm::DispersionCorrection)]) {
+    if (correctsDispersion_) {
         potential.dispersionVirial = corrections.dispersionVirial;
     }
+    if (perturbation_) {
+        potential.slopes = slopesOf(sums, volume, kineticSlope);
+    }
     return potential;
+}
+
+NamedValues PotentialBook::slopesOf(const EnergySums& sums, double volume, double kineticSlope) const {
+    constexpr std::array<const char*, kLambdas> kNames{"dVremain/dl", "dEkin/dl",    "dVcoul/dl",
+                                                       "dVvdw/dl",    "dVbonded/dl", "dVrestraint/dl"};
+    const Corrections corrections = corrections_.slopesAt(volume);
+    std::array<double, kLambdas> constants{};
+    constants[static_cast<int>(Lambda::Mass)] = kineticSlope;
+    constants[static_cast<int>(Lambda::Coulomb)] =
+        corrections.coulombSelfEnergy + corrections.netChargeEnergy;
+    constants[static_cast<int>(Lambda::LennardJones)] = corrections.dispersionEnergy;
+
+    const std::array<bool, kLambdas>& apart = perturbation_->reportedApart;
+    std::array<double, kLambdas> slopes{};
+    for (int part = 0; part < kLambdas; ++part) {
+        slopes[apart[part] ? part : static_cast<int>(Lambda::Remainder)] +=
+            sums.slope(static_cast<Lambda>(part)) + constants[part];
+    }
+    NamedValues named;
+    for (int part = 0; part < kLambdas; ++part) {
+        if (apart[part]) {
+            named.emplace_back(kNames[part], slopes[part]);
+        }
+    }
+    return named;
 }
 
 }  // namespace lockstep

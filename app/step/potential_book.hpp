@@ -31,8 +31,13 @@ public:
     [[nodiscard]] Potential balance(const EnergySums& sums, double volume, double kineticSlope) const;
 
 private:
+    [[nodiscard]] NamedValues slopesOf(const EnergySums& sums, double volume, double kineticSlope) const;
+
     CorrectionModel corrections_;
-    std::array<bool, kEnergyTerms> present_{};
+    std::vector<std::pair<const char*, EnergyTerm>>
+        terms_;  ///< Those that the system has, in GROMACS's order.
+    std::optional<Perturbation> perturbation_;
+    bool correctsDispersion_;
 };
 
 }  // namespace lockstep

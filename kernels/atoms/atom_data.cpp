@@ -1,11 +1,32 @@
 #include "kernels/atoms/atom_data.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/atoms/initial_state.hpp"
 #include "kernels/model/force_scale.hpp"
 
 namespace lockstep {
+namespace {
+
+/// A field acts on the charges of state A, which the positions of perturbed atoms do not carry.
+std::vector<float> fieldChargesOf(const System& system, const Grouping& grouping) {
+    std::vector<float> charges;
+    const auto isOff = [](const ElectricField& field) { return field.amplitude == 0; };
+    if (std::ranges::all_of(system.interactions.electricField, isOff) ||
+        !system.topology.hasPerturbedCharges()) {
+        return charges;
+    }
+    for (int shape = 0; shape < std::ssize(grouping.shapes); ++shape) {
+        for (int member = 0; member < grouping.groupSize; ++member) {
+            const Atom* atom = grouping.atomOf(system.topology, shape, member);
+            charges.push_back(atom != nullptr ? static_cast<float>(atom->charge) : 0);
+        }
+    }
+    return charges;
+}
+
+}  // namespace
 
 template <class T>
 void AtomData::reserve(Mirrored<T>& array, std::size_t size) const {
@@ -42,6 +63,8 @@ AtomData::AtomData(const System& system, const Grouping& grouping, const Placeme
     : grouping_(grouping),
       placement_(placement),
       overlap_(overlap),
+      bondsSolvent_(grouping.solventShape >= 0 &&
+                    system.topology.hasOutsideTermsOn(grouping.shapes[grouping.solventShape].moleculeType)),
       hostStream_(Side::Host),
       interiorStream_(placement.uses(Side::Device) ? Side::Device : Side::Host),
       boundaryStream_(interiorStream_.side(), Priority::Urgent) {
@@ -54,6 +77,7 @@ AtomData::AtomData(const System& system, const Grouping& grouping, const Placeme
 
     const InitialState state(system, grouping, domain);
     fill(shapes_, grouping.shapes);
+    fill(fieldCharges_, fieldChargesOf(system, grouping));
     fill(places_, state.places);
     fill(identities_, state.identities);
     fill(positions_, state.positions);
@@ -79,6 +103,11 @@ StepContext AtomData::context(Side side, std::int64_t step, bool wantsEnergy) co
 }
 
 void AtomData::setLayout(const Layout& layout) {
+    for (AtomView& view : views_) {
+        view.layout = layout;
+        view.firstBonded = bondsSolvent_ ? 0 : layout.firstSolute;
+        view.endOfBonded = bondsSolvent_ ? layout.groups : layout.endOfSolute;
+    }
     reserve(identities_, layout.groups);
     reserve(unitAnchors_, layout.groups);
     reserve(positions_, layout.slots());
@@ -86,11 +115,11 @@ void AtomData::setLayout(const Layout& layout) {
     reserve(interiorForces_, layout.homeSlots());
     reserve(boundaryForces_, views_[0].domain.ranks() > 1 ? layout.slots() : 0);
     reserve(meshForces_, placement_.mesh ? layout.homeSlots() : 0);
-    reserve(bondedForces_, placement_.bonded ? layout.soluteSlots() : 0);
+    reserve(bondedForces_, placement_.bonded ? views_[0].bondedSlots() : 0);
     for (const Side side : {Side::Host, Side::Device}) {
         AtomView& view = views_[static_cast<int>(side)];
-        view.layout = layout;
         view.shapes = shapes_.on(side);
+        view.fieldCharges = fieldCharges_.on(side);
         view.places = places_.on(side);
         view.identities = identities_.on(side);
         view.unitAnchors = unitAnchors_.on(side);
@@ -156,7 +185,7 @@ void AtomData::collectForces(Region region) const {
         copyAcross(meshForces_, placement_.update, region, 0, layout().homeSlots());
     } else {
         copyAcross(boundaryForces_, placement_.update, region, 0, layout().slots());
-        copyAcross(bondedForces_, placement_.update, region, 0, layout().soluteSlots());
+        copyAcross(bondedForces_, placement_.update, region, 0, views_[0].bondedSlots());
     }
     if (placement_.update == Side::Host) {
         stream(Side::Device, region).synchronize();

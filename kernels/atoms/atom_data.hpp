@@ -85,12 +85,14 @@ private:
     const Grouping& grouping_;
     Placement placement_;
     bool overlap_;
+    bool bondsSolvent_;
     Stream hostStream_, interiorStream_, boundaryStream_;
     std::array<Event, 2> homePositionsReady_;
     Event haloPositionsCopied_;
     std::array<AtomView, 2> views_;
 
     Mirrored<GroupShape> shapes_;
+    Mirrored<float> fieldCharges_;
     Mirrored<int> places_;
     Mirrored<GroupIdentity> identities_;
     Mirrored<Position> unitAnchors_, positions_;

@@ -51,7 +51,6 @@ struct Layout {
     }
     [[nodiscard]] LOCKSTEP_HD int homeSlots() const { return homeGroups * groupSize; }
     [[nodiscard]] LOCKSTEP_HD int haloSlots() const { return slots() - homeSlots(); }
-    [[nodiscard]] LOCKSTEP_HD int soluteSlots() const { return (endOfSolute - firstSolute) * groupSize; }
     [[nodiscard]] LOCKSTEP_HD int slots() const { return groups * groupSize; }
 };
 
@@ -77,7 +76,12 @@ struct AtomView {
     int solventShape = -1;
     Float3 field;  ///< This step's electric force on a unit charge, times `forceScale`.
 
+    /// The places that bonded terms act on: the solute's, or all if a term acts on the solvent.
+    int firstBonded = 0, endOfBonded = 0;
+
     const GroupShape* shapes = nullptr;
+    /// By shape and member: the charge that a field acts on. Null where `positions` has it for every atom.
+    const float* fieldCharges = nullptr;
     int* places = nullptr;  ///< By global group; stale for a group that is not here.
 
     // By place.
@@ -90,7 +94,7 @@ struct AtomView {
     FixedForce* interiorForces = nullptr;
     FixedForce* boundaryForces = nullptr;
     FixedForce* meshForces = nullptr;
-    WideForce* bondedForces = nullptr;  ///< From the first solute slot on.
+    WideForce* bondedForces = nullptr;  ///< From place `firstBonded` on.
     ReturnedForces returned;
 
     /// The place of a global group, or -1 if it is neither at home nor in the halo.
@@ -99,15 +103,29 @@ struct AtomView {
         return place < layout.groups && identities[place].global == global ? place : -1;
     }
 
+    [[nodiscard]] int bondedSlots() const { return (endOfBonded - firstBonded) * layout.groupSize; }
     [[nodiscard]] LOCKSTEP_HD WideForce& bondedForce(int slot) const {
-        return bondedForces[slot - layout.firstSolute * layout.groupSize];
+        return bondedForces[slot - firstBonded * layout.groupSize];
+    }
+
+    /// `force` is in kJ/mol/nm. Other threads may be adding too.
+    LOCKSTEP_HD void addBondedForce(int slot, Float3 force, const StepContext& context) const {
+        const Float3 scaled = force * forceScale;
+        if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
+            context.report(FaultKind::ForceRange, slot);
+        }
+        const FixedForce term = roundForce(scaled);
+        WideForce& total = bondedForce(slot);
+        addAtomically(total.x, term.x);
+        addAtomically(total.y, term.y);
+        addAtomically(total.z, term.z);
     }
 
     /// What this rank's boundary work puts on an atom.
     [[nodiscard]] LOCKSTEP_HD WideForce boundaryForce(int place, int member) const {
         const int slot = place * layout.groupSize + member;
         WideForce sum = boundaryForces != nullptr ? boundaryForces[slot].as<std::int64_t>() : WideForce{};
-        if (bondedForces != nullptr && layout.isSolute(place)) {
+        if (bondedForces != nullptr && place >= firstBonded && place < endOfBonded) {
             sum += bondedForce(slot);
         }
         return sum;
@@ -125,7 +143,10 @@ struct AtomView {
                 sum += returned.forces[copy * layout.groupSize + member].as<std::int64_t>();
             }
         }
-        return multiplyAdd(field, positions[slot].charge, sum.as<float>());
+        const float charge = fieldCharges != nullptr
+                                 ? fieldCharges[identities[place].shape * layout.groupSize + member]
+                                 : positions[slot].charge;
+        return multiplyAdd(field, charge, sum.as<float>());
     }
 };
 

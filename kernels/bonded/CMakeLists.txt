@@ -1,4 +1,4 @@
 lockstep_library(bonded
-    SOURCES bonded.cpp
+    SOURCES bonded.cpp term_tables.cpp
     GPU_SOURCES bonded_gpu.cu
-    USES atoms)
+    USES atoms perturbed)

@@ -1,69 +1,33 @@
 #include "kernels/bonded/bonded.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
-namespace {
 
-/// For each shape, the terms whose first atom it holds.
-std::vector<std::vector<PackedTerm>> termsByShape(const System& system, const Grouping& grouping) {
-    const Topology& topology = system.topology;
-    const int size = grouping.groupSize;
-    std::vector<std::vector<PackedTerm>> terms(grouping.shapes.size());
-    for (std::size_t type = 0; type < topology.moleculeTypes.size(); ++type) {
-        const MoleculeType& molecule = topology.moleculeTypes[type];
-        const MoleculeGroups& groups = grouping.molecules[type];
-        if (groups.groups == 0) {
-            continue;
-        }
-        for (const BondedTerm& term : molecule.terms) {
-            const int ownGroup = groups.slotOfAtom[term.atoms[0]] / size;
-            PackedTerm packed{.kind = term.kind};
-            for (int atom = 0; atom < formOf(term.kind).atoms; ++atom) {
-                const int slot = groups.slotOfAtom[term.atoms[atom]];
-                packed.atoms[atom] = 4 * (slot / size - ownGroup) + slot % size;
-            }
-            std::ranges::transform(term.parameters, packed.parameters.begin(),
-                                   [](double value) { return static_cast<float>(value); });
-            if (term.kind == TermKind::Pair14) {
-                packed.parameters[2] = static_cast<float>(
-                    system.interactions.coulombFactor * topology.chargeScale14 *
-                    molecule.atoms[term.atoms[0]].charge * molecule.atoms[term.atoms[1]].charge);
-            }
-            terms[groups.firstShape + ownGroup].push_back(packed);
-        }
-    }
-    return terms;
-}
-
-std::vector<MapNode> packMaps(const CorrectionMaps& maps) {
-    const double degrees = 360.0 / std::max(maps.side, 1);
-    std::vector<MapNode> nodes(maps.nodes.size());
-    std::ranges::transform(maps.nodes, nodes.begin(), [&](const std::array<double, 4>& node) {
-        return MapNode{static_cast<float>(node[0]), static_cast<float>(node[1] * degrees),
-                       static_cast<float>(node[2] * degrees), static_cast<float>(node[3] * square(degrees))};
-    });
-    return nodes;
-}
-
-}  // namespace
-
-Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping)
+Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system, const TermTables& tables)
     : stream_(stream),
       atoms_(atoms),
-      shapeTerms_(stream, termsByShape(system, grouping)),
-      cursors_(stream, kTermKinds),
-      mapNodes_(stream, packMaps(system.topology.correctionMaps)),
-      mapSide_(system.topology.correctionMaps.side) {}
+      shapeTerms_(stream, tables.byShape),
+      intermolecularTerms_(stream, tables.intermolecular),
+      perturbations_(stream, tables.perturbations),
+      restraints_(stream, tables.restraints),
+      mapNodes_(stream, tables.mapNodes),
+      mapSide_(system.topology.correctionMaps.side),
+      listed_(MixedPotential::listed(system)),
+      nonbonded_(MixedPotential::nonbonded(system)),
+      isGeneral_(!tables.perturbations.empty() || !tables.intermolecular.empty() ||
+                 system.topology.hasTerm(TermKind::ListedPair)),
+      cursors_(stream, kTermKinds) {}
 
 int Bonded::selectTerms() {
+    const int items =
+        atoms_.layout.endOfSolute - atoms_.layout.firstSolute + static_cast<int>(intermolecularTerms_.size());
     // Counting first lets each kind have a run of its own, so that the threads of a warp take one branch.
     const auto select = [&](PackedTerm* local) {
-        launch(stream_, atoms_.layout.endOfSolute - atoms_.layout.firstSolute,
-               SelectTerms{atoms_, shapeTerms_.view(), cursors_.data(), local});
+        launch(stream_, items,
+               SelectTerms{atoms_, shapeTerms_.view(), intermolecularTerms_.data(), cursors_.data(), local});
         return cursors_.fetch(stream_);
     };
     stream_.clear(cursors_.data(), kTermKinds);
@@ -78,11 +42,22 @@ int Bonded::selectTerms() {
     return localCount_;
 }
 
-void Bonded::compute(const StepContext& context) {
-    stream_.clear(atoms_.bondedForces, atoms_.layout.soluteSlots());
+template <bool General>
+void Bonded::computeTerms(const StepContext& context) const {
     launchSumming(stream_, localCount_,
-                  ComputeTerm{atoms_, context, localTerms_.data(), mapNodes_.data(), mapSide_},
+                  ComputeTerm<General>{atoms_, context, localTerms_.data(), mapNodes_.data(), mapSide_,
+                                       NearestImage(atoms_.box), perturbations_.data(), listed_, nonbonded_},
                   context.sums());
+}
+
+void Bonded::compute(const StepContext& context) {
+    stream_.clear(atoms_.bondedForces, atoms_.bondedSlots());
+    isGeneral_ ? computeTerms<true>(context) : computeTerms<false>(context);
+    if (restraints_.size() > 0) {
+        launchSumming(stream_, static_cast<int>(restraints_.size()),
+                      RestrainPosition{atoms_, context, NearestImage(atoms_.box), restraints_.data()},
+                      context.sums());
+    }
 }
 
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "kernels/core/arithmetic.hpp"
+#include "kernels/core/term_kinds.hpp"
 #include "kernels/core/units.hpp"
 #include "kernels/core/vec3.hpp"
 
@@ -13,10 +14,13 @@ namespace lockstep {
 template <int Atoms>
 using Points = std::array<Float3, Atoms>;
 
+using Parameters = std::array<float, kMostTermParameters>;
+
 template <int Atoms>
 struct TermResult {
     float energy = 0;
     Points<Atoms> forces{};
+    Parameters byParameter{};  ///< The energy's derivatives, from which a perturbed term gets its slope.
 };
 
 LOCKSTEP_HD TermResult<2> harmonicBond(const Points<2>& points, float restLength, float stiffness) {
@@ -24,7 +28,7 @@ LOCKSTEP_HD TermResult<2> harmonicBond(const Points<2>& points, float restLength
     const float distance = length(bond);
     const float stretch = distance - restLength;
     const Float3 pull = bond * (distance > 0 ? stiffness * stretch / distance : 0);
-    return {stiffness * square(stretch) / 2, {pull, -pull}};
+    return {stiffness * square(stretch) / 2, {pull, -pull}, {-stiffness * stretch, square(stretch) / 2}};
 }
 
 LOCKSTEP_HD TermResult<3> harmonicAngle(const Points<3>& points, float restAngle, float stiffness) {
@@ -37,14 +41,16 @@ LOCKSTEP_HD TermResult<3> harmonicAngle(const Points<3>& points, float restAngle
     const float torque = area > 0 ? stiffness * bend / area : 0;
     const Float3 onLeft = cross(normal, left) * (torque / squaredLength(left));
     const Float3 onRight = cross(right, normal) * (torque / squaredLength(right));
-    return {stiffness * square(bend) / 2, {onLeft, -(onLeft + onRight), onRight}};
+    return {stiffness * square(bend) / 2,
+            {onLeft, -(onLeft + onRight), onRight},
+            {-stiffness * bend, square(bend) / 2}};
 }
 
 LOCKSTEP_HD TermResult<2> quarticBond(const Points<2>& points, float restSquared, float stiffness) {
     const Float3 bond = points[1] - points[0];
     const float excess = squaredLength(bond) - restSquared;
     const Float3 pull = bond * (stiffness * excess);
-    return {stiffness * square(excess) / 4, {pull, -pull}};
+    return {stiffness * square(excess) / 4, {pull, -pull}, {-stiffness * excess / 2, square(excess) / 4}};
 }
 
 LOCKSTEP_HD TermResult<3> cosineAngle(const Points<3>& points, float restCosine, float stiffness) {
@@ -54,7 +60,9 @@ LOCKSTEP_HD TermResult<3> cosineAngle(const Points<3>& points, float restCosine,
     const float slope = stiffness * (cosine - restCosine);
     const Float3 onLeft = multiplyAdd(left, cosine, -right) * (slope / length(points[0] - points[1]));
     const Float3 onRight = multiplyAdd(right, cosine, -left) * (slope / length(points[2] - points[1]));
-    return {slope * (cosine - restCosine) / 2, {onLeft, -(onLeft + onRight), onRight}};
+    return {slope * (cosine - restCosine) / 2,
+            {onLeft, -(onLeft + onRight), onRight},
+            {-slope, square(cosine - restCosine) / 2}};
 }
 
 LOCKSTEP_HD TermResult<3> ureyBradley(const Points<3>& points, float restAngle, float angleStiffness,
@@ -62,7 +70,8 @@ LOCKSTEP_HD TermResult<3> ureyBradley(const Points<3>& points, float restAngle, 
     const TermResult<3> angle = harmonicAngle(points, restAngle, angleStiffness);
     const TermResult<2> ends = harmonicBond({points[0], points[2]}, restLength, bondStiffness);
     return {angle.energy + ends.energy,
-            {angle.forces[0] + ends.forces[0], angle.forces[1], angle.forces[2] + ends.forces[1]}};
+            {angle.forces[0] + ends.forces[0], angle.forces[1], angle.forces[2] + ends.forces[1]},
+            {angle.byParameter[0], angle.byParameter[1], ends.byParameter[0], ends.byParameter[1]}};
 }
 
 /// The angle between the planes of the first and the last three of four atoms, and its gradient.
@@ -78,6 +87,13 @@ public:
     /// Zero when cis.
     [[nodiscard]] LOCKSTEP_HD float angle() const {
         return std::atan2(length(axis_) * dot(first_, farNormal_), dot(nearNormal_, farNormal_));
+    }
+
+    /// The angle less `reference`, the shorter way round.
+    [[nodiscard]] LOCKSTEP_HD float twistFrom(float reference) const {
+        constexpr auto kTurn = static_cast<float>(2 * kPi);
+        const float unwrapped = angle() - reference;
+        return std::fma(-kTurn, std::rint(unwrapped / kTurn), unwrapped);
     }
 
     /// The forces of a potential with this `slope` in the angle.
@@ -104,20 +120,33 @@ LOCKSTEP_HD TermResult<4> periodicDihedral(const Points<4>& points, float phase,
                                            float multiplicity) {
     const Dihedral dihedral(points);
     const float argument = std::fma(multiplicity, dihedral.angle(), -phase);
-    return {height * (1 + std::cos(argument)), dihedral.forces(-height * multiplicity * std::sin(argument))};
+    const float profile = 1 + std::cos(argument);
+    const float sine = std::sin(argument);
+    return {height * profile, dihedral.forces(-height * multiplicity * sine), {height * sine, profile}};
 }
 
 LOCKSTEP_HD TermResult<4> harmonicDihedral(const Points<4>& points, float restAngle, float stiffness) {
-    constexpr auto kTurn = static_cast<float>(2 * kPi);
     const Dihedral dihedral(points);
-    const float unwrapped = dihedral.angle() - restAngle;
-    const float twist = std::fma(-kTurn, std::rint(unwrapped / kTurn), unwrapped);
-    return {stiffness * square(twist) / 2, dihedral.forces(stiffness * twist)};
+    const float twist = dihedral.twistFrom(restAngle);
+    return {stiffness * square(twist) / 2,
+            dihedral.forces(stiffness * twist),
+            {-stiffness * twist, square(twist) / 2}};
+}
+
+/// Harmonic beyond `slack` to either side of the rest angle.
+LOCKSTEP_HD TermResult<4> dihedralRestraint(const Points<4>& points, float restAngle, float slack,
+                                            float stiffness) {
+    const Dihedral dihedral(points);
+    const float twist = dihedral.twistFrom(restAngle);
+    const float excess = std::fmax(std::fabs(twist) - slack, 0.0F);
+    const float slope = stiffness * std::copysign(excess, twist);
+    return {stiffness * square(excess) / 2,
+            dihedral.forces(slope),
+            {-slope, -stiffness * excess, square(excess) / 2}};
 }
 
 /// A polynomial in the cosine of the angle from trans.
-LOCKSTEP_HD TermResult<4> ryckaertBellemans(const Points<4>& points,
-                                            const std::array<float, 6>& coefficients) {
+LOCKSTEP_HD TermResult<4> ryckaertBellemans(const Points<4>& points, const Parameters& coefficients) {
     const Dihedral dihedral(points);
     const float angle = dihedral.angle();
     const float cosine = -std::cos(angle);
@@ -128,21 +157,26 @@ LOCKSTEP_HD TermResult<4> ryckaertBellemans(const Points<4>& points,
         slope = std::fma(slope, cosine, energy);
         energy = std::fma(energy, cosine, coefficients[power]);
     }
-    return {energy, dihedral.forces(slope * std::sin(angle))};
+    Parameters powers{1};
+    LOCKSTEP_UNROLL
+    for (int power = 1; power <= 5; ++power) {
+        powers[power] = powers[power - 1] * cosine;
+    }
+    return {energy, dihedral.forces(slope * std::sin(angle)), powers};
 }
 
-/// `energy` is the Lennard-Jones part.
-struct Pair14Result : TermResult<2> {
-    float coulombEnergy = 0;
+struct PlainPair {
+    float lennardJones, coulomb;
+    float strength;  ///< The force over the distance, positive when it repels.
 };
 
-LOCKSTEP_HD Pair14Result pair14(const Points<2>& points, float c6, float c12, float chargeProduct) {
-    const Float3 separation = points[1] - points[0];
-    const float inverse2 = 1 / squaredLength(separation);
+/// Without a cut-off. `chargeProduct` includes Coulomb's constant.
+LOCKSTEP_HD PlainPair plainPair(float distanceSquared, float c6, float c12, float chargeProduct) {
+    const float inverse2 = 1 / distanceSquared;
     const float inverse6 = square(inverse2) * inverse2;
     const float coulomb = chargeProduct * std::sqrt(inverse2);
-    const Float3 push = separation * (((12 * c12 * inverse6 - 6 * c6) * inverse6 + coulomb) * inverse2);
-    return {{(c12 * inverse6 - c6) * inverse6, {-push, push}}, coulomb};
+    return {(c12 * inverse6 - c6) * inverse6, coulomb,
+            ((12 * c12 * inverse6 - 6 * c6) * inverse6 + coulomb) * inverse2};
 }
 
 }  // namespace lockstep

@@ -1,9 +1,12 @@
 #include "kernels/bonded/bonded_work.hpp"
+#include "kernels/bonded/position_restraint.hpp"
 #include "kernels/device/launch.cuh"
 
 namespace lockstep {
 
 template void launchOnGpu(const Stream&, int, const SelectTerms&);
-template void launchSummingOnGpu(const Stream&, int, const ComputeTerm&, EnergySums*);
+template void launchSummingOnGpu(const Stream&, int, const ComputeTerm<false>&, EnergySums*);
+template void launchSummingOnGpu(const Stream&, int, const ComputeTerm<true>&, EnergySums*);
+template void launchSummingOnGpu(const Stream&, int, const RestrainPosition&, EnergySums*);
 
 }  // namespace lockstep

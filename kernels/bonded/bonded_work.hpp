@@ -2,21 +2,28 @@
 
 #include "kernels/bonded/correction_map.hpp"
 #include "kernels/bonded/local_terms.hpp"
+#include "kernels/bonded/nearest_image.hpp"
+#include "kernels/perturbed/mixed_potential.hpp"
 
 namespace lockstep {
 
-/// One item a term.
+/// One item a term. Only the `General` kernel takes perturbed terms and atoms that are far apart, so that
+/// other inputs pay nothing for them.
+template <bool General>
 struct ComputeTerm {
     AtomView atoms;
     StepContext context;
     const PackedTerm* terms;
     const MapNode* mapNodes;
     int mapSide;
+    NearestImage nearestImage;
+    const Parameters* perturbations;
+    MixedPotential listed, nonbonded;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
         const PackedTerm term = terms[index];
-        const std::array<float, kMostTermParameters>& p = term.parameters;
+        const Parameters& p = term.parameters;
         switch (term.kind) {
             case TermKind::Bond:
             case TermKind::HarmonicPotential:
@@ -46,17 +53,14 @@ struct ComputeTerm {
                 return apply<5>(term, sums, [&](const Points<5>& at) {
                     return correctionMap(at, mapNodes + roundToInt32(p[0]) * mapSide * mapSide, mapSide);
                 });
+            case TermKind::DihedralRestraint:
+                return apply<4>(term, sums,
+                                [&](const Points<4>& at) { return dihedralRestraint(at, p[0], p[1], p[2]); });
             case TermKind::Pair14:
-                return apply<2>(term, sums, [&](const Points<2>& at) {
-                    const Pair14Result result = pair14(at, p[0], p[1], p[2]);
-                    if constexpr (Total::kActive) {
-                        sums.addEnergy(EnergyTerm::Coulomb14, result.coulombEnergy);
-                    }
-                    return result;
-                });
             case TermKind::ChargedPair14:
             case TermKind::ListedPair:
-            case TermKind::DihedralRestraint:
+            case TermKind::PerturbedExclusion:
+                return applyPair(term, sums);
             case TermKind::Count:
                 return;
         }
@@ -69,8 +73,9 @@ private:
         Points<Atoms> points{};
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < Atoms; ++atom) {
-            points[atom] = points[atom - 1] + atoms.metric.between(atoms.positions[term.atoms[atom - 1]],
-                                                                   atoms.positions[term.atoms[atom]]);
+            const Float3 wrapped = atoms.metric.between(atoms.positions[term.atoms[atom - 1]],
+                                                        atoms.positions[term.atoms[atom]]);
+            points[atom] = points[atom - 1] + (General ? nearestImage.of(wrapped) : wrapped);
         }
         return points;
     }
@@ -78,23 +83,57 @@ private:
     template <int Atoms, class Total, class Formula>
     LOCKSTEP_HD void apply(const PackedTerm& term, Total& sums, const Formula& formula) const {
         const Points<Atoms> points = locate<Atoms>(term);
-        const auto result = formula(points);
+        const TermResult<Atoms> result = formula(points);
+        addForces<Atoms>(term, points, result.forces, sums);
+        if constexpr (Total::kActive) {
+            sums.addEnergy(static_cast<EnergyTerm>(term.kind), result.energy);
+            if (General && term.perturbation >= 0) {
+                float slope = 0;
+                LOCKSTEP_UNROLL
+                for (int index = 0; index < kMostTermParameters; ++index) {
+                    slope += result.byParameter[index] * perturbations[term.perturbation][index];
+                }
+                sums.addSlope(lambdaOf(term.kind), slope);
+            }
+        }
+    }
+
+    template <class Total>
+    LOCKSTEP_HD void applyPair(const PackedTerm& term, Total& sums) const {
+        const Points<2> points = locate<2>(term);
+        const float distanceSquared = squaredLength(points[1]);
+        const Parameters& a = term.parameters;
+        MixedPair pair;
+        if (General && term.perturbation >= 0) {
+            const Parameters& b = perturbations[term.perturbation];
+            pair = term.kind == TermKind::PerturbedExclusion
+                       ? nonbonded.exclusion(distanceSquared, a[2], b[2])
+                       : listed.pair(distanceSquared, {a[0], a[1], a[2]}, {b[0], b[1], b[2]});
+        } else {
+            const PlainPair plain = plainPair(distanceSquared, a[0], a[1], a[2]);
+            pair = {{plain.lennardJones, plain.strength}, {plain.coulomb}};
+        }
+        const Float3 push = points[1] * pair.strength();
+        addForces<2>(term, points, {-push, push}, sums);
+        if constexpr (Total::kActive) {
+            if (term.kind == TermKind::Pair14 || term.kind == TermKind::ChargedPair14) {
+                pair.addTo(sums, static_cast<EnergyTerm>(TermKind::Pair14), EnergyTerm::Coulomb14);
+            } else {
+                pair.addTo(sums, EnergyTerm::LennardJones, EnergyTerm::Coulomb);
+            }
+        }
+    }
+
+    template <int Atoms, class Total>
+    LOCKSTEP_HD void addForces(const PackedTerm& term, const Points<Atoms>& points,
+                               const Points<Atoms>& forces, Total& sums) const {
         SymmetricTensor virial;
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Atoms; ++atom) {
-            const Float3 scaled = result.forces[atom] * atoms.forceScale;
-            if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
-                context.report(FaultKind::ForceRange, term.atoms[atom]);
-            }
-            const FixedForce force = roundForce(scaled);
-            WideForce& total = atoms.bondedForce(term.atoms[atom]);
-            addAtomically(total.x, force.x);
-            addAtomically(total.y, force.y);
-            addAtomically(total.z, force.z);
-            virial.addOuter(points[atom], result.forces[atom]);
+            atoms.addBondedForce(term.atoms[atom], forces[atom], context);
+            virial.addOuter(points[atom], forces[atom]);
         }
         if constexpr (Total::kActive) {
-            sums.addEnergy(static_cast<EnergyTerm>(term.kind), result.energy);
             sums.addVirial(virial, -0.5F);
         }
     }

@@ -2,53 +2,63 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
+#include "kernels/bonded/bonded_formulas.hpp"
 #include "kernels/device/jagged.hpp"
 
 namespace lockstep {
 
 struct alignas(16) PackedTerm {
-    /// In the local topology, slots. In a shape's terms, four times the offset from the shape's own global
-    /// group to the atom's, plus the atom's member.
+    static constexpr int kMostPerturbations = 1 << 23;
+
+    /// In the local topology, slots. Before that, four times a group plus the atom's member. The group counts
+    /// from the shape's own in a shape's terms, and is the global one in an intermolecular term.
     std::array<int, kMostTermAtoms> atoms{};
-    std::array<float, kMostTermParameters> parameters{};
-    TermKind kind = TermKind::Bond;
+    /// A pair has C6, C12 and the product of its charges. Others have their kind's, at the input's lambda.
+    Parameters parameters{};
+    TermKind kind : 8 = TermKind::Bond;
+    int perturbation : 24 = -1;  ///< Its index in `TermTables::perturbations`, if it has one.
 };
 
-/// One item a solute group, home or halo, which looks through the terms that begin in it.
+/// One item a solute group, home or halo, which looks through the terms that begin in it. Then one item an
+/// intermolecular term.
 struct SelectTerms {
     AtomView atoms;
     JaggedView<PackedTerm> shapeTerms;
+    const PackedTerm* intermolecularTerms;
     int* cursors;       ///< By kind: where in `local` its next term goes.
     PackedTerm* local;  ///< Null only counts.
 
     LOCKSTEP_HD void operator()(int item) const {
         const int place = atoms.layout.firstSolute + item;
+        if (place >= atoms.layout.endOfSolute) {
+            select(intermolecularTerms[place - atoms.layout.endOfSolute], 0);
+            return;
+        }
         const GroupIdentity own = atoms.identities[place];
-        for (PackedTerm term : shapeTerms[own.shape]) {
-            if (localise(term, place, own.global)) {
-                const int at = takeNextAtomically(cursors[static_cast<int>(term.kind)]);
-                if (local != nullptr) {
-                    local[at] = term;
-                }
-            }
+        for (const PackedTerm& term : shapeTerms[own.shape]) {
+            select(term, own.global);
         }
     }
 
 private:
-    /// Turns the term's atoms into slots, and returns whether it is this rank's.
-    LOCKSTEP_HD bool localise(PackedTerm& term, int place, int global) const {
-        Position corner = atoms.unitAnchors[place];
+    /// Keeps the term if it is this rank's. Its groups count from the global group `origin`.
+    LOCKSTEP_HD void select(PackedTerm term, int origin) const {
+        Position corner;
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < kMostTermAtoms; ++atom) {
-            // A term's unused atoms are zero, which names its own group again.
-            const int found = atoms.find(global + (term.atoms[atom] >> 2));
+            const int found = atoms.find(origin + (term.atoms[atom] >> 2));
             if (found < 0) {
-                return false;
+                return;
             }
             term.atoms[atom] = found * atoms.layout.groupSize + (term.atoms[atom] & 3);
-            corner = lowerCorner(corner, atoms.unitAnchors[found]);
+            corner = atom == 0 ? atoms.unitAnchors[found] : lowerCorner(corner, atoms.unitAnchors[found]);
         }
-        return atoms.domain.contains(corner);
+        if (atoms.domain.contains(corner)) {
+            const int at = takeNextAtomically(cursors[static_cast<int>(term.kind)]);
+            if (local != nullptr) {
+                local[at] = term;
+            }
+        }
     }
 };
 

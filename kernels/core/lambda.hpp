@@ -1,9 +1,25 @@
 #pragma once
 
+#include "kernels/core/host_device.hpp"
+
 namespace lockstep {
 
 /// The parts of a free-energy change, each with a lambda of its own, in GROMACS's order.
 enum class Lambda { Remainder, Mass, Coulomb, LennardJones, Bonded, Restraint, Count };
 constexpr int kLambdas = static_cast<int>(Lambda::Count);
+
+/// The two ends of the change, at lambda 0 and 1. An input without free energy is in state A.
+enum class EndState { A, B };
+
+template <class Real>
+LOCKSTEP_HD Real weightOf(EndState state, Real lambda) {
+    return state == EndState::B ? lambda : 1 - lambda;
+}
+
+/// The derivative of `weightOf` along lambda.
+template <class Real>
+LOCKSTEP_HD Real weightSlopeOf(EndState state) {
+    return state == EndState::B ? 1 : -1;
+}
 
 }  // namespace lockstep

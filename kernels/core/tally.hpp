@@ -29,6 +29,16 @@ LOCKSTEP_HD FixedForce overflowedForce() {
     return {INT32_MAX, INT32_MAX, INT32_MAX};
 }
 
+/// Adds to a sum that other threads may be adding to, and returns whether it stays in range.
+LOCKSTEP_HD bool tryAddAtomically(std::int32_t& total, std::int32_t term) {
+#ifdef __CUDA_ARCH__
+    const std::int64_t before = atomicAdd(&total, term);
+#else
+    const std::int64_t before = __atomic_fetch_add(&total, term, __ATOMIC_RELAXED);
+#endif
+    return std::fabs(static_cast<float>(before + term)) < kForceLimit;
+}
+
 /// The maximum of lengths that many threads find, rounded up.
 struct LongestLength {
     static constexpr float kStepsPerNm = 1024;
@@ -69,14 +79,14 @@ struct NoSums {
     static constexpr bool kActive = false;
 };
 
-/// The parts of the potential energy, in the order in which they are reported. The kinds of bonded term come
-/// first.
+/// The parts of the potential energy. The kinds of bonded term come first.
 enum class EnergyTerm {
     Coulomb14 = kTermKinds,
     LennardJones,
     DispersionCorrection,
     Coulomb,
     CoulombReciprocal,
+    PositionRestraint,
     Count
 };
 constexpr int kEnergyTerms = static_cast<int>(EnergyTerm::Count);

@@ -3,26 +3,29 @@
 
 #include <array>
 
+#include "kernels/core/lambda.hpp"
+
 namespace lockstep {
 
 /// With each kind's parameters. Angles are in radians.
 enum class TermKind {
-    Bond,               ///< Rest length, force constant.
-    QuarticBond,        ///< GROMOS's: squared rest length, force constant.
-    HarmonicPotential,  ///< Like `Bond`, between atoms that are not chemically bonded.
-    Angle,              ///< Rest angle, force constant.
-    CosineAngle,        ///< GROMOS's: cosine of the rest angle, force constant.
-    UreyBradley,        ///< Those of an `Angle`, then of a `Bond` between its ends.
-    ProperDihedral,     ///< Phase, force constant, multiplicity.
-    RyckaertBellemans,  ///< Six coefficients.
-    FourierDihedral,    ///< The same; grompp has converted it.
-    HarmonicImproper,   ///< Rest angle, force constant.
-    ImproperDihedral,   ///< Like `ProperDihedral`.
-    CorrectionMap,      ///< The index of the map.
-    Pair14,             ///< C6, C12.
-    ChargedPair14,      ///< A factor on the charges' product, the two charges, C6, C12.
-    ListedPair,         ///< The two charges, C6, C12.
-    DihedralRestraint,  ///< Rest angle, half the width of the flat bottom, force constant.
+    Bond,                ///< Rest length, force constant.
+    QuarticBond,         ///< GROMOS's: squared rest length, force constant.
+    HarmonicPotential,   ///< Like `Bond`, between atoms that are not chemically bonded.
+    Angle,               ///< Rest angle, force constant.
+    CosineAngle,         ///< GROMOS's: cosine of the rest angle, force constant.
+    UreyBradley,         ///< Those of an `Angle`, then of a `Bond` between its ends.
+    ProperDihedral,      ///< Phase, force constant, multiplicity.
+    RyckaertBellemans,   ///< Six coefficients.
+    FourierDihedral,     ///< The same; grompp has converted it.
+    HarmonicImproper,    ///< Rest angle, force constant.
+    ImproperDihedral,    ///< Like `ProperDihedral`.
+    CorrectionMap,       ///< The index of the map.
+    Pair14,              ///< C6, C12.
+    ChargedPair14,       ///< A factor on the charges' product, the two charges, C6, C12.
+    ListedPair,          ///< The two charges, C6, C12.
+    DihedralRestraint,   ///< Rest angle, half the width of the flat bottom, force constant.
+    PerturbedExclusion,  ///< None. It is in no input; see `MoleculeType::perturbedExclusions`.
     Count
 };
 constexpr int kTermKinds = static_cast<int>(TermKind::Count);
@@ -52,8 +55,14 @@ constexpr TermForm formOf(TermKind kind) {
                                                        {"LJ-14", 2, 2},
                                                        {"LJ-14", 2, 5},
                                                        {"LJ (SR)", 2, 4},
-                                                       {"Dih. Rest.", 4, 3, 2}}};
+                                                       {"Dih. Rest.", 4, 3, 2},
+                                                       {"Coulomb (SR)", 2, 0}}};
     return kForms[static_cast<int>(kind)];
+}
+
+/// The lambda that mixes the parameters of a term other than a pair.
+LOCKSTEP_HD Lambda lambdaOf(TermKind kind) {
+    return kind == TermKind::DihedralRestraint ? Lambda::Restraint : Lambda::Bonded;
 }
 
 }  // namespace lockstep

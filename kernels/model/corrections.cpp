@@ -9,7 +9,7 @@ namespace lockstep {
 namespace {
 
 /// The mean over all distinct pairs of atoms that are not excluded.
-LennardJones meanLennardJones(const Topology& topology) {
+LennardJones meanLennardJones(const Topology& topology, EndState state) {
     LennardJones sum;
     double pairs = 0;
     const auto add = [&](int a, int b, double weight) {
@@ -17,7 +17,7 @@ LennardJones meanLennardJones(const Topology& topology) {
         sum.c12 += weight * topology.lennardJones(a, b).c12;
         pairs += weight;
     };
-    const std::vector<double> counts = topology.atomTypeCounts();
+    const std::vector<double> counts = topology.atomTypeCounts(state);
     for (int a = 0; a < topology.atomTypes; ++a) {
         for (int b = 0; b < topology.atomTypes; ++b) {
             add(a, b, counts[a] * (counts[b] - (a == b ? 1 : 0)));
@@ -27,7 +27,7 @@ LennardJones meanLennardJones(const Topology& topology) {
         const MoleculeType& molecule = topology.moleculeTypes[block.type];
         for (int atom = 0; atom < molecule.size(); ++atom) {
             for (const int other : molecule.exclusions[atom]) {
-                add(molecule.atoms[atom].type, molecule.atoms[other].type, -block.count);
+                add(molecule.atoms[atom].in(state).type, molecule.atoms[other].in(state).type, -block.count);
             }
         }
     }
@@ -38,7 +38,7 @@ LennardJones meanLennardJones(const Topology& topology) {
 
 /// Adds what the cut-off and the modifiers leave out of the term `coefficient / r^Power` in a uniform fluid.
 template <int Power>
-void CorrectionModel::addTail(const System& system, double coefficient, bool withVirial) {
+void CorrectionModel::Sum::addTail(const System& system, double coefficient, bool withVirial) {
     const Interactions& interactions = system.interactions;
     const PowerModifier<Power, double> modifier(interactions);
     const double end = interactions.lennardJonesEnd();
@@ -59,48 +59,63 @@ void CorrectionModel::addTail(const System& system, double coefficient, bool wit
     }
 
     const double atoms = system.atoms();
-    constant_.dispersionEnergy -= coefficient * atoms / 2 * modifier.shift;
-    timesVolume_.dispersionEnergy += coefficient * square(atoms) / 2 * energy;
+    constant.dispersionEnergy -= coefficient * atoms / 2 * modifier.shift;
+    timesVolume.dispersionEnergy += coefficient * square(atoms) / 2 * energy;
     if (withVirial) {
-        timesVolume_.dispersionVirial -= coefficient * square(atoms) * radial / 12;
+        timesVolume.dispersionVirial -= coefficient * square(atoms) * radial / 12;
     }
+}
+
+void CorrectionModel::Sum::addDispersion(const System& system, EndState state, double weight) {
+    using enum DispersionCorrection;
+    const DispersionCorrection kind = system.interactions.dispersionCorrection;
+    if (kind == None) {
+        return;
+    }
+    const LennardJones mean = meanLennardJones(system.topology, state);
+    const bool withVirial = kind == EnergyAndPressure || kind == AllEnergyAndPressure;
+    addTail<6>(system, -mean.c6 * weight, withVirial);
+    if (kind == AllEnergy || kind == AllEnergyAndPressure) {
+        addTail<12>(system, mean.c12 * weight, withVirial);
+    }
+}
+
+void CorrectionModel::Sum::addCoulomb(const System& system, EndState state, double weight) {
+    const Interactions& interactions = system.interactions;
+    const double factor = interactions.coulombFactor * weight;
+    const double squaredCharges = system.topology.sumOfSquaredCharges(state);
+    if (interactions.usesMesh) {
+        const double beta = interactions.beta();
+        constant.coulombSelfEnergy -= factor * beta / std::sqrt(kPi) * squaredCharges;
+        timesVolume.netChargeEnergy -=
+            factor * kPi * square(system.topology.totalCharge(state)) / (2 * square(beta));
+    } else if (interactions.reactionField) {
+        constant.coulombSelfEnergy -= factor * interactions.reactionFieldShift() / 2 * squaredCharges;
+    }
+}
+
+Corrections CorrectionModel::Sum::at(double volume) const {
+    return {
+        .dispersionEnergy = constant.dispersionEnergy + timesVolume.dispersionEnergy / volume,
+        .dispersionVirial = timesVolume.dispersionVirial / volume,
+        .coulombSelfEnergy = constant.coulombSelfEnergy,
+        .netChargeEnergy = timesVolume.netChargeEnergy / volume,
+        // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
+        .netChargeVirial = -timesVolume.netChargeEnergy / square(volume)};
 }
 
 CorrectionModel::CorrectionModel(const System& system) {
-    using enum DispersionCorrection;
-    const Interactions& interactions = system.interactions;
-
-    const DispersionCorrection kind = interactions.dispersionCorrection;
-    if (kind != None) {
-        const LennardJones mean = meanLennardJones(system.topology);
-        const bool withVirial = kind == EnergyAndPressure || kind == AllEnergyAndPressure;
-        addTail<6>(system, -mean.c6, withVirial);
-        if (kind == AllEnergy || kind == AllEnergyAndPressure) {
-            addTail<12>(system, mean.c12, withVirial);
-        }
+    if (!system.perturbation) {
+        mixed_.addDispersion(system, EndState::A, 1);
+        mixed_.addCoulomb(system, EndState::A, 1);
+        return;
     }
-
-    if (interactions.usesMesh) {
-        const double beta = interactions.beta();
-        constant_.coulombSelfEnergy =
-            -interactions.coulombFactor * beta / std::sqrt(kPi) * system.topology.sumOfSquaredCharges();
-        timesVolume_.netChargeEnergy =
-            -interactions.coulombFactor * kPi * square(system.topology.totalCharge()) / (2 * square(beta));
-
-    } else if (interactions.reactionField) {
-        constant_.coulombSelfEnergy = -interactions.coulombFactor * interactions.reactionFieldShift() / 2 *
-                                      system.topology.sumOfSquaredCharges();
+    for (const EndState state : {EndState::A, EndState::B}) {
+        mixed_.addDispersion(system, state, weightOf(state, (*system.perturbation)[Lambda::LennardJones]));
+        mixed_.addCoulomb(system, state, weightOf(state, (*system.perturbation)[Lambda::Coulomb]));
+        slopes_.addDispersion(system, state, weightSlopeOf<double>(state));
+        slopes_.addCoulomb(system, state, weightSlopeOf<double>(state));
     }
-}
-
-Corrections CorrectionModel::at(double volume) const {
-    return {
-        .dispersionEnergy = constant_.dispersionEnergy + timesVolume_.dispersionEnergy / volume,
-        .dispersionVirial = timesVolume_.dispersionVirial / volume,
-        .coulombSelfEnergy = constant_.coulombSelfEnergy,
-        .netChargeEnergy = timesVolume_.netChargeEnergy / volume,
-        // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
-        .netChargeVirial = -timesVolume_.netChargeEnergy / square(volume)};
 }
 
 }  // namespace lockstep

@@ -18,13 +18,23 @@ class CorrectionModel {
 public:
     explicit CorrectionModel(const System& system);
 
-    [[nodiscard]] Corrections at(double volume) const;
+    [[nodiscard]] Corrections at(double volume) const { return mixed_.at(volume); }
+    /// The derivative of each along its own lambda.
+    [[nodiscard]] Corrections slopesAt(double volume) const { return slopes_.at(volume); }
 
 private:
-    template <int Power>
-    void addTail(const System& system, double coefficient, bool withVirial);
+    /// A weighted sum over the end states.
+    struct Sum {
+        Corrections constant, timesVolume;
 
-    Corrections constant_, timesVolume_;
+        void addDispersion(const System& system, EndState state, double weight);
+        void addCoulomb(const System& system, EndState state, double weight);
+        template <int Power>
+        void addTail(const System& system, double coefficient, bool withVirial);
+        [[nodiscard]] Corrections at(double volume) const;
+    };
+
+    Sum mixed_, slopes_;
 };
 
 }  // namespace lockstep

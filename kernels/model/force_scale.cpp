@@ -17,14 +17,17 @@ float chooseForceScale(const System& system) {
 
     // Two charges of mean size, a hydrogen bond apart.
     constexpr double kContactSquared = 0.025;
-    double typical = std::max(1.0, system.interactions.coulombFactor * topology.sumOfSquaredCharges() /
-                                       system.atoms() / kContactSquared);
+    const double squaredCharges =
+        std::max(topology.sumOfSquaredCharges(EndState::A), topology.sumOfSquaredCharges(EndState::B));
+    double typical =
+        std::max(1.0, system.interactions.coulombFactor * squaredCharges / system.atoms() / kContactSquared);
 
     // The repulsive wall, as far up as collisions reach.
-    const std::vector<double> typeCounts = topology.atomTypeCounts();
+    const std::vector<double> countsA = topology.atomTypeCounts(EndState::A);
+    const std::vector<double> countsB = topology.atomTypeCounts(EndState::B);
     for (int type = 0; type < topology.atomTypes; ++type) {
         const LennardJones& pair = topology.lennardJones(type, type);
-        if (typeCounts[type] > 0 && pair.c12 > 0) {
+        if (countsA[type] + countsB[type] > 0 && pair.c12 > 0) {
             const double energy = thermal + square(pair.c6) / (4 * pair.c12);
             typical = std::max(typical, 24 * energy / std::pow(pair.c12 / (4 * energy), 1.0 / 12));
         }

@@ -6,6 +6,21 @@
 
 namespace lockstep {
 
+std::vector<BondedTerm> MoleculeType::perturbedExclusions() const {
+    std::vector<BondedTerm> pairs;
+    for (int atom = 0; atom < size(); ++atom) {
+        if (!atoms[atom].hasPerturbedCharge()) {
+            continue;
+        }
+        for (const int other : exclusions[atom]) {
+            if (atoms[other].hasPerturbedCharge() ? atom < other : atoms[other].charge != 0) {
+                pairs.push_back({TermKind::PerturbedExclusion, {atom, other}});
+            }
+        }
+    }
+    return pairs;
+}
+
 std::vector<int> Topology::moleculeCounts() const {
     std::vector<int> counts(moleculeTypes.size());
     for (const MoleculeBlock& block : blocks) {
@@ -14,47 +29,72 @@ std::vector<int> Topology::moleculeCounts() const {
     return counts;
 }
 
-std::vector<double> Topology::atomTypeCounts() const {
+std::vector<double> Topology::atomTypeCounts(EndState state) const {
     std::vector<double> counts(atomTypes);
     for (const MoleculeBlock& block : blocks) {
         for (const Atom& atom : moleculeTypes[block.type].atoms) {
-            counts[atom.type] += block.count;
+            counts[atom.in(state).type] += block.count;
         }
     }
     return counts;
 }
 
 bool Topology::hasCharges() const {
-    return sumOverAtoms([](const Atom& atom) {
-               return square(atom.charge) + (atom.stateB ? square(atom.stateB->charge) : 0);
-           }) > 0;
+    return sumOfSquaredCharges(EndState::A) + sumOfSquaredCharges(EndState::B) > 0;
+}
+
+bool Topology::hasPerturbedAtoms() const {
+    return sumOverAtoms([](const Atom& atom) { return atom.stateB ? 1 : 0; }) > 0;
+}
+
+bool Topology::hasPerturbedCharges() const {
+    return sumOverAtoms([](const Atom& atom) { return atom.hasPerturbedCharge() ? 1 : 0; }) > 0;
 }
 
 bool Topology::hasTerm(TermKind kind) const {
-    return std::ranges::any_of(blocks, [&](const MoleculeBlock& block) {
-        return block.count > 0 &&
-               std::ranges::count(moleculeTypes[block.type].terms, kind, &BondedTerm::kind) > 0;
-    });
+    const auto holds = [&](const std::vector<BondedTerm>& terms) {
+        return std::ranges::count(terms, kind, &BondedTerm::kind) > 0;
+    };
+    return holds(intermolecularTerms) || std::ranges::any_of(blocks, [&](const MoleculeBlock& block) {
+               return block.count > 0 && holds(moleculeTypes[block.type].terms);
+           });
+}
+
+bool Topology::hasOutsideTermsOn(int moleculeType) const {
+    std::vector<int> blockEnds;
+    int end = 0;
+    for (const MoleculeBlock& block : blocks) {
+        end += block.count * moleculeTypes[block.type].size();
+        blockEnds.push_back(end);
+    }
+    const auto isOfType = [&](int atom) {
+        return blocks[std::ranges::upper_bound(blockEnds, atom) - blockEnds.begin()].type == moleculeType;
+    };
+    return std::ranges::any_of(positionRestraints, isOfType, &PositionRestraint::atom) ||
+           std::ranges::any_of(intermolecularTerms, [&](const BondedTerm& term) {
+               return std::any_of(term.atoms.begin(), term.atoms.begin() + formOf(term.kind).atoms, isOfType);
+           });
 }
 
 std::int64_t Topology::bondedTermCount() const {
-    std::int64_t count = 0;
+    std::int64_t count = std::ssize(intermolecularTerms);
     for (const MoleculeBlock& block : blocks) {
-        count += block.count * std::ssize(moleculeTypes[block.type].terms);
+        const MoleculeType& molecule = moleculeTypes[block.type];
+        count += block.count * (std::ssize(molecule.terms) + std::ssize(molecule.perturbedExclusions()));
     }
     return count;
 }
 
-double Topology::totalCharge() const {
-    return sumOverAtoms([](const Atom& atom) { return atom.charge; });
+double Topology::totalCharge(EndState state) const {
+    return sumOverAtoms([&](const Atom& atom) { return atom.in(state).charge; });
 }
 
 double Topology::totalMass() const {
     return sumOverAtoms([](const Atom& atom) { return atom.mass; });
 }
 
-double Topology::sumOfSquaredCharges() const {
-    return sumOverAtoms([](const Atom& atom) { return square(atom.charge); });
+double Topology::sumOfSquaredCharges(EndState state) const {
+    return sumOverAtoms([&](const Atom& atom) { return square(atom.in(state).charge); });
 }
 
 }  // namespace lockstep

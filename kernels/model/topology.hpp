@@ -30,8 +30,14 @@ struct Atom {
     double massSlope = 0;  ///< Per unit of lambda.
     std::optional<NonbondedState> stateB;
 
-/// What the ordinary pair and mesh kernels see. They leave perturbed atoms to kernels of their own.
-[[nodiscard]] double plainCharge() const { return stateB ? 0 : charge; }
+    /// What the ordinary pair and mesh kernels see. They leave perturbed atoms to kernels of their own.
+    [[nodiscard]] double plainCharge() const { return stateB ? 0 : charge; }
+
+    [[nodiscard]] NonbondedState in(EndState state) const {
+        return state == EndState::B && stateB ? *stateB : NonbondedState{charge, type};
+    }
+    /// Whether it is perturbed, and charged in either state.
+    [[nodiscard]] bool hasPerturbedCharge() const { return stateB && (charge != 0 || stateB->charge != 0); }
 };
 
 struct Residue {
@@ -110,6 +116,9 @@ struct MoleculeType {
         exclusions;  ///< For each atom, the other atoms that it has no pair term with.
 
     [[nodiscard]] int size() const { return static_cast<int>(atoms.size()); }
+    /// The excluded pairs of charges of which one is perturbed. Decoupling excludes a whole molecule from
+    /// itself, so they may be beyond any pair list, and are computed as bonded terms.
+    [[nodiscard]] std::vector<BondedTerm> perturbedExclusions() const;
 };
 
 struct MoleculeBlock {
@@ -180,14 +189,19 @@ struct Topology {
     /// How many molecules there are of each type.
     [[nodiscard]] std::vector<int> moleculeCounts() const;
     /// How many atoms there are of each Lennard-Jones type.
-    [[nodiscard]] std::vector<double> atomTypeCounts() const;
+    [[nodiscard]] std::vector<double> atomTypeCounts(EndState state = EndState::A) const;
     [[nodiscard]] bool hasCharges() const;
+    [[nodiscard]] bool hasPerturbedAtoms() const;
+    [[nodiscard]] bool hasPerturbedCharges() const;
     [[nodiscard]] bool hasTerm(TermKind kind) const;
+    /// Whether a position restraint or an intermolecular term acts on a molecule of this type.
+    [[nodiscard]] bool hasOutsideTermsOn(int moleculeType) const;
+    /// Those that the ranks have to find; a position restraint just goes with its atom.
     [[nodiscard]] std::int64_t bondedTermCount() const;
-    [[nodiscard]] bool hasBondedTerms() const { return bondedTermCount() > 0; }
-    [[nodiscard]] double totalCharge() const;
+    [[nodiscard]] bool hasBondedTerms() const { return bondedTermCount() > 0 || !positionRestraints.empty(); }
+    [[nodiscard]] double totalCharge(EndState state = EndState::A) const;
     [[nodiscard]] double totalMass() const;
-    [[nodiscard]] double sumOfSquaredCharges() const;
+    [[nodiscard]] double sumOfSquaredCharges(EndState state = EndState::A) const;
 };
 
 }  // namespace lockstep

@@ -5,6 +5,7 @@
 
 #include "kernels/device/launch.hpp"
 #include "kernels/model/force_scale.hpp"
+#include "kernels/pme/perturbed_source.hpp"
 
 namespace lockstep {
 namespace {
@@ -42,7 +43,7 @@ float chooseChargeScale(const System& system) {
     double largest = 1;
     for (const MoleculeType& molecule : system.topology.moleculeTypes) {
         for (const Atom& atom : molecule.atoms) {
-            largest = std::max(largest, std::abs(atom.charge));
+            largest = std::max({largest, std::abs(atom.charge), std::abs(atom.in(EndState::B).charge)});
         }
     }
     const double atomsPerPoint = std::max(1.0, 1.0 * system.atoms() / product(system.interactions.meshSize));
@@ -51,51 +52,66 @@ float chooseChargeScale(const System& system) {
 
 }  // namespace
 
+Mesh::Grid::Grid(const Stream& stream, const System& system) {
+    const Int3 size = system.interactions.meshSize;
+    charges = Buffer<std::int32_t>(stream, product(size));
+    values = Buffer<float>(stream, product(size));
+    spectrum = Buffer<Complex>(stream, product(Int3{size.x, size.y, size.z / 2 + 1}));
+    view = {.size = size,
+            .order = system.interactions.splineOrder,
+            .chargeScale = chooseChargeScale(system),
+            .forceScale = chooseForceScale(system),
+            .charges = charges.data(),
+            .values = values.data()};
+}
+
 Mesh::Mesh(const Stream& stream, const System& system)
-    : stream_(stream), coulombFactor_(system.interactions.coulombFactor) {
-    const Interactions& interactions = system.interactions;
-    const Int3 size = interactions.meshSize;
-
-    charges_ = Buffer<std::int32_t>(stream, product(size));
-    values_ = Buffer<float>(stream, product(size));
-    spectrum_ = Buffer<Complex>(stream, product(Int3{size.x, size.y, size.z / 2 + 1}));
-    moduli_ = Buffer(stream, splineModuli(interactions));
-    view_ = {.size = size,
-             .order = interactions.splineOrder,
-
-             .chargeScale = chooseChargeScale(system),
-             .forceScale = chooseForceScale(system),
-             .charges = charges_.data(),
-             .values = values_.data()};
-    solveMode_ = {.size = size,
-
-                  .damping = static_cast<float>(square(kPi / interactions.beta())),
-
+    : stream_(stream),
+      moduli_(stream, splineModuli(system.interactions)),
+      coulombFactor_(system.interactions.coulombFactor) {
+    solveMode_ = {.size = system.interactions.meshSize,
+                  .damping = static_cast<float>(square(kPi / system.interactions.beta())),
                   .moduli = moduli_.data(),
-                  .spectrum = spectrum_.data()};
-    fft_ = planFft(size, stream);
+                  .spectrum = grids_.emplace_back(stream, system).spectrum.data()};
+    if (system.topology.hasPerturbedCharges()) {
+        solveMode_.changeSpectrum = grids_.emplace_back(stream, system).spectrum.data();
+        solveMode_.lambda = static_cast<float>((*system.perturbation)[Lambda::Coulomb]);
+    }
+    fft_ = planFft(solveMode_.size, stream);
     setBox(system.box);
 }
 
 void Mesh::setBox(const Box& box) {
-    view_.reciprocal = solveMode_.reciprocal = box.vectors.inverse().scaledToFloat(1);
+    solveMode_.reciprocal = box.vectors.inverse().scaledToFloat(1);
     solveMode_.prefactor = static_cast<float>(coulombFactor_ / (kPi * box.volume()));
 }
 
-std::unique_ptr<MeshSource> Mesh::makeSource() const {
+std::unique_ptr<MeshSource> Mesh::makeSource(const Grid& grid) const {
     if constexpr (kWithCuda) {
         if (stream_.onDevice()) {
-            return makeMeshSourceOnGpu(view_, stream_);
+            return makeMeshSourceOnGpu(grid.view, stream_);
         }
     }
-    return makeMeshSourceOnCpu(view_);
+    return makeMeshSourceOnCpu(grid.view);
+}
+
+std::unique_ptr<MeshSource> Mesh::makeSource() const {
+    if (grids_.size() == 1) {
+        return makeSource(grids_[0]);
+    }
+    return std::make_unique<PerturbedSource>(stream_, makeSource(grids_[0]), makeSource(grids_[0]),
+                                             makeSource(grids_[1]));
 }
 
 void Mesh::solve(const StepContext& context) {
-    launch(stream_, product(view_.size), TakeCharges{view_, context});
-    fft_->forward(values_.data(), spectrum_.data());
-    launchSumming(stream_, static_cast<int>(spectrum_.size()), solveMode_, context.sums());
-    fft_->backward(spectrum_.data(), values_.data());
+    for (const Grid& grid : grids_) {
+        launch(stream_, product(grid.view.size), TakeCharges{grid.view, context});
+        fft_->forward(grid.values.data(), grid.spectrum.data());
+    }
+    launchSumming(stream_, static_cast<int>(grids_[0].spectrum.size()), solveMode_, context.sums());
+    for (const Grid& grid : grids_) {
+        fft_->backward(grid.spectrum.data(), grid.values.data());
+    }
 }
 
 }  // namespace lockstep

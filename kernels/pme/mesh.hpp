@@ -18,7 +18,7 @@ public:
 
     /// For work queued from now on.
     void setBox(const Box& box);
-    [[nodiscard]] const Triangle<float>& reciprocal() const { return view_.reciprocal; }
+    [[nodiscard]] const Triangle<float>& reciprocal() const { return solveMode_.reciprocal; }
 
     /// A set of atoms, such as one rank's, that spreads onto this mesh and gathers from it.
     [[nodiscard]] std::unique_ptr<MeshSource> makeSource() const;
@@ -27,12 +27,21 @@ public:
     void solve(const StepContext& context);
 
 private:
+    struct Grid {
+        Grid(const Stream& stream, const System& system);
+
+        Buffer<std::int32_t> charges;
+        Buffer<float> values;
+        Buffer<Complex> spectrum;
+        MeshView view;
+    };
+
+    [[nodiscard]] std::unique_ptr<MeshSource> makeSource(const Grid& grid) const;
+
     const Stream& stream_;
-    Buffer<std::int32_t> charges_;
-    Buffer<float> values_, moduli_;
-    Buffer<Complex> spectrum_;
+    std::vector<Grid> grids_;  ///< Of the charges and, if some are perturbed, of their changes.
+    Buffer<float> moduli_;
     double coulombFactor_;
-    MeshView view_;
     SolveMode solveMode_;
     std::unique_ptr<Fft> fft_;
 };

@@ -6,6 +6,7 @@
 #include "kernels/device/key_sort.hpp"
 #include "kernels/device/launch.cuh"
 #include "kernels/pme/mesh_work.hpp"
+#include "kernels/pme/perturbed_source.hpp"
 
 namespace lockstep {
 namespace {
@@ -209,6 +210,8 @@ std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stre
 }
 
 template void launchOnGpu(const Stream&, int, const TakeCharges&);
+template void launchOnGpu(const Stream&, int, const ListPerturbedCharge&);
+template void launchOnGpu(const Stream&, int, const ReturnPerturbedForce&);
 template void launchSummingOnGpu(const Stream&, int, const SolveMode&, EnergySums*);
 
 }  // namespace lockstep

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/tally.hpp"
@@ -15,6 +16,13 @@ namespace lockstep {
 struct MeshAtoms {
     std::span<Position> positions;
     std::span<FixedForce> forces;
+};
+
+/// The charge of a perturbed atom, whose position carries none.
+struct PerturbedCharge {
+    int slot = 0;
+    float mixed = 0;   ///< At the input's lambda.
+    float change = 0;  ///< From state A to state B.
 };
 
 struct MeshView {
@@ -52,8 +60,10 @@ class MeshSource {
 public:
     virtual ~MeshSource() = default;
 
-    /// The atoms from now on. No other call allocates.
+    /// The atoms from now on. Only these two calls allocate.
     virtual void setAtoms(MeshAtoms atoms) = 0;
+    /// A source of an input that has no such charges ignores this.
+    virtual void setPerturbedCharges(const std::vector<PerturbedCharge>& /*charges*/) {}
     /// Must come between `setAtoms` and `spread`, once the positions are there.
     virtual void regroup() = 0;
     virtual void spread() = 0;
@@ -85,6 +95,9 @@ struct TakeCharges {
 };
 
 /// Turns the transform of the charges into that of the potential. One item a mode.
+///
+/// The energy E is quadratic in the charges, so the mixture (1 - lambda) E(A) + lambda E(B) of two states is
+/// E(mixed charges) + lambda (1 - lambda) E(B - A). Only the perturbed atoms are on the second mesh.
 struct SolveMode {
     Int3 size;
     Triangle<float> reciprocal;
@@ -92,11 +105,16 @@ struct SolveMode {
     float prefactor;      ///< Coulomb's constant / (pi V)
     const float* moduli;  ///< The splines' squared moduli along x, then y, then z.
     Complex* spectrum;
+    Complex* changeSpectrum = nullptr;  ///< Of B - A; null without perturbed charges.
+    float lambda = 0;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int mode, Total& sums) const {
         if (mode == 0) {
             spectrum[0] = {};
+            if (changeSpectrum != nullptr) {
+                changeSpectrum[0] = {};
+            }
             return;
         }
         const int modesZ = size.z / 2 + 1;
@@ -109,11 +127,25 @@ struct SolveMode {
         const float influence = prefactor * std::exp(-damping * waveSquared) / (waveSquared * modulus);
         const Complex charge = spectrum[mode];
         spectrum[mode] = {charge.real * influence, charge.imaginary * influence};
+        const float changeWeight = lambda * (1 - lambda);
+        Complex change;
+        if (changeSpectrum != nullptr) {
+            change = changeSpectrum[mode];
+            changeSpectrum[mode] = {change.real * influence * changeWeight,
+                                    change.imaginary * influence * changeWeight};
+        }
 
         if constexpr (Total::kActive) {
             // Most modes also stand for their mirror image, which a real transform does not store.
             const float share = index.z == 0 || 2 * index.z == size.z ? 0.5F : 1;
-            const float energy = share * influence * (square(charge.real) + square(charge.imaginary));
+            const auto overlap = [](Complex a, Complex b) {
+                return a.real * b.real + a.imaginary * b.imaginary;
+            };
+            const float energy =
+                share * influence * (overlap(charge, charge) + changeWeight * overlap(change, change));
+            sums.addSlope(Lambda::Coulomb,
+                          share * influence *
+                              (2 * overlap(charge, change) + (1 - 2 * lambda) * overlap(change, change)));
             SymmetricTensor virial{{1, 1, 1, 0, 0, 0}};
             virial.addOuter(wave, wave * (-2 * (damping + 1 / waveSquared)));
             sums.addEnergy(EnergyTerm::CoulombReciprocal, energy);

@@ -41,7 +41,8 @@ Atom readAtom(Decoder& in, int atomTypes, int residues, Census& census) {
     atom.type = in.uint16();
     const int typeB = in.uint16();
     in.require(atom.type < atomTypes && typeB < atomTypes, "an atom has an unknown type");
-    if (chargeB != atom.charge || typeB != atom.type) {
+    // As in GROMACS, a change of mass alone also gives an atom's pairs a soft core.
+    if (chargeB != atom.charge || typeB != atom.type || atom.massSlope != 0) {
         atom.stateB = {chargeB, typeB};
     }
     const auto particle =
