@@ -61,7 +61,7 @@ OutputPlan nameFiles(const Job& job) {
 
 void requireWritableOutputs(const Job& job, const OutputPlan& plan) {
     const OutputOptions& output = job.options.output;
-    std::vector<fs::path> paths;
+    std::vector paths{output.checkpoint};
     for (const auto& [kind, file] : plan.growing) {
         paths.push_back(file.path);
     }
@@ -70,7 +70,6 @@ void requireWritableOutputs(const Job& job, const OutputPlan& plan) {
             paths.push_back(*path);
         }
     }
-    paths.push_back(output.checkpoint);
     requireWritable(paths, job.options.input.tpr);
 }
 
