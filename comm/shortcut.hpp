@@ -20,6 +20,8 @@ public:
     /// Holds the receiver's stream back until the message of an offer that was taken is there.
     void awaitMessage(const Stream& stream) const { stream.wait(messageStored_); }
 
+    /// Whether the receiver has started the sender's next message.
+    [[nodiscard]] bool isOffered() const { return offered_ > tried_; }
     /// The sender's start of each message. Returns false if it is not on offer yet.
     [[nodiscard]] bool tryToStore(ConstBytes message, const Stream& stream);
 

@@ -8,7 +8,7 @@ void MeshRank::step(const StepWork& work) {
     if (work.searches) {
         repartition();
     }
-    server_.start(work, {tally_.data(), static_cast<std::uint32_t>(work.step), work.computesEnergy});
+    server_.start(work, clock_.contextAt(work.step, stream_.side(), tally_.data(), work.computesEnergy));
     server_.passOn();
     server_.computeOnHost();
     server_.finish();
@@ -29,6 +29,7 @@ MeshRank::MeshRank(const System& system, const RunPlan& plan, const Peers& peers
     : peers_(peers),
       bondedTerms_(system.topology.bondedTermCount()),
       stream_(plan.linkSide(peers.world.rank()), Priority::Urgent),
+      clock_(stream_),
       tally_(stream_, 1),
       server_(system, plan, peers, stream_, timers) {}
 

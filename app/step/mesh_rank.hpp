@@ -15,6 +15,7 @@ public:
     /// The particle ranks' start needs nothing of this one.
     static void start() {}
     void step(const StepWork& work);
+    [[nodiscard]] StepClock& clock() { return clock_; }
     void setBox(const Box& box) { server_.setBox(box); }
     /// Returns and resets what the steps so far have tallied.
     Tally takeTally();
@@ -28,6 +29,7 @@ private:
     const Peers& peers_;
     std::int64_t bondedTerms_;
     Stream stream_;
+    StepClock clock_;
     Buffer<Tally> tally_;
     MeshServer server_;
 };

@@ -29,6 +29,8 @@ public:
     /// Queues one step. Collective.
     void step(const StepWork& work);
 
+    [[nodiscard]] StepClock& clock() { return atoms_.clock(); }
+
     /// Follows a barostat, which scales the positions with the box.
     void setBox(const Box& box);
     void scaleVelocities(Double3 factors) { coupling_.scaleVelocities(factors); }

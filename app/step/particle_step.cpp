@@ -139,9 +139,11 @@ void ParticleRank::collectForces(Region region) {
 void ParticleRank::integrate(const StepWork& work) {
     {
         const auto timer = timers_.time(Phase::Update, updateStream());
-        const Friction friction{work.rescalesVelocities ? coupling_.applyThermostat(work.step) : nullptr,
-                                work.driftsBox ? drag_ : Float3{}};
-        leapfrog_.step(atoms_.context(placement_.update, work.step, work.computesEnergy), friction);
+        const StepContext context = atoms_.context(placement_.update, work.step, work.computesEnergy);
+        const Friction friction{
+            work.rescalesVelocities ? coupling_.applyThermostat(work.step, context) : nullptr,
+            work.driftsBox ? drag_ : Float3{}};
+        leapfrog_.step(context, friction);
     }
     if (work.measuresKineticEnergy) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());

@@ -31,7 +31,8 @@ bool PhaseTimers::isTraced() const {
     return tracing_ && stepsSinceReset_ <= kTracedSteps;
 }
 
-void PhaseTimers::startStep(std::int64_t step) {
+void PhaseTimers::startStep(std::int64_t step, bool timed) {
+    timed_ = timed;
     step_ = step;
     ++stepsSinceReset_;
 }
@@ -44,8 +45,10 @@ void PhaseTimers::begin(Phase phase, const Stream& stream) {
     progress.range = gpu::beginRange(labelOf(phase).name);
     if (std::exchange(progress.lastStep, stepsSinceReset_) != stepsSinceReset_) {
         ++progress.steps;
-        const bool due = !stream.onDevice() || labelOf(phase).rare || isTraced() ||
-                         progress.steps <= kFirstSteps || progress.steps % kPeriod == 0;
+        const bool sampled =
+            progress.steps <= kFirstSteps || progress.steps - progress.stepsSampled >= kPeriod;
+        const bool due =
+            !recording_ && (!stream.onDevice() || labelOf(phase).rare || isTraced() || (timed_ && sampled));
         progress.weight = due ? progress.steps - std::exchange(progress.stepsSampled, progress.steps) : 0;
     }
     if (progress.weight == 0) {
@@ -77,6 +80,29 @@ void PhaseTimers::addMessage(Phase phase, int peer, std::size_t bytes) {
     times_[static_cast<int>(phase)].bytesSent += static_cast<std::int64_t>(bytes);
     if (Sample* sample = progress_[static_cast<int>(phase)].open; sample != nullptr && isTraced()) {
         sample->messages.emplace_back(peer, bytes);
+    }
+}
+
+PhaseCounts PhaseTimers::countDuring(const std::function<void()>& queue) {
+    const PhaseTimes times = times_;
+    const std::array<Progress, kPhases> progress = progress_;
+    recording_ = true;
+    queue();
+    recording_ = false;
+    PhaseCounts counts;
+    for (int phase = 0; phase < kPhases; ++phase) {
+        counts.times[phase] = {times_[phase].side, times_[phase].calls - times[phase].calls,
+                               times_[phase].bytesSent - times[phase].bytesSent};
+        counts.steps[phase] = progress_[phase].steps - progress[phase].steps;
+    }
+    return counts;
+}
+
+void PhaseTimers::repeat(const PhaseCounts& counts) {
+    for (int phase = 0; phase < kPhases; ++phase) {
+        times_[phase].calls += counts.times[phase].calls;
+        times_[phase].bytesSent += counts.times[phase].bytesSent;
+        progress_[phase].steps += counts.steps[phase];
     }
 }
 

@@ -1,12 +1,19 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <list>
 #include <vector>
 
 #include "app/step/phases.hpp"
 
 namespace lockstep {
+
+/// What some steps add to the counts of each phase.
+struct PhaseCounts {
+    PhaseTimes times{};  ///< Without seconds.
+    std::array<std::int64_t, kPhases> steps{};
+};
 
 /// Times phases with events in their own streams, and marks them as NVTX ranges. Events cost GPU time, so a
 /// phase that runs every step on the GPU is sampled, each sample standing for the steps since the last.
@@ -28,7 +35,8 @@ public:
     /// With `tracing`, every call is timed and kept, for the first steps after the last reset.
     explicit PhaseTimers(bool tracing = false) : tracing_(tracing) {}
 
-    void startStep(std::int64_t step);
+    /// Unless `timed`, only rare phases are.
+    void startStep(std::int64_t step, bool timed);
     [[nodiscard]] Scope time(Phase phase, const Stream& stream) { return {*this, phase, stream}; }
 
     /// For a phase that does not fit a scope. Different phases may overlap.
@@ -36,6 +44,10 @@ public:
     void end(Phase phase);
     /// Counts a message of a phase that has begun.
     void addMessage(Phase phase, int peer, std::size_t bytes);
+
+    /// Counts the phases of `queue`, and times none. For work that is recorded, and then `repeat`ed.
+    PhaseCounts countDuring(const std::function<void()>& queue);
+    void repeat(const PhaseCounts& counts);
 
     /// Waits for the samples so far and adds them up. No phase may be open.
     void collect();
@@ -69,6 +81,7 @@ private:
     void addToTrace();
 
     bool tracing_;
+    bool timed_ = true, recording_ = false;
     std::int64_t step_ = 0, stepsSinceReset_ = 0;
     PhaseTimes times_;
     std::array<Progress, kPhases> progress_;

@@ -9,6 +9,13 @@
 
 namespace lockstep {
 
+/// How steps are queued from recordings.
+enum class Replay {
+    Never,
+    Steps,     ///< One at a time, where each search or change of the box outdates the recordings.
+    Stretches  ///< All from one review to the next.
+};
+
 /// The decisions that hold for a whole run, the same on every rank.
 struct RunPlan {
     RankLayout ranks;
@@ -17,6 +24,7 @@ struct RunPlan {
     Schedule schedule;
     bool overlap = true;  ///< Of interior work with the halo.
     bool traces = false;
+    bool usesGraphs = true;          ///< Where `replayOf` finds that they can be had.
     std::vector<std::string> notes;  ///< For the user, on what was decided and why.
 
     /// The placement as a particle rank sees it: the forces of a mesh elsewhere arrive beside the update.

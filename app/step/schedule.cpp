@@ -58,4 +58,13 @@ StepWork Schedule::workAt(std::int64_t step) const {
     return work;
 }
 
+std::vector<StepWork> Schedule::stretchFrom(std::int64_t step) const {
+    constexpr std::size_t kMostSteps = 4096;
+    std::vector<StepWork> steps{workAt(step)};
+    while (!steps.back().isReviewed && !steps.back().driftsBox && steps.size() < kMostSteps) {
+        steps.push_back(workAt(++step));
+    }
+    return steps;
+}
+
 }  // namespace lockstep

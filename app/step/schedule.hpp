@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "kernels/model/system.hpp"
 #include "kernels/pairlist/list_plan.hpp"
@@ -56,6 +57,8 @@ struct Schedule {
 
     [[nodiscard]] bool searchesAt(std::int64_t step) const;
     [[nodiscard]] StepWork workAt(std::int64_t step) const;
+    /// The steps from `step` to the next after which the host has work to do, and at most a few thousand.
+    [[nodiscard]] std::vector<StepWork> stretchFrom(std::int64_t step) const;
 };
 
 }  // namespace lockstep

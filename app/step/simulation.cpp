@@ -8,6 +8,7 @@
 #include "app/step/faults.hpp"
 #include "app/step/mesh_rank.hpp"
 #include "app/step/particle_rank.hpp"
+#include "app/step/step_player.hpp"
 
 namespace lockstep {
 namespace {
@@ -41,7 +42,8 @@ void requireRoom(const Box& box, double cutoff, const ListPlan& lists, std::int6
 template <class Rank>
 class Runner {
 public:
-    Runner(const System& system, const RunPlan& plan, const Peers& peers, const RunControl& control)
+    Runner(const System& system, const RunPlan& plan, const Peers& peers, const RunControl& control,
+           Replay replay)
         : system_(system),
           control_(control),
           world_(peers.world),
@@ -54,21 +56,21 @@ public:
                   : Barostat(system.dynamics, system.box,
                              {.edgeVelocities = system.dynamics.barostat.edgeVelocities})) {
         world_.together([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
+        player_.emplace(replay, world_, rank_->clock(), timers_,
+                        [this](const StepWork& work) { rank_->step(work); });
     }
 
     RunResult run() {
         start();
-        for (std::int64_t step = schedule_.firstStep; step <= schedule_.lastStep.value_or(step); ++step) {
+        std::int64_t step = schedule_.firstStep;
+        while (step <= schedule_.lastStep.value_or(step)) {
             heedRequests(step);
-            const StepWork work = schedule_.workAt(step);
-            prepare(work);
-            rank_->step(work);
-            ++result_.timedSteps;
-            if (work.isReviewed) {
-                review(work);
-            } else {
-                moveBox(work, {});
-            }
+            const std::vector<StepWork> steps = schedule_.stretchFrom(step);
+            prepare(steps.front());
+            player_->play(steps);
+            result_.timedSteps += std::ssize(steps);
+            step += std::ssize(steps);
+            steps.back().isReviewed ? review(steps.back()) : moveBox(steps.back(), {});
         }
         return finish();
     }
@@ -108,7 +110,7 @@ private:
             result_.timedSteps = 0;
             start_ = Clock::now();
         }
-        timers_.startStep(work.step);
+
         if constexpr (kHasAtoms) {
             if (work.driftsBox) {
                 rank_->setDrag(barostat_.strain());
@@ -165,6 +167,7 @@ private:
         }
         requireRoom(barostat_.box(), system_.interactions.cutoff, schedule_.lists, work.step);
         rank_->setBox(barostat_.box());
+        player_->outdateRecordings();
     }
 
     void report(const StepWork& work) {
@@ -222,6 +225,7 @@ private:
     EnergyBook book_;
     Barostat barostat_;
     std::unique_ptr<Rank> rank_;
+    std::optional<StepPlayer> player_;
 
     Clock::time_point start_;
     DriftMeter drift_;
@@ -241,12 +245,30 @@ std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const 
     return bytes / timedSteps;
 }
 
+Replay replayOf(const System& system, const RunPlan& plan, const Communicator& world,
+                const LinkTransports& transports) {
+    // Only between threads are messages ordered by events alone, which a recording can hold.
+    const auto isRecordable = [&](const std::optional<TransportSpec>& link) {
+        return !link || (world.ranksAreThreads() && link->kind != TransportKind::Staged &&
+                         link->fallback != TransportKind::Staged);
+    };
+    const bool fieldChanges =
+        std::ranges::any_of(system.interactions.electricField, [](const ElectricField& field) {
+            return field.amplitude != 0 && (field.frequency != 0 || field.width > 0);
+        });
+    if (!plan.usesGraphs || plan.traces || plan.placement.uses(Side::Host) || fieldChanges ||
+        !isRecordable(transports.halo) || !isRecordable(transports.mesh)) {
+        return Replay::Never;
+    }
+    return world.size() == 1 && plan.schedule.intervals.barostat == 0 ? Replay::Stretches : Replay::Steps;
+}
+
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
                    const LinkTransports& transports, const RunControl& control) {
     const bool isMeshRank = plan.ranks.isMeshRank(world.rank());
     const Peers peers(world, isMeshRank, transports);
-    return isMeshRank ? Runner<MeshRank>(system, plan, peers, control).run()
-                      : Runner<ParticleRank>(system, plan, peers, control).run();
+    const Replay replay = replayOf(system, plan, world, transports);
+return isMeshRank ? Runner<MeshRank>(system, plan, peers, control, replay).run() : Runner<ParticleRank>(system, plan, peers, control, replay).run();
 }
 
 }  // namespace lockstep

@@ -50,6 +50,9 @@ struct RunResult {
     [[nodiscard]] double msPerStep() const { return 1e3 * wallSeconds / static_cast<double>(timedSteps); }
 };
 
+Replay replayOf(const System& system, const RunPlan& plan, const Communicator& world,
+                const LinkTransports& transports);
+
 /// Runs the plan to its end, or until `control` stops it. Collective.
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
                    const LinkTransports& transports, const RunControl& control);

@@ -67,7 +67,8 @@ AtomData::AtomData(const System& system, const Grouping& grouping, const Placeme
                     system.topology.hasOutsideTermsOn(grouping.shapes[grouping.solventShape].moleculeType)),
       hostStream_(Side::Host),
       interiorStream_(placement.uses(Side::Device) ? Side::Device : Side::Host),
-      boundaryStream_(interiorStream_.side(), Priority::Urgent) {
+      boundaryStream_(interiorStream_.side(), Priority::Urgent),
+      clock_(stream(placement.update, Region::Interior)) {
     shapes_.onBothSides = places_.onBothSides = identities_.onBothSides = unitAnchors_.onBothSides =
         positions_.onBothSides = tallies_.onBothSides = placement.spansBothSides();
     interiorForces_.onBothSides = placement.pairs == otherSide();
@@ -99,7 +100,7 @@ const Stream& AtomData::stream(Side side, Region region) const {
 }
 
 StepContext AtomData::context(Side side, std::int64_t step, bool wantsEnergy) const {
-    return {tallies_.on(side), static_cast<std::uint32_t>(step), wantsEnergy};
+    return clock_.contextAt(step, side, tallies_.on(side), wantsEnergy);
 }
 
 void AtomData::setLayout(const Layout& layout) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/device/buffer.hpp"
+#include "kernels/device/step_clock.hpp"
 
 namespace lockstep {
 
@@ -38,6 +38,8 @@ public:
     /// Stays current across repartitions.
     [[nodiscard]] const AtomView& view(Side side) const { return views_[static_cast<int>(side)]; }
     [[nodiscard]] StepContext context(Side side, std::int64_t step, bool wantsEnergy) const;
+    /// On the update's stream.
+    [[nodiscard]] StepClock& clock() { return clock_; }
 
     /// Makes room for `layout`, keeping what the arrays hold. The streams must be idle.
     void setLayout(const Layout& layout);
@@ -87,6 +89,7 @@ private:
     bool overlap_;
     bool bondsSolvent_;
     Stream hostStream_, interiorStream_, boundaryStream_;
+    StepClock clock_;
     std::array<Event, 2> homePositionsReady_;
     Event haloPositionsCopied_;
     std::array<AtomView, 2> views_;

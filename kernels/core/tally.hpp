@@ -159,12 +159,19 @@ struct Tally {
 /// What a kernel needs to know about the step it belongs to.
 struct StepContext {
     Tally* tally = nullptr;  ///< On the kernel's own side.
-    std::uint32_t step = 0;  ///< The low bits of the step number, to date a fault.
+    std::int64_t sinceOrigin = 0;
     bool wantsEnergy = false;
+    const std::int64_t* origin = nullptr;  ///< The step that is counted from; null is 0.
+
+    [[nodiscard]] LOCKSTEP_HD std::int64_t step() const {
+        return sinceOrigin + (origin != nullptr ? *origin : 0);
+    }
 
     /// Where energies go, or null on a step that needs none.
     [[nodiscard]] EnergySums* sums() const { return wantsEnergy ? &tally->sums : nullptr; }
-    LOCKSTEP_HD void report(FaultKind kind, int slot) const { tally->fault.report(step, kind, slot); }
+    LOCKSTEP_HD void report(FaultKind kind, int slot) const {
+        tally->fault.report(static_cast<std::uint32_t>(step()), kind, slot);
+    }
 };
 
 }  // namespace lockstep

@@ -89,9 +89,9 @@ void Coupling::measureBefore(std::int64_t step) {
     pool(kineticBefore(step), couplingGroups());
 }
 
-const VelocityScale* Coupling::applyThermostat(std::int64_t step) {
+const VelocityScale* Coupling::applyThermostat(std::int64_t step, const StepContext& context) {
     launch(stream_, couplingGroups(),
-           ApplyThermostat{thermostat_, seed_, step, baths_.data(), kineticBefore(step), states_.data(),
+           ApplyThermostat{thermostat_, seed_, context, baths_.data(), kineticBefore(step), states_.data(),
                            scales_.data()});
     return scales_.data();
 }

@@ -29,7 +29,7 @@ public:
     void measureBefore(std::int64_t step);
 
     /// Queues the thermostat and returns where it leaves each group's scale. Needs `measureBefore(step)`.
-    const VelocityScale* applyThermostat(std::int64_t step);
+    const VelocityScale* applyThermostat(std::int64_t step, const StepContext& context);
 
     void removeMomentum();
     void scaleVelocities(Double3 factors);

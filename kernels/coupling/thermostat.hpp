@@ -47,7 +47,8 @@ struct Bath {
 /// One item a coupling group.
 struct ApplyThermostat {
     ThermostatKind kind;
-    std::int64_t seed, step;
+    std::int64_t seed;
+    StepContext context;
     const Bath* baths;
     const KineticSum* kinetic;
     BathState* states;
@@ -60,9 +61,10 @@ struct ApplyThermostat {
         if (bath.coupled && kind == ThermostatKind::NoseHoover) {
             scales[group] = bath.advanceFriction(energy, states[group]);
         } else if (bath.coupled && energy > 0) {
-            const auto factor = static_cast<float>(
-                kind == ThermostatKind::Berendsen ? bath.weakRescaling(energy)
-                                                  : bath.drawRescaling(energy, Random(seed, step, group)));
+            const auto factor =
+                static_cast<float>(kind == ThermostatKind::Berendsen
+                                       ? bath.weakRescaling(energy)
+                                       : bath.drawRescaling(energy, Random(seed, context.step(), group)));
             scales[group].old = factor;
             states[group].energyAdded += (square(static_cast<double>(factor)) - 1) * energy;
         }

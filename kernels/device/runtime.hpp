@@ -1,5 +1,5 @@
 // The few calls of the CUDA runtime that Lockstep makes. runtime_cuda.cpp implements them; in a build without
-// CUDA, runtime_absent.cpp reports that there is no GPU. Other code uses Buffer, Stream and Event.
+// CUDA, runtime_absent.cpp reports that there is no GPU. Other code uses Buffer, Stream, Event and Graph.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +8,13 @@
 
 struct CUstream_st;
 struct CUevent_st;
+struct CUgraphExec_st;
 
 namespace lockstep::gpu {
 
 using StreamHandle = CUstream_st*;
 using EventHandle = CUevent_st*;
+using GraphHandle = CUgraphExec_st*;
 
 struct Description {
     std::string name;
@@ -34,6 +36,8 @@ void* allocateDevice(std::size_t bytes);
 void* allocatePinned(std::size_t bytes);
 void freeDevice(void* memory) noexcept;
 void freePinned(void* memory) noexcept;
+/// How often the calling thread has allocated device memory.
+std::int64_t allocations();
 
 StreamHandle createStream(bool urgent);
 void destroyStream(StreamHandle stream) noexcept;
@@ -48,6 +52,14 @@ void record(EventHandle event, StreamHandle stream);
 bool hasHappened(EventHandle event);
 void synchronize(EventHandle event);
 double secondsBetween(EventHandle first, EventHandle second);
+
+void beginRecording(StreamHandle stream);
+bool isRecording(StreamHandle stream);
+/// Takes over `earlier`, which may be null, and updates it if the recording has the same shape.
+GraphHandle endRecording(StreamHandle stream, GraphHandle earlier);
+void abandonRecording(StreamHandle stream) noexcept;
+void launch(GraphHandle graph, StreamHandle stream);
+void destroyGraph(GraphHandle graph) noexcept;
 
 /// NVTX ranges, which need not nest.
 std::uint64_t beginRange(const char* name);

@@ -22,6 +22,7 @@ void* allocateDevice(std::size_t /*bytes*/) { refuse(); }
 void* allocatePinned(std::size_t /*bytes*/) { refuse(); }
 void freeDevice(void* /*memory*/) noexcept {}
 void freePinned(void* /*memory*/) noexcept {}
+std::int64_t allocations() { return 0; }
 
 StreamHandle createStream(bool /*urgent*/) { refuse(); }
 void destroyStream(StreamHandle /*stream*/) noexcept {}
@@ -36,6 +37,13 @@ void record(EventHandle /*event*/, StreamHandle /*stream*/) { refuse(); }
 bool hasHappened(EventHandle /*event*/) { refuse(); }
 void synchronize(EventHandle /*event*/) { refuse(); }
 double secondsBetween(EventHandle /*first*/, EventHandle /*second*/) { refuse(); }
+
+void beginRecording(StreamHandle /*stream*/) { refuse(); }
+bool isRecording(StreamHandle /*stream*/) { refuse(); }
+GraphHandle endRecording(StreamHandle /*stream*/, GraphHandle /*earlier*/) { refuse(); }
+void abandonRecording(StreamHandle /*stream*/) noexcept {}
+void launch(GraphHandle /*graph*/, StreamHandle /*stream*/) { refuse(); }
+void destroyGraph(GraphHandle /*graph*/) noexcept {}
 
 std::uint64_t beginRange(const char* /*name*/) { return 0; }
 void endRange(std::uint64_t /*range*/) {}

@@ -8,6 +8,8 @@
 namespace lockstep::gpu {
 namespace {
 
+thread_local std::int64_t allocationCount = 0;
+
 void check(cudaError_t status, const char* action) {
     if (status == cudaSuccess) {
         return;
@@ -65,7 +67,12 @@ void checkLaunch() {
 void* allocateDevice(std::size_t bytes) {
     void* memory = nullptr;
     check(cudaMalloc(&memory, bytes), "allocate memory");
+    ++allocationCount;
     return memory;
+}
+
+std::int64_t allocations() {
+    return allocationCount;
 }
 
 void* allocatePinned(std::size_t bytes) {
@@ -144,6 +151,51 @@ double secondsBetween(EventHandle first, EventHandle second) {
     float milliseconds = 0;
     check(cudaEventElapsedTime(&milliseconds, first, second), "time a phase");
     return milliseconds * 1e-3;
+}
+
+void beginRecording(StreamHandle stream) {
+    // Only this mode lets other threads add to the recording.
+    check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "start a graph");
+}
+
+bool isRecording(StreamHandle stream) {
+    cudaStreamCaptureStatus status{};
+    check(cudaStreamIsCapturing(stream, &status), "describe a stream");
+    return status != cudaStreamCaptureStatusNone;
+}
+
+GraphHandle endRecording(StreamHandle stream, GraphHandle earlier) {
+    cudaGraph_t recording = nullptr;
+    cudaError_t status = cudaStreamEndCapture(stream, &recording);
+    GraphHandle graph = earlier;
+    cudaGraphExecUpdateResultInfo outcome{};
+    if (status == cudaSuccess &&
+        (graph == nullptr || cudaGraphExecUpdate(graph, recording, &outcome) != cudaSuccess)) {
+        if (earlier != nullptr) {
+            destroyGraph(earlier);
+            cudaGetLastError();
+        }
+        status = cudaGraphInstantiateWithFlags(&graph, recording, cudaGraphInstantiateFlagUseNodePriority);
+    }
+    cudaGraphDestroy(recording);
+    check(status, "make a graph");
+    return graph;
+}
+
+void abandonRecording(StreamHandle stream) noexcept {
+    cudaGraph_t recording = nullptr;
+    if (cudaStreamEndCapture(stream, &recording) == cudaSuccess) {
+        cudaGraphDestroy(recording);
+    }
+    cudaGetLastError();
+}
+
+void launch(GraphHandle graph, StreamHandle stream) {
+    check(cudaGraphLaunch(graph, stream), "launch a graph");
+}
+
+void destroyGraph(GraphHandle graph) noexcept {
+    cudaGraphExecDestroy(graph);
 }
 
 std::uint64_t beginRange(const char* name) {

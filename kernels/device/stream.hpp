@@ -25,6 +25,9 @@ public:
     [[nodiscard]] bool onDevice() const { return side() == Side::Device; }
     [[nodiscard]] gpu::StreamHandle handle() const { return handle_.get(); }
 
+    /// Whether work goes into a `Graph` for now.
+    [[nodiscard]] bool isRecording() const { return onDevice() && gpu::isRecording(handle()); }
+
     /// Holds later work back until `event` has happened. A host stream blocks the caller.
     void wait(const Event& event) const;
     void synchronize() const;

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "kernels/device/stream.hpp"
+
+namespace lockstep {
+
+/// GPU work that is recorded once and queued again and again with one call: a CUDA graph. A recording holds
+/// each kernel's arguments by value.
+class Graph {
+public:
+    /// Records, and does not run, what `queue` puts on `stream` and on the streams that wait for it, in any
+    /// thread. `stream` must in the end wait for all of those. Nothing may be allocated or synchronised
+    /// meanwhile. Recording the same work again with other arguments costs little.
+    void record(const Stream& stream, const std::function<void()>& queue);
+
+    void launch(const Stream& stream) const { gpu::launch(handle_.get(), stream.handle()); }
+
+private:
+    std::unique_ptr<CUgraphExec_st, void (*)(gpu::GraphHandle)> handle_{nullptr, gpu::destroyGraph};
+};
+
+}  // namespace lockstep
