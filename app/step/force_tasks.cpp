@@ -15,6 +15,7 @@ PairTask::PairTask(const AtomData& atoms, Region region, const System& system, c
 void PairTask::findWork(const StepContext& context, Share& share, PhaseTimers& timers) {
     const auto timer =
         timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
+    nonbonded_.findWork();
     share.listEntries += list_.search(context);
     if (perturbed_) {
         perturbed_->findAtoms();

@@ -22,11 +22,16 @@ bool hasLennardJones(const Topology& topology, const Atom& atom) {
     return false;
 }
 
-/// Whether the pair kernel needs no look-up for this molecule, as one group around `anchor`.
-bool hasSimplePairs(const Topology& topology, const MoleculeType& molecule, int anchor) {
+bool hasOuterLennardJones(const Topology& topology, const MoleculeType& molecule, int anchor) {
+    return std::ranges::any_of(molecule.atoms, [&](const Atom& atom) {
+        return &atom != &molecule.atoms[anchor] && hasLennardJones(topology, atom);
+    });
+}
+
+/// Whether the pair kernel needs no look-up for this molecule, as one group.
+bool hasSimplePairs(const MoleculeType& molecule) {
     for (int atom = 0; atom < molecule.size(); ++atom) {
-        if (molecule.atoms[atom].stateB || std::ssize(molecule.exclusions[atom]) + 1 != molecule.size() ||
-            (atom != anchor && hasLennardJones(topology, molecule.atoms[atom]))) {
+        if (molecule.atoms[atom].stateB || std::ssize(molecule.exclusions[atom]) + 1 != molecule.size()) {
             return false;
         }
     }
@@ -44,7 +49,7 @@ std::optional<Triplet> asFourSiteWater(const Topology& topology, const MoleculeT
     const auto [oxygen, first, second] = water.atoms;
     if (site.kind != SiteKind::InPlane || parentsOf(site) != water.atoms ||
         molecule.atoms[oxygen].charge != 0 || molecule.atoms[site.atoms[0]].charge == 0 ||
-        !hasSimplePairs(topology, molecule, oxygen)) {
+        !hasSimplePairs(molecule) || hasOuterLennardJones(topology, molecule, oxygen)) {
         return std::nullopt;
     }
     return Triplet{{oxygen, first, second, site.atoms[0]},
@@ -95,7 +100,7 @@ bool canBeSolvent(const Topology& topology, const Grouping& grouping, int type) 
     const Cluster cluster = findClusters(molecule).front();
     const bool isRigid = std::ssize(cluster.atoms) == molecule.size() &&
                          cluster.kind != ClusterKind::Coupled && cluster.atoms[0] == anchor;
-    return (isRigid || grouping.groupSize == kMaxGroupSize) && hasSimplePairs(topology, molecule, anchor);
+    return (isRigid || grouping.groupSize == kMaxGroupSize) && hasSimplePairs(molecule);
 }
 
 /// What keeps a molecule from being shared among ranks, if anything does.
@@ -148,6 +153,8 @@ Grouping groupAtoms(const Topology& topology) {
         if (counts[type] > grouping.solventGroups && canBeSolvent(topology, grouping, type)) {
             grouping.solventShape = grouping.molecules[type].firstShape;
             grouping.solventGroups = counts[type];
+            grouping.solventHasOuterLennardJones = hasOuterLennardJones(
+                topology, topology.moleculeTypes[type], grouping.shapes[grouping.solventShape].atoms[0]);
         }
     }
     topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {

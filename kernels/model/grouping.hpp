@@ -44,11 +44,11 @@ struct Grouping {
     std::vector<GroupIdentity> groups;      ///< In topology order.
     std::vector<int> atomOfSlot;            ///< The global atom, or `kBlank`, for slots in topology order.
 
-    /// The *solvent* is the commonest molecule that is one rigid, unperturbed group with a Lennard-Jones term
-    /// on its anchor alone, such as water or argon. Kernels have fast paths for it; all else is *solute*. -1
-    /// if there is none.
+    /// The *solvent* is the commonest molecule that is one rigid, unperturbed group, such as water or argon.
+    /// Kernels have fast paths for it; all else is *solute*. -1 if there is none.
     int solventShape = -1;
     int solventGroups = 0;
+    bool solventHasOuterLennardJones = false;  ///< On other members than its anchor, as in CHARMM.
 
     /// A bound on the distance from an anchor to the rest of its group, in nm.
     double reach = 0;

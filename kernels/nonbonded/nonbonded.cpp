@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/device/launch.hpp"
 #include "kernels/pairlist/exclusions.hpp"
 
 namespace lockstep {
@@ -26,10 +27,16 @@ PairPotential potentialOf(const Interactions& interactions) {
     potential.lennardJonesEndSquared = static_cast<float>(square(interactions.lennardJonesEnd()));
     potential.dispersion = PowerModifier<6, float>(interactions);
     potential.repulsion = PowerModifier<12, float>(interactions);
-    if (interactions.lennardJonesSwitch != Switch::None || interactions.lennardJonesCutoff) {
-        potential.ewald.forceDegree = kLongDegree;
-    }
     return potential;
+}
+
+LennardJonesForm lennardJonesFormOf(const Interactions& interactions, const Grouping& grouping) {
+    if (interactions.lennardJonesSwitch == Switch::Potential || interactions.lennardJonesCutoff) {
+        return LennardJonesForm::Any;
+    }
+    const bool plain =
+        interactions.lennardJonesSwitch == Switch::None && !grouping.solventHasOuterLennardJones;
+    return plain ? LennardJonesForm::Plain : LennardJonesForm::ForceSwitched;
 }
 
 /// The topology's table with one more type, the last, for blanks and perturbed atoms.
@@ -71,25 +78,38 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
     const double chargeFactor = system.interactions.coulombFactor * atoms.forceScale;
     shapes_ = Buffer(stream, shapes);
     table_ = Buffer(stream, table);
+    const PairPotential potential = potentialOf(system.interactions);
     inputs_ = {.region = region,
-
-               .potential = potentialOf(system.interactions),
+               .form = {potential.ewald.forceDegree, lennardJonesFormOf(system.interactions, grouping)},
+               .potential = potential,
                .chargeFactor = static_cast<float>(chargeFactor),
-               .shapes = shapes_.data(),
+
                .table = table_.data(),
                .types = topology.atomTypes + 1};
 
     if (const int solvent = grouping.solventShape; solvent >= 0) {
         inputs_.solventShape = shapes[solvent];
-        inputs_.solventCoefficients = table[shapes[solvent].types[0] * (inputs_.types + 1)];
+        const auto typeOf = [&](int member) {
+            return member < kWaterSite ? shapes[solvent].types[member] : topology.atomTypes;
+        };
         for (int a = 0; a < grouping.groupSize; ++a) {
             for (int b = 0; b < grouping.groupSize; ++b) {
-                inputs_.solventChargeProducts[a][b] =
-                    static_cast<float>(chargeFactor * grouping.atomOf(topology, solvent, a)->charge *
-                                       grouping.atomOf(topology, solvent, b)->charge);
+                const PairCoefficients coefficients = table[typeOf(a) * inputs_.types + typeOf(b)];
+                const double product = grouping.atomOf(topology, solvent, a)->charge *
+                                       grouping.atomOf(topology, solvent, b)->charge;
+                inputs_.solventPairs[a][b] = {coefficients, potential.switchOf(coefficients),
+                                              static_cast<float>(chargeFactor * product)};
             }
         }
     }
+}
+
+void Nonbonded::findWork() {
+    const int groups = atoms_.layout.endOfSolute - atoms_.layout.firstSolute;
+    placedShapes_.reserve(stream_, groups);
+    inputs_.shapes = placedShapes_.data();
+    launch(stream_, groups,
+           PlaceShapes{atoms_.identities + atoms_.layout.firstSolute, shapes_.data(), placedShapes_.data()});
 }
 
 void Nonbonded::compute(const Rows& rows, const StepContext& context) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/device/buffer.hpp"
-#include "kernels/nonbonded/row_sum.hpp"
+#include "kernels/nonbonded/pair_inputs.hpp"
 
 namespace lockstep {
 
@@ -11,13 +11,15 @@ public:
     Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
               const Grouping& grouping);
 
+    /// After a repartition.
+    void findWork();
     /// Overwrites the pair forces of its region.
     void compute(const Rows& rows, const StepContext& context);
 
 private:
     const Stream& stream_;
     const AtomView& atoms_;
-    Buffer<PairShape> shapes_;
+    Buffer<PairShape> shapes_, placedShapes_;
     Buffer<PairCoefficients> table_;
     PairInputs inputs_;
 };

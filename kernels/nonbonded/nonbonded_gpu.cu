@@ -4,15 +4,19 @@
 namespace lockstep {
 namespace {
 
-/// Holds the plain step of triplets to the 80 registers that keep six blocks resident, and that of four-site
-/// water to five blocks; 0 sets no bound.
+/// Holds the plain step of triplets to the 80 registers that keep six blocks resident, and the kernels that
+/// need more to five blocks; 0 sets no bound.
 template <class Row, class Total>
-constexpr int kBlocksPerMultiprocessor =
-    Row::kSize > 1 && !Total::kActive ? (Row::kSize > kWaterSite ? 5 : 6) : 0;
+constexpr int blocksPerMultiprocessor() {
+    if (Row::kSize == 1 || Total::kActive) {
+        return 0;
+    }
+    return Row::kSize > kWaterSite || Row::kForm.lennardJones != LennardJonesForm::Plain ? 5 : 6;
+}
 
 /// 2^`laneBits` neighbouring lanes share a row.
 template <class Row, class Total>
-__global__ void __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor<Row, Total>)
+__global__ void __launch_bounds__(kBlockSize, blocksPerMultiprocessor<Row, Total>())
     sumRows(const __grid_constant__ PairInputs inputs, int laneBits, Total* total) {
     const int lanes = 1 << laneBits;
     const int index = globalThread() >> laneBits;
@@ -63,5 +67,7 @@ void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs) {
         }
     });
 }
+
+template void launchOnGpu(const Stream&, int, const PlaceShapes&);
 
 }  // namespace lockstep

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/model/switching.hpp"
-#include "kernels/nonbonded/ewald_fit.hpp"
+#include "kernels/nonbonded/pair_form.hpp"
 
 namespace lockstep {
 
@@ -13,6 +13,12 @@ struct alignas(8) PairCoefficients {
     float repulsion = 0;
 };
 
+/// What a force switch adds to a pair's force, by powers of the depth into it.
+struct SwitchCoefficients {
+    float quadratic = 0;
+    float cubic = 0;
+};
+
 struct PairPotential {
     float cutoffSquared = 0;
     EwaldFit ewald;
@@ -20,6 +26,11 @@ struct PairPotential {
     float lennardJonesEndSquared = 0;
     PowerModifier<6, float> dispersion;
     PowerModifier<12, float> repulsion;
+
+    [[nodiscard]] LOCKSTEP_HD SwitchCoefficients switchOf(PairCoefficients pair) const {
+        return {std::fma(pair.repulsion, repulsion.quadratic, -pair.dispersion * dispersion.quadratic),
+                std::fma(pair.repulsion, repulsion.cubic, -pair.dispersion * dispersion.cubic)};
+    }
 };
 
 struct AtomPair {
@@ -28,27 +39,32 @@ struct AtomPair {
     float inverseDistance;
     float chargeProduct;
     PairCoefficients coefficients;
+    SwitchCoefficients switchCoefficients;
 
-    /// The force over the distance, positive when it repels. `EwaldDegree` is 0 without charges. The kernel
-    /// of
-    /// the long degree is the general one: it alone has switches and a Lennard-Jones cut-off of its own.
-    template <int EwaldDegree>
+    /// The force over the distance, positive when it repels.
+    template <PairForm Form>
     [[nodiscard]] LOCKSTEP_HD float force(const PairPotential& potential, bool hasCoulomb,
                                           bool hasLennardJones) const {
         const float inverse2 = square(inverseDistance);
         float result = 0;
-        if (EwaldDegree > 0 && hasCoulomb) {
-            const float correction = evaluatePolynomial<EwaldDegree>(
+        if (hasCoulomb) {
+            const float correction = evaluatePolynomial<Form.ewaldDegree>(
                 potential.ewald.force, distanceSquared - potential.ewald.centre);
             result = chargeProduct * std::fma(inverse2, inverseDistance, correction);
         }
-        if (hasLennardJones && EwaldDegree == kLongDegree) {
+        if (hasLennardJones && Form.lennardJones == LennardJonesForm::Any) {
             result = std::fma(modifiedLennardJones(potential).radial, inverse2, result);
         } else if (hasLennardJones) {
             const float inverse6 = square(inverse2) * inverse2;
             const float radial =
                 std::fma(coefficients.repulsion, inverse6, -coefficients.dispersion) * inverse6;
-            result = EwaldDegree > 0 && hasCoulomb ? std::fma(radial, inverse2, result) : radial * inverse2;
+            result = hasCoulomb ? std::fma(radial, inverse2, result) : radial * inverse2;
+        }
+        if (hasLennardJones && Form.lennardJones == LennardJonesForm::ForceSwitched) {
+            const float depth =
+                -lesser(std::fma(-distanceSquared, inverseDistance, potential.dispersion.start), 0);
+            const float factor = std::fma(switchCoefficients.cubic, depth, switchCoefficients.quadratic);
+            result = std::fma(factor * square(depth), inverseDistance, result);
         }
         return distanceSquared < potential.cutoffSquared ? result : 0;
     }

@@ -5,37 +5,9 @@
 // bit.
 #pragma once
 
-#include "kernels/atoms/atom_view.hpp"
-#include "kernels/device/stream.hpp"
-#include "kernels/nonbonded/pair_formula.hpp"
-#include "kernels/pairlist/rows.hpp"
+#include "kernels/nonbonded/pair_inputs.hpp"
 
 namespace lockstep {
-
-struct alignas(8) PairShape {
-    /// Rows of the coefficient table. A water's site has no Lennard-Jones term, and needs none.
-    std::array<std::uint16_t, kWaterSite> types{};
-    std::uint16_t ownExclusions = 0;
-};
-
-struct PairInputs {
-    AtomView atoms;
-    StepContext context;
-    Region region = Region::Interior;
-    Rows rows;
-
-    PairPotential potential;
-    float chargeFactor = 0;  ///< Coulomb's constant times the force scale.
-
-    const PairShape* shapes = nullptr;
-    const PairCoefficients* table = nullptr;
-    int types = 0;
-
-    // Between two solvent groups nothing has to be looked up.
-    PairShape solventShape;
-    PairCoefficients solventCoefficients;
-    std::array<std::array<float, kMaxGroupSize>, kMaxGroupSize> solventChargeProducts{};
-};
 
 template <int Size>
 struct RowForces {
@@ -62,10 +34,11 @@ struct RowForces {
     }
 };
 
-template <class Frame, int EwaldDegree>
+template <class Frame, PairForm Form>
 class RowSum {
 public:
     static constexpr int kSize = Frame::kSize;
+    static constexpr PairForm kForm = Form;
 
     /// The share of row `place` that falls to `lane` of `lanes`.
     template <class Total>
@@ -91,10 +64,11 @@ private:
 
     // What is known of a member when the kernel is compiled.
     LOCKSTEP_HD static constexpr bool mayHaveLennardJones(bool solvent, int member) {
-        return member < (solvent ? 1 : kSoluteMembers);
+        const bool anchorAlone = Form.lennardJones == LennardJonesForm::Plain || kSize > kWaterSite;
+        return member < (solvent && anchorAlone ? 1 : kSoluteMembers);
     }
     LOCKSTEP_HD static constexpr bool mayHaveCharge(bool solvent, int member) {
-        return EwaldDegree > 0 && (kSize <= kWaterSite || member != (solvent ? 0 : kWaterSite));
+        return Form.ewaldDegree > 0 && (kSize <= kWaterSite || member != (solvent ? 0 : kWaterSite));
     }
 
     LOCKSTEP_HD RowSum(const PairInputs& inputs, int place)
@@ -104,7 +78,7 @@ private:
           shape_(inputs.solventShape) {}
 
     [[nodiscard]] LOCKSTEP_HD PairShape shapeAt(int place) const {
-        return inputs_.shapes[inputs_.atoms.identities[place].shape];
+        return inputs_.shapes[place - inputs_.atoms.layout.firstSolute];
     }
 
     template <Kind Own, class Total>
@@ -158,8 +132,9 @@ private:
                 if ((Partner == Kind::Self && member == other) || (!hasCoulomb && !hasLennardJones)) {
                     continue;
                 }
-                AtomPair pair{squaredLength(separations[member]), 0,
-                              inputs_.solventChargeProducts[member][other], inputs_.solventCoefficients};
+                const SolventPair& known = inputs_.solventPairs[member][other];
+                AtomPair pair{squaredLength(separations[member]), 0, known.chargeProduct, known.coefficients,
+                              known.switchCoefficients};
                 if (!kAllExcluded && (exclusions >> (member * kSoluteMembers + other) & 1U) == 0) {
                     pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
                 }
@@ -168,10 +143,10 @@ private:
                     if (hasLennardJones) {
                         pair.coefficients =
                             inputs_.table[shape_.types[member] * inputs_.types + partnerShape.types[other]];
+                        pair.switchCoefficients = inputs_.potential.switchOf(pair.coefficients);
                     }
                 }
-                const float strength =
-                    pair.force<EwaldDegree>(inputs_.potential, hasCoulomb, hasLennardJones);
+                const float strength = pair.force<Form>(inputs_.potential, hasCoulomb, hasLennardJones);
                 forces[member] = multiplyAdd(separations[member], strength, forces[member]);
                 if constexpr (Total::kActive) {
                     coulomb += hasCoulomb ? pair.coulombEnergy(inputs_.potential) : 0;
@@ -205,20 +180,8 @@ private:
 /// Calls `body.operator()<Row>()` with the `RowSum` that suits `inputs`.
 template <class Body>
 void withRowSum(const PairInputs& inputs, const Body& body) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.imaging, [&]<class Frame>() {
-        const auto withDegree = [&](auto degree) {
-            body.template operator()<RowSum<Frame, decltype(degree)::value>>();
-        };
-        if constexpr (Frame::kSize > kWaterSite) {
-            // Groups of four come only with charges.
-            dispatch<kShortDegree, kLongDegree>(inputs.potential.ewald.forceDegree, withDegree);
-        } else {
-            dispatch<0, kShortDegree, kLongDegree>(inputs.potential.ewald.forceDegree, withDegree);
-        }
-    });
+    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.imaging, inputs.form,
+                 [&]<class Frame, PairForm Form>() { body.template operator()<RowSum<Frame, Form>>(); });
 }
-
-void sumRowsOnCpu(const PairInputs& inputs);
-void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs);
 
 }  // namespace lockstep

@@ -80,6 +80,7 @@ template <int GroupSize, Imaging Mode>
 class RowFrame {
 public:
     static constexpr int kSize = GroupSize;
+    static constexpr Imaging kImaging = Mode;
 
     LOCKSTEP_HD RowFrame(const Metric& metric, const Position* group) : metric_(metric) {
         LOCKSTEP_UNROLL

@@ -1,0 +1,53 @@
+// What the pair kernels of both sides are given.
+#pragma once
+
+#include "kernels/atoms/atom_view.hpp"
+#include "kernels/device/stream.hpp"
+#include "kernels/nonbonded/pair_formula.hpp"
+
+namespace lockstep {
+
+struct alignas(8) PairShape {
+    /// Rows of the coefficient table. A water's site has no Lennard-Jones term, and needs none.
+    std::array<std::uint16_t, kWaterSite> types{};
+    std::uint16_t ownExclusions = 0;
+};
+
+struct SolventPair {
+    PairCoefficients coefficients;
+    SwitchCoefficients switchCoefficients;
+    float chargeProduct = 0;
+};
+
+struct PairInputs {
+    AtomView atoms;
+    StepContext context;
+    Region region = Region::Interior;
+    Rows rows;
+
+    PairForm form;  ///< The least that will do.
+    PairPotential potential;
+    float chargeFactor = 0;  ///< Coulomb's constant times the force scale.
+
+    const PairShape* shapes = nullptr;  ///< By place, from the first solute group on.
+    const PairCoefficients* table = nullptr;
+    int types = 0;
+
+    // Between two solvent groups nothing has to be looked up.
+    PairShape solventShape;
+    std::array<std::array<SolventPair, kMaxGroupSize>, kMaxGroupSize> solventPairs{};
+};
+
+/// One item a solute group. It saves the kernel one look-up an entry.
+struct PlaceShapes {
+    const GroupIdentity* identities;
+    const PairShape* byShape;
+    PairShape* byPlace;
+
+    LOCKSTEP_HD void operator()(int item) const { byPlace[item] = byShape[identities[item].shape]; }
+};
+
+void sumRowsOnCpu(const PairInputs& inputs);
+void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs);
+
+}  // namespace lockstep
