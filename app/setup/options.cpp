@@ -217,6 +217,7 @@ void readCommunication(const FlagReader& flags, Options& options) {
     options.transports = readTransports(flags, "comm", options.command == Command::Compare);
     options.haloTransport = overrideBy("comm-halo");
     options.meshTransport = overrideBy("comm-pme");
+    options.usesGraphs = flags.isOn("graphs", true);
     options.overlap = flags.isOn("overlap", true);
     options.timeoutSeconds = flags.number("timeout", 0.001).value_or(options.timeoutSeconds);
 }

@@ -52,6 +52,7 @@ struct Options {
     std::optional<std::string> haloTransport,
         meshTransport;  ///< Each overrides `transports`, and may be auto.
     bool overlap = true;
+    bool usesGraphs = true;
     double timeoutSeconds = 600;
 
     std::optional<std::int64_t> steps, resetStep;

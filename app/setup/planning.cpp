@@ -100,7 +100,8 @@ RunPlan planRun(const System& system, const Options& options, const Resources& r
                 const SavedState* resumed) {
     RunPlan plan{.grouping = groupAtoms(system.topology),
                  .overlap = options.overlap,
-                 .traces = options.output.trace.has_value()};
+                 .traces = options.output.trace.has_value(),
+                 .usesGraphs = options.usesGraphs};
     const bool keepsLists =
         resumed != nullptr &&
         options.searchInterval.value_or(resumed->lists.searchInterval) == resumed->lists.searchInterval;

@@ -25,7 +25,7 @@ struct PairForm {
 /// Calls `body.operator()<Form>()` with the first of the forms that covers `needed`, or else with the most
 /// general.
 template <PairForm... Forms, class Body>
-void withFirstCovering(PairForm needed, const Body& body) {
+void withFirstCovering([[maybe_unused]] PairForm needed, const Body& body) {
     if (!((Forms.covers(needed) && (body.template operator()<Forms>(), true)) || ...)) {
         body.template operator()<PairForm{kLongDegree, LennardJonesForm::Any}>();
     }
