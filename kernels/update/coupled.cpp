@@ -3,14 +3,25 @@
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
+namespace {
+
+/// Plain iteration diverges where the eigenvalues of the scaled matrix exceed 2, as those of constrained
+/// angles do. The heavy-ball method, with these values, gains a factor of 0.77 a sweep on all from 0.07
+/// to 3.9.
+Iteration iterationFor(LincsSettings settings, bool hasTriangles) {
+    const int rounds = 1 + settings.corrections;
+    return hasTriangles
+               ? Iteration{.rounds = rounds, .sweeps = 1 + 6 * settings.order, .gain = 0.8F, .inertia = 0.6F}
+               : Iteration{.rounds = rounds, .sweeps = 1 + settings.order};
+}
+
+}  // namespace
 
 CoupledConstraints::CoupledConstraints(const Stream& stream, const AtomView& atoms, const Patches& patches,
                                        LincsSettings settings)
     : stream_(stream),
       atoms_(atoms),
-      rounds_(1 + settings.corrections),
-      // Triangles converge about half as fast.
-      sweeps_(1 + settings.order * (patches.hasTriangles ? 2 : 1)),
+      iteration_(iterationFor(settings, patches.hasTriangles)),
       patches_(stream, patches.patches),
       patchAtoms_(stream, patches.atoms),
       bonds_(stream, patches.bonds),
@@ -37,8 +48,7 @@ PatchInputs CoupledConstraints::inputsFor(const StepContext& context, const Adva
     return {.atoms = atoms_,
             .context = context,
             .pass = pass,
-            .rounds = rounds_,
-            .sweeps = sweeps_,
+            .iteration = iteration_,
             .count = static_cast<int>(patches_.size()),
             .patches = patches_.data(),
             .patchAtoms = patchAtoms_.data(),

@@ -24,7 +24,7 @@ private:
 
     const Stream& stream_;
     const AtomView& atoms_;
-    int rounds_, sweeps_;
+    Iteration iteration_;
     Buffer<Patch> patches_;
     Buffer<PatchAtom> patchAtoms_;
     Buffer<PatchBond> bonds_;

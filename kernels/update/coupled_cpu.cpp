@@ -15,13 +15,13 @@ void solvePatch(const PatchInputs& inputs, const Patch& patch, Total& sums) {
     }
     moves.fill({});
 
-    for (int round = 0; round < inputs.rounds; ++round) {
+    for (int round = 0; round < inputs.iteration.rounds; ++round) {
         for (int index = 0; index < patch.bonds; ++index) {
             bonds[index].startRound(round, moves.data());
         }
-        for (int sweep = 0; sweep < inputs.sweeps; ++sweep) {
+        for (int sweep = 0; sweep < inputs.iteration.sweeps; ++sweep) {
             for (int index = 0; index < patch.bonds; ++index) {
-                pushes[index] = bonds[index].mend(moves.data());
+                pushes[index] = bonds[index].mend(inputs.iteration, moves.data());
             }
             for (int atom = 0; atom < patch.atoms; ++atom) {
                 moves[atom] = inputs.moveOf(patch, atom, pushes.data());

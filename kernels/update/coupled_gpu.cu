@@ -23,10 +23,10 @@ __global__ void __launch_bounds__(kPatchSize)
 
     // A thread without a bond works on an empty one, whose push no atom reads.
     LincsBond bond = hasBond ? LincsBond(inputs, patch, index, freeSteps) : LincsBond();
-    for (int round = 0; round < inputs.rounds; ++round) {
+    for (int round = 0; round < inputs.iteration.rounds; ++round) {
         bond.startRound(round, moves);
-        for (int sweep = 0; sweep < inputs.sweeps; ++sweep) {
-            pushes[index] = bond.mend(moves);
+        for (int sweep = 0; sweep < inputs.iteration.sweeps; ++sweep) {
+            pushes[index] = bond.mend(inputs.iteration, moves);
             __syncthreads();
             if (hasAtom) {
                 moves[index] = inputs.moveOf(patch, index, pushes);

@@ -12,12 +12,19 @@
 
 namespace lockstep {
 
+/// Plain Jacobi iteration, unless the defaults are changed.
+struct Iteration {
+    int rounds = 0;
+    int sweeps = 0;     ///< In each round.
+    float gain = 1;     ///< The share of its error that a bond mends in a sweep.
+    float inertia = 0;  ///< The share of the last sweep's change that it repeats.
+};
+
 struct PatchInputs {
     AtomView atoms;
     StepContext context;
     Advance pass;
-    int rounds;
-    int sweeps;  ///< In each round.
+    Iteration iteration;
     int count;
     const Patch* patches;
     const PatchAtom* patchAtoms;
@@ -64,6 +71,7 @@ public:
           free_(before_ + across(freeSteps)) {}
 
     LOCKSTEP_HD void startRound(int round, const Float3* moves) {
+        change_ = 0;
         if (round == 0) {
             wantedStretch_ = bond_.length - dot(direction_, free_);
         } else {
@@ -74,8 +82,10 @@ public:
     }
 
     /// Returns its whole push so far: the move of its second atom times that atom's mass.
-    LOCKSTEP_HD Float3 mend(const Float3* moves) {
-        push_ = std::fma(wantedStretch_ - dot(direction_, across(moves)), bond_.reducedMass, push_);
+    LOCKSTEP_HD Float3 mend(const Iteration& iteration, const Float3* moves) {
+        const float shortfall = wantedStretch_ - dot(direction_, across(moves));
+        change_ = std::fma(shortfall, iteration.gain * bond_.reducedMass, iteration.inertia * change_);
+        push_ += change_;
         return direction_ * push_;
     }
 
@@ -104,6 +114,7 @@ private:
     Float3 free_;              ///< The bond after unconstrained steps.
     float wantedStretch_ = 0;  ///< What the moves should add to that, along `direction_`.
     float push_ = 0;
+    float change_ = 0;  ///< Of `push_`, in the last sweep.
 };
 
 /// Finds the bonds of a network so stiff that LINCS does not converge. `kPatchSize` items a patch.

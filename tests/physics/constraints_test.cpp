@@ -82,6 +82,22 @@ TEST_ON_BOTH_SIDES("A molecule of many patches keeps its lengths and momentum", 
     }
 }
 
+TEST_ON_BOTH_SIDES("A methyl group with constrained angles stays rigid", "[constraints]") {
+    System system = zigzag(4, 0);
+    system.box = Box::rectangular({3, 3, 3});
+    system.positions = {{0, 0, 0}, {0.063, 0.063, 0.063}, {0.063, -0.063, -0.063}, {-0.063, 0.063, -0.063}};
+    MoleculeType& methyl = system.topology.moleculeTypes.front();
+    methyl.constraints.clear();
+    for (int atom = 1; atom < methyl.size(); ++atom) {
+        methyl.atoms[atom].mass = 1;
+        for (int other = 0; other < atom; ++other) {
+            methyl.constraints.push_back(
+                {{other, atom}, length(system.positions[atom] - system.positions[other])});
+        }
+    }
+    CHECK(worstLengthError(atFrame(system, run(system, side).frames.back())) < 1e-5);
+}
+
 TEST_ON_BOTH_SIDES("Coupled constraints do not depend on the order of storage", "[constraints]") {
     const System system = zigzag(1200, 8);
     CHECK(run(system, side, 1).frames.back().hash() == run(system, side, 10).frames.back().hash());
