@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/core/vec3.hpp"
+#include "kernels/model/lincs_settings.hpp"
 
 namespace lockstep {
 
@@ -56,6 +57,7 @@ struct Dynamics {
     int momentumGroups = 1;
     ThermostatKind thermostat = ThermostatKind::VelocityRescale;
     PressureCoupling barostat;
+    LincsSettings lincs;
     double compressedPrecision = 1000;  ///< Steps to the nm in a compressed trajectory.
 
     [[nodiscard]] double degreesOfFreedom() const;

@@ -74,7 +74,7 @@ Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& sy
       atoms_(atoms),
       timeStep_(static_cast<float>(system.dynamics.timeStep)),
       sites_(stream, atoms, system.topology, grouping),
-      coupled_(stream, atoms, cutIntoPatches(system.topology, grouping), LincsSettings{}) {
+      coupled_(stream, atoms, cutIntoPatches(system.topology, grouping), system.dynamics.lincs) {
     const std::vector<ClusterPlan> plans = planClusters(system.topology, grouping);
     constrained_ =
         std::ranges::any_of(plans, [](const ClusterPlan& plan) { return plan.kind != ClusterKind::Free; });

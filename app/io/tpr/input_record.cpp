@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/io/tpr/free_energy.hpp"
 #include "app/io/tpr/modules.hpp"
 
@@ -158,13 +160,21 @@ bool stopsAtEnsembles(Decoder& in, InputRecord& record) {
             stopIf(in.flag(), "expanded ensemble (free-energy = expanded)", record));
 }
 
-/// Restraints show in the interaction lists, and Lockstep's constraint solvers take no options.
-void skipSolverOptions(Decoder& in) {
-    in.skipInts(4);                           // disre, disre-weighting, nstdisreout, nstorireout
+/// Restraints show in the interaction lists. An input that asks for SHAKE gets the most exact LINCS.
+void readSolverOptions(Decoder& in, InputRecord& record) {
+    in.skipInts(5);                           // disre, disre-weighting, nstdisreout, nstorireout, niter
     in.skipFlags(2);                          // disre-mixed, shake-sor
     in.skipReals(in.version() < 79 ? 5 : 4);  // disre-fc, disre-tau, orire-fc, orire-tau
-    in.skipInts(4);                           // niter, constraint-algorithm, lincs-order, lincs-iter
-    in.skipReals(5);                          // emstep, emtol, fcstep, lincs-warnangle, bd-fric
+    in.skipReals(3);                          // emstep, emtol, fcstep
+    const bool usesLincs = in.int32() == 0;
+    LincsSettings lincs{.order = in.int32()};
+    in.skipReals(1);  // lincs-warnangle
+    lincs.corrections = in.int32();
+    in.skipReals(1);  // bd-fric
+    if (usesLincs) {
+        constexpr int kMost = 100;
+        record.dynamics.lincs = {std::clamp(lincs.order, 0, kMost), std::clamp(lincs.corrections, 0, kMost)};
+    }
 }
 
 void readSeedAndFlow(Decoder& in, InputRecord& record) {
@@ -242,7 +252,7 @@ InputRecord readInputRecord(Decoder& in) {
     if (stopsAtEnsembles(in, record)) {
         return record;
     }
-    skipSolverOptions(in);
+    readSolverOptions(in, record);
     readSeedAndFlow(in, record);
     if (stopsAtBiases(in, record)) {
         return record;
