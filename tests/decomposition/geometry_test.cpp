@@ -93,6 +93,14 @@ TEST_CASE("a layout is chosen or refused with its reason", "[geometry]") {
     CHECK_THROWS_WITH(chooseLayout(small, 6, 2, {}), ContainsSubstring("whole mesh on one rank"));
 }
 
+TEST_CASE("an undividable system keeps one particle rank", "[geometry]") {
+    const LayoutProblem whole{{9, 9, 9}, 1.2, true, "knots"};
+    CHECK(validLayouts(whole, 16).size() == 2);
+    CHECK(chooseLayout(whole, 2, -1, {}).meshRanks == 1);
+    CHECK_THROWS_WITH(chooseLayout(whole, 3, -1, {}),
+                      ContainsSubstring("knots need all atoms on one PP rank"));
+}
+
 TEST_CASE("routes pair each rank's sends with its peers' receives", "[geometry]") {
     // Solute then solvent for each of three destinations: rank 0 sends 2 + 3 to rank 2, and rank 1 sends it 0
     // + 4.

@@ -140,7 +140,7 @@ TEST_ON_BOTH_SIDES("The lists find every pair in a mostly empty box", "[pairlist
 }
 
 TEST_ON_BOTH_SIDES("The pairs that a list misses stay within the buffer tolerance", "[pairlist]") {
-    for (System system : {loadFixture("polymer"), liquidArgon(1000)}) {
+    for (System system : {loadFixture("polymer"), loadFixture("sites-all-bonds"), liquidArgon(1000)}) {
         for (const double tolerance : {5e-3, 5e-4}) {
             system.list = {.driftTolerance = tolerance};
             checkBuffer(system, side, 50);
