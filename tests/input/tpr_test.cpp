@@ -103,17 +103,18 @@ TEST_CASE("A triclinic box is read row by row") {
 
 TEST_CASE("Every unsupported feature is named") {
     const TprFile file = readTpr(fixture("unsupported"));
-    CHECK(file.unsupported == Names{"simulated annealing (annealing)"});
+    CHECK(file.unsupported ==
+          Names{"cosine acceleration (cos-acceleration)", "simulated annealing (annealing)"});
     CHECK(file.interactionCounts.at("RBDIHS") == 1);
     CHECK(file.system.topology.hasTerm(TermKind::RyckaertBellemans));
     CHECK(file.system.interactions.lennardJonesSwitch == Switch::Force);
     CHECK(file.system.interactions.electricField[2].amplitude != 0);
     CHECK(file.intermolecularCounts.at("HARMONIC") == 1);
     CHECK(file.system.topology.intermolecularTerms.size() == 1);
-CHECK(file.system.topology.positionRestraints.front().tether.stiffness == Double3{100, 100, 100});
-CHECK(file.system.dynamics.thermostat == ThermostatKind::NoseHoover);
-CHECK(file.system.dynamics.barostat.kind == BarostatKind::ParrinelloRahman);
-CHECK(file.system.dynamics.intervals.compressedPositions == 500);
+    CHECK(file.system.topology.positionRestraints.front().tether.stiffness == Double3{100, 100, 100});
+    CHECK(file.system.dynamics.thermostat == ThermostatKind::NoseHoover);
+    CHECK(file.system.dynamics.barostat.kind == BarostatKind::ParrinelloRahman);
+    CHECK(file.system.dynamics.intervals.compressedPositions == 500);
 }
 
 TEST_CASE("A feature that ends the reading is named with those before it") {
