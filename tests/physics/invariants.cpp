@@ -1,26 +1,38 @@
 #include "tests/physics/invariants.hpp"
 
 #include <cmath>
+#include <random>
 
 namespace lockstep::test {
 
 void checkGradient(const System& system, Side side, const std::vector<int>& atoms,
-                   const std::vector<Double3>& forces, const std::string& term) {
-    System ahead = system;
-    System behind = system;
-    double work = 0;
-    for (const int atom : atoms) {
-        // Moves that follow the signs of the force keep the work far above the energy's rounding.
-        const Double3 force = forces[atom];
-        const Double3 move =
-            Double3{std::copysign(2.0, force.x), std::copysign(1.0, force.y), std::copysign(3.0, force.z)} *
-            1e-4;
-        ahead.positions[atom] += move;
-        behind.positions[atom] -= move;
-        work += 2 * dot(force, move);
+                   const std::vector<Double3>& forces, const std::vector<std::string>& terms) {
+    const auto energyOf = [&](const System& moved) {
+        const Energies energies = evaluate(moved, side).energies;
+        double energy = 0;
+        for (const std::string& term : terms) {
+            energy += energies[term];
+        }
+        return energy;
+    };
+    std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): a test has to repeat.
+    std::uniform_real_distribution<double> distance(0, 2e-4);
+    for (int trial = 0; trial < 3; ++trial) {
+        System ahead = system;
+        System behind = system;
+        double work = 0;
+        for (const int atom : atoms) {
+            // Moves that follow the signs of the force keep the work far above the energy's rounding.
+            const Double3 force = forces[atom];
+            const Double3 move{std::copysign(distance(generator), force.x),
+                               std::copysign(distance(generator), force.y),
+                               std::copysign(distance(generator), force.z)};
+            ahead.positions[atom] += move;
+            behind.positions[atom] -= move;
+            work += 2 * dot(force, move);
+        }
+        CHECK(std::abs((energyOf(behind) - energyOf(ahead)) / work - 1) < 1e-3);
     }
-    const double released = evaluate(behind, side).energies[term] - evaluate(ahead, side).energies[term];
-    CHECK(std::abs(released / work - 1) < 1e-3);
 }
 
 void checkVirial(const System& system, Side side, double virial, const std::string& term) {

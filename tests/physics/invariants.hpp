@@ -8,9 +8,9 @@
 
 namespace lockstep::test {
 
-/// Moves `atoms` to and fro, and compares the work of their `forces` with the change in the energy `term`.
+/// Moves `atoms` to and fro, and compares the work of their `forces` with the change in the sum of `terms`.
 void checkGradient(const System& system, Side side, const std::vector<int>& atoms,
-                   const std::vector<Double3>& forces, const std::string& term);
+                   const std::vector<Double3>& forces, const std::vector<std::string>& terms);
 
 /// Stretches the box and its contents along y, and compares the change in the energy `term` with its `virial`
 /// along y.

@@ -77,7 +77,7 @@ TEST_ON_BOTH_SIDES("Perturbed forces are the gradient of the potential", "[pertu
     std::iota(atoms.begin(), atoms.end(), 0);
     for (const Sample& sample : everyForm()) {
         CAPTURE(sample.name);
-        checkGradient(sample.system, side, atoms, evaluate(sample.system, side).forces, "Potential");
+        checkGradient(sample.system, side, atoms, evaluate(sample.system, side).forces, {"Potential"});
     }
 }
 

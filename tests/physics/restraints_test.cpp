@@ -58,7 +58,7 @@ TEST_ON_BOTH_SIDES("Position restraints pull solute and solvent to their points"
     CHECK(length(forces[0] - Double3{100, -100, 0}) < 5e-3);
     CHECK(length(forces[kWater] - Double3{0, 30, -80}) < 5e-3);
     CHECK(std::abs(evaluate(system, side).energies["Position Rest."] - 20.5) < 1e-3);
-    checkGradient(system, side, {0, kWater}, forces, "Position Rest.");
+    checkGradient(system, side, {0, kWater}, forces, {"Position Rest."});
 }
 
 TEST_ON_BOTH_SIDES("The virial of position restraints is their response to the box", "[restraints]") {
@@ -80,7 +80,7 @@ TEST_ON_BOTH_SIDES("A dihedral restraint has a flat bottom and is the gradient o
     };
     for (const double restAngle : {-2.0, 0.0, 2.0}) {
         const System system = restrained(restAngle, 0.1);
-        checkGradient(system, side, atoms, addedForces(system, bare, side), "Dih. Rest.");
+        checkGradient(system, side, atoms, addedForces(system, bare, side), {"Dih. Rest."});
     }
     CHECK(evaluate(restrained(0, kPi), side).energies["Dih. Rest."] == 0);
 }
@@ -98,7 +98,7 @@ TEST_ON_BOTH_SIDES("Intermolecular terms take the nearest image across a triclin
     }
     CHECK(std::abs(evaluate(system, side).energies["Harmonic Pot."] / wanted - 1) < 1e-5);
     std::erase(atoms, kWater);  // It has the dihedral's force too.
-    checkGradient(system, side, atoms, addedForces(system, bare, side), "Harmonic Pot.");
+    checkGradient(system, side, atoms, addedForces(system, bare, side), {"Harmonic Pot."});
 }
 
 TEST_ON_BOTH_SIDES("Restraints and intermolecular terms keep their bits when divided", "[restraints]") {
