@@ -82,6 +82,8 @@ ExitCode runPlan(const Options& options) {
 
     std::vector<RankLayout> layouts;
     if (input.unsupported.empty()) {
+        chooseSplit(input, options, resumed);
+        printLine("Potential", describePotential(input.system.interactions));
         try {
             constexpr int kMostRanksListed = 64;
             const Grouping grouping = groupAtoms(input.system.topology);

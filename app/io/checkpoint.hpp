@@ -5,6 +5,7 @@
 
 #include "app/io/output_file.hpp"
 #include "app/step/saved_state.hpp"
+#include "kernels/pme/tuning.hpp"
 
 namespace lockstep {
 
@@ -21,6 +22,7 @@ struct Checkpoint {
     std::uint64_t inputIdentity = 0;
     int part = 1;  ///< Counts the runs of one simulation.
     SavedState state;
+    std::optional<TunedSplit> tunedSplit;  ///< None is the input's own.
     std::vector<MarkedFile> outputs;
 };
 

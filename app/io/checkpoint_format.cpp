@@ -8,6 +8,7 @@
 
 #include "app/io/encoder.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/model/limits.hpp"
 
 namespace lockstep {
 namespace {
@@ -50,6 +51,14 @@ public:
         Encoder size;
         size.int64(out_.bytes.size() - start);
         out_.bytes.replace(start - size.bytes.size(), size.bytes.size(), size.bytes);
+    }
+
+    /// A section that is there only if `value` is.
+    template <class T, class LayOut>
+    void optionalSection(std::string_view tag, const std::optional<T>& value, const LayOut& layOutValue) {
+        if (value) {
+            section(tag, [&] { layOutValue(*value); });
+        }
     }
 
 private:
@@ -119,6 +128,13 @@ public:
         layOutBody();
     }
 
+    template <class T, class LayOut>
+    void optionalSection(std::string_view tag, std::optional<T>& value, const LayOut& layOutValue) {
+        if (sections_.contains(tag)) {
+            section(tag, [&] { layOutValue(value.emplace()); });
+        }
+    }
+
 private:
     std::string_view take(std::uint64_t size) {
         requireSound(size <= rest_.size(), "it ends too soon");
@@ -140,6 +156,10 @@ void layOut(auto& file, auto& checkpoint) {
     file.section("STEP", [&] { file.fields(state.atoms.step, state.reachedStep, checkpoint.part); });
     file.section("LIST", [&] {
         file.fields(lists.searchInterval, lists.pruneInterval, lists.outerRadius, lists.innerRadius);
+    });
+    file.optionalSection("TUNE", checkpoint.tunedSplit, [&](auto& split) {
+        auto& size = split.meshSize;
+        file.fields(size.x, size.y, size.z, split.splineOrder, split.screening.broadShare);
     });
     file.section("CELL", [&] { file.fields(box.xx, box.yx, box.yy, box.zx, box.zy, box.zz); });
     file.section("POSN", [&] {
@@ -180,6 +200,11 @@ void requireSensible(const Checkpoint& checkpoint) {
     requireSound(box.xx > 0 && box.yy > 0 && box.zz > 0, "its box has an edge that is not positive");
     requireSound(state.atoms.positions.size() == state.atoms.velocities.size(),
                  "its positions and velocities differ in number");
+    if (const std::optional<TunedSplit>& split = checkpoint.tunedSplit) {
+        const double share = split->screening.broadShare;
+        requireSound(meshBeyondKernels(split->appliedTo({})).empty() && share >= 0 && share <= 1,
+                     "its tuned split is impossible");
+    }
 }
 
 }  // namespace

@@ -19,6 +19,18 @@ Json toJson(const RankLayout& ranks) {
     return {{"pp", ranks.particleRanks()}, {"pme", ranks.meshRanks}, {"grid", toJson(ranks.grid)}};
 }
 
+Json splitOf(const Interactions& interactions) {
+    if (!interactions.usesMesh) {
+        return nullptr;
+    }
+    const std::optional<CompactScreening> screening = interactions.compactScreening;
+    return {{"tuned", screening.has_value()},
+            {"cutoff", interactions.cutoff},
+            {"mesh", toJson(interactions.meshSize)},
+            {"order", interactions.splineOrder},
+            {"broad_share", screening ? Json(screening->broadShare) : Json()}};
+}
+
 const char* nameOf(std::optional<Side> side) {
     return !side ? "none" : (side == Side::Device ? "gpu" : "cpu");
 }
@@ -103,6 +115,7 @@ Json jobHeader(const char* command, const Job& job) {
                          {"pme", nameOf(placement.mesh)},
                          {"bonded", nameOf(placement.bonded)},
                          {"update", nameOf(placement.update)}};
+    json["pme_split"] = splitOf(job.input.system.interactions);
     json["pair_list"] = {{"nstlist", schedule.lists.searchInterval},
                          {"rlist", schedule.lists.outerRadius},
                          {"nstprune", schedule.lists.pruneInterval},
@@ -189,6 +202,7 @@ std::string planJson(const Input& input, const std::optional<Checkpoint>& resume
     for (const MoleculeBlock& block : topology.blocks) {
         json["molecules"].push_back(Json::array({topology.moleculeTypes[block.type].name, block.count}));
     }
+    json["pme_split"] = splitOf(system.interactions);
     json["checkpoint_step"] = resumed ? Json(resumed->state.reachedStep) : Json();
     json["runnable"] = input.unsupported.empty();
     json["unsupported"] = input.unsupported;

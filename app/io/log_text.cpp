@@ -76,7 +76,6 @@ std::string describeOverlap(const RunPlan& plan, const RunResult& result) {
 
 std::string describeJob(const Job& job) {
     const System& system = job.input.system;
-    const Interactions& interactions = system.interactions;
     const Schedule& schedule = job.plan.schedule;
     std::string text = describeMachine(job.machine, job.plan.ranks);
     text += fmt::format(
@@ -88,14 +87,22 @@ std::string describeJob(const Job& job) {
                             job.options.input.checkpoint->string(), schedule.reportsFrom,
                             system.dynamics.timeAt(schedule.reportsFrom));
     }
-    text += fmt::format("Potential:  cut-off {:g} nm", interactions.cutoff);
+    return text + fmt::format("Potential:  {}\nPair list:  {}\nPlacement:  {}\nMPI:        {}\n",
+                              describePotential(system.interactions), describeLists(schedule.lists),
+                              describePlacement(job.plan.placement), Communicator::library());
+}
+
+std::string describePotential(const Interactions& interactions) {
+    std::string text = fmt::format("cut-off {:g} nm", interactions.cutoff);
     if (interactions.usesMesh) {
-        text += fmt::format(", mesh {} x {} x {} of order {}, as in the input", interactions.meshSize.x,
-                            interactions.meshSize.y, interactions.meshSize.z, interactions.splineOrder);
+        const Int3 size = interactions.meshSize;
+        const std::optional<CompactScreening> screening = interactions.compactScreening;
+        text += fmt::format(
+            ", mesh {} x {} x {} of order {}, {}", size.x, size.y, size.z, interactions.splineOrder,
+            screening ? fmt::format("tuned: compact screening with broad share {:.4f}", screening->broadShare)
+                      : "as in the input");
     }
-    return text + fmt::format("\nPair list:  {}\nPlacement:  {}\nMPI:        {}\n",
-                              describeLists(schedule.lists), describePlacement(job.plan.placement),
-                              Communicator::library());
+    return text;
 }
 
 std::string describeLinks(const Job& job, const Links& links) {

@@ -13,6 +13,8 @@ namespace lockstep {
 std::string describeJob(const Job& job);
 std::string describeLinks(const Job& job, const Links& links);
 std::string describeNotes(const std::vector<std::string>& notes);
+/// The cut-off, and the split of the Coulomb sum if there is a mesh.
+std::string describePotential(const Interactions& interactions);
 std::string describeLists(const ListPlan& lists);
 std::string describeEnergies(const Energies& energies, double time);
 /// Each rank's phases, the traffic, and how well the halo is hidden.

@@ -19,6 +19,7 @@ RunFiles::RunFiles(const Job& job, const OutputPlan& plan)
     : system_(job.input.system),
       options_(job.options.output),
       inputIdentity_(job.input.identity),
+      tunedSplit_(job.input.tunedSplit),
       part_(plan.part),
       ownsCheckpoints_(job.resumed && isSamePlace(*job.options.input.checkpoint, options_.checkpoint)) {
     for (const auto& [kind, file] : plan.growing) {
@@ -29,7 +30,7 @@ RunFiles::RunFiles(const Job& job, const OutputPlan& plan)
 
 void RunFiles::saveCheckpoint(const SavedState& state) {
     writer_.submit(bytesIn(state.atoms),
-                   [this, checkpoint = Checkpoint{inputIdentity_, part_, state},
+                   [this, checkpoint = Checkpoint{inputIdentity_, part_, state, tunedSplit_},
                     logMark = files_.at(OutputKind::Log).mark()]() mutable { commit(checkpoint, logMark); });
 }
 

@@ -30,6 +30,7 @@ private:
     const System& system_;
     const OutputOptions& options_;
     std::uint64_t inputIdentity_;
+    std::optional<TunedSplit> tunedSplit_;
     int part_;
     bool ownsCheckpoints_;  ///< Whether those at -cpo are of this simulation, so that it may replace them.
     std::map<OutputKind, OutputFile> files_;

@@ -51,7 +51,7 @@ constexpr std::array kFlags = std::to_array<Flag>({
     {"Length", "resetstep", "N", "restart the timers after N steps"},
     {"Length", "resethway", "", "restart the timers halfway"},
     {"Numerics", "nstlist", "N", "steps between pair searches"},
-    {"Numerics", "tunepme", "", "accepted; the input's cut-off and mesh are always kept"},
+    {"Numerics", "tunepme", "", "split the Coulomb sum more cheaply, at the input's accuracy (on)"},
     {"Output", "deffnm", "NAME", "the stem of all file names"},
     {"Output", "g", "[FILE]", "log (md.log)"},
     {"Output", "o", "[FILE]", "trajectory (traj.trr)"},

@@ -63,4 +63,19 @@ void requireRunnable(const Input& input) {
     }
 }
 
+void chooseSplit(Input& input, const Options& options, const std::optional<Checkpoint>& resumed) {
+    if (resumed) {
+        input.tunedSplit = resumed->tunedSplit;
+    } else if (options.tunesSplit) {
+        input.tunedSplit = tuneSplit(input.system);
+    }
+    if (!input.tunedSplit) {
+        return;
+    }
+    input.system.interactions = input.tunedSplit->appliedTo(input.system.interactions);
+    if (!options.tunesSplit) {
+        input.notes.emplace_back("-notunepme changes nothing: the run goes on with the checkpoint's split.");
+    }
+}
+
 }  // namespace lockstep

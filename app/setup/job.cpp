@@ -22,6 +22,7 @@ Job prepareJob(const Options& options, const Communicator& world) {
         job.input = loadInput(options.input);
         requireRunnable(job.input);
         job.resumed = loadCheckpoint(options, job.input);
+        chooseSplit(job.input, options, job.resumed);
         Intervals& intervals = job.input.system.dynamics.intervals;
         intervals.compressedPositions = options.compressedInterval.value_or(intervals.compressedPositions);
         intervals.energyFile = options.energyFileInterval.value_or(intervals.energyFile);

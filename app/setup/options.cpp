@@ -313,10 +313,7 @@ Options parseOptions(const std::vector<std::string>& arguments) {
     options.forceInterval = flags.number("nstfout", 0);
     options.compressedInterval = flags.number("nstxout-compressed", 0);
     options.energyFileInterval = flags.number("nstenergy", 0);
-    if (flags.isOn("tunepme")) {
-        options.notes.emplace_back(
-            "-tunepme changes nothing: this version keeps the input's cut-off and mesh.");
-    }
+    options.tunesSplit = flags.isOn("tunepme", true);
     return options;
 }
 

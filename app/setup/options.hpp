@@ -55,6 +55,7 @@ struct Options {
     bool usesGraphs = true;
     double timeoutSeconds = 600;
 
+    bool tunesSplit = true;
     std::optional<std::int64_t> steps, resetStep;
     bool resetHalfway = false;
     std::optional<double> mostHours, checkpointMinutes;  ///< None is never.

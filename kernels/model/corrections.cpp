@@ -86,9 +86,16 @@ void CorrectionModel::Sum::addCoulomb(const System& system, EndState state, doub
     const double squaredCharges = system.topology.sumOfSquaredCharges(state);
     if (interactions.usesMesh) {
         const double beta = interactions.beta();
-        constant.coulombSelfEnergy -= factor * beta / std::sqrt(kPi) * squaredCharges;
-        timesVolume.netChargeEnergy -=
-            factor * kPi * square(system.topology.totalCharge(state)) / (2 * square(beta));
+        const double background = factor * kPi * square(system.topology.totalCharge(state));
+        gaussianNetCharge -= background / (2 * square(beta));
+        if (const std::optional<CompactScreening> screening = interactions.compactScreening) {
+            constant.coulombSelfEnergy -=
+                factor * screening->potential()[0] / (2 * interactions.cutoff) * squaredCharges;
+            timesVolume.netChargeEnergy -= background * screening->variance() * square(interactions.cutoff);
+        } else {
+            constant.coulombSelfEnergy -= factor * beta / std::sqrt(kPi) * squaredCharges;
+            timesVolume.netChargeEnergy = gaussianNetCharge;
+        }
     } else if (interactions.reactionField) {
         constant.coulombSelfEnergy -= factor * interactions.reactionFieldShift() / 2 * squaredCharges;
     }
@@ -101,7 +108,9 @@ Corrections CorrectionModel::Sum::at(double volume) const {
         .coulombSelfEnergy = constant.coulombSelfEnergy,
         .netChargeEnergy = timesVolume.netChargeEnergy / volume,
         // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
-        .netChargeVirial = -timesVolume.netChargeEnergy / square(volume)};
+        // What another screening adds gets the exact one, so that the pressure does not depend on the split.
+        .netChargeVirial = -gaussianNetCharge / square(volume) -
+                           (timesVolume.netChargeEnergy - gaussianNetCharge) / (2 * volume)};
 }
 
 CorrectionModel::CorrectionModel(const System& system) {

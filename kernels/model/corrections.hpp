@@ -26,6 +26,7 @@ private:
     /// A weighted sum over the end states.
     struct Sum {
         Corrections constant, timesVolume;
+        double gaussianNetCharge = 0;  ///< `timesVolume.netChargeEnergy` under the input's own screening.
 
         void addDispersion(const System& system, EndState state, double weight);
         void addCoulomb(const System& system, EndState state, double weight);

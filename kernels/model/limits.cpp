@@ -32,7 +32,10 @@ void checkMolecule(const MoleculeType& molecule, std::vector<std::string>& featu
     refuseIf(massless > std::ssize(molecule.sites), "massless particles other than virtual sites");
 }
 
-void checkMesh(const Interactions& interactions, std::vector<std::string>& features) {
+}  // namespace
+
+std::vector<std::string> meshBeyondKernels(const Interactions& interactions) {
+    std::vector<std::string> features;
     const int order = interactions.splineOrder;
     const Int3 size = interactions.meshSize;
     if (order < kLowestSplineOrder || order > kHighestSplineOrder) {
@@ -48,9 +51,8 @@ void checkMesh(const Interactions& interactions, std::vector<std::string>& featu
         features.push_back(
             fmt::format("ewald-rtol = {:g} (1e-9 or more is supported)", interactions.ewaldTolerance));
     }
+    return features;
 }
-
-}  // namespace
 
 std::vector<std::string> featuresBeyondKernels(const System& system) {
     std::vector<std::string> features;
@@ -61,7 +63,7 @@ std::vector<std::string> featuresBeyondKernels(const System& system) {
         }
     }
     if (system.interactions.usesMesh) {
-        checkMesh(system.interactions, features);
+        std::ranges::move(meshBeyondKernels(system.interactions), std::back_inserter(features));
     }
     // A single-precision input may miss twice its cut-off by a rounding error.
     if (!(system.box.smallestHeight() * (1 + 1e-6) >= 2 * system.interactions.cutoff)) {

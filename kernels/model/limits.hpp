@@ -12,5 +12,7 @@ constexpr int kHighestSplineOrder = 6;
 
 /// Names whatever in `system` lies beyond the kernels. Empty if they can run it.
 std::vector<std::string> featuresBeyondKernels(const System& system);
+/// The part of that which concerns the PME settings.
+std::vector<std::string> meshBeyondKernels(const Interactions& interactions);
 
 }  // namespace lockstep

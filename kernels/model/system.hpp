@@ -10,6 +10,7 @@
 #include "kernels/core/box.hpp"
 #include "kernels/model/dynamics.hpp"
 #include "kernels/model/perturbation.hpp"
+#include "kernels/model/screening.hpp"
 #include "kernels/model/topology.hpp"
 
 namespace lockstep {
@@ -42,7 +43,8 @@ struct Interactions {
     bool usesMesh = false;  ///< Particle-mesh Ewald.
     Int3 meshSize;
     int splineOrder = 4;
-    double ewaldTolerance = 1e-5;  ///< erfc(beta * cutoff)
+    double ewaldTolerance = 1e-5;                      ///< erfc(beta * cutoff)
+    std::optional<CompactScreening> compactScreening;  ///< If it replaces the Gaussian.
 
     /// Without a mesh, charges have the potential 1/r + k r^2 - c. This is k, which is 0 for a plain cut-off.
     /// With neither, there are no charges.

@@ -55,4 +55,16 @@ EwaldFit fitEwaldCorrection(double beta, double cutoff) {
     return {centre, degree, approximate(force, centre, degree), approximate(potential, centre, kLongDegree)};
 }
 
+EwaldFit compactCorrection(CompactScreening screening, double cutoff) {
+    EwaldFit exact{.forceDegree = kCompactDegree};
+    for (int power = 0; power <= CompactScreening::kDegree; ++power) {
+        const double coefficient = screening.potential()[power] / std::pow(cutoff, 2 * power + 1);
+        exact.potential[power] = static_cast<float>(coefficient);
+        if (power > 0) {
+            exact.force[power - 1] = static_cast<float>(2 * power * coefficient);
+        }
+    }
+    return exact;
+}
+
 }  // namespace lockstep

@@ -4,19 +4,24 @@
 
 #include <array>
 
+#include "kernels/model/screening.hpp"
+
 namespace lockstep {
 
+/// Exact for a compact screening and for a reaction field. Their polynomials have no `centre`.
+constexpr int kCompactDegree = CompactScreening::kDegree - 1;
 constexpr int kShortDegree = 10;
 constexpr int kLongDegree = 16;
 
 /// Both polynomials take r^2 - `centre` and hold from r = 0 to the cut-off.
 struct EwaldFit {
     float centre = 0;
-    int forceDegree = 0;                             ///< `kShortDegree` or `kLongDegree`.
-    std::array<float, kLongDegree + 1> force{};      ///< (d/dr of erf(beta r) / r) / r
-    std::array<float, kLongDegree + 1> potential{};  ///< erf(beta r) / r
+    int forceDegree = 0;                             ///< One of the three above.
+    std::array<float, kLongDegree + 1> force{};      ///< The derivative of the potential, over r.
+    std::array<float, kLongDegree + 1> potential{};  ///< For a Gaussian, erf(beta r) / r.
 };
 
 EwaldFit fitEwaldCorrection(double beta, double cutoff);
+EwaldFit compactCorrection(CompactScreening screening, double cutoff);
 
 }  // namespace lockstep

@@ -12,7 +12,9 @@ namespace {
 PairPotential potentialOf(const Interactions& interactions) {
     const double cutoff = interactions.cutoff;
     PairPotential potential{static_cast<float>(square(cutoff))};
-    if (interactions.usesMesh) {
+    if (interactions.compactScreening) {
+        potential.ewald = compactCorrection(*interactions.compactScreening, cutoff);
+    } else if (interactions.usesMesh) {
         potential.ewald = fitEwaldCorrection(interactions.beta(), cutoff);
         potential.coulombShift =
             interactions.shiftCoulomb ? static_cast<float>(interactions.ewaldTolerance / cutoff) : 0;
@@ -20,7 +22,7 @@ PairPotential potentialOf(const Interactions& interactions) {
         // A reaction field is itself a polynomial in r^2, and applies to excluded pairs just as the mesh
         // does.
         potential.ewald = {
-            .forceDegree = kShortDegree,
+            .forceDegree = kCompactDegree,
             .force = {static_cast<float>(-2 * *k)},
             .potential = {static_cast<float>(interactions.reactionFieldShift()), static_cast<float>(-*k)}};
     }

@@ -37,6 +37,8 @@ template <class Body>
 void withPairForm(int groupSize, Imaging imaging, PairForm needed, const Body& body) {
     withRowFrame(groupSize, imaging, [&]<class Frame>() {
         constexpr PairForm kUncharged{0};
+        constexpr PairForm kCompact{kCompactDegree};
+        constexpr PairForm kCompactSwitched{kCompactDegree, LennardJonesForm::ForceSwitched};
         constexpr PairForm kEwald{kShortDegree};
         constexpr PairForm kSwitched{kShortDegree, LennardJonesForm::ForceSwitched};
         const auto withForm = [&]<PairForm Form>() { body.template operator()<Frame, Form>(); };
@@ -45,9 +47,9 @@ void withPairForm(int groupSize, Imaging imaging, PairForm needed, const Body& b
         } else if constexpr (Frame::kSize == 1) {
             withFirstCovering<kUncharged, kEwald>(needed, withForm);
         } else if constexpr (Frame::kSize == 3) {
-            withFirstCovering<kUncharged, kEwald, kSwitched>(needed, withForm);
+            withFirstCovering<kUncharged, kCompact, kCompactSwitched, kEwald, kSwitched>(needed, withForm);
         } else {
-            withFirstCovering<kEwald>(needed, withForm);
+            withFirstCovering<kCompact, kEwald>(needed, withForm);
         }
     });
 }

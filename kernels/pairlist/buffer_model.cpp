@@ -13,8 +13,9 @@ namespace lockstep {
 namespace {
 
 using Mobility = BufferModel::Mobility;
-using Expansion = std::array<double, 3>;
+using Expansion = BufferModel::Expansion;
 
+constexpr int kOrders = std::tuple_size_v<Expansion>;
 constexpr int kLeadBins = 12;
 constexpr double kLeadStep = 0.01;  ///< nm. Leads are rounded down, which errs towards a wider buffer.
 
@@ -147,6 +148,13 @@ Expansion coulombAtCutoff(const Interactions& interactions) {
     if (!interactions.usesMesh) {
         return {};
     }
+    if (const std::optional<CompactScreening> screening = interactions.compactScreening) {
+        // The leading term of each lobe: (1 - x^2)^n leaves the cut-off with an nth derivative of 2^n n!.
+        const double factor = interactions.coulombFactor;
+        return {0, 0,
+                0, factor * 8 * screening->broadHeight() / std::pow(r, 4),
+                0, factor * 384 * screening->narrowHeight() / std::pow(r, 6)};
+    }
     const double beta = interactions.beta();
     const double value = interactions.coulombFactor * std::erfc(beta * r) / r;
     const double gaussian =
@@ -171,10 +179,12 @@ Expansion penetration(double gap, double sigma) {
     const double z = gap / sigma;
     const double density = std::exp(-z * z / 2) / std::sqrt(2 * kPi);
     const double tail = std::erfc(z / std::numbers::sqrt2) / 2;
-    const double first = density - z * tail;
-    const double second = (tail - z * first) / 2;
-    const double third = (first - z * second) / 3;
-    return {first * sigma, second * sigma * sigma, third * sigma * sigma * sigma};
+    Expansion integrals{(density - z * tail) * sigma};
+    for (int order = 1; order < kOrders; ++order) {
+        const double twoBelow = order > 1 ? integrals[order - 2] : tail;
+        integrals[order] = (square(sigma) * twoBelow - gap * integrals[order - 1]) / (order + 1);
+    }
+    return integrals;
 }
 
 }  // namespace
@@ -196,7 +206,7 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
                     const double pairs =
                         ofFirst[bins / kLeadBins] * ofSecond[bins % kLeadBins] * (first == second ? 0.5 : 1);
                     PairClass& sum = byLead[bins / kLeadBins + bins % kLeadBins];
-                    for (int order = 0; order < 3; ++order) {
+                    for (int order = 0; order < kOrders; ++order) {
                         sum.potential[order] += pairs * expansion[order];
                     }
                     sum.lennardJonesForce += isLennardJones ? pairs * expansion[1] : 0;
@@ -210,7 +220,7 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
                 }
             }
             for (int bin = 0; bin < std::ssize(byLead); ++bin) {
-                if (byLead[bin].potential[1] > 0) {
+                if (byLead[bin].potential != Expansion{}) {
                     pairs_.push_back({first->first, second->first, bin * kLeadStep, byLead[bin].potential,
                                       byLead[bin].lennardJonesForce});
                 }
@@ -237,7 +247,7 @@ ListError BufferModel::errorOf(int lifetime, double buffer) const {
     for (const PairClass& pair : pairs_) {
         const Expansion missed = penetration(
             buffer + pair.lead, std::sqrt(variance(pair.first, age) + variance(pair.second, age)));
-        for (int order = 0; order < 3; ++order) {
+        for (int order = 0; order < kOrders; ++order) {
             energy += pair.potential[order] * missed[order];
         }
         force += pair.lennardJonesForce * missed[0];

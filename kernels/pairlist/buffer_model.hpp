@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "kernels/model/grouping.hpp"
@@ -25,6 +26,9 @@ public:
     [[nodiscard]] ListError errorOf(int lifetime, double buffer) const;
     [[nodiscard]] double smallestBuffer(int lifetime, ListError allowed) const;
 
+    /// By order of the derivative. A compact screening's potential starts with the third and the fifth.
+    using Expansion = std::array<double, 6>;
+
     /// How an atom moves in free flight.
     struct Mobility {
         double clusterMass = 0;  ///< Of all that it is constrained to.
@@ -40,7 +44,7 @@ private:
     struct PairClass {
         Mobility first, second;
         double lead = 0;
-        std::array<double, 3> potential{};
+        Expansion potential{};
         double lennardJonesForce = 0;
     };
 

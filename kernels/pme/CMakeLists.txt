@@ -1,4 +1,4 @@
 lockstep_library(pme
-    SOURCES mesh.cpp mesh_cpu.cpp perturbed_source.cpp
+    SOURCES error_model.cpp mesh.cpp mesh_cpu.cpp perturbed_source.cpp tuning.cpp
     GPU_SOURCES mesh_gpu.cu
     USES device model)

@@ -5,6 +5,7 @@
 
 #include "kernels/device/launch.hpp"
 #include "kernels/model/force_scale.hpp"
+#include "kernels/pme/aliases.hpp"
 #include "kernels/pme/perturbed_source.hpp"
 
 namespace lockstep {
@@ -27,11 +28,22 @@ void appendModuli(int points, std::vector<float>& moduli) {
     }
 }
 
+void appendLeastSquaresModuli(int order, int points, std::vector<float>& moduli) {
+    for (int mode = 0; mode < points; ++mode) {
+        const double cycles = static_cast<double>(std::min(mode, points - mode)) / points;
+        moduli.push_back(static_cast<float>(leastSquaresModulus(order, cycles)));
+    }
+}
+
 std::vector<float> splineModuli(const Interactions& interactions) {
     std::vector<float> moduli;
     withSplineOrder(interactions.splineOrder, [&]<int Order>() {
         for (int axis = 0; axis < 3; ++axis) {
-            appendModuli<Order>(interactions.meshSize[axis], moduli);
+            if (interactions.compactScreening) {
+                appendLeastSquaresModuli(Order, interactions.meshSize[axis], moduli);
+            } else {
+                appendModuli<Order>(interactions.meshSize[axis], moduli);
+            }
         }
     });
     return moduli;
@@ -70,7 +82,7 @@ Mesh::Mesh(const Stream& stream, const System& system)
       moduli_(stream, splineModuli(system.interactions)),
       coulombFactor_(system.interactions.coulombFactor) {
     solveMode_ = {.size = system.interactions.meshSize,
-                  .damping = static_cast<float>(square(kPi / system.interactions.beta())),
+                  .screening = ScreeningTransform<float>(system.interactions),
                   .moduli = moduli_.data(),
                   .spectrum = grids_.emplace_back(stream, system).spectrum.data()};
     if (system.topology.hasPerturbedCharges()) {

@@ -8,6 +8,7 @@
 #include "kernels/core/tally.hpp"
 #include "kernels/core/units.hpp"
 #include "kernels/device/fft.hpp"
+#include "kernels/pme/screening_transform.hpp"
 #include "kernels/pme/stencil.hpp"
 
 namespace lockstep {
@@ -101,7 +102,7 @@ struct TakeCharges {
 struct SolveMode {
     Int3 size;
     Triangle<float> reciprocal;
-    float damping;        ///< (pi / beta)^2
+    ScreeningTransform<float> screening;
     float prefactor;      ///< Coulomb's constant / (pi V)
     const float* moduli;  ///< The splines' squared moduli along x, then y, then z.
     Complex* spectrum;
@@ -124,7 +125,7 @@ struct SolveMode {
             Int3{centred(index.x, size.x), centred(index.y, size.y), index.z}.as<float>());
         const float waveSquared = squaredLength(wave);
         const float modulus = moduli[index.x] * moduli[size.x + index.y] * moduli[size.x + size.y + index.z];
-        const float influence = prefactor * std::exp(-damping * waveSquared) / (waveSquared * modulus);
+        const float influence = prefactor * screening.at(waveSquared) / (waveSquared * modulus);
         const Complex charge = spectrum[mode];
         spectrum[mode] = {charge.real * influence, charge.imaginary * influence};
         const float changeWeight = lambda * (1 - lambda);
@@ -147,7 +148,7 @@ struct SolveMode {
                           share * influence *
                               (2 * overlap(charge, change) + (1 - 2 * lambda) * overlap(change, change)));
             SymmetricTensor virial{{1, 1, 1, 0, 0, 0}};
-            virial.addOuter(wave, wave * (-2 * (damping + 1 / waveSquared)));
+            virial.addOuter(wave, wave * (-2 * (screening.decayAt(waveSquared) + 1 / waveSquared)));
             sums.addEnergy(EnergyTerm::CoulombReciprocal, energy);
             sums.addVirial(virial, -0.5F * energy);
         }

@@ -1,0 +1,80 @@
+#include "kernels/pme/tuning.hpp"
+
+#include "kernels/model/limits.hpp"
+#include "kernels/pme/error_model.hpp"
+
+namespace lockstep {
+namespace {
+
+/// Charges in a liquid screen each other, which lessens a Gaussian's error more than a compact screening's.
+/// This covers the largest such gap that was measured.
+constexpr double kMargin = 1.35;
+
+/// The next multiple of `step` above `size` that has no prime factor above 5.
+int nextFastSize(int size, int step) {
+    for (int next = size + step;; next += step) {
+        int rest = next;
+        for (const int prime : {2, 3, 5}) {
+            while (rest % prime == 0) {
+                rest /= prime;
+            }
+        }
+        if (rest == 1) {
+            return next;
+        }
+    }
+}
+
+/// Meshes of up to `mostPoints`, each finer than the one before along the axis where that was coarsest.
+std::vector<Int3> candidateMeshes(const Box& box, int mostPoints) {
+    constexpr int kSmallest = 8;
+    const Double3 heights = box.heights();
+    std::vector<Int3> meshes;
+    for (Int3 size{kSmallest, kSmallest, kSmallest}; product(size.as<double>()) <= mostPoints;) {
+        meshes.push_back(size);
+        const Double3 spacing{heights.x / size.x, heights.y / size.y, heights.z / size.z};
+        if (spacing.x >= std::max(spacing.y, spacing.z)) {
+            size.x = nextFastSize(size.x, 1);
+        } else if (spacing.y >= spacing.z) {
+            size.y = nextFastSize(size.y, 1);
+        } else {
+            size.z = nextFastSize(size.z, 2);  // A real transform is fastest at even lengths.
+        }
+    }
+    return meshes;
+}
+
+/// The broad lobe narrows the transform but lengthens its tail, so a finer mesh wants less of it. The rule
+/// follows the shares that gave the least force error in water and in molten salt.
+CompactScreening screeningFor(Int3 meshSize, const System& system) {
+    const double spacing = std::cbrt(product(system.box.heights()) / product(meshSize));
+    return {std::min(3.6 * square(spacing / system.interactions.cutoff), 0.2)};
+}
+
+}  // namespace
+
+std::optional<TunedSplit> tuneSplit(const System& system) {
+    const Interactions& given = system.interactions;
+    // The kernel of perturbed pairs knows only the Gaussian.
+    if (!given.usesMesh || system.perturbation) {
+        return std::nullopt;
+    }
+    const double allowed = estimateForceError(given, system.box) / kMargin;
+    const std::vector<Int3> meshes = candidateMeshes(system.box, product(given.meshSize));
+    const int count = static_cast<int>(meshes.size());
+    // Spreading and gathering cost more than the transforms, so the lowest order that will do is the best.
+    for (int order = kLowestSplineOrder; order <= given.splineOrder; ++order) {
+        const auto splitOn = [&](int mesh) {
+            return TunedSplit{meshes[mesh], order, screeningFor(meshes[mesh], system)};
+        };
+        const int coarsest = firstAtLeast(1, count, [&](int mesh) {
+            return estimateForceError(splitOn(mesh).appliedTo(given), system.box) <= allowed ? 1 : 0;
+        });
+        if (coarsest < count) {
+            return splitOn(coarsest);
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,29 @@
+// A cheaper split of the Coulomb sum between pairs and mesh, as accurate as the input's; see docs/tuning.md.
+#pragma once
+
+#include <optional>
+
+#include "kernels/model/system.hpp"
+
+namespace lockstep {
+
+struct TunedSplit {
+    Int3 meshSize;
+    int splineOrder = 0;
+    CompactScreening screening;
+
+    [[nodiscard]] Interactions appliedTo(Interactions interactions) const {
+        interactions.meshSize = meshSize;
+        interactions.splineOrder = splineOrder;
+        interactions.compactScreening = screening;
+        return interactions;
+    }
+
+    bool operator==(const TunedSplit&) const = default;
+};
+
+/// Depends on the box and the PME settings alone. None if the input has to keep its own split, or if matching
+/// its accuracy would take more mesh points than it has.
+std::optional<TunedSplit> tuneSplit(const System& system);
+
+}  // namespace lockstep
