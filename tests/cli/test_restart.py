@@ -53,6 +53,16 @@ class SameBits(RestartTest):
         self.assertEqual((report["first_step"], report["state_hash"]), (137, wanted))
         self.assert_same_outputs("whole", "broken")
 
+    def test_a_resumed_run_keeps_the_split_of_its_checkpoint(self) -> None:
+        for first, second in (("tunepme", "notunepme"), ("notunepme", "tunepme")):
+            whole = self.report(f"{NPT} -deffnm whole -nsteps 30 -{first}")
+            self.assertEqual(whole["pme_split"]["tuned"], first == "tunepme")
+            self.assertIn("tuned" if first == "tunepme" else "as in the input", self.read("whole.log"))
+            self.lockstep(f"{NPT} -deffnm {first} -nsteps 23 -{first}")
+            resumed = self.report(f"{NPT} -deffnm {first} -cpi -nsteps 7 -{second}")
+            for key in ("pme_split", "state_hash"):
+                self.assertEqual(resumed[key], whole[key])
+
     def kill_while_saving(self, flags: str, temporary: Path) -> None:
         """A small pipe in the place of the temporary file holds the run in the middle of its write."""
         os.mkfifo(temporary)

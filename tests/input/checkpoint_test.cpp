@@ -50,6 +50,15 @@ TEST_CASE("A checkpoint of format version 1 opens, and survives being written ag
     checkContents(decodeCheckpoint(encodeCheckpoint(versionOne())));
 }
 
+TEST_CASE("A checkpoint keeps a tuned split, unless no kernel could run it") {
+    Checkpoint checkpoint = versionOne();
+    CHECK_FALSE(checkpoint.tunedSplit);
+    checkpoint.tunedSplit = TunedSplit{{20, 24, 30}, 4, {0.125}};
+    CHECK(decodeCheckpoint(encodeCheckpoint(checkpoint)).tunedSplit == checkpoint.tunedSplit);
+    checkpoint.tunedSplit = TunedSplit{{20, 0, 30}, 4, {0.125}};
+    CHECK_THROWS_AS(decodeCheckpoint(encodeCheckpoint(checkpoint)), Error);
+}
+
 TEST_CASE("An unknown section of a checkpoint is passed over") {
     Encoder out{withoutChecksum(encodeCheckpoint(versionOne())) + "NEXT"};
     out.int64(4);

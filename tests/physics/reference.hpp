@@ -11,7 +11,7 @@ namespace lockstep::test {
 struct ReferenceSum {
     double lennardJones = 0;
     double coulomb = 0;
-    std::array<double, 6> virial{};  ///< Of the pairs: xx, yy, zz, xy, xz, yz
+    std::array<double, 6> virial{};  ///< xx, yy, zz, xy, xz, yz; without the background's.
     std::vector<Double3> forces;
 };
 
