@@ -149,11 +149,8 @@ Expansion coulombAtCutoff(const Interactions& interactions) {
         return {};
     }
     if (const std::optional<CompactScreening> screening = interactions.compactScreening) {
-        // The leading term of each lobe: (1 - x^2)^n leaves the cut-off with an nth derivative of 2^n n!.
-        const double factor = interactions.coulombFactor;
-        return {0, 0,
-                0, factor * 8 * screening->broadHeight() / std::pow(r, 4),
-                0, factor * 384 * screening->narrowHeight() / std::pow(r, 6)};
+        // Only the broad lobe, (1 - x^2)^2, still has a second derivative there, and that is 8.
+        return {0, 0, 0, interactions.coulombFactor * 8 * screening->broadHeight() / std::pow(r, 4)};
     }
     const double beta = interactions.beta();
     const double value = interactions.coulombFactor * std::erfc(beta * r) / r;

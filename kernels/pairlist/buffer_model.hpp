@@ -26,8 +26,8 @@ public:
     [[nodiscard]] ListError errorOf(int lifetime, double buffer) const;
     [[nodiscard]] double smallestBuffer(int lifetime, ListError allowed) const;
 
-    /// By order of the derivative. A compact screening's potential starts with the third and the fifth.
-    using Expansion = std::array<double, 6>;
+    /// By order of the derivative. A compact screening's potential starts with the third.
+    using Expansion = std::array<double, 4>;
 
     /// How an atom moves in free flight.
     struct Mobility {

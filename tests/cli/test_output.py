@@ -55,7 +55,8 @@ class Output(CommandTest):
         )
 
     def test_the_trajectory_holds_what_each_interval_asks(self) -> None:
-        self.lockstep(f"{fixture('polymer-triclinic')} -nsteps 6 -nstxout 2 -nstvout 3 -nstfout 6")
+        intervals = "-nstxout 2 -nstvout 3 -nstfout 6"
+        self.lockstep(f"{fixture('polymer-triclinic')} -notunepme -nsteps 6 {intervals}")
         frames = read_trr(self.folder / "traj.trr")
         self.assertEqual(
             {frame.step: " ".join(frame.blocks) for frame in frames},

@@ -98,7 +98,7 @@ ReferenceSum Reference::allWaves() const {
         sum.coulomb += energy;
         const Double3 strain = wave * (2 * (square(pi / beta_) + 1 / squaredLength(wave)));
         const std::array moments{1 - wave.x * strain.x, 1 - wave.y * strain.y, 1 - wave.z * strain.z,
-                                 -wave.x * strain.y, -wave.x * strain.z, -wave.y * strain.z};
+                                 -wave.x * strain.y,    -wave.x * strain.z,    -wave.y * strain.z};
         std::ranges::transform(sum.virial, moments, sum.virial.begin(),
                                [&](double total, double moment) { return total - energy * moment / 2; });
         for (int atom = 0; atom < system_.atoms(); ++atom) {
