@@ -8,7 +8,7 @@ namespace {
 
 /// Charges in a liquid screen each other, which lessens a Gaussian's error more than a compact screening's.
 /// This covers the largest such gap that was measured.
-constexpr double kMargin = 1.35;
+constexpr double kMargin = 1.5;
 
 /// The next multiple of `step` above `size` that has no prime factor above 5.
 int nextFastSize(int size, int step) {

@@ -54,8 +54,9 @@ TEST_ON_BOTH_SIDES("Energy is conserved to second order in the time step", "[dyn
     System argon = liquidArgon(500);
     argon.dynamics.timeStep =
         0.02;  // At its usual 5 fs, the force's jump at the cut-off is as large an error.
-    for (System system : {argon, loadFixture("polymer-triclinic")}) {
-        CAPTURE(system.atoms());
+    const System polymer = loadFixture("polymer-triclinic");
+    for (System system : {argon, polymer, tuned(polymer)}) {
+        CAPTURE(system.atoms(), system.interactions.meshSize.x);
         system.dynamics.steps = 250;
         system.dynamics.intervals.energy = 5;
         system.list = {.driftTolerance = 1e-4};

@@ -2,6 +2,7 @@
 
 #include "app/io/tpr/tpr.hpp"
 #include "app/systems/builtin.hpp"
+#include "kernels/pme/tuning.hpp"
 #include "tests/input/fixtures.hpp"
 #include "tests/support/harness.hpp"
 
@@ -25,6 +26,13 @@ System sheared(System system) {
 
 System loadFixture(const std::string& name) {
     return readTpr(fixture(name)).system;
+}
+
+System tuned(System system) {
+    const std::optional<TunedSplit> split = tuneSplit(system);
+    REQUIRE(split);
+    system.interactions = split.value_or(TunedSplit{}).appliedTo(system.interactions);
+    return system;
 }
 
 System liquidArgon(int atoms) {

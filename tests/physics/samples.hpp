@@ -15,6 +15,9 @@ System loadFixture(const std::string& name);
 /// Melted, and likewise without a thermostat or centre-of-mass removal.
 System liquidArgon(int atoms);
 
+/// With the split that -tunepme chooses, of which there must be one.
+System tuned(System system);
+
 struct Sample {
     std::string name;
     System system;

@@ -11,13 +11,6 @@
 namespace lockstep::test {
 namespace {
 
-System tuned(System system) {
-    const std::optional<TunedSplit> split = tuneSplit(system);
-    REQUIRE(split);
-    system.interactions = split.value_or(TunedSplit{}).appliedTo(system.interactions);
-    return system;
-}
-
 /// Without bonded terms or the dispersion correction, which the reference lacks.
 System nonbondedOnly(const std::string& fixture) {
     System system = loadFixture(fixture);
@@ -105,7 +98,7 @@ TEST_CASE("The error model predicts the error among charges at random places", "
         molecule.settles.clear();
         std::ranges::fill(molecule.exclusions, std::vector<int>{});
     }
-    // Shuffled over the same sites, the charges lose their order without coming any closer.
+    // Shuffled over the same places, the charges lose their order without coming any closer.
     std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): a test has to repeat.
     std::ranges::shuffle(system.positions, generator);
 
