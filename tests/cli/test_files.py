@@ -34,8 +34,8 @@ class Files(CommandTest):
 class Replicate(CommandTest):
     def test_energies_scale_with_the_copies(self) -> None:
         for name in ("polymer-triclinic", "sites"):
-            one = self.report(f"{fixture(name)} -nsteps 0")
-            many = self.report(f"{fixture(name)} -nsteps 0 -replicate 2 1 3")
+            one = self.report(f"{fixture(name)} -notunepme -nsteps 0")
+            many = self.report(f"{fixture(name)} -notunepme -nsteps 0 -replicate 2 1 3")
             self.assertEqual(many["atoms"], 6 * one["atoms"])
             for term, value in one["energies"]["first"].items():
                 with self.subTest(name=name, term=term):
