@@ -7,8 +7,10 @@ namespace lockstep {
 namespace {
 
 /// Charges in a liquid screen each other, which lessens a Gaussian's error more than a compact screening's.
-/// This covers the largest such gap that was measured.
-constexpr double kMargin = 1.5;
+/// This covers the largest such gaps that were measured, which grow with the order of the input's splines.
+double marginFor(const Interactions& given) {
+    return given.splineOrder == kLowestSplineOrder ? 1.5 : 2;
+}
 
 /// The next multiple of `step` above `size` that has no prime factor above 5.
 int nextFastSize(int size, int step) {
@@ -59,7 +61,7 @@ std::optional<TunedSplit> tuneSplit(const System& system) {
     if (!given.usesMesh || system.perturbation) {
         return std::nullopt;
     }
-    const double allowed = estimateForceError(given, system.box) / kMargin;
+    const double allowed = estimateForceError(given, system.box) / marginFor(given);
     const std::vector<Int3> meshes = candidateMeshes(system.box, product(given.meshSize));
     const int count = static_cast<int>(meshes.size());
     // Spreading and gathering cost more than the transforms, so the lowest order that will do is the best.
