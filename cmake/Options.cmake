@@ -28,13 +28,33 @@ target_compile_options(lockstep_options INTERFACE
     "$<$<COMPILE_LANGUAGE:CXX>:${host_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${device_flags}>")
 target_link_libraries(lockstep_options INTERFACE OpenMP::OpenMP_CXX fmt::fmt)
 
-# lockstep_library(NAME SOURCES ... [GPU_SOURCES ...] [USES ...]) defines the library lockstep_NAME.
-# GPU_SOURCES are built only with CUDA. USES names the other lockstep libraries whose headers it may include.
+# The instruction sets of kernels/simd, by the number of floats in a vector.
+set(pack_widths 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND pack_widths 8 16)
+    set(pack_flags_8 -mavx2 -mfma)
+    set(pack_flags_16 -mavx512f -mavx512dq -mfma)
+endif()
+
+# lockstep_library(NAME SOURCES ... [PACK_SOURCES ...] [GPU_SOURCES ...] [USES ...]) defines the library lockstep_NAME.
+# PACK_SOURCES are built once for each instruction set, and GPU_SOURCES only with CUDA.
+# USES names the other lockstep libraries whose headers it may include.
 function(lockstep_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;GPU_SOURCES;USES")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PACK_SOURCES;GPU_SOURCES;USES")
     add_library(lockstep_${name} STATIC ${arg_SOURCES})
     if(LOCKSTEP_WITH_CUDA)
         target_sources(lockstep_${name} PRIVATE ${arg_GPU_SOURCES})
+    endif()
+    if(arg_PACK_SOURCES)
+        foreach(width IN LISTS pack_widths)
+            set(variant lockstep_${name}_pack${width})
+            add_library(${variant} OBJECT ${arg_PACK_SOURCES})
+            target_link_libraries(${variant} PRIVATE lockstep_options)
+            target_compile_options(${variant} PRIVATE ${pack_flags_${width}})
+            target_compile_definitions(${variant} PRIVATE
+                LOCKSTEP_PACK_WIDTH=${width} LOCKSTEP_PACK_NAMESPACE=pack${width})
+            target_sources(lockstep_${name} PRIVATE $<TARGET_OBJECTS:${variant}>)
+        endforeach()
     endif()
     list(TRANSFORM arg_USES PREPEND lockstep_)
     target_link_libraries(lockstep_${name} PUBLIC lockstep_options ${arg_USES})

@@ -1,4 +1,5 @@
 add_subdirectory(device)
+add_subdirectory(simd)
 add_subdirectory(model)
 add_subdirectory(atoms)
 add_subdirectory(pairlist)

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "kernels/core/host_device.hpp"
 
@@ -42,6 +43,12 @@ LOCKSTEP_HD int firstAtLeast(int key, int count, const KeyAt& keyAt) {
         }
     }
     return low;
+}
+
+/// The conditional operator, as a function that packs of numbers can overload.
+template <class T>
+LOCKSTEP_HD T select(bool condition, T a, std::type_identity_t<T> b) {
+    return condition ? a : b;
 }
 
 /// The minimum, in one instruction on either side.
@@ -122,13 +129,14 @@ LOCKSTEP_HD void raiseAtomically(std::uint64_t& target, std::uint64_t value) {
 }
 
 /// The polynomial with the first `Degree + 1` of `coefficients`, constant term first.
-template <int Degree, std::size_t Size>
-LOCKSTEP_HD float evaluatePolynomial(const std::array<float, Size>& coefficients, float x) {
+template <int Degree, std::size_t Size, class Real>
+LOCKSTEP_HD Real evaluatePolynomial(const std::array<float, Size>& coefficients, Real x) {
+    using std::fma;
     static_assert(Degree < Size);
-    float value = coefficients[Degree];
+    Real value = coefficients[Degree];
     LOCKSTEP_UNROLL
     for (int power = Degree - 1; power >= 0; --power) {
-        value = std::fma(value, x, coefficients[power]);
+        value = fma(value, x, coefficients[power]);
     }
     return value;
 }

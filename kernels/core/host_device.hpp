@@ -3,8 +3,11 @@
 
 #ifdef __CUDACC__
 #define LOCKSTEP_HD __host__ __device__ __forceinline__
+#define LOCKSTEP_HD_RARE LOCKSTEP_HD
 #else
 #define LOCKSTEP_HD [[gnu::always_inline]] inline
+// For long formulas that few steps need: a call costs the CPU little, and many copies are slow to compile.
+#define LOCKSTEP_HD_RARE [[gnu::noinline]] inline
 #endif
 
 // Arrays stay in registers only where every loop over them is unrolled.

@@ -6,6 +6,10 @@
 
 namespace lockstep {
 
+// Called without `std::`, these also find the overloads for packs of numbers (kernels/simd).
+using std::fabs;
+using std::fma;
+
 template <class T>
 struct Vec3 {
     T x{}, y{}, z{};
@@ -32,12 +36,12 @@ using Int3 = Vec3<int>;
 
 template <class T>
 LOCKSTEP_HD T dot(Vec3<T> a, Vec3<T> b) {
-    return std::fma(a.z, b.z, std::fma(a.y, b.y, a.x * b.x));
+    return fma(a.z, b.z, fma(a.y, b.y, a.x * b.x));
 }
 
 template <class T>
 LOCKSTEP_HD Vec3<T> cross(Vec3<T> a, Vec3<T> b) {
-    return {std::fma(a.y, b.z, -a.z * b.y), std::fma(a.z, b.x, -a.x * b.z), std::fma(a.x, b.y, -a.y * b.x)};
+    return {fma(a.y, b.z, -a.z * b.y), fma(a.z, b.x, -a.x * b.z), fma(a.x, b.y, -a.y * b.x)};
 }
 
 template <class T>
@@ -63,12 +67,12 @@ LOCKSTEP_HD Vec3<T> timesEach(Vec3<T> a, Vec3<T> b) {
 /// a * factor + b, with one rounding a component.
 template <class T>
 LOCKSTEP_HD Vec3<T> multiplyAdd(Vec3<T> a, T factor, Vec3<T> b) {
-    return {std::fma(a.x, factor, b.x), std::fma(a.y, factor, b.y), std::fma(a.z, factor, b.z)};
+    return {fma(a.x, factor, b.x), fma(a.y, factor, b.y), fma(a.z, factor, b.z)};
 }
 
 template <class T>
 LOCKSTEP_HD T sumOfMagnitudes(Vec3<T> a) {
-    return std::fabs(a.x) + std::fabs(a.y) + std::fabs(a.z);
+    return fabs(a.x) + fabs(a.y) + fabs(a.z);
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "kernels/core/arithmetic.hpp"
+#include "kernels/core/vec3.hpp"
 #include "kernels/model/system.hpp"
 
 namespace lockstep {
@@ -43,27 +44,31 @@ struct PowerModifier {
     }
 
     /// Inside the cut-off, where `plain` is r^-`Power`.
-    [[nodiscard]] LOCKSTEP_HD ModifiedPower<Real> at(Real r, Real plain) const { return at(r, plain, plain); }
+    template <class Number>
+    [[nodiscard]] LOCKSTEP_HD ModifiedPower<Number> at(Number r, Number plain) const { return at(r, plain, plain); }
 
     /// The same for a stand-in for r^-`Power`. `steepness` is minus r times its derivative, over `Power`.
-    [[nodiscard]] LOCKSTEP_HD ModifiedPower<Real> at(Real r, Real plain, Real steepness) const {
-        const Real depth = depthAt(r);
-        const Real value =
+    template <class Number>
+    [[nodiscard]] LOCKSTEP_HD ModifiedPower<Number> at(Number r, Number plain, Number steepness) const {
+        const Number depth = depthAt(r);
+        const Number value =
             plain - shift - Power * depth * depth * depth * (quadratic * (Real{1} / 3) + cubic * depth / 4);
-        const Real radial = Power * std::fma(std::fma(cubic, depth, quadratic) * depth, depth * r, steepness);
-        const Real s = depth * inverseWidth;
-        const Real fadeSlope = -30 * square(s * (1 - s)) * inverseWidth;
+        const Number radial = Power * fma(fma(cubic, depth, quadratic) * depth, depth * r, steepness);
+        const Number s = depth * inverseWidth;
+        const Number fadeSlope = -30 * square(s * (1 - s)) * inverseWidth;
         return {value * fadeAt(r), radial * fadeAt(r) - value * fadeSlope * r};
     }
 
     /// The factor of the potential switch.
-    [[nodiscard]] LOCKSTEP_HD Real fadeAt(Real r) const {
-        const Real s = depthAt(r) * inverseWidth;
+    template <class Number>
+    [[nodiscard]] LOCKSTEP_HD Number fadeAt(Number r) const {
+        const Number s = depthAt(r) * inverseWidth;
         return 1 - s * s * s * (10 - s * (15 - 6 * s));
     }
 
 private:
-    [[nodiscard]] LOCKSTEP_HD Real depthAt(Real r) const { return r > start ? r - start : 0; }
+    template <class Number>
+    [[nodiscard]] LOCKSTEP_HD Number depthAt(Number r) const { return select(r > start, r - start, 0); }
 };
 
 }  // namespace lockstep

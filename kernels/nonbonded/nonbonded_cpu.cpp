@@ -1,15 +1,9 @@
-#include "kernels/device/launch.hpp"
-#include "kernels/nonbonded/row_sum.hpp"
+#include "kernels/nonbonded/row_packs.hpp"
 
 namespace lockstep {
 
 void sumRowsOnCpu(const PairInputs& inputs) {
-    withRowSum(inputs, [&]<class Row>() {
-        const auto sumRow = [&](int place, auto& sums) {
-            Row::of(inputs, place, 0, 1, sums).store(inputs, place);
-        };
-        launchSummingOnCpu(inputs.rows.count, sumRow, inputs.context.sums());
-    });
+    withInstructionSet([&](auto set) { sumRowsInPacks<set.value>(inputs); });
 }
 
 }  // namespace lockstep

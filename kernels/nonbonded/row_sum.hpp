@@ -5,18 +5,20 @@
 // bit.
 #pragma once
 
-#include "kernels/nonbonded/pair_inputs.hpp"
+#include "kernels/nonbonded/one_entry.hpp"
 
 namespace lockstep {
 
-template <int Size>
+template <int Size, class Entries = OneEntry>
 struct RowForces {
-    std::array<FixedForce, Size> forces{};
-    /// The sum of the magnitudes of all terms. While it is in range, nothing has saturated or wrapped.
-    std::array<float, Size> loads{};
+    using Force = Vec3<typename Entries::Fixed>;
 
-    LOCKSTEP_HD void add(int member, FixedForce term, float load) {
-        FixedForce& total = forces[member];
+    std::array<Force, Size> forces{};
+    /// The sum of the magnitudes of all terms. While it is in range, nothing has saturated or wrapped.
+    std::array<typename Entries::Real, Size> loads{};
+
+    LOCKSTEP_HD void add(int member, Force term, typename Entries::Real load) {
+        Force& total = forces[member];
         total = {addWrapping(total.x, term.x), addWrapping(total.y, term.y), addWrapping(total.z, term.z)};
         loads[member] += load;
     }
@@ -34,7 +36,7 @@ struct RowForces {
     }
 };
 
-template <class Frame, PairForm Form>
+template <class Frame, PairForm Form, class Entries = OneEntry>
 class RowSum {
 public:
     static constexpr int kSize = Frame::kSize;
@@ -42,14 +44,14 @@ public:
 
     /// The share of row `place` that falls to `lane` of `lanes`.
     template <class Total>
-    LOCKSTEP_HD static RowForces<kSize> of(const PairInputs& inputs, int place, int lane, int lanes,
+    LOCKSTEP_HD static RowForces<kSize, Entries> of(const PairInputs& inputs, int place, int lane, int lanes,
                                            Total& sums) {
         if (inputs.region == Region::Boundary && inputs.rows.lengths[place].total == 0) {
             return {};
         }
         RowSum row(inputs, place);
         if (inputs.atoms.layout.isSolute(place)) {
-            row.shape_ = row.shapeAt(place);
+            row.shape_ = OneEntry::shapeAt(inputs, place);
             row.addRow<Kind::Solute>(lane, lanes, sums);
         } else {
             row.addRow<Kind::Solvent>(lane, lanes, sums);
@@ -58,6 +60,9 @@ public:
     }
 
 private:
+    using Real = typename Entries::Real;
+    using Word = typename Entries::Word;
+
     enum class Kind { Solute, Solvent, Self };
 
     static constexpr int kSoluteMembers = soluteMembers(kSize);
@@ -77,8 +82,13 @@ private:
           frame_(inputs.atoms.metric, inputs.atoms.positions + place * kSize),
           shape_(inputs.solventShape) {}
 
-    [[nodiscard]] LOCKSTEP_HD PairShape shapeAt(int place) const {
-        return inputs_.shapes[place - inputs_.atoms.layout.firstSolute];
+    template <bool Solvent>
+    [[nodiscard]] LOCKSTEP_HD auto shapeAt(Word place) const {
+        if constexpr (Solvent) {
+            return inputs_.solventShape;
+        } else {
+            return Entries::shapeAt(inputs_, place);
+        }
     }
 
     template <Kind Own, class Total>
@@ -88,41 +98,43 @@ private:
         addEntries<Own, Kind::Solvent>(entries, lane, length.solvent, lanes, sums);
         addEntries<Own, Kind::Solute>(entries, length.solvent + lane, length.total, lanes, sums);
         if (kSize > 1 && lane == 0 && inputs_.region == Region::Interior) {
-            addPartner<Own, Kind::Self>(place_, shape_.ownExclusions, sums);
+            addPartner<Own, Kind::Self>(place_, shape_.ownExclusions, 1, sums);
         }
     }
 
     template <Kind Own, Kind Partner, class Total>
     LOCKSTEP_HD void addEntries(const std::uint32_t* entries, int index, int end, int stride, Total& sums) {
         // Each entry is fetched one turn ahead, to hide the time that memory takes.
-        std::uint32_t next = index < end ? readOnce(entries + index) : 0;
+        Word next = index < end ? Entries::read(entries + index, end - index) : 0;
         while (index < end) {
-            const std::uint32_t entry = next;
+            const Word entry = next;
+            const int count = end - index;
             index += stride;
-            next = index < end ? readOnce(entries + index) : 0;
+            next = index < end ? Entries::read(entries + index, end - index) : 0;
             if constexpr (Own == Kind::Solute && Partner == Kind::Solute) {
-                addPartner<Own, Partner>(placeInEntry(entry, kSize), entry >> placeBits(kSize), sums);
+                addPartner<Own, Partner>(entry & placeMask(kSize), entry >> placeBits(kSize), count, sums);
             } else {
-                addPartner<Own, Partner>(static_cast<int>(entry), 0, sums);
+                addPartner<Own, Partner>(entry, 0, count, sums);
             }
         }
     }
 
+    /// Of a pack of partners, only the first `count` are real. The rest are put out of range.
     template <Kind Own, Kind Partner, class Total>
-    LOCKSTEP_HD void addPartner(int partner, std::uint32_t exclusions, Total& sums) {
+    LOCKSTEP_HD void addPartner(Word partner, Word exclusions, int count, Total& sums) {
         constexpr bool kOwnSolvent = Own == Kind::Solvent;
         constexpr bool kPartnerSolvent = Partner == Kind::Solvent || (Partner == Kind::Self && kOwnSolvent);
         constexpr bool kAllExcluded = Partner == Kind::Self && kOwnSolvent;
-        const PairShape partnerShape = kPartnerSolvent ? inputs_.solventShape : shapeAt(partner);
+        const auto partnerShape = shapeAt<kPartnerSolvent>(partner);
 
-        std::array<Float3, kSize> forces{};
-        float coulomb = 0;
-        float lennardJones = 0;
-        SymmetricTensor virial;
+        std::array<Vec3<Real>, kSize> forces{};
+        Real coulomb = 0;
+        Real lennardJones = 0;
+        typename Entries::Tensor virial;
         LOCKSTEP_UNROLL
         for (int other = 0; other < kSize; ++other) {
-            const Position position = inputs_.atoms.positions[partner * kSize + other];
-            const std::array<Float3, kSize> separations = frame_.separationsFrom(position);
+            const auto position = Entries::template positionAt<kSize>(inputs_.atoms.positions, partner, other);
+            const std::array<Vec3<Real>, kSize> separations = frame_.separationsFrom(position);
             LOCKSTEP_UNROLL
             for (int member = 0; member < kSize; ++member) {
                 const bool hasLennardJones = !kAllExcluded && mayHaveLennardJones(kOwnSolvent, member) &&
@@ -133,20 +145,21 @@ private:
                     continue;
                 }
                 const SolventPair& known = inputs_.solventPairs[member][other];
-                AtomPair pair{squaredLength(separations[member]), 0, known.chargeProduct, known.coefficients,
-                              known.switchCoefficients};
-                if (!kAllExcluded && (exclusions >> (member * kSoluteMembers + other) & 1U) == 0) {
-                    pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
+                AtomPair<Real> pair{select(Entries::isInUse(count), squaredLength(separations[member]), inputs_.potential.cutoffSquared), 0, known.chargeProduct, known.coefficients.as<Real>(),
+                              known.switchCoefficients.as<Real>()};
+                if constexpr (!kAllExcluded) {
+                    const Word excluded = exclusions & 1U << (member * kSoluteMembers + other);
+                    pair.inverseDistance = select(excluded == 0, fastInverseSqrt(pair.distanceSquared), 0);
                 }
                 if constexpr (!kOwnSolvent || !kPartnerSolvent) {
                     pair.chargeProduct = frame_.charge(member) * inputs_.chargeFactor * position.charge;
                     if (hasLennardJones) {
                         pair.coefficients =
-                            inputs_.table[shape_.types[member] * inputs_.types + partnerShape.types[other]];
+                            Entries::lookUp(inputs_, shape_.types[member], partnerShape, other);
                         pair.switchCoefficients = inputs_.potential.switchOf(pair.coefficients);
                     }
                 }
-                const float strength = pair.force<Form>(inputs_.potential, hasCoulomb, hasLennardJones);
+                const Real strength = pair.template force<Form>(inputs_.potential, hasCoulomb, hasLennardJones);
                 forces[member] = multiplyAdd(separations[member], strength, forces[member]);
                 if constexpr (Total::kActive) {
                     coulomb += hasCoulomb ? pair.coulombEnergy(inputs_.potential) : 0;
@@ -159,7 +172,8 @@ private:
         LOCKSTEP_UNROLL
         for (int member = 0; member < kSize; ++member) {
             if (kOwnSolvent || member < kSoluteMembers) {
-                result_.add(member, roundForce(forces[member]), sumOfMagnitudes(forces[member]));
+                const Vec3<Real> force = forces[member];
+                result_.add(member, {roundToInt32(force.x), roundToInt32(force.y), roundToInt32(force.z)}, sumOfMagnitudes(force));
             }
         }
         if constexpr (Total::kActive) {
@@ -174,7 +188,7 @@ private:
     int place_;
     Frame frame_;
     PairShape shape_;
-    RowForces<kSize> result_;
+    RowForces<kSize, Entries> result_;
 };
 
 /// Calls `body.operator()<Row>()` with the `RowSum` that suits `inputs`.

@@ -62,8 +62,12 @@ LOCKSTEP_HD constexpr unsigned placeBits(int groupSize) {
     return 32 - square(soluteMembers(groupSize));
 }
 
+LOCKSTEP_HD constexpr std::uint32_t placeMask(int groupSize) {
+    return (1U << placeBits(groupSize)) - 1;
+}
+
 LOCKSTEP_HD int placeInEntry(std::uint32_t entry, int groupSize) {
-    return static_cast<int>(entry & ((1U << placeBits(groupSize)) - 1));
+    return static_cast<int>(entry & placeMask(groupSize));
 }
 
 /// Reads an entry that will not be needed again soon, leaving the cache to positions.
@@ -75,7 +79,13 @@ LOCKSTEP_HD std::uint32_t readOnce(const std::uint32_t* entry) {
 #endif
 }
 
-/// The atoms of a row's own group, ready to measure from.
+/// A free function, so that a `PositionPack` can overload it.
+template <bool Rectangular>
+LOCKSTEP_HD Float3 between(const Metric& metric, Position from, Position to) {
+    return metric.between<Rectangular>(from, to);
+}
+
+/// The atoms of a row's own group, ready to measure from. A partner is a `Position`, or a pack of them.
 template <int GroupSize, Imaging Mode>
 class RowFrame {
 public:
@@ -93,22 +103,24 @@ public:
     [[nodiscard]] LOCKSTEP_HD float charge(int member) const { return positions_[member].charge; }
 
     /// The vectors from `partner` to each atom of the group.
-    [[nodiscard]] LOCKSTEP_HD std::array<Float3, kSize> separationsFrom(Position partner) const {
-        std::array<Float3, kSize> separations{metric_.between<kRectangular>(partner, positions_[0])};
+    template <class Partner, class Real = decltype(Partner::charge)>
+    [[nodiscard]] LOCKSTEP_HD std::array<Vec3<Real>, kSize> separationsFrom(Partner partner) const {
+        std::array<Vec3<Real>, kSize> separations{between<kRectangular>(metric_, partner, positions_[0])};
         LOCKSTEP_UNROLL
         for (int member = 1; member < kSize; ++member) {
-            separations[member] = Mode == Imaging::PerPair ? metric_.between(partner, positions_[member])
-                                                           : separations[0] + offsets_[member];
+            separations[member] = Mode == Imaging::PerPair ? between<false>(metric_, partner, positions_[member])
+                                                           : separations[0] + offsets_[member].template as<Real>();
         }
         return separations;
     }
 
     /// Whether any atom of the group at `partner` is within the radius. This alone decides what a list holds.
-    [[nodiscard]] LOCKSTEP_HD bool isNear(const Position* partner, float radiusSquared) const {
-        float closest = radiusSquared;
+    template <class Group>
+    [[nodiscard]] LOCKSTEP_HD auto isNear(const Group& partner, float radiusSquared) const {
+        decltype(partner[0].charge) closest = radiusSquared;
         LOCKSTEP_UNROLL
         for (int other = 0; other < kSize; ++other) {
-            const std::array<Float3, kSize> separations = separationsFrom(partner[other]);
+            const auto separations = separationsFrom(partner[other]);
             LOCKSTEP_UNROLL
             for (int member = 0; member < kSize; ++member) {
                 closest = lesser(squaredLength(separations[member]), closest);

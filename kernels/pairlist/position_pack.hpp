@@ -1,0 +1,43 @@
+#pragma once
+
+#include "kernels/core/box.hpp"
+#include "kernels/simd/pack.hpp"
+
+namespace lockstep {
+inline namespace LOCKSTEP_PACK_NAMESPACE {
+
+/// A `Position` in each lane.
+struct PositionPack {
+    WordPack x, y, z;
+    FloatPack charge;
+
+    /// `Metric::between`, lane by lane.
+    template <bool Rectangular>
+    LOCKSTEP_HD friend Vec3<FloatPack> between(const Metric& metric, const PositionPack& from, Position to) {
+        const Triangle<float>& scale = metric.nmPerTick;
+        const Vec3 ticks{FloatPack::ofSigned(to.x - from.x), FloatPack::ofSigned(to.y - from.y),
+                         FloatPack::ofSigned(to.z - from.z)};
+        if constexpr (Rectangular) {
+            return {ticks.x * scale.xx, ticks.y * scale.yy, ticks.z * scale.zz};
+        } else {
+            return {fma(ticks.z, scale.zx, fma(ticks.y, scale.yx, ticks.x * scale.xx)),
+                    fma(ticks.z, scale.zy, ticks.y * scale.yy), ticks.z * scale.zz};
+        }
+    }
+};
+
+/// A group in each lane, indexed by member.
+template <int Size>
+struct GroupPack {
+    const Position* positions;
+    WordPack places;
+
+    LOCKSTEP_HD PositionPack operator[](int member) const {
+        const auto [x, y, z, charge] =
+            gatherFourWords([&](int lane) { return positions + std::size_t{places.lanes[lane]} * Size + member; });
+        return {x.bits(), y.bits(), z.bits(), charge};
+    }
+};
+
+}  // namespace LOCKSTEP_PACK_NAMESPACE
+}  // namespace lockstep

@@ -1,0 +1,33 @@
+// The vector instructions that the CPU's pair kernels are compiled for. All of them give the same bits.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "kernels/core/dispatch.hpp"
+
+namespace lockstep {
+
+/// The value is the number of floats in a vector.
+enum class InstructionSet { Portable = 4, Avx2 = 8, Avx512 = 16 };
+
+/// Those that this processor runs, the widest last.
+const std::vector<InstructionSet>& availableInstructionSets();
+
+/// The one that kernels use: the widest, unless a test assigns another.
+InstructionSet& chosenInstructionSet();
+
+std::string_view nameOf(InstructionSet set);
+
+/// Calls `body` with the chosen set as a constant.
+template <class Body>
+void withInstructionSet(const Body& body) {
+    using enum InstructionSet;
+#ifdef __x86_64__
+    dispatch<Portable, Avx2, Avx512>(chosenInstructionSet(), body);
+#else
+    dispatch<Portable>(chosenInstructionSet(), body);
+#endif
+}
+
+}  // namespace lockstep

@@ -1,0 +1,134 @@
+// Numbers that fill a vector register. A formula written for any number type takes them in place of `float`,
+// and each lane then rounds exactly as a `float` would.
+#pragma once
+
+#include <array>
+
+#include "kernels/simd/native.hpp"
+
+namespace lockstep {
+inline namespace LOCKSTEP_PACK_NAMESPACE {
+
+/// What a comparison gives: all bits set in the lanes where it holds.
+struct PackMask {
+    native::Ints lanes;
+
+    LOCKSTEP_HD static PackMask ofFirst(int count) {
+        static constexpr std::array kIndices{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        native::Ints indices;
+        std::memcpy(&indices, kIndices.data(), sizeof indices);
+        return {indices < count};
+    }
+
+    LOCKSTEP_HD friend PackMask operator&&(PackMask a, PackMask b) { return {a.lanes & b.lanes}; }
+};
+
+/// Integers modulo 2^32.
+struct WordPack {
+    native::Words lanes{};
+
+    WordPack() = default;
+    LOCKSTEP_HD WordPack(native::Words words) : lanes(words) {}
+    LOCKSTEP_HD WordPack(std::uint32_t word) : lanes(native::Words{} + word) {}
+
+    /// Reads at most `count` words. Spare lanes repeat the first.
+    LOCKSTEP_HD static WordPack load(const std::uint32_t* words, int count) {
+        const native::Ints wanted = PackMask::ofFirst(count).lanes;
+        return wanted ? native::loadWhere(wanted, words) : WordPack(*words).lanes;
+    }
+
+    [[nodiscard]] LOCKSTEP_HD std::int32_t signedSum() const {
+        std::uint32_t total = 0;
+        for (int lane = 0; lane < kPackWidth; ++lane) {
+            total += lanes[lane];
+        }
+        return static_cast<std::int32_t>(total);
+    }
+
+    LOCKSTEP_HD friend WordPack addWrapping(WordPack a, WordPack b) { return a.lanes + b.lanes; }
+    LOCKSTEP_HD friend WordPack operator-(WordPack a, WordPack b) { return a.lanes - b.lanes; }
+    LOCKSTEP_HD friend WordPack operator&(WordPack a, WordPack b) { return a.lanes & b.lanes; }
+    LOCKSTEP_HD friend WordPack operator>>(WordPack a, unsigned bits) { return a.lanes >> bits; }
+    LOCKSTEP_HD friend PackMask operator==(WordPack a, WordPack b) { return {a.lanes == b.lanes}; }
+};
+
+struct FloatPack {
+    native::Floats lanes{};
+
+    FloatPack() = default;
+    LOCKSTEP_HD FloatPack(native::Floats floats) : lanes(floats) {}
+    LOCKSTEP_HD FloatPack(float value) : lanes(value - native::Floats{}) {}
+
+    LOCKSTEP_HD static FloatPack ofSigned(WordPack words) {
+        return __builtin_convertvector(native::Ints(words.lanes), native::Floats);
+    }
+
+    [[nodiscard]] LOCKSTEP_HD WordPack bits() const { return native::Words(lanes); }
+
+    [[nodiscard]] LOCKSTEP_HD float sum() const {
+        float total = 0;
+        for (int lane = 0; lane < kPackWidth; ++lane) {
+            total += lanes[lane];
+        }
+        return total;
+    }
+
+    LOCKSTEP_HD FloatPack operator-() const { return -lanes; }
+    LOCKSTEP_HD FloatPack& operator+=(FloatPack b) { return *this = lanes + b.lanes; }
+    LOCKSTEP_HD friend FloatPack operator+(FloatPack a, FloatPack b) { return a.lanes + b.lanes; }
+    LOCKSTEP_HD friend FloatPack operator-(FloatPack a, FloatPack b) { return a.lanes - b.lanes; }
+    LOCKSTEP_HD friend FloatPack operator*(FloatPack a, FloatPack b) { return a.lanes * b.lanes; }
+    LOCKSTEP_HD friend FloatPack operator/(FloatPack a, FloatPack b) { return a.lanes / b.lanes; }
+    LOCKSTEP_HD friend PackMask operator<(FloatPack a, FloatPack b) { return {a.lanes < b.lanes}; }
+    LOCKSTEP_HD friend PackMask operator>(FloatPack a, FloatPack b) { return {a.lanes > b.lanes}; }
+
+    LOCKSTEP_HD friend FloatPack select(PackMask condition, FloatPack a, FloatPack b) {
+        return condition.lanes ? a.lanes : b.lanes;
+    }
+    LOCKSTEP_HD friend FloatPack fma(FloatPack a, FloatPack b, FloatPack c) {
+        return native::fma(a.lanes, b.lanes, c.lanes);
+    }
+    LOCKSTEP_HD friend FloatPack fabs(FloatPack a) { return native::Floats((a.bits() & 0x7FFFFFFFU).lanes); }
+    LOCKSTEP_HD friend FloatPack lesser(FloatPack a, FloatPack b) { return native::lesser(a.lanes, b.lanes); }
+    /// Not the processor's estimate, which differs from model to model.
+    LOCKSTEP_HD friend FloatPack fastInverseSqrt(FloatPack a) { return 1 / native::sqrt(a.lanes); }
+    LOCKSTEP_HD friend WordPack roundToInt32(FloatPack a) { return native::Words(native::round(a.lanes)); }
+};
+
+/// Takes a record of four words for each lane from `addressOf(lane)`, and gives a pack for each word.
+LOCKSTEP_HD std::array<FloatPack, 4> gatherFourWords(const auto& addressOf) {
+    std::array<FloatPack, 4> rows;
+    LOCKSTEP_UNROLL
+    for (int row = 0; row < 4; ++row) {
+        rows[row] = native::joinQuads([&](int lane) {
+            native::Quad record;
+            std::memcpy(&record, addressOf(lane + row), sizeof record);
+            return record;
+        });
+    }
+    using native::evenLanes, native::oddLanes;
+    const native::Floats evenLow = evenLanes(rows[0].lanes, rows[1].lanes);
+    const native::Floats evenHigh = evenLanes(rows[2].lanes, rows[3].lanes);
+    const native::Floats oddLow = oddLanes(rows[0].lanes, rows[1].lanes);
+    const native::Floats oddHigh = oddLanes(rows[2].lanes, rows[3].lanes);
+    return {evenLanes(evenLow, evenHigh), evenLanes(oddLow, oddHigh), oddLanes(evenLow, evenHigh),
+            oddLanes(oddLow, oddHigh)};
+}
+
+/// The same for records of two words.
+LOCKSTEP_HD std::array<FloatPack, 2> gatherTwoWords(const auto& addressOf) {
+    using Records [[gnu::vector_size(16)]] = double;
+    const auto twoFrom = [&](int lane) {
+        double first = 0;
+        double second = 0;
+        std::memcpy(&first, addressOf(lane), sizeof first);
+        std::memcpy(&second, addressOf(lane + 1), sizeof second);
+        return native::Quad(Records{first, second});
+    };
+    const native::Floats low = native::joinQuads(twoFrom);
+    const native::Floats high = native::joinQuads([&](int lane) { return twoFrom(lane + 2); });
+    return {native::evenLanes(low, high), native::oddLanes(low, high)};
+}
+
+}  // namespace LOCKSTEP_PACK_NAMESPACE
+}  // namespace lockstep
