@@ -46,11 +46,12 @@ function(lockstep_library name)
         target_sources(lockstep_${name} PRIVATE ${arg_GPU_SOURCES})
     endif()
     if(arg_PACK_SOURCES)
+        # Their loops are unrolled and vectorised by hand, so -O3 would only take longer.
         foreach(width IN LISTS pack_widths)
             set(variant lockstep_${name}_pack${width})
             add_library(${variant} OBJECT ${arg_PACK_SOURCES})
             target_link_libraries(${variant} PRIVATE lockstep_options)
-            target_compile_options(${variant} PRIVATE ${pack_flags_${width}})
+            target_compile_options(${variant} PRIVATE ${pack_flags_${width}} $<$<CONFIG:Release>:-O2>)
             target_compile_definitions(${variant} PRIVATE
                 LOCKSTEP_PACK_WIDTH=${width} LOCKSTEP_PACK_NAMESPACE=pack${width})
             target_sources(lockstep_${name} PRIVATE $<TARGET_OBJECTS:${variant}>)

@@ -45,7 +45,9 @@ struct PowerModifier {
 
     /// Inside the cut-off, where `plain` is r^-`Power`.
     template <class Number>
-    [[nodiscard]] LOCKSTEP_HD ModifiedPower<Number> at(Number r, Number plain) const { return at(r, plain, plain); }
+    [[nodiscard]] LOCKSTEP_HD ModifiedPower<Number> at(Number r, Number plain) const {
+        return at(r, plain, plain);
+    }
 
     /// The same for a stand-in for r^-`Power`. `steepness` is minus r times its derivative, over `Power`.
     template <class Number>
@@ -68,7 +70,9 @@ struct PowerModifier {
 
 private:
     template <class Number>
-    [[nodiscard]] LOCKSTEP_HD Number depthAt(Number r) const { return select(r > start, r - start, 0); }
+    [[nodiscard]] LOCKSTEP_HD Number depthAt(Number r) const {
+        return select(r > start, r - start, 0);
+    }
 };
 
 }  // namespace lockstep

@@ -2,6 +2,13 @@
 
 #include "kernels/nonbonded/pair_inputs.hpp"
 
+// Unrolled for the CPU too, the pair kernels would take minutes to compile.
+#ifdef __CUDACC__
+#define LOCKSTEP_UNROLL_ON_GPU LOCKSTEP_UNROLL
+#else
+#define LOCKSTEP_UNROLL_ON_GPU _Pragma("GCC unroll 1")
+#endif
+
 namespace lockstep {
 
 /// How a GPU thread fetches the partners of a `RowSum`: one at a time. The CPU has `PackOfEntries` instead.

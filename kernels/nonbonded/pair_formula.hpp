@@ -14,7 +14,9 @@ struct alignas(2 * sizeof(Real)) Coefficients {
     Real repulsion = 0;
 
     template <class Other>
-    [[nodiscard]] LOCKSTEP_HD Coefficients<Other> as() const { return {dispersion, repulsion}; }
+    [[nodiscard]] LOCKSTEP_HD Coefficients<Other> as() const {
+        return {dispersion, repulsion};
+    }
 };
 using PairCoefficients = Coefficients<float>;
 
@@ -25,7 +27,9 @@ struct SwitchTerms {
     Real cubic = 0;
 
     template <class Other>
-    [[nodiscard]] LOCKSTEP_HD SwitchTerms<Other> as() const { return {quadratic, cubic}; }
+    [[nodiscard]] LOCKSTEP_HD SwitchTerms<Other> as() const {
+        return {quadratic, cubic};
+    }
 };
 using SwitchCoefficients = SwitchTerms<float>;
 
@@ -57,7 +61,7 @@ struct AtomPair {
     /// The force over the distance, positive when it repels.
     template <PairForm Form>
     [[nodiscard]] LOCKSTEP_HD Real force(const PairPotential& potential, bool hasCoulomb,
-                                          bool hasLennardJones) const {
+                                         bool hasLennardJones) const {
         const Real inverse2 = square(inverseDistance);
         Real result = 0;
         if (hasCoulomb) {
@@ -69,13 +73,11 @@ struct AtomPair {
             result = fma(modifiedLennardJones(potential).radial, inverse2, result);
         } else if (hasLennardJones) {
             const Real inverse6 = square(inverse2) * inverse2;
-            const Real radial =
-                fma(coefficients.repulsion, inverse6, -coefficients.dispersion) * inverse6;
+            const Real radial = fma(coefficients.repulsion, inverse6, -coefficients.dispersion) * inverse6;
             result = hasCoulomb ? fma(radial, inverse2, result) : radial * inverse2;
         }
         if (hasLennardJones && Form.lennardJones == LennardJonesForm::ForceSwitched) {
-            const Real depth =
-                -lesser(fma(-distanceSquared, inverseDistance, potential.dispersion.start), 0);
+            const Real depth = -lesser(fma(-distanceSquared, inverseDistance, potential.dispersion.start), 0);
             const Real factor = fma(switchCoefficients.cubic, depth, switchCoefficients.quadratic);
             result = fma(factor * square(depth), inverseDistance, result);
         }
@@ -85,7 +87,7 @@ struct AtomPair {
     [[nodiscard]] LOCKSTEP_HD_RARE Real coulombEnergy(const PairPotential& potential) const {
         const Real direct = select(inverseDistance > 0, inverseDistance - potential.coulombShift, 0);
         const Real correction = evaluatePolynomial<kLongDegree>(potential.ewald.potential,
-                                                                 distanceSquared - potential.ewald.centre);
+                                                                distanceSquared - potential.ewald.centre);
         return select(distanceSquared < potential.cutoffSquared, chargeProduct * (direct - correction), 0);
     }
 

@@ -43,7 +43,9 @@ struct PackOfEntries {
     using Tensor = TensorPack;
     using Shapes = std::array<const PairShape*, kPackWidth>;
 
-    LOCKSTEP_HD static Word read(const std::uint32_t* entries, int count) { return Word::load(entries, count); }
+    LOCKSTEP_HD static Word read(const std::uint32_t* entries, int count) {
+        return Word::load(entries, count);
+    }
     LOCKSTEP_HD static PackMask isInUse(int count) { return PackMask::ofFirst(count); }
 
     template <int Size>
@@ -58,8 +60,8 @@ struct PackOfEntries {
         }
         return shapes;
     }
-    LOCKSTEP_HD static Coefficients<Real> lookUp(const PairInputs& inputs, int ownType, const Shapes& partners,
-                                                 int member) {
+    LOCKSTEP_HD static Coefficients<Real> lookUp(const PairInputs& inputs, int ownType,
+                                                 const Shapes& partners, int member) {
         const PairCoefficients* row = inputs.table + ownType * inputs.types;
         const auto [dispersion, repulsion] =
             gatherTwoWords([&](int lane) { return row + partners[lane]->types[member]; });
@@ -89,13 +91,12 @@ template <>
 void sumRowsInPacks<kPackSet>(const PairInputs& inputs) {
     void (*plainRow)(const PairInputs&, int, NoSums) = nullptr;
     void (*energyRow)(const PairInputs&, int, PackSums) = nullptr;
-    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.imaging, inputs.form, [&]<class Frame, PairForm Form>() {
-        // Kernels for rectangular boxes would gain little, and double the time to compile.
-        constexpr Imaging kImaging = std::max(Frame::kImaging, Imaging::Triclinic);
-        using Row = RowSum<RowFrame<Frame::kSize, kImaging>, Form, PackOfEntries>;
-        plainRow = sumRow<Row, NoSums>;
-        energyRow = sumRow<Row, PackSums>;
-    });
+    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.imaging, inputs.form,
+                 [&]<class Frame, PairForm Form>() {
+                     using Row = RowSum<CpuFrame<Frame>, Form, PackOfEntries>;
+                     plainRow = sumRow<Row, NoSums>;
+                     energyRow = sumRow<Row, PackSums>;
+                 });
     const auto work = [&]<class Total>(int place, Total& sums) {
         if constexpr (Total::kActive) {
             energyRow(inputs, place, {sums});

@@ -45,7 +45,7 @@ public:
     /// The share of row `place` that falls to `lane` of `lanes`.
     template <class Total>
     LOCKSTEP_HD static RowForces<kSize, Entries> of(const PairInputs& inputs, int place, int lane, int lanes,
-                                           Total& sums) {
+                                                    Total& sums) {
         if (inputs.region == Region::Boundary && inputs.rows.lengths[place].total == 0) {
             return {};
         }
@@ -131,9 +131,10 @@ private:
         Real coulomb = 0;
         Real lennardJones = 0;
         typename Entries::Tensor virial;
-        LOCKSTEP_UNROLL
+        LOCKSTEP_UNROLL_ON_GPU
         for (int other = 0; other < kSize; ++other) {
-            const auto position = Entries::template positionAt<kSize>(inputs_.atoms.positions, partner, other);
+            const auto position =
+                Entries::template positionAt<kSize>(inputs_.atoms.positions, partner, other);
             const std::array<Vec3<Real>, kSize> separations = frame_.separationsFrom(position);
             LOCKSTEP_UNROLL
             for (int member = 0; member < kSize; ++member) {
@@ -145,8 +146,10 @@ private:
                     continue;
                 }
                 const SolventPair& known = inputs_.solventPairs[member][other];
-                AtomPair<Real> pair{select(Entries::isInUse(count), squaredLength(separations[member]), inputs_.potential.cutoffSquared), 0, known.chargeProduct, known.coefficients.as<Real>(),
-                              known.switchCoefficients.as<Real>()};
+                AtomPair<Real> pair{select(Entries::isInUse(count), squaredLength(separations[member]),
+                                           inputs_.potential.cutoffSquared),
+                                    0, known.chargeProduct, known.coefficients.as<Real>(),
+                                    known.switchCoefficients.as<Real>()};
                 if constexpr (!kAllExcluded) {
                     const Word excluded = exclusions & 1U << (member * kSoluteMembers + other);
                     pair.inverseDistance = select(excluded == 0, fastInverseSqrt(pair.distanceSquared), 0);
@@ -159,7 +162,8 @@ private:
                         pair.switchCoefficients = inputs_.potential.switchOf(pair.coefficients);
                     }
                 }
-                const Real strength = pair.template force<Form>(inputs_.potential, hasCoulomb, hasLennardJones);
+                const Real strength =
+                    pair.template force<Form>(inputs_.potential, hasCoulomb, hasLennardJones);
                 forces[member] = multiplyAdd(separations[member], strength, forces[member]);
                 if constexpr (Total::kActive) {
                     coulomb += hasCoulomb ? pair.coulombEnergy(inputs_.potential) : 0;
@@ -173,7 +177,8 @@ private:
         for (int member = 0; member < kSize; ++member) {
             if (kOwnSolvent || member < kSoluteMembers) {
                 const Vec3<Real> force = forces[member];
-                result_.add(member, {roundToInt32(force.x), roundToInt32(force.y), roundToInt32(force.z)}, sumOfMagnitudes(force));
+                result_.add(member, {roundToInt32(force.x), roundToInt32(force.y), roundToInt32(force.z)},
+                            sumOfMagnitudes(force));
             }
         }
         if constexpr (Total::kActive) {

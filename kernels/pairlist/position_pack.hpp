@@ -1,10 +1,15 @@
 #pragma once
 
-#include "kernels/core/box.hpp"
+#include "kernels/pairlist/rows.hpp"
 #include "kernels/simd/pack.hpp"
 
 namespace lockstep {
 inline namespace LOCKSTEP_PACK_NAMESPACE {
+
+/// Kernels of their own would gain rectangular boxes little on the CPU, and double the time to compile.
+template <class Frame>
+using CpuFrame =
+    RowFrame<Frame::kSize, Frame::kImaging == Imaging::PerPair ? Imaging::PerPair : Imaging::Triclinic>;
 
 /// A `Position` in each lane.
 struct PositionPack {
@@ -17,12 +22,8 @@ struct PositionPack {
         const Triangle<float>& scale = metric.nmPerTick;
         const Vec3 ticks{FloatPack::ofSigned(to.x - from.x), FloatPack::ofSigned(to.y - from.y),
                          FloatPack::ofSigned(to.z - from.z)};
-        if constexpr (Rectangular) {
-            return {ticks.x * scale.xx, ticks.y * scale.yy, ticks.z * scale.zz};
-        } else {
-            return {fma(ticks.z, scale.zx, fma(ticks.y, scale.yx, ticks.x * scale.xx)),
-                    fma(ticks.z, scale.zy, ticks.y * scale.yy), ticks.z * scale.zz};
-        }
+        return {fma(ticks.z, scale.zx, fma(ticks.y, scale.yx, ticks.x * scale.xx)),
+                fma(ticks.z, scale.zy, ticks.y * scale.yy), ticks.z * scale.zz};
     }
 };
 
@@ -33,8 +34,8 @@ struct GroupPack {
     WordPack places;
 
     LOCKSTEP_HD PositionPack operator[](int member) const {
-        const auto [x, y, z, charge] =
-            gatherFourWords([&](int lane) { return positions + std::size_t{places.lanes[lane]} * Size + member; });
+        const auto [x, y, z, charge] = gatherFourWords(
+            [&](int lane) { return positions + std::size_t{places.lanes[lane]} * Size + member; });
         return {x.bits(), y.bits(), z.bits(), charge};
     }
 };

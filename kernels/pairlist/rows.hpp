@@ -108,8 +108,9 @@ public:
         std::array<Vec3<Real>, kSize> separations{between<kRectangular>(metric_, partner, positions_[0])};
         LOCKSTEP_UNROLL
         for (int member = 1; member < kSize; ++member) {
-            separations[member] = Mode == Imaging::PerPair ? between<false>(metric_, partner, positions_[member])
-                                                           : separations[0] + offsets_[member].template as<Real>();
+            separations[member] = Mode == Imaging::PerPair
+                                      ? between<false>(metric_, partner, positions_[member])
+                                      : separations[0] + offsets_[member].template as<Real>();
         }
         return separations;
     }

@@ -81,8 +81,9 @@ struct Vote {
     int before, total;
 };
 
-/// Fills one row. The lanes of a `Team`, a warp or a lone CPU thread, take successive candidates and vote on
-/// where their entries go. A row that outgrows its capacity is counted in full but stored in part.
+/// Fills one row. The lanes of a `Team` take successive candidates and vote on where their entries go; a
+/// lone CPU thread tests a vector of them at a time. A row that outgrows its capacity is counted in full but
+/// stored in part.
 template <class Frame, class Team>
 class RowSearch {
 public:
@@ -158,7 +159,23 @@ private:
         }
     }
 
-    LOCKSTEP_HD void addRange(int begin, int end) {
+    LOCKSTEP_HD void addRange(int begin, int end)
+        requires(Team::kLanes == 1)
+    {
+        Team::forEachNear(frame_, inputs_, begin, end, [this](int partner) {
+            if (partner != place_ && isOwnPair(partner)) {
+                if (count_ < inputs_.rows.capacity) {
+                    inputs_.rows.row(place_)[count_] = partner | exclusionMask(partner)
+                                                                     << placeBits(Frame::kSize);
+                }
+                ++count_;
+            }
+        });
+    }
+
+    LOCKSTEP_HD void addRange(int begin, int end)
+        requires(Team::kLanes > 1)
+    {
         for (int first = begin; first < end; first += Team::kLanes) {
             const int partner = first + Team::lane();
             const bool listed = partner < end && belongs(partner);
@@ -182,12 +199,14 @@ private:
                 return false;
             }
         }
-        if (inputs_.region == Region::Boundary &&
-            !atoms_.domain.contains(lowerCorner(atoms_.unitAnchors[place_], atoms_.unitAnchors[partner]))) {
-            return false;
-        }
-        return partner != place_ &&
+        return isOwnPair(partner) && partner != place_ &&
                frame_.isNear(atoms_.positions + partner * Frame::kSize, square(inputs_.radius));
+    }
+
+    /// Several ranks may see a boundary pair, and one takes it.
+    [[nodiscard]] LOCKSTEP_HD bool isOwnPair(int partner) const {
+        return inputs_.region == Region::Interior ||
+               atoms_.domain.contains(lowerCorner(atoms_.unitAnchors[place_], atoms_.unitAnchors[partner]));
     }
 
     [[nodiscard]] LOCKSTEP_HD std::uint32_t exclusionMask(int partner) const {

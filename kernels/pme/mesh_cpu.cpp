@@ -76,7 +76,8 @@ private:
             const Footprint<Order> footprint(position, mesh.size);
             std::array<std::int32_t*, Order> planes;
             std::ranges::transform(footprint.planes, planes.begin(), [&](int start) {
-                return start >= begin * planeSize && start < end * planeSize ? mesh.charges + start : discarded;
+                return start >= begin * planeSize && start < end * planeSize ? mesh.charges + start
+                                                                             : discarded;
             });
             const Stencil<Order> stencil(position, mesh.size);
             footprint.withIndexInPlane([&](const auto& indexOf) {
@@ -95,8 +96,9 @@ private:
             const Footprint<Order> footprint(position, mesh_.size);
             const Stencil<Order> stencil(position, mesh_.size);
             footprint.withIndexInPlane([&](const auto& indexOf) {
-                gradient = stencil.gradient(
-                    [&](Int3 offset) { return (mesh_.values + footprint.planes[offset.x])[indexOf(offset)]; });
+                gradient = stencil.gradient([&](Int3 offset) {
+                    return (mesh_.values + footprint.planes[offset.x])[indexOf(offset)];
+                });
             });
         }
         mesh_.storeForce(slot, position.charge, gradient);

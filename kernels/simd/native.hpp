@@ -31,6 +31,7 @@ using Quad [[gnu::vector_size(16)]] = float;
 // clang-format off
 #if LOCKSTEP_PACK_WIDTH == 16
 
+constexpr Ints kLaneIndices{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 // The unmasked forms of some of these draw false warnings from GCC 12.
 LOCKSTEP_HD Floats fma(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 LOCKSTEP_HD Floats sqrt(Floats a) { return _mm512_maskz_sqrt_ps(0xFFFF, a); }
@@ -49,6 +50,7 @@ LOCKSTEP_HD Floats joinQuads(const auto& quadAt) {
 
 #elif LOCKSTEP_PACK_WIDTH == 8
 
+constexpr Ints kLaneIndices{0, 1, 2, 3, 4, 5, 6, 7};
 LOCKSTEP_HD Floats fma(Floats a, Floats b, Floats c) { return _mm256_fmadd_ps(a, b, c); }
 LOCKSTEP_HD Floats sqrt(Floats a) { return _mm256_sqrt_ps(a); }
 LOCKSTEP_HD Floats lesser(Floats a, Floats b) { return _mm256_min_ps(a, b); }
@@ -63,6 +65,7 @@ LOCKSTEP_HD Floats joinQuads(const auto& quadAt) { return _mm256_set_m128(quadAt
 
 #else
 
+constexpr Ints kLaneIndices{0, 1, 2, 3};
 LOCKSTEP_HD Floats fma(Floats a, Floats b, Floats c) {
     return Floats{std::fma(a[0], b[0], c[0]), std::fma(a[1], b[1], c[1]), std::fma(a[2], b[2], c[2]),
                   std::fma(a[3], b[3], c[3])};

@@ -13,12 +13,10 @@ inline namespace LOCKSTEP_PACK_NAMESPACE {
 struct PackMask {
     native::Ints lanes;
 
-    LOCKSTEP_HD static PackMask ofFirst(int count) {
-        static constexpr std::array kIndices{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-        native::Ints indices;
-        std::memcpy(&indices, kIndices.data(), sizeof indices);
-        return {indices < count};
-    }
+    LOCKSTEP_HD static PackMask ofFirst(int count) { return {native::kLaneIndices < count}; }
+
+    /// One bit a lane.
+    [[nodiscard]] LOCKSTEP_HD unsigned bits() const { return native::bitsOf(lanes); }
 
     LOCKSTEP_HD friend PackMask operator&&(PackMask a, PackMask b) { return {a.lanes & b.lanes}; }
 };
@@ -35,6 +33,11 @@ struct WordPack {
     LOCKSTEP_HD static WordPack load(const std::uint32_t* words, int count) {
         const native::Ints wanted = PackMask::ofFirst(count).lanes;
         return wanted ? native::loadWhere(wanted, words) : WordPack(*words).lanes;
+    }
+
+    /// `count` successive numbers. Spare lanes repeat the first.
+    LOCKSTEP_HD static WordPack countFrom(int first, int count) {
+        return native::Words(first + (native::kLaneIndices & PackMask::ofFirst(count).lanes));
     }
 
     [[nodiscard]] LOCKSTEP_HD std::int32_t signedSum() const {
