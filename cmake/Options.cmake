@@ -32,7 +32,8 @@ target_link_libraries(lockstep_options INTERFACE OpenMP::OpenMP_CXX fmt::fmt)
 set(pack_widths 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND pack_widths 8 16)
-    set(pack_flags_8 -mavx2 -mfma)
+    set(pack_flags_4 $<$<CONFIG:Release>:-O1>)  # Only processors from before 2013 would run it.
+    set(pack_flags_8 -mavx2 -mfma "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
     set(pack_flags_16 -mavx512f -mavx512dq -mfma)
 endif()
 
@@ -51,7 +52,7 @@ function(lockstep_library name)
             set(variant lockstep_${name}_pack${width})
             add_library(${variant} OBJECT ${arg_PACK_SOURCES})
             target_link_libraries(${variant} PRIVATE lockstep_options)
-            target_compile_options(${variant} PRIVATE ${pack_flags_${width}} $<$<CONFIG:Release>:-O2>)
+            target_compile_options(${variant} PRIVATE $<$<CONFIG:Release>:-O2> ${pack_flags_${width}})
             target_compile_definitions(${variant} PRIVATE
                 LOCKSTEP_PACK_WIDTH=${width} LOCKSTEP_PACK_NAMESPACE=pack${width})
             target_sources(lockstep_${name} PRIVATE $<TARGET_OBJECTS:${variant}>)
