@@ -33,8 +33,10 @@ set(pack_widths 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     list(APPEND pack_widths 8 16)
     set(pack_flags_4 $<$<CONFIG:Release>:-O1>)  # Only processors from before 2013 would run it.
-    set(pack_flags_8 -mavx2 -mfma "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-    set(pack_flags_16 -mavx512f -mavx512dq -mfma)
+    # Left to itself on x86, GCC does not interleave the long chains of operations of several pairs.
+    set(interleave "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+    set(pack_flags_8 -mavx2 -mfma "${interleave}")
+    set(pack_flags_16 -mavx512f -mavx512dq -mfma "${interleave}")
 endif()
 
 # lockstep_library(NAME SOURCES ... [PACK_SOURCES ...] [GPU_SOURCES ...] [USES ...]) defines the library lockstep_NAME.

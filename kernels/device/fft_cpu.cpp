@@ -1,9 +1,9 @@
 #include <fftw3.h>
 
+#include <algorithm>
 #include <cstddef>
+#include <cstring>
 #include <mutex>
-
-#include <vector>
 
 #include "kernels/device/fft.hpp"
 
@@ -22,12 +22,27 @@ struct PlanDeleter {
 
 using Plan = std::unique_ptr<fftwf_plan_s, PlanDeleter>;
 
-fftwf_complex* forFftw(Complex* values) {
-    return reinterpret_cast<fftwf_complex*>(values);
-}
+/// One thread's two arrays, each with room for a plane of the spectrum or of the mesh. FFTW's vector code is
+/// up to three times faster from one aligned array to another than within the whole spectrum.
+class Scratch {
+public:
+    explicit Scratch(Int3 size)
+        : count_(static_cast<std::size_t>(std::max(size.x, size.y)) * (size.z / 2 + 1)) {}
+
+    [[nodiscard]] fftwf_complex* first() const { return first_.get(); }
+    [[nodiscard]] fftwf_complex* second() const { return second_.get(); }
+    [[nodiscard]] float* firstAsReal() const { return first_.get()[0]; }
+
+private:
+    using Array = std::unique_ptr<fftwf_complex[], void (*)(void*)>;
+
+    std::size_t count_;
+    Array first_{fftwf_alloc_complex(count_), fftwf_free};
+    Array second_{fftwf_alloc_complex(count_), fftwf_free};
+};
 
 /// Transforms each yz plane, then the lines along x. Threads share out whole planes and bundles of lines,
-/// each done by one serial plan, so their number cannot change a bit.
+/// each done by serial plans, so their number cannot change a bit.
 class CpuFft final : public Fft {
 public:
     explicit CpuFft(Int3 size)
@@ -35,52 +50,77 @@ public:
           modesZ_(size.z / 2 + 1),
           meshPlane_(size.y * size.z),
           spectrumPlane_(size.y * modesZ_) {
-        // A measured plan would depend on timing, and planes need not start on a SIMD boundary.
-        constexpr unsigned kFlags = FFTW_ESTIMATE | FFTW_UNALIGNED;
-        std::vector<float> mesh(meshPlane_);
-        std::vector<Complex> spectrum(static_cast<std::size_t>(size.x) * spectrumPlane_);
-        fftwf_complex* modes = forFftw(spectrum.data());
-        const auto planLines = [&](int direction) {
-            return fftwf_plan_many_dft(1, &size_.x, modesZ_, modes, nullptr, spectrumPlane_, 1, modes,
-                                       nullptr, spectrumPlane_, 1, direction, kFlags);
+        // A measured plan would depend on timing.
+        constexpr unsigned kFlags = FFTW_ESTIMATE;
+        const Scratch scratch(size);
+        const auto planAcrossZ = [&](int length, int direction) {
+            return Plan(fftwf_plan_many_dft(1, &length, modesZ_, scratch.first(), nullptr, modesZ_, 1,
+                                            scratch.second(), nullptr, modesZ_, 1, direction, kFlags));
         };
         const std::scoped_lock lock(plannerMutex);
-        planeForward_.reset(fftwf_plan_dft_r2c_2d(size.y, size.z, mesh.data(), modes, kFlags));
-        planeBackward_.reset(fftwf_plan_dft_c2r_2d(size.y, size.z, modes, mesh.data(), kFlags));
-        linesForward_.reset(planLines(FFTW_FORWARD));
-        linesBackward_.reset(planLines(FFTW_BACKWARD));
+        forwardZ_.reset(fftwf_plan_many_dft_r2c(1, &size.z, size.y, scratch.firstAsReal(), nullptr, 1, size.z,
+                                                scratch.second(), nullptr, 1, modesZ_, kFlags));
+        backwardZ_.reset(fftwf_plan_many_dft_c2r(1, &size.z, size.y, scratch.second(), nullptr, 1, modesZ_,
+                                                 scratch.firstAsReal(), nullptr, 1, size.z, kFlags));
+        forwardY_ = planAcrossZ(size.y, FFTW_FORWARD);
+        backwardY_ = planAcrossZ(size.y, FFTW_BACKWARD);
+        forwardX_ = planAcrossZ(size.x, FFTW_FORWARD);
+        backwardX_ = planAcrossZ(size.x, FFTW_BACKWARD);
     }
 
     void forward(float* mesh, Complex* spectrum) override {
-#pragma omp parallel for
-        for (std::ptrdiff_t x = 0; x < size_.x; ++x) {
-            fftwf_execute_dft_r2c(planeForward_.get(), mesh + x * meshPlane_,
-                                  forFftw(spectrum + x * spectrumPlane_));
-        }
-        transformLines(linesForward_, spectrum);
+        shareOut(size_.x, [&](std::ptrdiff_t x, const Scratch& scratch) {
+            std::copy_n(mesh + x * meshPlane_, meshPlane_, scratch.firstAsReal());
+            fftwf_execute_dft_r2c(forwardZ_.get(), scratch.firstAsReal(), scratch.second());
+            fftwf_execute_dft(forwardY_.get(), scratch.second(), scratch.first());
+            copyModes(scratch.first(), spectrumPlane_, spectrum + x * spectrumPlane_);
+        });
+        transformAlongX(forwardX_, spectrum);
     }
 
     void backward(Complex* spectrum, float* mesh) override {
-        transformLines(linesBackward_, spectrum);
-#pragma omp parallel for
-        for (std::ptrdiff_t x = 0; x < size_.x; ++x) {
-            fftwf_execute_dft_c2r(planeBackward_.get(), forFftw(spectrum + x * spectrumPlane_),
-                                  mesh + x * meshPlane_);
-        }
+        transformAlongX(backwardX_, spectrum);
+        shareOut(size_.x, [&](std::ptrdiff_t x, const Scratch& scratch) {
+            copyModes(spectrum + x * spectrumPlane_, spectrumPlane_, scratch.first());
+            fftwf_execute_dft(backwardY_.get(), scratch.first(), scratch.second());
+            fftwf_execute_dft_c2r(backwardZ_.get(), scratch.second(), scratch.firstAsReal());
+            std::copy_n(scratch.firstAsReal(), meshPlane_, mesh + x * meshPlane_);
+        });
     }
 
 private:
-    void transformLines(const Plan& plan, Complex* spectrum) const {
-#pragma omp parallel for
-        for (std::ptrdiff_t y = 0; y < size_.y; ++y) {
-            fftwf_complex* lines = forFftw(spectrum + y * modesZ_);
-            fftwf_execute_dft(plan.get(), lines, lines);
+    static void copyModes(const void* from, int count, void* to) {
+        std::memcpy(to, from, count * sizeof(Complex));
+    }
+
+    template <class Work>
+    void shareOut(int count, const Work& work) const {
+#pragma omp parallel
+        {
+            const Scratch scratch(size_);
+#pragma omp for nowait
+            for (int index = 0; index < count; ++index) {
+                work(index, scratch);
+            }
         }
+    }
+
+    void transformAlongX(const Plan& plan, Complex* spectrum) const {
+        shareOut(size_.y, [&](std::ptrdiff_t y, const Scratch& scratch) {
+            Complex* lines = spectrum + y * modesZ_;
+            for (std::ptrdiff_t x = 0; x < size_.x; ++x) {
+                copyModes(lines + x * spectrumPlane_, modesZ_, scratch.first() + x * modesZ_);
+            }
+            fftwf_execute_dft(plan.get(), scratch.first(), scratch.second());
+            for (std::ptrdiff_t x = 0; x < size_.x; ++x) {
+                copyModes(scratch.second() + x * modesZ_, modesZ_, lines + x * spectrumPlane_);
+            }
+        });
     }
 
     Int3 size_;
     int modesZ_, meshPlane_, spectrumPlane_;
-    Plan planeForward_, planeBackward_, linesForward_, linesBackward_;
+    Plan forwardX_, forwardY_, forwardZ_, backwardX_, backwardY_, backwardZ_;
 };
 
 }  // namespace

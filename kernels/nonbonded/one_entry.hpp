@@ -2,13 +2,6 @@
 
 #include "kernels/nonbonded/pair_inputs.hpp"
 
-// Unrolled for the CPU too, the pair kernels would take minutes to compile.
-#ifdef __CUDACC__
-#define LOCKSTEP_UNROLL_ON_GPU LOCKSTEP_UNROLL
-#else
-#define LOCKSTEP_UNROLL_ON_GPU _Pragma("GCC unroll 1")
-#endif
-
 namespace lockstep {
 
 /// How a GPU thread fetches the partners of a `RowSum`: one at a time. The CPU has `PackOfEntries` instead.
@@ -17,6 +10,7 @@ struct OneEntry {
     using Word = std::uint32_t;
     using Fixed = std::int32_t;
     using Tensor = SymmetricTensor;
+    static constexpr bool kAlwaysUnrolls = true;
 
     LOCKSTEP_HD static Word read(const std::uint32_t* entries, int /*count*/) { return readOnce(entries); }
     LOCKSTEP_HD static bool isInUse(int /*count*/) { return true; }

@@ -42,6 +42,7 @@ struct PackOfEntries {
     using Fixed = WordPack;
     using Tensor = TensorPack;
     using Shapes = std::array<const PairShape*, kPackWidth>;
+    static constexpr bool kAlwaysUnrolls = false;  ///< That would take minutes to compile.
 
     LOCKSTEP_HD static Word read(const std::uint32_t* entries, int count) {
         return Word::load(entries, count);
@@ -93,9 +94,11 @@ void sumRowsInPacks<kPackSet>(const PairInputs& inputs) {
     void (*energyRow)(const PairInputs&, int, PackSums) = nullptr;
     withPairForm(inputs.atoms.layout.groupSize, inputs.rows.imaging, inputs.form,
                  [&]<class Frame, PairForm Form>() {
-                     using Row = RowSum<CpuFrame<Frame>, Form, PackOfEntries>;
-                     plainRow = sumRow<Row, NoSums>;
-                     energyRow = sumRow<Row, PackSums>;
+                     // Higher coefficients are zero and change no bit, so energy steps can share fewer
+                     // kernels.
+                     constexpr PairForm kLong{Form.ewaldDegree > 0 ? kLongDegree : 0, Form.lennardJones};
+                     plainRow = sumRow<RowSum<CpuFrame<Frame>, Form, PackOfEntries>, NoSums>;
+                     energyRow = sumRow<RowSum<CpuFrame<Frame>, kLong, PackOfEntries>, PackSums>;
                  });
     const auto work = [&]<class Total>(int place, Total& sums) {
         if constexpr (Total::kActive) {

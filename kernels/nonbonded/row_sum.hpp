@@ -131,8 +131,7 @@ private:
         Real coulomb = 0;
         Real lennardJones = 0;
         typename Entries::Tensor virial;
-        LOCKSTEP_UNROLL_ON_GPU
-        for (int other = 0; other < kSize; ++other) {
+        const auto addAtom = [&](int other) {
             const auto position =
                 Entries::template positionAt<kSize>(inputs_.atoms.positions, partner, other);
             const std::array<Vec3<Real>, kSize> separations = frame_.separationsFrom(position);
@@ -170,6 +169,18 @@ private:
                     lennardJones += hasLennardJones ? pair.modifiedLennardJones(inputs_.potential).value : 0;
                     virial.addOuter(separations[member], separations[member] * strength);
                 }
+            }
+        };
+        constexpr bool kCommonest = kOwnSolvent && Partner == Kind::Solvent && !Total::kActive &&
+                                    Form.lennardJones != LennardJonesForm::Any;
+        if constexpr (Entries::kAlwaysUnrolls || kCommonest) {
+            LOCKSTEP_UNROLL
+            for (int other = 0; other < kSize; ++other) {
+                addAtom(other);
+            }
+        } else {
+            for (int other = 0; other < kSize; ++other) {
+                addAtom(other);
             }
         }
 

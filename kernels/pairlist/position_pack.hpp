@@ -16,7 +16,7 @@ struct PositionPack {
     WordPack x, y, z;
     FloatPack charge;
 
-    /// `Metric::between`, lane by lane.
+    /// `Metric::between`, lane by lane. `CpuFrame` never asks for the rectangular short cut.
     template <bool Rectangular>
     LOCKSTEP_HD friend Vec3<FloatPack> between(const Metric& metric, const PositionPack& from, Position to) {
         const Triangle<float>& scale = metric.nmPerTick;

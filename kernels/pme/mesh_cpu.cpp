@@ -1,38 +1,98 @@
 #include <omp.h>
 
-#include <algorithm>
-
 #include "kernels/pme/mesh_work.hpp"
 
 namespace lockstep {
 namespace {
 
-/// Where the planes and lines of one atom's stencil start in the mesh.
+/// One atom's stencil as lines along z, each of which fits a vector.
 template <int Order>
-struct Footprint {
-    Int3 first;
-    std::array<int, Order> planes, lines;
-    int lineLength;
+class StencilLines {
+public:
+    StencilLines(Position position, Int3 size)
+        : size_(size),
+          first_(firstMeshPoint(position, size)),
+          splines_(Stencil<Order>(position, size).splines()) {}
 
-    Footprint(Position position, Int3 size) : first(firstMeshPoint(position, size)), lineLength(size.z) {
-        for (int offset = 0; offset < Order; ++offset) {
-            planes[offset] = meshIndex({first.x + offset, 0, 0}, size);
-            lines[offset] = meshIndex({0, first.y + offset, 0}, size);
+    /// Adds the shares of `charge` to the planes that `takesPlane(x)` accepts.
+    void spread(float charge, std::int32_t* mesh, const auto& takesPlane) const {
+        const Line weights = splines_[2].weights;
+        withIndexAlongZ([&](const auto& indexOf) {
+            for (int x = 0; x < Order; ++x) {
+                if (!takesPlane(x)) {
+                    continue;
+                }
+                LOCKSTEP_UNROLL
+                for (int y = 0; y < Order; ++y) {
+                    std::int32_t* line = mesh + lineStart(x, y);
+                    const float share = charge * splines_[0].weights[x] * splines_[1].weights[y];
+#pragma omp simd
+                    for (int z = 0; z < Order; ++z) {
+                        // Unlike `roundToInt32`, this vectorises. The charge scale keeps it in range.
+                        const auto rounded = static_cast<std::int32_t>(std::rint(share * weights[z]));
+                        line[indexOf(z)] = addWrapping(line[indexOf(z)], rounded);
+                    }
+                }
+            }
+        });
+    }
+
+    /// The gradient, per mesh spacing, of the interpolated potential.
+    [[nodiscard]] Float3 gradient(const float* mesh) const {
+        Line byX{}, byY{}, plain{};
+        withIndexAlongZ([&](const auto& indexOf) {
+            LOCKSTEP_UNROLL
+            for (int x = 0; x < Order; ++x) {
+                Line values{}, slopes{};
+                LOCKSTEP_UNROLL
+                for (int y = 0; y < Order; ++y) {
+                    const float* line = mesh + lineStart(x, y);
+                    const auto potentialAt = [&](int z) { return line[indexOf(z)]; };
+                    addScaled(values, potentialAt, splines_[1].weights[y]);
+                    addScaled(slopes, potentialAt, splines_[1].slopes[y]);
+                }
+                addScaled(byX, [&](int z) { return values[z]; }, splines_[0].slopes[x]);
+                addScaled(byY, [&](int z) { return slopes[z]; }, splines_[0].weights[x]);
+                addScaled(plain, [&](int z) { return values[z]; }, splines_[0].weights[x]);
+            }
+        });
+        Float3 total;
+        for (int z = 0; z < Order; ++z) {
+            const float weight = splines_[2].weights[z];
+            total += {byX[z] * weight, byY[z] * weight, plain[z] * splines_[2].slopes[z]};
+        }
+        return total;
+    }
+
+private:
+    using Line = std::array<float, Order>;
+
+    static void addScaled(Line& sum, const auto& termAt, float factor) {
+#pragma omp simd
+        for (int z = 0; z < Order; ++z) {
+            sum[z] = std::fma(termAt(z), factor, sum[z]);
         }
     }
 
-    /// Calls `body` with the function from a stencil's offset to the index within its plane. Most stencils
-    /// do not wrap along z, so that their lines are runs of memory.
-    LOCKSTEP_HD void withIndexInPlane(const auto& body) const {
-        if (first.z + Order <= lineLength) {
-            body([this](Int3 offset) { return std::ptrdiff_t{lines[offset.y] + first.z} + offset.z; });
+    [[nodiscard]] int lineStart(int x, int y) const {
+        return meshIndex({first_.x + x, 0, 0}, size_) + meshIndex({0, first_.y + y, 0}, size_);
+    }
+
+    /// Calls `body` with the function from an offset to an index in the line. Most lines do not wrap, and are
+    /// then runs of memory.
+    void withIndexAlongZ(const auto& body) const {
+        const std::ptrdiff_t first = first_.z;
+        if (first + Order <= size_.z) {
+            body([first](int z) { return first + z; });
         } else {
-            body([this](Int3 offset) {
-                const int z = first.z + offset.z;
-                return lines[offset.y] + (z < lineLength ? z : z - lineLength);
+            body([first, period = size_.z](int z) {
+                return first + z < period ? first + z : first + z - period;
             });
         }
     }
+
+    Int3 size_, first_;
+    std::array<Spline<Order>, 3> splines_;
 };
 
 template <int Order>
@@ -45,13 +105,10 @@ public:
 
     /// Each thread fills its own slab of x planes, so none needs atomics.
     void spread() override {
-        const int planeSize = mesh_.size.y * mesh_.size.z;
-        const auto threads = static_cast<std::size_t>(omp_get_max_threads());
-        discarded_.resize(threads * planeSize);
-#pragma omp parallel for
-        for (int slab = 0; slab < static_cast<int>(threads); ++slab) {
-            const auto startOf = [&](int index) { return static_cast<int>(mesh_.size.x * index / threads); };
-            spreadInSlab(startOf(slab), startOf(slab + 1), &discarded_[slab * planeSize]);
+#pragma omp parallel
+        {
+            const int begin = mesh_.size.x * omp_get_thread_num() / omp_get_num_threads();
+            spreadInSlab(begin, mesh_.size.x * (omp_get_thread_num() + 1) / omp_get_num_threads() - begin);
         }
     }
 
@@ -64,47 +121,27 @@ public:
     }
 
 private:
-    [[gnu::flatten]] void spreadInSlab(int begin, int end, std::int32_t* discarded) const {
-        const MeshView mesh = mesh_;
-        const int planeSize = mesh.size.y * mesh.size.z;
-        for (int slot = 0; slot < mesh.slots && begin < end; ++slot) {
-            const Position position = mesh.positions[slot];
-            const int depth = wrapIndex(sliceOf(position.x, mesh.size.x) - begin, mesh.size.x);
-            if (position.charge == 0 || (depth >= end - begin && depth + Order <= mesh.size.x)) {
-                continue;
+    [[gnu::flatten]] void spreadInSlab(int begin, int planes) const {
+        const Int3 size = mesh_.size;
+        for (int slot = 0; slot < mesh_.slots && planes > 0; ++slot) {
+            const Position position = mesh_.positions[slot];
+            const int plane = sliceOf(position.x, size.x);
+            const int depth = plane < begin ? plane - begin + size.x : plane - begin;
+            if (position.charge != 0 && (depth < planes || depth + Order > size.x)) {
+                StencilLines<Order>(position, size)
+                    .spread(position.charge * mesh_.chargeScale, mesh_.charges, [&](int x) {
+                        return (depth + x < size.x ? depth + x : depth + x - size.x) < planes;
+                    });
             }
-            const Footprint<Order> footprint(position, mesh.size);
-            std::array<std::int32_t*, Order> planes;
-            std::ranges::transform(footprint.planes, planes.begin(), [&](int start) {
-                return start >= begin * planeSize && start < end * planeSize ? mesh.charges + start
-                                                                             : discarded;
-            });
-            const Stencil<Order> stencil(position, mesh.size);
-            footprint.withIndexInPlane([&](const auto& indexOf) {
-                stencil.spread(position.charge * mesh.chargeScale, [&](Int3 offset, int share) {
-                    std::int32_t& point = planes[offset.x][indexOf(offset)];
-                    point = addWrapping(point, share);
-                });
-            });
         }
     }
 
     [[gnu::flatten]] void gatherAt(int slot) const {
         const Position position = mesh_.positions[slot];
-        Float3 gradient;
-        if (position.charge != 0) {
-            const Footprint<Order> footprint(position, mesh_.size);
-            const Stencil<Order> stencil(position, mesh_.size);
-            footprint.withIndexInPlane([&](const auto& indexOf) {
-                gradient = stencil.gradient([&](Int3 offset) {
-                    return (mesh_.values + footprint.planes[offset.x])[indexOf(offset)];
-                });
-            });
-        }
-        mesh_.storeForce(slot, position.charge, gradient);
+        mesh_.storeForce(slot, position.charge,
+                         StencilLines<Order>(position, mesh_.size).gradient(mesh_.values));
     }
 
-    std::vector<std::int32_t> discarded_;  ///< A plane for each slab, which takes what falls outside it.
     MeshView mesh_;
 };
 

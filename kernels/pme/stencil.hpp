@@ -93,6 +93,9 @@ public:
         return total;
     }
 
+    /// For the CPU, which works on a whole line along z at a time.
+    [[nodiscard]] std::array<Spline<Order>, 3> splines() const { return {x_, y_, z_}; }
+
 private:
     LOCKSTEP_HD static float fractionOf(std::uint32_t coordinate, int points) {
         return static_cast<float>(coordinate * static_cast<std::uint32_t>(points)) * 0x1p-32F;
