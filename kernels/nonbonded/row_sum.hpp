@@ -11,7 +11,8 @@ namespace lockstep {
 
 template <int Size, class Entries = OneEntry>
 struct RowForces {
-    using Force = Vec3<typename Entries::Fixed>;
+    using Fixed = Entries::Fixed;
+    using Force = Vec3<Fixed>;
 
     std::array<Force, Size> forces{};
     /// The sum of the magnitudes of all terms. While it is in range, nothing has saturated or wrapped.
@@ -60,8 +61,8 @@ public:
     }
 
 private:
-    using Real = typename Entries::Real;
-    using Word = typename Entries::Word;
+    using Real = Entries::Real;
+    using Word = Entries::Word;
 
     enum class Kind { Solute, Solvent, Self };
 

@@ -3,8 +3,7 @@
 #include "kernels/pairlist/rows.hpp"
 #include "kernels/simd/pack.hpp"
 
-namespace lockstep {
-inline namespace LOCKSTEP_PACK_NAMESPACE {
+namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE {
 
 /// Kernels of their own would gain rectangular boxes little on the CPU, and double the time to compile.
 template <class Frame>
@@ -40,5 +39,4 @@ struct GroupPack {
     }
 };
 
-}  // namespace LOCKSTEP_PACK_NAMESPACE
-}  // namespace lockstep
+}  // namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE

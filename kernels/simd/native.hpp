@@ -13,8 +13,7 @@
 #include <immintrin.h>
 #endif
 
-namespace lockstep {
-inline namespace LOCKSTEP_PACK_NAMESPACE {
+namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE {
 
 constexpr int kPackWidth = LOCKSTEP_PACK_WIDTH;
 constexpr auto kPackSet = static_cast<InstructionSet>(kPackWidth);
@@ -89,5 +88,4 @@ LOCKSTEP_HD Floats joinQuads(const auto& quadAt) { return quadAt(0); }
 // clang-format on
 
 }  // namespace native
-}  // namespace LOCKSTEP_PACK_NAMESPACE
-}  // namespace lockstep
+}  // namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE

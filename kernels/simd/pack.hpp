@@ -6,8 +6,7 @@
 
 #include "kernels/simd/native.hpp"
 
-namespace lockstep {
-inline namespace LOCKSTEP_PACK_NAMESPACE {
+namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE {
 
 /// What a comparison gives: all bits set in the lanes where it holds.
 struct PackMask {
@@ -133,5 +132,4 @@ LOCKSTEP_HD std::array<FloatPack, 2> gatherTwoWords(const auto& addressOf) {
     return {native::evenLanes(low, high), native::oddLanes(low, high)};
 }
 
-}  // namespace LOCKSTEP_PACK_NAMESPACE
-}  // namespace lockstep
+}  // namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE
