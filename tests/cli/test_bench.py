@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 from driver import INPUTS, CommandTest
 
@@ -27,3 +28,12 @@ class Bench(CommandTest):
         (result,) = json.loads(self.read("bench.json"))["results"]
         self.assertEqual(result["setting"], {"nstlist": 200, "graphs": False, "bonded": "cpu"})
         self.assertAlmostEqual(result["ratio"], result["lockstep"]["ns_per_day"][0] / 50)
+        self.assertAlmostEqual(result["untuned_ratio"], result["untuned"]["ns_per_day"][0] / 50)
+        self.assertNotIn("-notunepme", result["lockstep"]["command"])
+
+        chart = subprocess.check_output(
+            [sys.executable, script.with_name("chart"), self.folder / "bench.json"]
+        )
+        labels = [element.text for element in ElementTree.fromstring(chart).iter()]
+        self.assertIn("polymer", labels)
+        self.assertIn(f"{result['ratio']:.2f}", labels)
