@@ -7,6 +7,7 @@
 #include "app/version.hpp"
 #include "comm/ranks.hpp"
 #include "kernels/core/host_device.hpp"
+#include "kernels/simd/instruction_set.hpp"
 
 namespace lockstep {
 namespace {
@@ -22,8 +23,9 @@ ExitCode run(const Options& options) {
             fmt::print("{}", helpText());
             return ExitCode::Success;
         case Command::Version:
-            fmt::print("Lockstep {}\nBuild: {}\nMPI: {}\nGPUs: {}\n", kVersion,
-                       kWithCuda ? "CPU and CUDA" : "CPU only", Communicator::library(), gpu::count());
+            fmt::print("Lockstep {}\nBuild: {}\nCPU pair kernels: {}\nMPI: {}\nGPUs: {}\n", kVersion,
+                       kWithCuda ? "CPU and CUDA" : "CPU only", nameOf(chosenInstructionSet()),
+                       Communicator::library(), gpu::count());
             return ExitCode::Success;
         case Command::Plan:
             return runPlan(options);

@@ -25,7 +25,7 @@ struct LayoutProblem {
     Double3 heights;  ///< Of the box, in nm.
     double listRadius = 0;
     bool usesMesh = false;
-std::string undividable;  ///< If not empty, the feature that keeps all atoms on one rank.
+    std::string undividable;  ///< If not empty, the feature that keeps all atoms on one rank.
 };
 
 /// The grid of `ranks` domains with the least halo, if any has domains at least half the list radius thick.

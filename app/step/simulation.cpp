@@ -260,7 +260,11 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
         !isRecordable(transports.halo) || !isRecordable(transports.mesh)) {
         return Replay::Never;
     }
-    return world.size() == 1 && plan.schedule.intervals.barostat == 0 ? Replay::Stretches : Replay::Steps;
+    // A long recording saves microseconds a step, and takes tens of milliseconds to make.
+    constexpr int kMostAtomsToGain = 200'000;
+    return system.atoms() <= kMostAtomsToGain && world.size() == 1 && plan.schedule.intervals.barostat == 0
+               ? Replay::Stretches
+               : Replay::Steps;
 }
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
@@ -268,7 +272,8 @@ RunResult simulate(const System& system, const RunPlan& plan, const Communicator
     const bool isMeshRank = plan.ranks.isMeshRank(world.rank());
     const Peers peers(world, isMeshRank, transports);
     const Replay replay = replayOf(system, plan, world, transports);
-return isMeshRank ? Runner<MeshRank>(system, plan, peers, control, replay).run() : Runner<ParticleRank>(system, plan, peers, control, replay).run();
+    return isMeshRank ? Runner<MeshRank>(system, plan, peers, control, replay).run()
+                      : Runner<ParticleRank>(system, plan, peers, control, replay).run();
 }
 
 }  // namespace lockstep

@@ -25,9 +25,8 @@ unsigned patternOf(const StepWork& work) {
     return pattern;
 }
 
-/// Whether a step is common enough to record by itself. Such steps sum nothing over ranks.
-bool isOrdinary(StepWork work) {
-    work.prunes = false;
+/// Only these are common enough to record by themselves. The host is far enough ahead to launch the others.
+bool isOrdinary(const StepWork& work) {
     return patternOf(work) == 0;
 }
 
@@ -54,9 +53,11 @@ void StepPlayer::play(std::span<const StepWork> steps) {
             outdateRecordings();
         }
     }
-    if (steps.size() < 2 || steps.front().step < timedUntil_) {
-        playDirectly(steps, !steps.empty() && steps.front().step < timedUntil_);
-    } else if (replay_ == Replay::Stretches && steps.size() <= kLongestRecording) {
+    if (!steps.empty() && steps.front().step < timedUntil_) {
+        const std::size_t timed = std::min<std::size_t>(steps.size(), timedUntil_ - steps.front().step);
+        playDirectly(steps.first(timed), true);
+        playStepByStep(steps.subspan(timed));
+    } else if (replay_ == Replay::Stretches && steps.size() > 1 && steps.size() <= kLongestRecording) {
         playStretch(steps);
     } else {
         playStepByStep(steps);
@@ -74,13 +75,13 @@ void StepPlayer::playDirectly(std::span<const StepWork> steps, bool timed) {
 void StepPlayer::playStretch(std::span<const StepWork> steps) {
     std::vector<unsigned> patterns(steps.size());
     std::ranges::transform(steps, patterns.begin(), patternOf);
-    if (recordings_.size() >= kMostRecordings && !recordings_.contains(patterns)) {
+    if (stretches_.size() >= kMostRecordings && !stretches_.contains(patterns)) {
         playStepByStep(steps);
-    } else if (Recording& recording = recordings_[patterns]; ++recording.requests > 1) {
+    } else if (Recording& recording = stretches_[patterns]; ++recording.requests > 1) {
         clock_.moveTo(steps.front().step);
         replay(recording, steps);
     } else {
-        playDirectly(steps, false);
+        playStepByStep(steps);
     }
 }
 
@@ -94,7 +95,7 @@ void StepPlayer::playStepByStep(std::span<const StepWork> steps) {
             clock_.moveTo(steps.front().step);
             gatherStreams();
             for (const StepWork& work : ordinary) {
-                replay(recordings_[{patternOf(work)}], {&work, 1});
+                replay(ordinaryStep_, {&work, 1});
             }
             scatterStreams();
         }

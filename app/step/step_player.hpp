@@ -54,7 +54,8 @@ private:
     PhaseTimers& timers_;
     std::function<void(const StepWork&)> queue_;
 
-    std::map<std::vector<unsigned>, Recording> recordings_;  ///< By the patterns of their steps.
+    Recording ordinaryStep_;
+    std::map<std::vector<unsigned>, Recording> stretches_;  ///< By the patterns of their steps.
     std::int64_t edition_ = 0;
     std::int64_t allocations_ = 0;
     std::int64_t timedUntil_ = 0, nextTimed_ = 0;

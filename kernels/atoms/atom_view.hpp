@@ -124,20 +124,29 @@ struct AtomView {
     /// What this rank's boundary work puts on an atom.
     [[nodiscard]] LOCKSTEP_HD WideForce boundaryForce(int place, int member) const {
         const int slot = place * layout.groupSize + member;
-        WideForce sum = boundaryForces != nullptr ? boundaryForces[slot].as<std::int64_t>() : WideForce{};
-        if (bondedForces != nullptr && place >= firstBonded && place < endOfBonded) {
-            sum += bondedForce(slot);
-        }
-        return sum;
+        const bool isBonded = bondedForces != nullptr && place >= firstBonded && place < endOfBonded;
+        const FixedForce pairs = boundaryForces != nullptr ? boundaryForces[slot] : FixedForce{};
+        const WideForce bonded = isBonded ? bondedForce(slot) : WideForce{};
+        return pairs.as<std::int64_t>() + bonded;
+    }
+
+    /// What this rank's own tasks put on a home atom. It has no loop, so all its loads are under way at once.
+    [[nodiscard]] LOCKSTEP_HD WideForce localForce(int place, int member) const {
+        const int slot = place * layout.groupSize + member;
+        const FixedForce mesh = meshForces != nullptr ? meshForces[slot] : FixedForce{};
+        return boundaryForce(place, member) + interiorForces[slot].as<std::int64_t>() +
+               mesh.as<std::int64_t>();
     }
 
     /// The whole force on a home atom, times `forceScale`.
     [[nodiscard]] LOCKSTEP_HD Float3 scaledForce(int place, int member) const {
-        const int slot = place * layout.groupSize + member;
-        WideForce sum = interiorForces[slot].as<std::int64_t>() + boundaryForce(place, member);
-        if (meshForces != nullptr) {
-            sum += meshForces[slot].as<std::int64_t>();
-        }
+        return completeForce(localForce(place, member), place, member,
+                             positions[place * layout.groupSize + member]);
+    }
+
+    /// The same from its `localForce` and its position.
+    [[nodiscard]] LOCKSTEP_HD Float3 completeForce(WideForce sum, int place, int member,
+                                                   Position position) const {
         if (returned.firstCopy != nullptr) {
             for (int copy = returned.firstCopy[place]; copy >= 0; copy = returned.nextCopy[copy]) {
                 sum += returned.forces[copy * layout.groupSize + member].as<std::int64_t>();
@@ -145,7 +154,7 @@ struct AtomView {
         }
         const float charge = fieldCharges != nullptr
                                  ? fieldCharges[identities[place].shape * layout.groupSize + member]
-                                 : positions[slot].charge;
+                                 : position.charge;
         return multiplyAdd(field, charge, sum.as<float>());
     }
 };

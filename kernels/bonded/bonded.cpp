@@ -22,8 +22,8 @@ Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system
       cursors_(stream, kTermKinds) {}
 
 int Bonded::selectTerms() {
-    const int items =
-        atoms_.layout.endOfSolute - atoms_.layout.firstSolute + static_cast<int>(intermolecularTerms_.size());
+    const int items = (atoms_.layout.endOfSolute - atoms_.layout.firstSolute) * SelectTerms::kLanes +
+                      static_cast<int>(intermolecularTerms_.size());
     // Counting first lets each kind have a run of its own, so that the threads of a warp take one branch.
     const auto select = [&](PackedTerm* local) {
         launch(stream_, items,
@@ -51,7 +51,7 @@ void Bonded::computeTerms(const StepContext& context) const {
 }
 
 void Bonded::compute(const StepContext& context) {
-    stream_.clear(atoms_.bondedForces, atoms_.bondedSlots());
+    launch(stream_, atoms_.bondedSlots(), ClearForces{atoms_.bondedForces});
     isGeneral_ ? computeTerms<true>(context) : computeTerms<false>(context);
     if (restraints_.size() > 0) {
         launchSumming(stream_, static_cast<int>(restraints_.size()),

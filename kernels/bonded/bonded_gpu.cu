@@ -5,6 +5,7 @@
 namespace lockstep {
 
 template void launchOnGpu(const Stream&, int, const SelectTerms&);
+template void launchOnGpu(const Stream&, int, const ClearForces&);
 template void launchSummingOnGpu(const Stream&, int, const ComputeTerm<false>&, EnergySums*);
 template void launchSummingOnGpu(const Stream&, int, const ComputeTerm<true>&, EnergySums*);
 template void launchSummingOnGpu(const Stream&, int, const RestrainPosition&, EnergySums*);

@@ -7,6 +7,13 @@
 
 namespace lockstep {
 
+/// One item a slot. Unlike a memset in a graph, a kernel keeps the priority of its stream.
+struct ClearForces {
+    WideForce* forces;
+
+    LOCKSTEP_HD void operator()(int slot) const { forces[slot] = {}; }
+};
+
 /// One item a term. Only the `General` kernel takes perturbed terms and atoms that are far apart, so that
 /// other inputs pay nothing for them.
 template <bool General>

@@ -19,9 +19,11 @@ struct alignas(16) PackedTerm {
     int perturbation : 24 = -1;  ///< Its index in `TermTables::perturbations`, if it has one.
 };
 
-/// One item a solute group, home or halo, which looks through the terms that begin in it. Then one item an
-/// intermolecular term.
+/// `kLanes` items a solute group, home or halo, which look through the terms that begin in it. Then one item
+/// an intermolecular term.
 struct SelectTerms {
+    static constexpr int kLanes = 16;
+
     AtomView atoms;
     JaggedView<PackedTerm> shapeTerms;
     const PackedTerm* intermolecularTerms;
@@ -29,14 +31,15 @@ struct SelectTerms {
     PackedTerm* local;  ///< Null only counts.
 
     LOCKSTEP_HD void operator()(int item) const {
-        const int place = atoms.layout.firstSolute + item;
-        if (place >= atoms.layout.endOfSolute) {
-            select(intermolecularTerms[place - atoms.layout.endOfSolute], 0);
+        const int groupItems = (atoms.layout.endOfSolute - atoms.layout.firstSolute) * kLanes;
+        if (item >= groupItems) {
+            select(intermolecularTerms[item - groupItems], 0);
             return;
         }
-        const GroupIdentity own = atoms.identities[place];
-        for (const PackedTerm& term : shapeTerms[own.shape]) {
-            select(term, own.global);
+        const GroupIdentity own = atoms.identities[atoms.layout.firstSolute + item / kLanes];
+        const auto terms = shapeTerms[own.shape];
+        for (std::size_t index = item % kLanes; index < terms.size(); index += kLanes) {
+            select(terms[index], own.global);
         }
     }
 

@@ -100,7 +100,11 @@ LOCKSTEP_HD void addAtomically(std::int64_t& target, std::int64_t value) {
 /// Adds one to `counter` and returns what it was.
 LOCKSTEP_HD int takeNextAtomically(int& counter) {
 #ifdef __CUDA_ARCH__
-    return atomicAdd(&counter, 1);
+    // The lanes that share a counter take their numbers together.
+    const unsigned team = __match_any_sync(__activemask(), reinterpret_cast<std::uintptr_t>(&counter));
+    const int before = __popc(team & ((1U << threadIdx.x % warpSize) - 1));
+    const int first = before == 0 ? atomicAdd(&counter, __popc(team)) : 0;
+    return __shfl_sync(team, first, __ffs(static_cast<int>(team)) - 1) + before;
 #else
     return __atomic_fetch_add(&counter, 1, __ATOMIC_RELAXED);
 #endif

@@ -9,6 +9,8 @@ namespace lockstep {
 
 struct alignas(8) Complex {
     float real = 0, imaginary = 0;
+
+    LOCKSTEP_HD Complex operator*(float factor) const { return {real * factor, imaginary * factor}; }
 };
 
 /// Unnormalised three-dimensional transforms of a real mesh whose z index runs fastest. The spectrum holds

@@ -23,6 +23,46 @@ void launchThreads(Kernel kernel, const Stream& stream, std::int64_t threads, co
     }
 }
 
+struct LaunchShape {
+    dim3 blocks;
+    int threads = kBlockSize;
+    std::size_t sharedBytes = 0;
+    /// Starts the kernel while the one before it in the stream still runs. That hides the gap between short
+    /// kernels, but its waiting blocks take room from other streams.
+    bool startsEarly = false;
+};
+
+/// Every thread of `kernel` must call `awaitPredecessor` before it touches what the kernel before it does.
+template <class... Parameters, class... Arguments>
+void launchChained(void (*kernel)(Parameters...), const Stream& stream, const LaunchShape& shape,
+                   const Arguments&... arguments) {
+    // All kernels are compiled alike, and only those for sm_90 or later can wait.
+    thread_local const bool kCanWait = [&] {
+        cudaFuncAttributes attributes{};
+        return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90 &&
+               CUDART_VERSION >= 12030;
+    }();
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration{shape.blocks,
+                                           dim3(shape.threads),
+                                           shape.sharedBytes,
+                                           stream.handle(),
+                                           &early,
+                                           kCanWait && shape.startsEarly ? 1U : 0U};
+    cudaLaunchKernelEx(&configuration, kernel, arguments...);
+    gpu::checkLaunch();
+}
+
+/// Also lets the next chained kernel start.
+__device__ __forceinline__ void awaitPredecessor() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 __device__ __forceinline__ int globalThread() {
     return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
 }
@@ -60,8 +100,18 @@ __global__ void __launch_bounds__(kBlockSize) forEachItem(int count, const __gri
     }
 }
 
+/// A `Work` may cap its registers by asking for room for so many blocks at once; 0 sets no bound.
+template <class Work>
+constexpr int residentBlocksOf() {
+    if constexpr (requires { Work::kResidentBlocks; }) {
+        return Work::kResidentBlocks;
+    } else {
+        return 0;
+    }
+}
+
 template <class Work, class Total>
-__global__ void __launch_bounds__(kBlockSize)
+__global__ void __launch_bounds__(kBlockSize, residentBlocksOf<Work>())
     sumOverItems(int count, const __grid_constant__ Work work, Total* total) {
     Total sums{};
     if (globalThread() < count) {

@@ -51,6 +51,9 @@ struct PairPotential {
 /// `Real` is `float`, or on the CPU a pack of them with a pair in each lane.
 template <class Real>
 struct AtomPair {
+    /// This cap keeps a blank's zero coefficient from meeting infinity.
+    static constexpr float kLargestInverse6 = 1e18F;
+
     Real distanceSquared;
     /// Zero for an excluded pair, which removes all of it but the correction of the mesh or reaction field.
     Real inverseDistance;
@@ -65,8 +68,9 @@ struct AtomPair {
         const Real inverse2 = square(inverseDistance);
         Real result = 0;
         if (hasCoulomb) {
-            const Real correction = evaluatePolynomial<Form.ewaldDegree>(
-                potential.ewald.force, distanceSquared - potential.ewald.centre);
+            const Real variable = Form.ewaldDegree > kCompactDegree ? distanceSquared - potential.ewald.centre
+                                                                    : distanceSquared;
+            const Real correction = evaluatePolynomial<Form.ewaldDegree>(potential.ewald.force, variable);
             result = chargeProduct * fma(inverse2, inverseDistance, correction);
         }
         if (hasLennardJones && Form.lennardJones == LennardJonesForm::Any) {
@@ -84,11 +88,26 @@ struct AtomPair {
         return select(distanceSquared < potential.cutoffSquared, result, 0);
     }
 
+    template <PairForm Form>
     [[nodiscard]] LOCKSTEP_HD_RARE Real coulombEnergy(const PairPotential& potential) const {
+        constexpr int kDegree = Form.ewaldDegree > kCompactDegree ? kLongDegree : kCompactDegree + 1;
         const Real direct = select(inverseDistance > 0, inverseDistance - potential.coulombShift, 0);
-        const Real correction = evaluatePolynomial<kLongDegree>(potential.ewald.potential,
-                                                                distanceSquared - potential.ewald.centre);
+        const Real correction =
+            evaluatePolynomial<kDegree>(potential.ewald.potential, distanceSquared - potential.ewald.centre);
         return select(distanceSquared < potential.cutoffSquared, chargeProduct * (direct - correction), 0);
+    }
+
+    template <PairForm Form>
+    [[nodiscard]] LOCKSTEP_HD Real lennardJonesEnergy(const PairPotential& potential) const {
+        if constexpr (Form.lennardJones != LennardJonesForm::Plain) {
+            return modifiedLennardJones(potential).value;
+        } else {
+            const Real inverse6 = square(square(inverseDistance) * inverseDistance);
+            const Real six = coefficients.dispersion * (1.0F / 6) * (inverse6 - potential.dispersion.shift);
+            const Real twelve = coefficients.repulsion * (1.0F / 12) *
+                                (square(lesser(inverse6, kLargestInverse6)) - potential.repulsion.shift);
+            return select(inverseDistance > 0 && distanceSquared < potential.cutoffSquared, twelve - six, 0);
+        }
     }
 
     /// With every modifier.
@@ -97,8 +116,9 @@ struct AtomPair {
         const Real distance = distanceSquared * inverseDistance;
         const Real inverse6 = square(square(inverseDistance) * inverseDistance);
         const ModifiedPower<Real> six = potential.dispersion.at(distance, inverse6);
-        // The cap keeps a blank's zero coefficient from meeting infinity.
-        const ModifiedPower<Real> twelve = potential.repulsion.at(distance, square(lesser(inverse6, 1e18F)));
+
+        const ModifiedPower<Real> twelve =
+            potential.repulsion.at(distance, square(lesser(inverse6, kLargestInverse6)));
         const Real c6 = coefficients.dispersion * (1.0F / 6);
         const Real c12 = coefficients.repulsion * (1.0F / 12);
         const auto acts = inverseDistance > 0 && distanceSquared < potential.lennardJonesEndSquared;

@@ -166,8 +166,9 @@ private:
                     pair.template force<Form>(inputs_.potential, hasCoulomb, hasLennardJones);
                 forces[member] = multiplyAdd(separations[member], strength, forces[member]);
                 if constexpr (Total::kActive) {
-                    coulomb += hasCoulomb ? pair.coulombEnergy(inputs_.potential) : 0;
-                    lennardJones += hasLennardJones ? pair.modifiedLennardJones(inputs_.potential).value : 0;
+                    coulomb += hasCoulomb ? pair.template coulombEnergy<Form>(inputs_.potential) : 0;
+                    lennardJones +=
+                        hasLennardJones ? pair.template lennardJonesEnergy<Form>(inputs_.potential) : 0;
                     virial.addOuter(separations[member], separations[member] * strength);
                 }
             }

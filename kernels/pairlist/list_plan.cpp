@@ -15,15 +15,15 @@ namespace lockstep {
 namespace {
 
 // Longer lives save little, and their wide lists would widen every halo.
-constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100};
+constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100, 200};
 
 /// Time a step, in pair-kernel entries a row. The weights are the kernels' measured times an entry.
 double costOf(const ListPlan& plan, const System& system, const Grouping& grouping) {
     const bool triplets = grouping.groupSize > 1;
     const double searchWeight = triplets ? 4 : 8;
-    const double pruneWeight = triplets ? 0.4 : 0.8;
+    const double pruneWeight = triplets ? 0.45 : 0.8;
     // Sorting and waiting for the search, however small the system.
-    constexpr double kSearchOverhead = 1e7;
+    constexpr double kSearchOverhead = 2.5e7;
 
     const double density = grouping.groupCount() / system.box.volume();
     const auto entries = [&](double radius) {

@@ -5,6 +5,20 @@
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
+namespace {
+
+/// Returns whether `capacity` was too small. Rows seldom outgrow the slack that it then gets.
+bool growToFit(int& capacity, std::uint64_t longestRow) {
+    constexpr int kEntriesPerCacheLine = 32;
+    const auto longest = static_cast<int>(longestRow);
+    if (longest <= capacity) {
+        return false;
+    }
+    capacity = divideRoundingUp(longest + longest / 16, kEntriesPerCacheLine) * kEntriesPerCacheLine;
+    return true;
+}
+
+}  // namespace
 
 PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
                    const Grouping& grouping, const ListPlan& plan, const CellGrid& grid)
@@ -20,19 +34,21 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
       summary_(stream, 1) {}
 
 std::int64_t PairList::search(const StepContext& context) {
-    constexpr int kEntriesPerCacheLine = 32;
     imaging_ = imagingFor(plan_, atoms_.box, grouping_);
     const SearchSummary summary = fillOuterRows(context);
-    if (const auto longest = static_cast<int>(summary.longestRow); longest > capacity_) {
-        capacity_ = divideRoundingUp(longest, kEntriesPerCacheLine) * kEntriesPerCacheLine;
+    const bool soluteGrew = growToFit(capacity_.solute, summary.longestRow[0]);
+    if (growToFit(capacity_.solvent, summary.longestRow[1]) || soluteGrew) {
+        // Recordings of steps hold the capacity, and notice new buffers.
+        outer_ = {};
+        inner_ = {};
         fillOuterRows(context);
     }
     return summary.entries;
 }
 
 SearchSummary PairList::fillOuterRows(const StepContext& context) {
-    const auto makeRoom = [&](RowStorage& rows, std::size_t count) {
-        rows.entries.reserve(stream_, count * capacity_);
+    const auto makeRoom = [&](RowStorage& rows, int count) {
+        rows.entries.reserve(stream_, viewOf(rows).offsetOf(count));
         rows.lengths.reserve(stream_, count);
     };
     makeRoom(outer_, rowCount());

@@ -32,7 +32,8 @@ private:
         return region_ == Region::Interior ? atoms_.layout.homeGroups : atoms_.layout.groups;
     }
     [[nodiscard]] Rows viewOf(const RowStorage& rows) const {
-        return {rows.entries.data(), rows.lengths.data(), rowCount(), capacity_, imaging_};
+        return {rows.entries.data(),       rows.lengths.data(), rowCount(), atoms_.layout.firstSolute,
+                atoms_.layout.endOfSolute, capacity_,           imaging_};
     }
     SearchSummary fillOuterRows(const StepContext& context);
 
@@ -48,7 +49,7 @@ private:
     Buffer<Sphere> spheres_;
     Buffer<SearchSummary> summary_;
     RowStorage outer_, inner_;
-    int capacity_ = 0;
+    RowCapacity capacity_;
 };
 
 }  // namespace lockstep

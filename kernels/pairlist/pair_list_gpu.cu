@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "kernels/device/launch.cuh"
 #include "kernels/pairlist/search_work.hpp"
 
@@ -11,49 +13,58 @@ struct Warp {
         const unsigned votes = __ballot_sync(kWholeWarp, yes ? 1 : 0);
         return {__popc(votes & ((1U << lane()) - 1)), __popc(votes)};
     }
+    __device__ static void meet() { __syncwarp(); }
+
+    /// A ring with room for two items a lane.
+    __device__ static int& queued(int index) {
+        __shared__ int rings[kBlockSize / kWarpSize][2 * kWarpSize];
+        return rings[threadIdx.x / kWarpSize][static_cast<unsigned>(index) % (2 * kWarpSize)];
+    }
 };
+
+__device__ int globalWarp() {
+    return static_cast<int>(blockIdx.x * (kBlockSize / kWarpSize) + threadIdx.x / kWarpSize);
+}
 
 template <class Frame>
 __global__ void __launch_bounds__(kBlockSize) searchRows(const __grid_constant__ SearchInputs inputs) {
-    const auto place = static_cast<int>(blockIdx.x * (kBlockSize / kWarpSize) + threadIdx.x / kWarpSize);
-    if (place < inputs.rows.count) {
+    if (const int place = globalWarp(); place < inputs.rows.count) {
         RowSearch<Frame, Warp>(inputs, place).run();
     }
 }
 
-constexpr int kPruneLanes = 16;
-
-/// `kPruneLanes` lanes share a row, and a vote tells each where its entry goes.
+/// A warp takes a row, and a vote tells each lane where its entry goes.
 template <class Frame>
 __global__ void __launch_bounds__(kBlockSize) pruneRows(const __grid_constant__ PruneInputs inputs) {
-    const int place = globalThread() / kPruneLanes;
-    const int lane = globalThread() % kPruneLanes;
-    const bool hasRow = place < inputs.outer.count;
+    const int place = globalWarp();
+    if (place >= inputs.outer.count) {
+        return;
+    }
     const Position* positions = inputs.atoms.positions;
-    const Frame frame(inputs.atoms.metric, positions + (hasRow ? place : 0) * Frame::kSize);
-    const RowLength length = hasRow ? inputs.outer.lengths[place] : RowLength{};
+    const Frame frame(inputs.atoms.metric, positions + place * Frame::kSize);
+    const RowLength length = inputs.outer.lengths[place];
     const std::uint32_t* outer = inputs.outer.row(place);
     std::uint32_t* inner = inputs.inner.row(place);
-    const unsigned rowLanes = (kWholeWarp >> (kWarpSize - kPruneLanes)) << (threadIdx.x % kWarpSize - lane);
-    const unsigned earlierLanes = rowLanes & ((1U << threadIdx.x % kWarpSize) - 1);
 
+    // Lanes past the end test the group at place 0, which is cheaper than a branch.
+    const auto entryAt = [&](int index) { return index < length.total ? readOnce(outer + index) : 0; };
     RowLength kept;
-    std::uint32_t next = lane < length.total ? readOnce(outer + lane) : 0;
-    for (int index = lane; __any_sync(kWholeWarp, index < length.total) != 0; index += kPruneLanes) {
-        const std::uint32_t entry = next;
-        next = index + kPruneLanes < length.total ? readOnce(outer + index + kPruneLanes) : 0;
-        const bool keep =
-            index < length.total &&
+    std::uint32_t next = entryAt(Warp::lane());
+    for (int first = 0; first < length.total; first += kWarpSize) {
+        const int index = first + Warp::lane();
+        const std::uint32_t entry = std::exchange(next, entryAt(index + kWarpSize));
+        const bool isNear =
             frame.isNear(positions + placeInEntry(entry, Frame::kSize) * Frame::kSize, square(inputs.radius));
-        const unsigned votes = __ballot_sync(kWholeWarp, keep);
+        const bool keep = isNear && index < length.total;
+        const Vote vote = Warp::vote(keep);
         if (keep) {
-            inner[kept.total + __popc(votes & earlierLanes)] = entry;
-            kept.solvent += index < length.solvent ? 1 : 0;
+            inner[kept.total + vote.before] = entry;
         }
-        kept.total += __popc(votes & rowLanes);
+        kept.solvent += keep && index < length.solvent ? 1 : 0;
+        kept.total += vote.total;
     }
-    kept.solvent = sumOverLanes(kept.solvent, kPruneLanes);
-    if (hasRow && lane == 0) {
+    kept.solvent = sumOverLanes(kept.solvent, kWarpSize);
+    if (Warp::lane() == 0) {
         inputs.inner.lengths[place] = kept;
     }
 }
@@ -68,7 +79,7 @@ void searchOnGpu(const Stream& stream, const SearchInputs& inputs) {
 
 void pruneOnGpu(const Stream& stream, const PruneInputs& inputs) {
     withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.imaging, [&]<class Frame>() {
-        launchThreads(pruneRows<Frame>, stream, std::int64_t{inputs.outer.count} * kPruneLanes, inputs);
+        launchThreads(pruneRows<Frame>, stream, std::int64_t{inputs.outer.count} * kWarpSize, inputs);
     });
 }
 

@@ -27,16 +27,30 @@ enum class Imaging {
     PerPair       ///< From each atom of the row: slower, but right in boxes down to twice the cut-off.
 };
 
+/// The entries that rows have room for. The solute's groups are wider, and so have more partners.
+struct RowCapacity {
+    int solvent = 0;
+    int solute = 0;
+};
+
 struct Rows {
     std::uint32_t* entries = nullptr;
     RowLength* lengths = nullptr;
     int count = 0;
-    int capacity = 0;  ///< Entries from one row to the next.
+    int firstSolute = 0, endOfSolute = 0;
+    RowCapacity capacity;
     Imaging imaging = Imaging::PerPair;
 
-    [[nodiscard]] LOCKSTEP_HD std::uint32_t* row(int place) const {
-        return entries + static_cast<std::ptrdiff_t>(place) * capacity;
+    [[nodiscard]] LOCKSTEP_HD int capacityAt(int place) const {
+        return place >= firstSolute && place < endOfSolute ? capacity.solute : capacity.solvent;
     }
+    /// At `count`, this is the room that all rows take.
+    [[nodiscard]] LOCKSTEP_HD std::ptrdiff_t offsetOf(int place) const {
+        const std::ptrdiff_t solutes =
+            place < firstSolute ? 0 : (place < endOfSolute ? place : endOfSolute) - firstSolute;
+        return (place - solutes) * capacity.solvent + solutes * capacity.solute;
+    }
+    [[nodiscard]] LOCKSTEP_HD std::uint32_t* row(int place) const { return entries + offsetOf(place); }
 };
 
 /// The members that a solute group may fill. Only they can be excluded from another group.
@@ -72,8 +86,11 @@ LOCKSTEP_HD int placeInEntry(std::uint32_t entry, int groupSize) {
 
 /// Reads an entry that will not be needed again soon, leaving the cache to positions.
 LOCKSTEP_HD std::uint32_t readOnce(const std::uint32_t* entry) {
-#ifdef __CUDA_ARCH__
-    return __ldcs(entry);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+    // The whole cache line comes to L2, so that the lanes' next turns do not wait for memory.
+    std::uint32_t value = 0;
+    asm("ld.global.cs.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(entry));
+    return value;
 #else
     return *entry;
 #endif

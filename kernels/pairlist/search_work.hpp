@@ -19,8 +19,8 @@ struct alignas(16) Sphere {
 
 /// Over all rows.
 struct SearchSummary {
-    std::array<LongestLength, 2> reach{};  ///< Of the solute and of the solvent.
-    std::uint64_t longestRow = 0;
+    std::array<LongestLength, 2> reach{};       ///< Of the solute and of the solvent.
+    std::array<std::uint64_t, 2> longestRow{};  ///< Likewise.
     std::int64_t entries = 0;
 };
 
@@ -92,7 +92,9 @@ public:
           atoms_(inputs.atoms),
           place_(place),
           own_(inputs.spheres[place]),
-          frame_(inputs.atoms.metric, inputs.atoms.positions + place * Frame::kSize) {}
+          frame_(inputs.atoms.metric, inputs.atoms.positions + place * Frame::kSize),
+          row_(inputs.rows.row(place)),
+          capacity_(inputs.rows.capacityAt(place)) {}
 
     LOCKSTEP_HD void run() {
         addPartners(true);
@@ -100,7 +102,7 @@ public:
         addPartners(false);
         if (Team::lane() == 0) {
             inputs_.rows.lengths[place_] = {solvent, count_};
-            raiseAtomically(inputs_.summary->longestRow, count_);
+            raiseAtomically(inputs_.summary->longestRow[atoms_.layout.isSolute(place_) ? 0 : 1], count_);
             addAtomically(inputs_.summary->entries, count_);
         }
     }
@@ -131,6 +133,9 @@ private:
         const int firstHalo = boundary && place_ < atoms_.layout.homeGroups ? 1 : 0;
         for (int halo = firstHalo; halo <= (boundary ? 1 : 0); ++halo) {
             addZone(zoneOf(halo == 1, solvent), range);
+        }
+        if constexpr (Team::kLanes > 1) {
+            measureQueued();
         }
     }
 
@@ -164,43 +169,64 @@ private:
     {
         Team::forEachNear(frame_, inputs_, begin, end, [this](int partner) {
             if (partner != place_ && isOwnPair(partner)) {
-                if (count_ < inputs_.rows.capacity) {
-                    inputs_.rows.row(place_)[count_] = partner | exclusionMask(partner)
-                                                                     << placeBits(Frame::kSize);
-                }
-                ++count_;
+                store(count_++, partner);
             }
         });
     }
 
+    /// Candidates that pass the cheap tests wait in a queue until they fill the lanes.
     LOCKSTEP_HD void addRange(int begin, int end)
         requires(Team::kLanes > 1)
     {
         for (int first = begin; first < end; first += Team::kLanes) {
             const int partner = first + Team::lane();
-            const bool listed = partner < end && belongs(partner);
-            const Vote vote = Team::vote(listed);
-            if (listed && count_ + vote.before < inputs_.rows.capacity) {
-                inputs_.rows.row(place_)[count_ + vote.before] = partner | exclusionMask(partner)
-                                                                               << placeBits(Frame::kSize);
+            const bool likely =
+                partner < end && mayBeNear(partner) && partner != place_ && isOwnPair(partner);
+            const Vote vote = Team::vote(likely);
+            if (likely) {
+                Team::queued(queueEnd_ + vote.before) = partner;
             }
-            count_ += vote.total;
+            queueEnd_ += vote.total;
+            if (queueEnd_ - queueBegin_ >= Team::kLanes) {
+                measureQueued();
+            }
         }
     }
 
-    [[nodiscard]] LOCKSTEP_HD bool belongs(int partner) const {
-        if constexpr (Frame::kSize > 1) {
-            // Beyond half the box, the wrapped distance need not be the shortest.
-            const Float3 heights = inputs_.heights;
-            const Sphere other = inputs_.spheres[partner];
-            const float touching = inputs_.radius + own_.reach + kSlack + other.reach;
-            if (squaredLength(atoms_.metric.between(own_.centre(), other.centre())) > square(touching) &&
-                2 * touching < lesser(heights.x, lesser(heights.y, heights.z))) {
-                return false;
-            }
+    /// Takes up to one candidate a lane.
+    LOCKSTEP_HD void measureQueued()
+        requires(Team::kLanes > 1)
+    {
+        Team::meet();
+        const int index = queueBegin_ + Team::lane();
+        const int partner = Team::queued(index);
+        const bool listed = index < queueEnd_ &&
+                            frame_.isNear(atoms_.positions + partner * Frame::kSize, square(inputs_.radius));
+        Team::meet();
+        const Vote vote = Team::vote(listed);
+        if (listed) {
+            store(count_ + vote.before, partner);
         }
-        return isOwnPair(partner) && partner != place_ &&
-               frame_.isNear(atoms_.positions + partner * Frame::kSize, square(inputs_.radius));
+        count_ += vote.total;
+        queueBegin_ = queueEnd_ - queueBegin_ < Team::kLanes ? queueEnd_ : queueBegin_ + Team::kLanes;
+    }
+
+    LOCKSTEP_HD void store(int index, int partner) const {
+        if (index < capacity_) {
+            row_[index] = partner | exclusionMask(partner) << placeBits(Frame::kSize);
+        }
+    }
+
+    [[nodiscard]] LOCKSTEP_HD bool mayBeNear(int partner) const {
+        const Float3 heights = inputs_.heights;
+        const Sphere other = inputs_.spheres[partner];
+        const float touching = inputs_.radius + own_.reach + kSlack + other.reach;
+        const Float3 apart = atoms_.metric.template between<Frame::kImaging == Imaging::Rectangular>(
+            own_.centre(), other.centre());
+        // Beyond half a skewed box, the wrapped distance need not be the shortest.
+        return squaredLength(apart) <= square(touching) ||
+               (Frame::kImaging != Imaging::Rectangular &&
+                2 * touching >= lesser(heights.x, lesser(heights.y, heights.z)));
     }
 
     /// Several ranks may see a boundary pair, and one takes it.
@@ -228,7 +254,10 @@ private:
     int place_;
     Sphere own_;
     Frame frame_;
+    std::uint32_t* row_;
+    int capacity_;
     int count_ = 0;
+    int queueBegin_ = 0, queueEnd_ = 0;
 };
 
 /// Pruning copies the entries of `outer` that are within `radius` to `inner`, in order.

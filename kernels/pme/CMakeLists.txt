@@ -1,4 +1,4 @@
 lockstep_library(pme
     SOURCES error_model.cpp mesh.cpp mesh_cpu.cpp perturbed_source.cpp tuning.cpp
-    GPU_SOURCES mesh_gpu.cu
+    GPU_SOURCES fused_solve_gpu.cu mesh_gpu.cu
     USES device model)

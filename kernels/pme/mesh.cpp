@@ -6,6 +6,7 @@
 #include "kernels/device/launch.hpp"
 #include "kernels/model/force_scale.hpp"
 #include "kernels/pme/aliases.hpp"
+#include "kernels/pme/fused_solve.hpp"
 #include "kernels/pme/perturbed_source.hpp"
 
 namespace lockstep {
@@ -81,21 +82,30 @@ Mesh::Mesh(const Stream& stream, const System& system)
     : stream_(stream),
       moduli_(stream, splineModuli(system.interactions)),
       coulombFactor_(system.interactions.coulombFactor) {
-    solveMode_ = {.size = system.interactions.meshSize,
-                  .screening = ScreeningTransform<float>(system.interactions),
-                  .moduli = moduli_.data(),
+    const Modes modes{.size = system.interactions.meshSize,
+                      .screening = ScreeningTransform<float>(system.interactions)};
+    influences_ = Buffer<float>(stream, modes.count());
+    solveMode_ = {.modes = modes,
+                  .influences = influences_.data(),
                   .spectrum = grids_.emplace_back(stream, system).spectrum.data()};
     if (system.topology.hasPerturbedCharges()) {
         solveMode_.changeSpectrum = grids_.emplace_back(stream, system).spectrum.data();
         solveMode_.lambda = static_cast<float>((*system.perturbation)[Lambda::Coulomb]);
     }
-    fft_ = planFft(solveMode_.size, stream);
+    bool fuses = false;
+    if constexpr (kWithCuda) {
+        fuses = stream.onDevice() && grids_.size() == 1 && canFuseSolve(modes.size);
+    }
+    fft_ = fuses ? nullptr : planFft(modes.size, stream);
     setBox(system.box);
 }
 
 void Mesh::setBox(const Box& box) {
-    solveMode_.reciprocal = box.vectors.inverse().scaledToFloat(1);
-    solveMode_.prefactor = static_cast<float>(coulombFactor_ / (kPi * box.volume()));
+    Modes& modes = solveMode_.modes;
+    modes.reciprocal = box.vectors.inverse().scaledToFloat(1);
+    const auto prefactor = static_cast<float>(coulombFactor_ / (kPi * box.volume()));
+    launch(stream_, modes.count(), TabulateInfluence{modes, prefactor, moduli_.data(), influences_.data()});
+    stream_.synchronize();  // A recorded step follows another stream.
 }
 
 std::unique_ptr<MeshSource> Mesh::makeSource(const Grid& grid) const {
@@ -116,11 +126,17 @@ std::unique_ptr<MeshSource> Mesh::makeSource() const {
 }
 
 void Mesh::solve(const StepContext& context) {
+    if constexpr (kWithCuda) {
+        if (!fft_) {
+            solveFused(stream_, grids_[0].view, solveMode_, context);
+            return;
+        }
+    }
     for (const Grid& grid : grids_) {
         launch(stream_, product(grid.view.size), TakeCharges{grid.view, context});
         fft_->forward(grid.values.data(), grid.spectrum.data());
     }
-    launchSumming(stream_, static_cast<int>(grids_[0].spectrum.size()), solveMode_, context.sums());
+    launchSumming(stream_, solveMode_.modes.count(), solveMode_, context.sums());
     for (const Grid& grid : grids_) {
         fft_->backward(grid.spectrum.data(), grid.values.data());
     }

@@ -6,7 +6,7 @@
 
 #include "kernels/device/buffer.hpp"
 #include "kernels/model/system.hpp"
-#include "kernels/pme/mesh_work.hpp"
+#include "kernels/pme/solve_work.hpp"
 
 namespace lockstep {
 
@@ -16,9 +16,9 @@ class Mesh {
 public:
     Mesh(const Stream& stream, const System& system);
 
-    /// For work queued from now on.
+    /// For work queued from now on. Waits for the stream.
     void setBox(const Box& box);
-    [[nodiscard]] const Triangle<float>& reciprocal() const { return solveMode_.reciprocal; }
+    [[nodiscard]] const Triangle<float>& reciprocal() const { return solveMode_.modes.reciprocal; }
 
     /// A set of atoms, such as one rank's, that spreads onto this mesh and gathers from it.
     [[nodiscard]] std::unique_ptr<MeshSource> makeSource() const;
@@ -40,10 +40,10 @@ private:
 
     const Stream& stream_;
     std::vector<Grid> grids_;  ///< Of the charges and, if some are perturbed, of their changes.
-    Buffer<float> moduli_;
+    Buffer<float> moduli_, influences_;
     double coulombFactor_;
     SolveMode solveMode_;
-    std::unique_ptr<Fft> fft_;
+    std::unique_ptr<Fft> fft_;  ///< Null where the solve is fused.
 };
 
 }  // namespace lockstep

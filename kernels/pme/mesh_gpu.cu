@@ -3,15 +3,19 @@
 // At each search the charges are sorted by *tile* of the mesh. A block then keeps a *window* in shared
 // memory: its tile, a margin for the atoms' drift, and the stencil's width. An atom that has left the window
 // uses the mesh itself, with the same result.
+#include <cuda_pipeline_primitives.h>
+
 #include "kernels/device/key_sort.hpp"
 #include "kernels/device/launch.cuh"
 #include "kernels/pme/mesh_work.hpp"
 #include "kernels/pme/perturbed_source.hpp"
+#include "kernels/pme/solve_work.hpp"
 
 namespace lockstep {
 namespace {
 
-constexpr int kTileEdge = 12;
+constexpr int kSmallTile = 8;
+constexpr int kLargeTile = 12;
 constexpr int kMargin = 2;
 constexpr int kTileThreads = 256;
 
@@ -23,29 +27,70 @@ struct Tiles {
 /// One item a slot. Slots without charge go past the last tile, and keep a force of zero.
 struct FindTiles {
     MeshView mesh;
+    int edge;
     Int3 count;
     std::uint32_t* tiles;
 
     __device__ void operator()(int slot) const {
         const Position position = mesh.positions[slot];
         const Int3 point = firstMeshPoint(position, mesh.size);
-        const Int3 tile{point.x / kTileEdge, point.y / kTileEdge, point.z / kTileEdge};
+        const Int3 tile{point.x / edge, point.y / edge, point.z / edge};
         tiles[slot] = position.charge == 0 ? product(count) : meshIndex(tile, count);
         mesh.forces[slot] = {};
     }
 };
 
+/// This thread's share of the atoms of a tile. Each is loaded one turn ahead.
+class TileAtoms {
+public:
+    struct Atom {
+        int slot;
+        Position position;
+    };
+
+    __device__ TileAtoms(const MeshView& mesh, Tiles tiles, int tile)
+        : positions_(mesh.positions),
+          slots_(tiles.slots),
+          begin_(tiles.starts[tile]),
+          end_(tiles.starts[tile + 1]),
+          index_(begin_ + static_cast<int>(threadIdx.x)) {
+        load();
+    }
+
+    /// Of the whole tile.
+    [[nodiscard]] __device__ bool isEmpty() const { return begin_ == end_; }
+    [[nodiscard]] __device__ bool hasNext() const { return index_ < end_; }
+    __device__ Atom take() {
+        const Atom atom = next_;
+        index_ += kTileThreads;
+        load();
+        return atom;
+    }
+
+private:
+    __device__ void load() {
+        if (hasNext()) {
+            next_ = {slots_[index_], positions_[slots_[index_]]};
+        }
+    }
+
+    const Position* positions_;
+    const int* slots_;
+    int begin_, end_, index_;
+    Atom next_{};
+};
+
 /// The part of the mesh that this block holds. Its z lines are numbered x * kEdge + y.
-template <int Order>
+template <int Order, int TileEdge>
 class Window {
 public:
-    static constexpr int kStarts = kTileEdge + 2 * kMargin;
+    static constexpr int kStarts = TileEdge + 2 * kMargin;
     static constexpr int kEdge = kStarts + Order - 1;
     static constexpr int kPoints = kEdge * kEdge * kEdge;
 
     __device__ explicit Window(Int3 size)
         : size_(size),
-          origin_(Vec3<unsigned>{blockIdx.z, blockIdx.y, blockIdx.x}.as<int>() * kTileEdge -
+          origin_(Vec3<unsigned>{blockIdx.z, blockIdx.y, blockIdx.x}.as<int>() * TileEdge -
                   Int3{kMargin, kMargin, kMargin}) {}
 
     __device__ static int tile() {
@@ -86,23 +131,23 @@ private:
     Int3 size_, origin_;
 };
 
-template <int Order>
+template <int Order, int TileEdge>
 __global__ void __launch_bounds__(kTileThreads)
     spreadTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
-    using Local = Window<Order>;
+    using Local = Window<Order, TileEdge>;
     __shared__ std::int32_t charges[Local::kPoints];
-    const int begin = tiles.starts[Local::tile()];
-    const int end = tiles.starts[Local::tile() + 1];
-    if (begin == end) {
-        return;
-    }
-    const Local window(mesh.size);
     for (unsigned point = threadIdx.x; point < Local::kPoints; point += kTileThreads) {
         charges[point] = 0;
     }
+    awaitPredecessor();
+    TileAtoms atoms(mesh, tiles, Local::tile());
+    if (atoms.isEmpty()) {
+        return;
+    }
+    const Local window(mesh.size);
     __syncthreads();
-    for (int index = begin + static_cast<int>(threadIdx.x); index < end; index += kTileThreads) {
-        const Position position = mesh.positions[tiles.slots[index]];
+    while (atoms.hasNext()) {
+        const Position position = atoms.take().position;
         const Stencil<Order> stencil(position, mesh.size);
         const Int3 first = firstMeshPoint(position, mesh.size);
         const float charge = position.charge * mesh.chargeScale;
@@ -124,22 +169,25 @@ __global__ void __launch_bounds__(kTileThreads)
     });
 }
 
-template <int Order>
+template <int Order, int TileEdge>
 __global__ void __launch_bounds__(kTileThreads)
     gatherTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
-    using Local = Window<Order>;
+    using Local = Window<Order, TileEdge>;
     __shared__ float potential[Local::kPoints];
-    const int begin = tiles.starts[Local::tile()];
-    const int end = tiles.starts[Local::tile() + 1];
-    if (begin == end) {
+    TileAtoms atoms(mesh, tiles, Local::tile());  // They have not changed since the spreading.
+    const Local window(mesh.size);
+    awaitPredecessor();
+    if (atoms.isEmpty()) {
         return;
     }
-    const Local window(mesh.size);
-    window.forEachPoint([&](int local, int global) { potential[local] = __ldg(&mesh.values[global]); });
+    window.forEachPoint([&](int local, int global) {
+        __pipeline_memcpy_async(&potential[local], &mesh.values[global], sizeof(float));
+    });
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
     __syncthreads();
-    for (int index = begin + static_cast<int>(threadIdx.x); index < end; index += kTileThreads) {
-        const int slot = tiles.slots[index];
-        const Position position = mesh.positions[slot];
+    while (atoms.hasNext()) {
+        const auto [slot, position] = atoms.take();
         const Stencil<Order> stencil(position, mesh.size);
         const Int3 first = firstMeshPoint(position, mesh.size);
         const int start = window.find(first);
@@ -152,13 +200,20 @@ __global__ void __launch_bounds__(kTileThreads)
     }
 }
 
+/// Large tiles waste less on their margins, but a small mesh has too few of them to fill the GPU.
+int tileEdgeFor(Int3 size) {
+    constexpr int kEnoughTiles = 300;
+    return product(size) >= kEnoughTiles * kLargeTile * kLargeTile * kLargeTile ? kLargeTile : kSmallTile;
+}
+
 class GpuSource final : public MeshSource {
 public:
     GpuSource(const MeshView& mesh, const Stream& stream)
         : mesh_(mesh),
           stream_(stream),
-          count_{divideRoundingUp(mesh.size.x, kTileEdge), divideRoundingUp(mesh.size.y, kTileEdge),
-                 divideRoundingUp(mesh.size.z, kTileEdge)},
+          edge_(tileEdgeFor(mesh.size)),
+          count_{divideRoundingUp(mesh.size.x, edge_), divideRoundingUp(mesh.size.y, edge_),
+                 divideRoundingUp(mesh.size.z, edge_)},
 
           starts_(stream, product(count_) + 1) {}
 
@@ -168,36 +223,42 @@ public:
     }
 
     void regroup() override {
-        launchOnGpu(stream_, mesh_.slots, FindTiles{mesh_, count_, sort_.keys()});
+        launchOnGpu(stream_, mesh_.slots, FindTiles{mesh_, edge_, count_, sort_.keys()});
         sort_.sort(stream_, mesh_.slots, product(count_));
         sort_.findStarts(stream_, starts_.span());
     }
 
     void spread() override {
-        withSplineOrder(mesh_.order, [&]<int Order>() {
-            spreadTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles());
+        withWindow([&]<int Order, int Edge>() {
+            launchChained(spreadTiles<Order, Edge>, stream_, shape(), mesh_, tiles());
         });
-        gpu::checkLaunch();
     }
 
     void gather(const Triangle<float>& reciprocal) override {
         mesh_.reciprocal = reciprocal;
 
-        withSplineOrder(mesh_.order, [&]<int Order>() {
-            gatherTiles<Order><<<blocks(), kTileThreads, 0, stream_.handle()>>>(mesh_, tiles());
+        withWindow([&]<int Order, int Edge>() {
+            launchChained(gatherTiles<Order, Edge>, stream_, shape(), mesh_, tiles());
         });
-        gpu::checkLaunch();
     }
 
 private:
+    template <class Body>
+    void withWindow(const Body& body) const {
+        withSplineOrder(mesh_.order, [&]<int Order>() {
+            dispatch<kSmallTile, kLargeTile>(
+                edge_, [&](auto edge) { body.template operator()<Order, decltype(edge)::value>(); });
+        });
+    }
     [[nodiscard]] Tiles tiles() const { return {starts_.data(), sort_.order()}; }
-    [[nodiscard]] dim3 blocks() const {
+    [[nodiscard]] LaunchShape shape() const {
         const Vec3<unsigned> count = count_.as<unsigned>();
-        return {count.z, count.y, count.x};
+        return {{count.z, count.y, count.x}, kTileThreads, 0, mesh_.isSmall()};
     }
 
     MeshView mesh_;
     const Stream& stream_;
+    int edge_;
     Int3 count_;
     KeySort sort_;
     Buffer<int> starts_;
@@ -210,6 +271,7 @@ std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stre
 }
 
 template void launchOnGpu(const Stream&, int, const TakeCharges&);
+template void launchOnGpu(const Stream&, int, const TabulateInfluence&);
 template void launchOnGpu(const Stream&, int, const ListPerturbedCharge&);
 template void launchOnGpu(const Stream&, int, const ReturnPerturbedForce&);
 template void launchSummingOnGpu(const Stream&, int, const SolveMode&, EnergySums*);

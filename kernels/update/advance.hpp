@@ -5,12 +5,16 @@
 
 namespace lockstep {
 
-/// The whole force on a home slot, times the force scale, with what virtual sites have passed on to it.
-/// `fromSites` is by slot, and null if they pass on nothing.
+/// Adds what virtual sites have passed on to a home slot. `fromSites` is by slot, and null if that is
+/// nothing.
+LOCKSTEP_HD Float3 withSiteForces(Float3 force, const WideForce* fromSites, int slot) {
+    return fromSites != nullptr ? force + fromSites[slot].as<float>() : force;
+}
+
+/// The whole force on a home slot, times the force scale.
 LOCKSTEP_HD Float3 forceWithSites(const AtomView& atoms, const WideForce* fromSites, int place, int member) {
-    const Float3 force = atoms.scaledForce(place, member);
-    return fromSites != nullptr ? force + fromSites[place * atoms.layout.groupSize + member].as<float>()
-                                : force;
+    return withSiteForces(atoms.scaledForce(place, member), fromSites,
+                          place * atoms.layout.groupSize + member);
 }
 
 /// What a pass does to each atom. A time step and the two passes that constrain a raw input differ only in
@@ -22,10 +26,9 @@ struct Advance {
     Friction friction;
     const WideForce* fromSites = nullptr;
 
-    /// The velocity in `slot` after the kick of a scaled `force`, and before constraints.
-    [[nodiscard]] LOCKSTEP_HD Velocity kicked(const AtomView& atoms, int slot, Float3 force,
+    /// `velocity` after the kick of a scaled `force`, and before constraints.
+    [[nodiscard]] LOCKSTEP_HD Velocity kicked(const AtomView& atoms, Velocity velocity, Float3 force,
                                               float inverseMass) const {
-        Velocity velocity = atoms.velocities[slot];
         velocity.value = friction.kicked(velocity, force, kickTime / atoms.forceScale * inverseMass);
         return velocity;
     }

@@ -46,7 +46,8 @@ struct PatchInputs {
     [[nodiscard]] LOCKSTEP_HD Float3 freeStepOf(const Patch& patch, int atom) const {
         const PatchAtom found = patchAtoms[patch.firstAtom + atom];
         const Float3 force = forceWithSites(atoms, pass.fromSites, atoms.places[found.group], found.member);
-        return pass.kicked(atoms, slotOf(patch, atom), force, found.inverseMass).value * pass.driftTime;
+        return pass.kicked(atoms, atoms.velocities[slotOf(patch, atom)], force, found.inverseMass).value *
+               pass.driftTime;
     }
 
     /// How far `pushes`, by bond of the patch, move `atom`.

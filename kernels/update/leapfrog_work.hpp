@@ -7,7 +7,7 @@
 namespace lockstep {
 
 /// The cluster that one slot of a shape leads. A slot that leads none has size 0.
-struct ClusterPlan {
+struct alignas(16) ClusterPlan {
     int size = 0;
     ClusterKind kind = ClusterKind::Free;
     std::array<int, kMaxClusterAtoms> groupOffsets{};  ///< In global groups, from the leader's.
@@ -26,6 +26,8 @@ struct ClusterPlan {
 /// A system without constraints gets a lighter kernel.
 template <bool Constrained>
 struct AdvanceCluster {
+    static constexpr int kResidentBlocks = Constrained ? 4 : 0;
+
     AtomView atoms;
     StepContext context;
     Advance pass;
@@ -38,33 +40,43 @@ struct AdvanceCluster {
         const int soluteSlots = (layout.homeGroups - layout.firstSolute) * layout.groupSize;
         const bool solute = item < soluteSlots;
         const int place = solute ? layout.firstSolute + item / layout.groupSize : item - soluteSlots;
-        const ClusterPlan& plan =
-            solute ? plans[atoms.identities[place].shape * layout.groupSize + item % layout.groupSize]
-                   : plans[atoms.solventShape * layout.groupSize];
+        const GroupIdentity group = solute ? atoms.identities[place] : GroupIdentity{0, atoms.solventShape};
+        const ClusterPlan plan =
+            plans[group.shape * layout.groupSize + (solute ? item % layout.groupSize : 0)];
         if constexpr (Constrained) {
             if (plan.kind == ClusterKind::Settle) {
-                advance<ClusterKind::Settle, 3>(plan, place, sums);
+                advance<ClusterKind::Settle, 3>(plan, place, group.global, sums);
             } else if (plan.size > 0) {
-                advance<ClusterKind::Star, kMaxClusterAtoms>(plan, place, sums);
+                advance<ClusterKind::Star, kMaxClusterAtoms>(plan, place, group.global, sums);
             }
         } else if (plan.size > 0) {
-            advance<ClusterKind::Free, 1>(plan, place, sums);
+            advance<ClusterKind::Free, 1>(plan, place, group.global, sums);
         }
     }
 
 private:
-    [[nodiscard]] LOCKSTEP_HD int placeOf(const ClusterPlan& plan, int leaderPlace, int atom) const {
-        const int offset = plan.groupOffsets[atom];
-        return offset == 0 ? leaderPlace : atoms.places[atoms.identities[leaderPlace].global + offset];
-    }
-
     template <ClusterKind Kind, int Room, class Total>
-    LOCKSTEP_HD void advance(const ClusterPlan& plan, int place, Total& sums) const {
+    LOCKSTEP_HD void advance(const ClusterPlan& plan, int place, int global, Total& sums) const {
         const int size = Kind == ClusterKind::Star ? plan.size : Room;
-        std::array<int, Room> slots{};
+        std::array<int, Room> places{}, members{}, slots{};
+        std::array<WideForce, Room> forces;
         std::array<Position, Room> positions;
         std::array<Velocity, Room> velocities;
         std::array<Float3, Room> before, steps, corrections;
+        // The kernel's time is that of its trips to memory, so these loops have no branch to hold loads back.
+        LOCKSTEP_UNROLL
+        for (int atom = 0; atom < Room; ++atom) {
+            places[atom] =
+                plan.groupOffsets[atom] == 0 ? place : atoms.places[global + plan.groupOffsets[atom]];
+            members[atom] = plan.members[atom];
+            slots[atom] = places[atom] * atoms.layout.groupSize + members[atom];
+        }
+        LOCKSTEP_UNROLL
+        for (int atom = 0; atom < Room; ++atom) {
+            positions[atom] = atoms.positions[slots[atom]];
+            velocities[atom] = atoms.velocities[slots[atom]];
+            forces[atom] = atoms.localForce(places[atom], members[atom]);
+        }
         const bool carriesSite = Kind == ClusterKind::Settle && plan.carriesSite;
         std::array<Float3, Room> fromOwnSite;
         if constexpr (Kind == ClusterKind::Settle) {
@@ -76,17 +88,16 @@ private:
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             if (atom < size) {
-                const int atomPlace = placeOf(plan, place, atom);
-                slots[atom] = atomPlace * atoms.layout.groupSize + plan.members[atom];
-                Float3 force = forceWithSites(atoms, pass.fromSites, atomPlace, plan.members[atom]);
+                Float3 force = withSiteForces(
+                    atoms.completeForce(forces[atom], places[atom], members[atom], positions[atom]),
+                    pass.fromSites, slots[atom]);
                 if (carriesSite) {
                     force += fromOwnSite[atom];
                 }
                 if (!(sumOfMagnitudes(force) < kForceLimit)) {
                     context.report(FaultKind::ForceRange, slots[atom]);
                 }
-                positions[atom] = atoms.positions[slots[atom]];
-                velocities[atom] = pass.kicked(atoms, slots[atom], force, plan.inverseMasses[atom]);
+                velocities[atom] = pass.kicked(atoms, velocities[atom], force, plan.inverseMasses[atom]);
                 before[atom] = atoms.metric.between(positions[0], positions[atom]);
                 steps[atom] = velocities[atom].value * pass.driftTime;
             }

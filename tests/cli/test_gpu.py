@@ -33,6 +33,14 @@ class OnGpu(CommandTest):
         hashes = {self.report(f"{RUN} {flags}")["state_hash"] for flags in ("", "", "-nstlog 7 -nstfout 13")}
         self.assertEqual(len(hashes), 1)
 
+    def test_graphs_change_no_bit(self) -> None:
+        for system in ("-system polymer -atoms 3000", fixture("coupled"), fixture("coupled-extended")):
+            run = f"{system} -nsteps 400 -nstlist 20 -nstenergy 100"
+            wanted = self.report(f"{run} -nographs")["state_hash"]
+            for layout in ("", "-ntmpi 4 -comm peer", "-ntmpi 2 -npme 0 -comm direct"):
+                with self.subTest(f"{system} {layout}"):
+                    self.assertEqual(self.report(f"{run} {layout}")["state_hash"], wanted)
+
     def test_all_placements_agree_to_rounding(self) -> None:
         velocities = []
         for places in itertools.product(("cpu", "gpu"), repeat=len(TASKS)):

@@ -147,5 +147,25 @@ TEST_ON_BOTH_SIDES("An overlap ends the run with the atom and the step", "[dynam
     }
 }
 
+TEST_ON_BOTH_SIDES("A fault long after the start is dated exactly", "[dynamics]") {
+    // A field speeds up atoms that never meet, until a step takes them a quarter of the way across the box.
+    System system = buildSystem("argon", 108, 1);
+    Atom& atom = system.topology.moleculeTypes.front().atoms.front();
+    atom.charge = 1;
+    system.topology.lennardJonesTable = {LennardJones{}};
+    system.interactions = {.cutoff = 0.2, .reactionField = 0};
+    system.list = {.driftTolerance = -1, .radius = 0.2, .lifetime = 50};
+    std::ranges::fill(system.velocities, Double3{});
+    system.dynamics.timeStep = 0.1;
+    system.dynamics.steps = 1000;
+    system.dynamics.intervals = {};
+    const double gainPerStep = system.box.vectors.xx / 4 / 777.5;
+    system.interactions.electricField[0].amplitude =
+        gainPerStep * atom.mass / square(system.dynamics.timeStep) / kEnergyPerElectronVolt;
+    const std::string failure = failureOf(system, side);
+    CAPTURE(failure);
+    CHECK(failure.starts_with("step 777: atom"));
+}
+
 }  // namespace
 }  // namespace lockstep::test

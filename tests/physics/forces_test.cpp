@@ -1,11 +1,12 @@
 #include <fstream>
 #include <functional>
 #include <nlohmann/json.hpp>
-#include <random>
+#include <numeric>
 
 #include "app/systems/builtin.hpp"
 #include "kernels/core/units.hpp"
 #include "tests/input/fixtures.hpp"
+#include "tests/physics/invariants.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
 #include "tests/support/harness.hpp"
@@ -25,27 +26,10 @@ std::vector<Double3> difference(std::vector<Double3> a, const std::vector<Double
     return a;
 }
 
-/// Moves every atom a random distance to and fro, and compares the work of `forces` with the change in
-/// energy. Each move follows the signs of the force, so that the work stands far above the energy's rounding.
-void checkWork(const System& system, const std::vector<Double3>& forces,
-               const std::function<double(const System&)>& energyOf) {
-    std::mt19937 generator(1);  // NOLINT(bugprone-random-generator-seed): a test has to repeat.
-    std::uniform_real_distribution<double> distance(0, 2e-4);
-    for (int trial = 0; trial < 3; ++trial) {
-        System ahead = system;
-        System behind = system;
-        double work = 0;
-        for (int atom = 0; atom < system.atoms(); ++atom) {
-            const Double3 force = forces[atom];
-            const Double3 move{std::copysign(distance(generator), force.x),
-                               std::copysign(distance(generator), force.y),
-                               std::copysign(distance(generator), force.z)};
-            ahead.positions[atom] += move;
-            behind.positions[atom] -= move;
-            work += 2 * dot(force, move);
-        }
-        CHECK(relativeError(energyOf(behind) - energyOf(ahead), work) < 1e-3);
-    }
+std::vector<int> everyAtomOf(const System& system) {
+    std::vector<int> atoms(system.atoms());
+    std::iota(atoms.begin(), atoms.end(), 0);
+    return atoms;
 }
 
 System keepingTerms(System system, std::optional<TermKind> kind) {
@@ -125,8 +109,8 @@ void checkMesh(System system, Side side, int order, double spacing, double toler
 TEST_ON_BOTH_SIDES("Forces are the gradient of the potential", "[forces]") {
     for (const Sample& sample : everyGeometry()) {
         CAPTURE(sample.name);
-        checkWork(sample.system, evaluate(sample.system, side).forces,
-                  [&](const System& moved) { return evaluate(moved, side).energies["Potential"]; });
+        checkGradient(sample.system, side, everyAtomOf(sample.system), evaluate(sample.system, side).forces,
+                      {"Potential"});
     }
 }
 
@@ -150,14 +134,7 @@ TEST_ON_BOTH_SIDES("Each kind of bonded force is the gradient of its energy", "[
         CAPTURE(kind.second);
         const System system = keepingTerms(polymer, kind.first);
         const std::vector<Double3> forces = difference(evaluate(system, side).forces, unbonded);
-        checkWork(system, forces, [&](const System& moved) {
-            const Energies energies = evaluate(moved, side).energies;
-            double energy = 0;
-            for (const std::string& term : kind.second) {
-                energy += energies[term];
-            }
-            return energy;
-        });
+        checkGradient(system, side, everyAtomOf(system), forces, kind.second);
     }
 }
 
@@ -170,8 +147,7 @@ TEST_ON_BOTH_SIDES("Switched Lennard-Jones forces are the gradient of their ener
         system.interactions.lennardJonesSwitch = kind;
         system.interactions.switchRadius = 0.45;
         const Evaluation got = evaluate(system, side);
-        checkWork(system, got.forces,
-                  [&](const System& moved) { return evaluate(moved, side).energies["LJ (SR)"]; });
+        checkGradient(system, side, everyAtomOf(system), got.forces, {"LJ (SR)"});
         CHECK(got.energies["Disper. corr."] <
               shifted);  // A wide switch removes more attraction than a shift.
     }
@@ -193,8 +169,7 @@ TEST_ON_BOTH_SIDES("A reaction field's forces are the gradient of its energy", "
     System system = loadFixture("polymer");
     system.interactions.usesMesh = false;
     system.interactions.reactionField = 0.5 / std::pow(system.interactions.cutoff, 3);
-    checkWork(system, evaluate(system, side).forces,
-              [&](const System& moved) { return evaluate(moved, side).energies["Potential"]; });
+    checkGradient(system, side, everyAtomOf(system), evaluate(system, side).forces, {"Potential"});
 }
 
 TEST_ON_BOTH_SIDES("An electric field pulls on each charge", "[forces]") {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "app/systems/builtin.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
 #include "tests/support/harness.hpp"
@@ -113,6 +114,18 @@ TEST_CASE("A fixed list too wide for a skewed box is narrowed and shortened", "[
     CHECK(lists.outerRadius == system.box.smallestHeight() / 2);
     CHECK(lists.searchInterval == 5);
     CHECK_THROWS(planFor(system, {"-nstlist", "10"}));
+}
+
+TEST_CASE("A reaction field without a force at the cut-off still gets a buffer", "[pairlist][cpu]") {
+    System system = buildSystem("water", 1500, 1);
+    system.list = {.driftTolerance = 1e-4, .pressureTolerance = -1};
+    system.interactions.usesMesh = false;
+    system.interactions.cutoff = 1;  // At this radius the force is zero to the last bit.
+    const auto radiusWith = [&](double reactionField) {
+        system.interactions.reactionField = reactionField;
+        return planFor(system, {"-nstlist", "10"}).schedule.lists.outerRadius;
+    };
+    CHECK(radiusWith(0.5) == radiusWith(0.5 - 1e-9));
 }
 
 TEST_ON_BOTH_SIDES("The outer and pruned lists hold exactly the near groups", "[pairlist]") {

@@ -1,0 +1,146 @@
+// Fourier transforms of many lines at once, in place in a block's shared memory.
+//
+// The forward transform leaves the modes in a scrambled order, from which the way back starts, so nothing is
+// ever sorted. The way back is a forward transform too: it takes and gives complex conjugates.
+#pragma once
+
+#include <optional>
+
+#include "kernels/device/butterfly.cuh"
+
+namespace lockstep {
+
+/// Divides numbers below 2^20 faster than the GPU's integer division does.
+class SmallDivisor {
+public:
+    __device__ explicit SmallDivisor(int divisor) : reciprocal_(reciprocalOf(divisor)) {}
+    [[nodiscard]] __device__ int into(int number) const {
+        return static_cast<int>((static_cast<float>(number) + 0.5F) * reciprocal_);
+    }
+
+private:
+    __device__ static float reciprocalOf(int divisor) { return __fdividef(1, static_cast<float>(divisor)); }
+
+    float reciprocal_;
+};
+
+/// A length as a product of radices, one a pass. A radix of 1 is no pass.
+struct Factors {
+    int length = 1;
+    Int3 radices{1, 1, 1};
+
+    /// The fewest and most even radices; none if there are no such.
+    static std::optional<Factors> of(int length) {
+        constexpr std::array kRadices{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12};
+        for (const int third : kRadices) {
+            for (const int first : kRadices) {
+                const int second = length / (first * third);
+                if (first * second * third == length && first > 1 && second <= first && second != 11) {
+                    return Factors{length, {first, second, third}};
+                }
+            }
+        }
+        return std::nullopt;
+    }
+
+    /// The mode that the forward transform leaves at `place`. `placeOf` is the inverse.
+    [[nodiscard]] __device__ int modeAt(int place) const {
+        return reverseDigits(place, {radices.z, radices.y, radices.x});
+    }
+    [[nodiscard]] __device__ int placeOf(int mode) const { return reverseDigits(mode, radices); }
+
+private:
+    /// `bases` are those of `number`, lowest first. The length itself stays as it is.
+    [[nodiscard]] __device__ int reverseDigits(int number, Int3 bases) const {
+        const int upper = SmallDivisor(bases.x).into(number);
+        const int top = SmallDivisor(bases.y).into(upper);
+        return number == length
+                   ? length
+                   : ((number - upper * bases.x) * bases.y + upper - top * bases.y) * bases.z + top;
+    }
+};
+
+/// The block's dynamic shared memory.
+__device__ __forceinline__ Complex* sharedRoom() {
+    extern __shared__ Complex room[];
+    return room;
+}
+
+/// Writes the `order` roots of unity to the room from `first` on.
+__device__ __forceinline__ void tabulateRoots(int order, int first) {
+    for (int power = static_cast<int>(threadIdx.x); power < order; power += static_cast<int>(blockDim.x)) {
+        Complex& root = sharedRoom()[first + power];
+        sincospif(static_cast<float>(-2 * power) / static_cast<float>(order), &root.imaginary, &root.real);
+    }
+}
+
+/// Lines at the start of the room.
+struct Lines {
+    int count;
+    int lineStride, stride;  ///< From one line to the next, and along a line.
+    int roots, rootStride;   ///< Where the roots of unity for their length are.
+};
+
+/// One pass over all lines, each of which consists of `runs` independent runs by now.
+template <int Radix>
+__device__ __forceinline__ void transformPass(const Lines& lines, int length, int runs, bool forward) {
+    const int butterflies = length / Radix;
+    const int span = SmallDivisor(runs).into(butterflies);
+    const SmallDivisor perLine(lines.count);
+    const SmallDivisor perRun(span);
+#pragma unroll 1
+    for (int item = static_cast<int>(threadIdx.x); item < lines.count * butterflies;
+         item += static_cast<int>(blockDim.x)) {
+        const int index = perLine.into(item);
+        const int run = perRun.into(index);
+        const int offset = index - run * span;
+        Complex* first = sharedRoom() + (item - index * lines.count) * lines.lineStride +
+                         (run * span * Radix + offset) * lines.stride;
+        std::array<Complex, Radix> values;
+        const auto twiddleIf = [&](bool due) {
+            if (due && span > 1) {
+#pragma unroll
+                for (int at = 1; at < Radix; ++at) {
+                    values[at] =
+                        values[at] * sharedRoom()[lines.roots + at * offset * runs * lines.rootStride];
+                }
+            }
+        };
+#pragma unroll
+        for (int at = 0; at < Radix; ++at) {
+            values[at] = first[at * span * lines.stride];
+        }
+        twiddleIf(!forward);
+        values = butterfly<Radix>(values);
+        twiddleIf(forward);
+#pragma unroll
+        for (int at = 0; at < Radix; ++at) {
+            first[at * span * lines.stride] = values[at];
+        }
+    }
+}
+
+/// One copy serves all passes and axes, which spares the instruction cache.
+template <int... Radices>
+__device__ __noinline__ void transformPassAmong(int radix, Lines lines, int length, int runs, bool forward) {
+    static_cast<void>(
+        ((radix == Radices && (transformPass<Radices>(lines, length, runs, forward), true)) || ...));
+}
+
+/// The whole block must call it, and meets before and after.
+__device__ __forceinline__ void transformLines(const Lines& lines, const Factors& factors, bool forward) {
+    const Int3 radices = factors.radices;
+#pragma unroll
+    for (int turn = 0; turn < 3; ++turn) {
+        const int pass = forward ? turn : 2 - turn;
+        if (radices[pass] > 1) {
+            __syncthreads();
+            transformPassAmong<2, 3, 4, 5, 6, 7, 8, 9, 10, 12>(
+                radices[pass], lines, factors.length, Int3{1, radices.x, radices.x * radices.y}[pass],
+                forward);
+        }
+    }
+    __syncthreads();
+}
+
+}  // namespace lockstep

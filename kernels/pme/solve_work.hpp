@@ -1,0 +1,114 @@
+// From the charges on the mesh to the potential, but for the Fourier transforms in between.
+#pragma once
+
+#include "kernels/device/fft.hpp"
+#include "kernels/pme/mesh_work.hpp"
+#include "kernels/pme/screening_transform.hpp"
+
+namespace lockstep {
+
+/// Turns the integer charges into floating point and clears them. One item a mesh point.
+struct TakeCharges {
+    MeshView mesh;
+    StepContext context;
+
+    LOCKSTEP_HD void operator()(int point) const {
+        mesh.values[point] = valueOf(mesh.charges[point]);
+        mesh.charges[point] = 0;
+    }
+
+    [[nodiscard]] LOCKSTEP_HD float valueOf(std::int32_t charge) const {
+        const auto scaled = static_cast<float>(charge);
+        if (std::fabs(scaled) > 0x1p30F) {
+            context.report(FaultKind::MeshRange, 0);
+        }
+        return scaled * (1 / mesh.chargeScale);
+    }
+};
+
+/// The modes of a real mesh: all along x and y, and half along z, which runs fastest.
+struct Modes {
+    Int3 size;
+    Triangle<float> reciprocal;
+    ScreeningTransform<float> screening;
+
+    [[nodiscard]] LOCKSTEP_HD int alongZ() const { return size.z / 2 + 1; }
+    [[nodiscard]] LOCKSTEP_HD int count() const { return size.x * size.y * alongZ(); }
+    [[nodiscard]] LOCKSTEP_HD int numberOf(Int3 index) const {
+        return (index.x * size.y + index.y) * alongZ() + index.z;
+    }
+    [[nodiscard]] LOCKSTEP_HD Int3 indexOf(int mode) const {
+        return {mode / alongZ() / size.y, mode / alongZ() % size.y, mode % alongZ()};
+    }
+
+    /// In cycles per nm.
+    [[nodiscard]] LOCKSTEP_HD Float3 waveOf(Int3 index) const {
+        const auto centred = [](int at, int period) { return 2 * at < period ? at : at - period; };
+        return reciprocal.timesColumn(
+            Int3{centred(index.x, size.x), centred(index.y, size.y), index.z}.as<float>());
+    }
+};
+
+/// The potential of a unit charge in each mode, which changes only with the box. One item a mode.
+struct TabulateInfluence {
+    Modes modes;
+    float prefactor;      ///< Coulomb's constant / (pi V)
+    const float* moduli;  ///< The splines' squared moduli along x, then y, then z.
+    float* influences;
+
+    LOCKSTEP_HD void operator()(int mode) const {
+        const Int3 size = modes.size;
+        const Int3 index = modes.indexOf(mode);
+        const float waveSquared = squaredLength(modes.waveOf(index));
+        const float modulus = moduli[index.x] * moduli[size.x + index.y] * moduli[size.x + size.y + index.z];
+        influences[mode] =
+            mode == 0 ? 0 : prefactor * modes.screening.at(waveSquared) / (waveSquared * modulus);
+    }
+};
+
+/// Turns the transform of the charges into that of the potential. One item a mode.
+///
+/// The energy E is quadratic in the charges, so the mixture (1 - lambda) E(A) + lambda E(B) of two states is
+/// E(mixed charges) + lambda (1 - lambda) E(B - A). Only the perturbed atoms are on the second mesh.
+struct SolveMode {
+    Modes modes;
+    const float* influences = nullptr;
+    Complex* spectrum = nullptr;
+    Complex* changeSpectrum = nullptr;  ///< Of B - A; null without perturbed charges.
+    float lambda = 0;
+
+    template <class Total>
+    LOCKSTEP_HD void operator()(int mode, Total& sums) const {
+        const Complex change = changeSpectrum != nullptr ? changeSpectrum[mode] : Complex{};
+        if constexpr (Total::kActive) {
+            addEnergy(modes.indexOf(mode), spectrum[mode], change, sums);
+        }
+        spectrum[mode] = spectrum[mode] * influences[mode];
+        if (changeSpectrum != nullptr) {
+            changeSpectrum[mode] = change * influences[mode] * (lambda * (1 - lambda));
+        }
+    }
+
+    LOCKSTEP_HD void addEnergy(Int3 index, Complex charge, Complex change, EnergySums& sums) const {
+        const int mode = modes.numberOf(index);
+        if (mode == 0) {
+            return;
+        }
+        // Most modes also stand for their mirror image, which a real transform does not store.
+        const float weight = (index.z == 0 || 2 * index.z == modes.size.z ? 0.5F : 1) * influences[mode];
+        const auto overlap = [](Complex a, Complex b) { return a.real * b.real + a.imaginary * b.imaginary; };
+        const float energy =
+            weight * (overlap(charge, charge) + lambda * (1 - lambda) * overlap(change, change));
+        sums.addEnergy(EnergyTerm::CoulombReciprocal, energy);
+        sums.addSlope(Lambda::Coulomb,
+                      weight * (2 * overlap(charge, change) + (1 - 2 * lambda) * overlap(change, change)));
+
+        const Float3 wave = modes.waveOf(index);
+        const float waveSquared = squaredLength(wave);
+        SymmetricTensor virial{{1, 1, 1, 0, 0, 0}};
+        virial.addOuter(wave, wave * (-2 * (modes.screening.decayAt(waveSquared) + 1 / waveSquared)));
+        sums.addVirial(virial, -0.5F * energy);
+    }
+};
+
+}  // namespace lockstep
