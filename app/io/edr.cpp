@@ -16,7 +16,6 @@ std::string_view unitOf(std::string_view name) {
         {"Temperature", "K"},
         {"T-", "K"},
         {"Pres", "bar"},
-        {"Box-Vel-", "nm/ps"},
         {"Box-", "nm"},
         {"Volume", "nm^3"},
         {"Density", "kg/m^3"},

@@ -43,7 +43,7 @@ struct PhaseLabel {
     const char* name;
     std::string_view kind;  ///< compute, transfer, waiting, or span: one that holds other phases
     const char* track;      ///< Its line in a trace.
-    bool rare = false;      ///< It runs at repartitions only.
+    bool rare = false;      ///< It runs in few steps, so every call is timed that can be.
 };
 
 // clang-format off
@@ -63,7 +63,7 @@ inline constexpr std::array<PhaseLabel, kPhases> kPhaseLabels{{
     {"PME FFT and solve",   "compute",  "mesh"},
     {"PME gather",          "compute",  "mesh"},
     {"Update",              "compute",  "interior"},
-    {"Coupling",            "compute",  "interior"},
+    {"Coupling",            "compute",  "interior", true},
     {"Copy positions",      "transfer", "copies"},
     {"Copy forces",         "transfer", "copies"},
     {"Halo positions",      "transfer", "halo"},

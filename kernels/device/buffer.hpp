@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <new>
@@ -96,7 +97,8 @@ public:
 
 private:
     static constexpr std::align_val_t kHostAlignment{64};
-    static std::size_t withSlack(std::size_t size) { return size + size / 8; }
+    static constexpr std::size_t kMostSlack = std::size_t{1} << 24U;
+    static std::size_t withSlack(std::size_t size) { return size + std::min(size / 8, kMostSlack); }
     static void freeHost(void* memory) { ::operator delete(memory, kHostAlignment); }
 
     std::unique_ptr<void, void (*)(void*)> storage_{nullptr, freeHost};

@@ -29,7 +29,7 @@ void checkMolecule(const MoleculeType& molecule, std::vector<std::string>& featu
              "virtual sites that are constrained or built twice");
     const auto massless =
         std::ranges::count_if(molecule.atoms, [](const Atom& atom) { return !(atom.mass > 0); });
-    refuseIf(massless > std::ssize(molecule.sites), "massless particles other than virtual sites");
+    refuseIf(massless > std::ssize(molecule.sites), "massless particles other than supported virtual sites");
 }
 
 }  // namespace

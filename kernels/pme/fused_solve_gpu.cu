@@ -88,6 +88,11 @@ public:
             [&](int low, int y, Complex root) {
                 Complex& lower = at(y, plan_.z.placeOf(low));
                 Complex& upper = at(y, plan_.z.placeOf(half - low));
+                if (!forward && low == 0) {
+                    // These two are real, but for the highest modes of a triclinic box, whose mirror images
+                    // differ in length.
+                    lower.imaginary = upper.imaginary = 0;
+                }
                 const Complex mirrored = conjugate(forward && low == 0 ? lower : upper);
                 const Complex even = lower + mirrored;
                 const Complex odd = timesMinusI(root * (lower - mirrored));
