@@ -8,7 +8,6 @@
 
 #include "comm/gpu_sharing.hpp"
 #include "comm/mailbox.hpp"
-#include "comm/progress.hpp"
 #include "comm/shared_memory.hpp"
 #include "comm/shortcut.hpp"
 #include "comm/thread_communicator.hpp"
@@ -89,11 +88,10 @@ public:
 
     void startSend(ConstBytes bytes) override {
         Shortcut* shortcut = shortcutTo(peer, outbox);
-        // The flags of a mailbox count messages, which a recording cannot do.
-        if (shortcut != nullptr && stream.isRecording()) {
-            unsent_ = bytes;
-            sendOnOffer();
-            return;
+        // A recording cannot count messages, as a mailbox does. Waiting here also gives each recording one
+        // shape.
+        if (!bytes.empty() && shortcut != nullptr && stream.isRecording()) {
+            world.waitUntil([&] { return shortcut->isOffered(); }, toPeer_);
         }
         if (bytes.empty() || (shortcut != nullptr && shortcut->tryToStore(bytes, stream))) {
             return;
@@ -105,10 +103,7 @@ public:
     }
 
     /// Makes sure of a slot for the next message, because `startSend` may not wait for one.
-    void finishSend() override {
-        world.waitUntil([&] { return sendOnOffer(); }, toPeer_);
-        waitOnHost(&MailboxFlags::taken, takenBefore(sent + 1), toPeer_);
-    }
+    void finishSend() override { waitOnHost(&MailboxFlags::taken, takenBefore(sent + 1), toPeer_); }
 
     void startReceive(Bytes bytes) override {
         destination_ = bytes;
@@ -135,17 +130,6 @@ private:
 
     [[nodiscard]] Shortcut* shortcutTo(int rank, const Mailbox& mailbox) const {
         return dynamic_cast<const PeerWindows&>(*windows).shortcutTo(rank, mailbox);
-    }
-
-    /// Takes the shortcut with a message that has to, once it is open. Returns whether none is left.
-    bool sendOnOffer() {
-        if (!unsent_.empty()) {
-            if (Shortcut* shortcut = shortcutTo(peer, outbox);
-                shortcut->isOffered() && shortcut->tryToStore(unsent_, stream)) {
-                unsent_ = {};
-            }
-        }
-        return unsent_.empty();
     }
 
     /// Waits to learn which way the sender chose, and queues the wait for the message if it was the shortcut.
@@ -200,8 +184,6 @@ private:
     bool hostWaits_;
     std::string toPeer_, fromPeer_;
     Bytes destination_;
-    ConstBytes unsent_;
-    Progress progress_{[this] { sendOnOffer(); }};
 };
 
 class PeerTransport final : public MailboxTransport {

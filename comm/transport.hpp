@@ -19,6 +19,9 @@ namespace lockstep {
 /// A `finish` call may wait until the peer has started its half, and meanwhile all open messages of this rank
 /// move, on every transport. They do not move while the rank synchronises a stream.
 ///
+/// While the stream is being recorded, `startSend` may wait until the peer has started to receive. So start
+/// receiving from a peer before sending to it, and take peers in rank order.
+///
 /// The `finish` calls order work on the channel's stream only. The host, or another stream, must wait for
 /// that stream before it touches the bytes.
 class Channel {

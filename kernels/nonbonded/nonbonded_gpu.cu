@@ -44,11 +44,12 @@ __global__ void __launch_bounds__(kBlockSize, blocksPerMultiprocessor<Row, Total
     addWarpSums(sums, total);
 }
 
-/// Few lanes a row waste the least at its end; a small system needs more to fill the GPU.
-int laneBitsFor(int rows) {
-    constexpr int kEnoughThreads = 200'000;
+/// Few lanes a row waste the least at its end; a small system needs more to fill the GPU. Most boundary
+/// rows are short or empty.
+int laneBitsFor(int rows, Region region) {
+    const int enoughThreads = region == Region::Interior ? 150'000 : 75'000;
     int bits = 3;
-    while ((1 << bits) < kWarpSize && rows < kEnoughThreads >> bits) {
+    while ((1 << bits) < kWarpSize && rows < enoughThreads >> bits) {
         ++bits;
     }
     return bits;
@@ -57,7 +58,7 @@ int laneBitsFor(int rows) {
 }  // namespace
 
 void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs) {
-    const int laneBits = laneBitsFor(inputs.rows.count);
+    const int laneBits = laneBitsFor(inputs.rows.count, inputs.region);
     const std::int64_t threads = std::int64_t{inputs.rows.count} << laneBits;
     withRowSum(inputs, [&]<class Row>() {
         if (inputs.context.wantsEnergy) {

@@ -93,7 +93,7 @@ TEST_ON_BOTH_SIDES("V-rescale gives each group its own canonical temperature", "
     System system = liquidArgon(128);
     const double freedom = 3.0 * system.atoms() / 2;
     // The coupling is tight, so that the heat that flows between the groups hardly shows.
-    system.dynamics.couplingGroups = {{freedom, 100, 0.01}, {freedom, 120, 0.01}};
+    system.dynamics.couplingGroups = {{freedom, 100, 0.002}, {freedom, 120, 0.002}};
     system.topology.couplingGroups = dealAtoms(system, 2);
     system.dynamics.steps = 20'000;
     system.dynamics.intervals.thermostat = 1;
