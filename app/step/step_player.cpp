@@ -25,8 +25,9 @@ unsigned patternOf(const StepWork& work) {
     return pattern;
 }
 
-/// Only these are common enough to record by themselves. The host is far enough ahead to launch the others.
-bool isOrdinary(const StepWork& work) {
+/// Whether a step is common enough to record by itself. Such steps sum nothing over ranks.
+bool isOrdinary(StepWork work) {
+    work.prunes = false;
     return patternOf(work) == 0;
 }
 
@@ -75,11 +76,10 @@ void StepPlayer::playDirectly(std::span<const StepWork> steps, bool timed) {
 void StepPlayer::playStretch(std::span<const StepWork> steps) {
     std::vector<unsigned> patterns(steps.size());
     std::ranges::transform(steps, patterns.begin(), patternOf);
-    if (stretches_.size() >= kMostRecordings && !stretches_.contains(patterns)) {
-        playStepByStep(steps);
-    } else if (Recording& recording = stretches_[patterns]; ++recording.requests > 1) {
+    const bool hasRoom = stretches_.size() < kMostRecordings || stretches_.contains(patterns);
+    if (hasRoom && ++stretches_[patterns].requests > 1) {
         clock_.moveTo(steps.front().step);
-        replay(recording, steps);
+        replay(stretches_[patterns], steps);
     } else {
         playStepByStep(steps);
     }
@@ -95,7 +95,7 @@ void StepPlayer::playStepByStep(std::span<const StepWork> steps) {
             clock_.moveTo(steps.front().step);
             gatherStreams();
             for (const StepWork& work : ordinary) {
-                replay(ordinaryStep_, {&work, 1});
+                replay(ordinarySteps_[work.prunes ? 1 : 0], {&work, 1});
             }
             scatterStreams();
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <map>
 #include <span>
@@ -54,7 +55,7 @@ private:
     PhaseTimers& timers_;
     std::function<void(const StepWork&)> queue_;
 
-    Recording ordinaryStep_;
+    std::array<Recording, 2> ordinarySteps_;                ///< Without pruning, and with it.
     std::map<std::vector<unsigned>, Recording> stretches_;  ///< By the patterns of their steps.
     std::int64_t edition_ = 0;
     std::int64_t allocations_ = 0;

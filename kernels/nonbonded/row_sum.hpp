@@ -11,14 +11,15 @@ namespace lockstep {
 
 template <int Size, class Entries = OneEntry>
 struct RowForces {
+    using Real = Entries::Real;
     using Fixed = Entries::Fixed;
     using Force = Vec3<Fixed>;
 
     std::array<Force, Size> forces{};
     /// The sum of the magnitudes of all terms. While it is in range, nothing has saturated or wrapped.
-    std::array<typename Entries::Real, Size> loads{};
+    std::array<Real, Size> loads{};
 
-    LOCKSTEP_HD void add(int member, Force term, typename Entries::Real load) {
+    LOCKSTEP_HD void add(int member, Force term, Real load) {
         Force& total = forces[member];
         total = {addWrapping(total.x, term.x), addWrapping(total.y, term.y), addWrapping(total.z, term.z)};
         loads[member] += load;
