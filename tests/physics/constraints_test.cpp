@@ -9,6 +9,7 @@
 #include "tests/physics/reference.hpp"
 #include "tests/physics/rigid_checks.hpp"
 #include "tests/physics/samples.hpp"
+#include "tests/physics/stored_results.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {

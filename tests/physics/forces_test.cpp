@@ -1,14 +1,12 @@
-#include <fstream>
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "app/systems/builtin.hpp"
 #include "kernels/core/units.hpp"
-#include "tests/input/fixtures.hpp"
 #include "tests/physics/invariants.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
+#include "tests/physics/stored_results.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
@@ -227,21 +225,7 @@ TEST_ON_BOTH_SIDES("The pair virial equals the sum over all pairs", "[forces]") 
 TEST_ON_BOTH_SIDES("Forces, energies and pressure equal GROMACS's", "[forces]") {
     for (const std::string name : {"polymer", "polymer-double", "polymer-triclinic"}) {
         CAPTURE(name);
-        const auto stored = nlohmann::json::parse(std::ifstream(fixture(name).replace_extension(".json")));
-        const Evaluation got = evaluate(loadFixture(name), side);
-
-        std::vector<Double3> forces;
-        for (const auto& force : stored["forces"]) {
-            forces.push_back({force[0], force[1], force[2]});
-        }
-        CHECK(rmsDifference(got.forces, forces) / rms(forces) < kForceTolerance);
-        for (const auto& term : stored["energies"].items()) {
-            CAPTURE(term.key());
-            const double wanted = term.value();
-            // The pressure is a small difference of large terms.
-            const double tolerance = term.key() == "Pressure (bar)" ? 2 : 1e-4 * std::abs(wanted);
-            CHECK(std::abs(got.energies[term.key()] - wanted) < tolerance);
-        }
+        checkAgainstGromacs(name, side);
     }
 }
 

@@ -1,13 +1,11 @@
 // Free energy at a fixed lambda. scripts/fixtures/perturbed.py says what the fixtures hold.
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "kernels/core/units.hpp"
-#include "tests/input/fixtures.hpp"
 #include "tests/physics/invariants.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
+#include "tests/physics/stored_results.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -54,21 +52,8 @@ System fixedIn(EndState state, System system) {
 TEST_ON_BOTH_SIDES("Perturbed forces, energies and slopes equal GROMACS's", "[perturbation]") {
     for (const std::string name : {"perturbed-beutler", "perturbed-gapsys"}) {
         CAPTURE(name);
-        const auto stored = nlohmann::json::parse(std::ifstream(fixture(name).replace_extension(".json")));
-        const Evaluation got = evaluate(loadFixture(name), side);
-
-        std::vector<Double3> forces;
-        for (const auto& force : stored["forces"]) {
-            forces.push_back({force[0], force[1], force[2]});
-        }
-        CHECK(rmsDifference(got.forces, forces) / rms(forces) < 5e-5);
-        for (const auto& term : stored["energies"].items()) {
-            CAPTURE(term.key());
-            const double wanted = term.value();
-            // The pressure is a small difference of large terms, and so may a slope or a single term be.
-            const double tolerance = term.key() == "Pressure (bar)" ? 2 : 1e-4 * std::abs(wanted) + 1e-3;
-            CHECK(std::abs(got.energies[term.key()] - wanted) < tolerance);
-        }
+        // A slope or a single term may be a small difference of large ones.
+        checkAgainstGromacs(name, side, 1e-3);
     }
 }
 

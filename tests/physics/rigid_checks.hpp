@@ -1,15 +1,10 @@
 // Checks that virtual sites and coupled constraints share.
 #pragma once
 
-#include <string>
-
 #include "kernels/device/stream.hpp"
 #include "kernels/model/system.hpp"
 
 namespace lockstep::test {
-
-/// Compares the first step of a fixture with its stored results.
-void checkAgainstGromacs(const std::string& name, Side side);
 
 /// Checks that the spread of the total energy falls as the square of the time step.
 void checkEnergyConservation(System system, Side side);
