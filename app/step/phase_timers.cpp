@@ -46,9 +46,8 @@ void PhaseTimers::begin(Phase phase, const Stream& stream) {
     if (std::exchange(progress.lastStep, stepsSinceReset_) != stepsSinceReset_) {
         ++progress.steps;
         const bool sampled =
-            progress.steps <= kFirstSteps || progress.steps - progress.stepsSampled >= kPeriod;
-        const bool due =
-            !recording_ && (!stream.onDevice() || labelOf(phase).rare || isTraced() || (timed_ && sampled));
+            progress.steps <= kFirstSteps || (timed_ && progress.steps - progress.stepsSampled >= kPeriod);
+        const bool due = !recording_ && (!stream.onDevice() || labelOf(phase).rare || isTraced() || sampled);
         progress.weight = due ? progress.steps - std::exchange(progress.stepsSampled, progress.steps) : 0;
     }
     if (progress.weight == 0) {

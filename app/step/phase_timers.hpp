@@ -35,7 +35,7 @@ public:
     /// With `tracing`, every call is timed and kept, for the first steps after the last reset.
     explicit PhaseTimers(bool tracing = false) : tracing_(tracing) {}
 
-    /// Unless `timed`, only rare phases are.
+    /// Unless `timed`, only rare phases and the first steps of each are.
     void startStep(std::int64_t step, bool timed);
     [[nodiscard]] Scope time(Phase phase, const Stream& stream) { return {*this, phase, stream}; }
 

@@ -47,7 +47,8 @@ void StepPlayer::play(std::span<const StepWork> steps) {
         nextTimed_ = first.step + kStepsBetweenTimings;
     }
     if (steps.front().searches) {
-        playDirectly(steps.first(1), false);
+        // An energy step is slower, and must not stand for many others.
+        playDirectly(steps.first(1), steps.front().step < timedUntil_ && !steps.front().computesEnergy);
         steps = steps.subspan(1);
         // A lone rank keeps its atoms, so only a new buffer changes what its kernels are given.
         if (std::exchange(allocations_, gpu::allocations()) != gpu::allocations() || world_.size() > 1) {

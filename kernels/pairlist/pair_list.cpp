@@ -34,16 +34,22 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
       summary_(stream, 1) {}
 
 std::int64_t PairList::search(const StepContext& context) {
-    imaging_ = imagingFor(plan_, atoms_.box, grouping_);
+    if (const Imaging imaging = imagingFor(plan_, atoms_.box, grouping_); imaging != imaging_) {
+        imaging_ = imaging;
+        dropRows();
+    }
     const SearchSummary summary = fillOuterRows(context);
     const bool soluteGrew = growToFit(capacity_.solute, summary.longestRow[0]);
     if (growToFit(capacity_.solvent, summary.longestRow[1]) || soluteGrew) {
-        // Recordings of steps hold the capacity, and notice new buffers.
-        outer_ = {};
-        inner_ = {};
+        dropRows();
         fillOuterRows(context);
     }
     return summary.entries;
+}
+
+void PairList::dropRows() {
+    outer_ = {};
+    inner_ = {};
 }
 
 SearchSummary PairList::fillOuterRows(const StepContext& context) {

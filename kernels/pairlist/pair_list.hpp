@@ -35,6 +35,8 @@ private:
         return {rows.entries.data(),       rows.lengths.data(), rowCount(), atoms_.layout.firstSolute,
                 atoms_.layout.endOfSolute, capacity_,           imaging_};
     }
+    /// Recordings of steps hold the imaging and the capacity, and notice a change only by new buffers.
+    void dropRows();
     SearchSummary fillOuterRows(const StepContext& context);
 
     const Stream& stream_;

@@ -15,6 +15,9 @@ void judgeDynamics(const InputRecord& record, Names& names) {
     if (record.integrator != Integrator::LeapFrog) {
         names.push_back(fmt::format("{0} integrator (integrator = {0})", spell(record.integrator)));
     }
+    if (record.dynamics.firstStep < 0) {
+        names.push_back(fmt::format("a negative first step (init-step = {})", record.dynamics.firstStep));
+    }
     if (record.thermostat > Thermostat::Yes && record.thermostat != Thermostat::VelocityRescale) {
         names.push_back(fmt::format("{0} thermostat (tcoupl = {0})", spell(record.thermostat)));
     }

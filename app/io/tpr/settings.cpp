@@ -130,7 +130,8 @@ void checkRun(const InputRecord& record) {
     const Dynamics& dynamics = record.dynamics;
     require(dynamics.timeStep > 0, "dt is not positive");
     require(dynamics.steps >= -1 && dynamics.steps <= kMostSteps, "nsteps is out of range");
-    require(dynamics.firstStep >= 0 && dynamics.firstStep <= kMostSteps, "init-step is out of range");
+    require(dynamics.firstStep >= -kMostSteps && dynamics.firstStep <= kMostSteps,
+            "init-step is out of range");
     require(record.thermostat == Thermostat::None || dynamics.intervals.thermostat > 0,
             "nsttcouple is not positive");
     require(
