@@ -3,6 +3,7 @@ project(Lockstep VERSION 0.1.0 LANGUAGES CXX)
 
 option(LOCKSTEP_CUDA "Build the GPU kernels if there is a CUDA compiler" ON)
 option(LOCKSTEP_TESTS "Build the tests" ON)
+option(LOCKSTEP_FUZZ "Build the fuzz targets with libFuzzer, ASan and UBSan; see scripts/fuzz" OFF)
 option(LOCKSTEP_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -17,6 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(cmake/Cuda.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Options.cmake)
+include(cmake/Library.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(comm)

@@ -1,80 +1,61 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <cstdio>
 
-#include "app/commands/commands.hpp"
+#include "app/cli/flag_reader.hpp"
 #include "app/compare/command.hpp"
 #include "app/doctor/command.hpp"
-#include "app/predict/predict.hpp"
+#include "app/export/command.hpp"
+#include "app/mdrun/command.hpp"
+#include "app/plan/command.hpp"
+#include "app/report/help.hpp"
+#include "app/report/json.hpp"
 #include "app/setup/launch.hpp"
 #include "app/tune/command.hpp"
-#include "app/version.hpp"
-#include "comm/last_word.hpp"
-#include "comm/ranks.hpp"
+#include "comm/ranks/abort.hpp"
 #include "kernels/core/host_device.hpp"
 #include "kernels/simd/instruction_set.hpp"
 
 namespace lockstep {
 namespace {
 
-std::vector<Flag> commandFlags() {
-    std::vector<Flag> flags;
-    for (const std::span<const Flag> own : {compareFlags(), doctorFlags(), tuneFlags(), predictFlags()}) {
-        flags.insert(flags.end(), own.begin(), own.end());
-    }
-    return flags;
-}
-
-ExitCode run(const Options& options) {
-    switch (options.command) {
-        case Command::Help:
-            fmt::print("{}", helpText(commandFlags()));
-            return ExitCode::Success;
-        case Command::Version:
-            fmt::print("Lockstep {}\nBuild: {}\nCPU pair kernels: {}\nMPI: {}\nGPUs: {}\n", kVersion,
-                       kWithCuda ? "CPU and CUDA" : "CPU only", nameOf(chosenInstructionSet()),
-                       Communicator::library(), gpu::count());
-            return ExitCode::Success;
-        case Command::Plan:
-            return runPlan(options);
-        case Command::Export:
-            return runExport(options);
-        case Command::Compare:
-            return runCompare(options);
-        case Command::Doctor:
-            return runDoctor(options);
-        case Command::Tune:
-            return runTune(options);
-        default:
-            return runOnRanks(options, runMdrun);
-    }
-}
-
-ExitCode parseAndRun(const std::vector<std::string>& arguments) {
+ExitCode run(const std::vector<std::string>& arguments) {
+    const std::array commands{mdrun::command(), compare::command(), doctor::command(),
+                              tune::command(),  plan::command(),    exporter::command()};
+    ParsedCommandLine line;
     Options options;
     try {
-        options = parseOptions(arguments, commandFlags());
+        line = parseCommandLine(arguments, commands);
+        options = readOptions(line);
     } catch (const Error& error) {
-        // Every rank finds the same mistake, and one reports it.
-        return runOnRanks(
-            0, [&](Communicator&) -> ExitCode { throw SharedError(error.code(), error.what()); }, printError);
+        return reportOnce(error);
     }
-    const ExitCode code = run(options);
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-        throw Error(ExitCode::RunFailed, "cannot write to standard output");
+    const FlagReader flags(line.given);
+    if (flags.isOn("h")) {
+        fmt::print("{}{}", line.namesCommand ? "" : overview(commands), helpOf(*line.command));
+        return ExitCode::Success;
     }
-    return code;
+    if (flags.isOn("version")) {
+        fmt::print("Lockstep {}\nBuild: {}\nCPU pair kernels: {}\nMPI: {}\nGPUs: {}\n", kVersion,
+                   kWithCuda ? "CPU and CUDA" : "CPU only", nameOf(chosenInstructionSet()),
+                   Communicator::library(), gpu::count());
+        return ExitCode::Success;
+    }
+    return line.command->run(options);
 }
 
 }  // namespace
 }  // namespace lockstep
 
-int main(int argc, char** argv) {
-    try {
-        return static_cast<int>(lockstep::parseAndRun({argv + 1, argv + argc}));
-    } catch (const std::exception& failure) {
-        const lockstep::Error error = lockstep::diagnose(failure);
-        lockstep::printError(error);
-        return static_cast<int>(error.code());
+int main(int argc, char** argv) try {
+    const lockstep::ExitCode code = lockstep::run({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw lockstep::Error(lockstep::ExitCode::RunFailed, "cannot write to standard output");
     }
+    return static_cast<int>(code);
+} catch (const std::exception& failure) {
+    const lockstep::Error error = lockstep::diagnose(failure);
+    lockstep::printError(error);
+    return static_cast<int>(error.code());
 }

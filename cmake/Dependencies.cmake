@@ -2,7 +2,7 @@ set(MPI_CXX_SKIP_MPICXX ON CACHE BOOL "Leave out MPI's C++ bindings")
 find_package(MPI REQUIRED COMPONENTS CXX)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(fmt 9 REQUIRED)
-find_package(cxxopts 3 REQUIRED)
+find_package(cxxopts 3.1 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 # Few FFTW installations have a working CMake package.

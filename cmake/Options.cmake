@@ -1,4 +1,4 @@
-# Compiler settings that every target shares, and lockstep_library().
+# Compiler settings that every target shares.
 include(CheckCXXSourceRuns)
 
 # Formulas call std::fma, which is slow unless it is one instruction.
@@ -34,42 +34,3 @@ if(LOCKSTEP_SANITIZE)
     target_compile_options(lockstep_options INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${sanitizer_flags};-g1>")
     target_link_options(lockstep_options INTERFACE ${sanitizer_flags})
 endif()
-
-# The instruction sets of kernels/simd, by the number of floats in a vector.
-set(pack_widths 4)
-if(LOCKSTEP_SANITIZE)
-    # Sanitizers do not see what the wider sets gather, and those take longest to build.
-    target_compile_definitions(lockstep_options INTERFACE LOCKSTEP_PORTABLE_PACKS)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(APPEND pack_widths 8 16)
-    set(pack_flags_4 $<$<CONFIG:Release>:-O1>)  # Only processors from before 2013 would run it.
-    # Left to itself on x86, GCC does not interleave the long chains of operations of several pairs.
-    set(interleave "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
-    set(pack_flags_8 -mavx2 -mfma "${interleave}")
-    set(pack_flags_16 -mavx512f -mavx512dq -mfma "${interleave}")
-endif()
-
-# lockstep_library(NAME SOURCES ... [PACK_SOURCES ...] [GPU_SOURCES ...] [USES ...]) defines the library lockstep_NAME.
-# PACK_SOURCES are built once for each instruction set, and GPU_SOURCES only with CUDA.
-# USES names the other lockstep libraries whose headers it may include.
-function(lockstep_library name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PACK_SOURCES;GPU_SOURCES;USES")
-    add_library(lockstep_${name} STATIC ${arg_SOURCES})
-    if(LOCKSTEP_WITH_CUDA)
-        target_sources(lockstep_${name} PRIVATE ${arg_GPU_SOURCES})
-    endif()
-    if(arg_PACK_SOURCES)
-        # Their loops are unrolled and vectorised by hand, so -O3 would only take longer.
-        foreach(width IN LISTS pack_widths)
-            set(variant lockstep_${name}_pack${width})
-            add_library(${variant} OBJECT ${arg_PACK_SOURCES})
-            target_link_libraries(${variant} PRIVATE lockstep_options)
-            target_compile_options(${variant} PRIVATE $<$<CONFIG:Release>:-O2> ${pack_flags_${width}})
-            target_compile_definitions(${variant} PRIVATE
-                LOCKSTEP_PACK_WIDTH=${width} LOCKSTEP_PACK_NAMESPACE=pack${width})
-            target_sources(lockstep_${name} PRIVATE $<TARGET_OBJECTS:${variant}>)
-        endforeach()
-    endif()
-    list(TRANSFORM arg_USES PREPEND lockstep_)
-    target_link_libraries(lockstep_${name} PUBLIC lockstep_options ${arg_USES})
-endfunction()

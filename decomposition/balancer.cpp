@@ -14,10 +14,10 @@ constexpr double kSmallImbalance = 0.04;
 
 }  // namespace
 
-bool Balancer::review(std::int64_t work, const SampleWork& sample) {
+bool Balancer::rebalance(std::int64_t work, const SampleWork& sample) {
     // So many put a domain's work within about 1% of its aim.
     constexpr double kSamplesPerRank = 8192;
-    const std::vector<double> all = ranks_.gather(static_cast<double>(work));
+    const std::vector<double> all = ranks_.allGather(static_cast<double>(work));
     const double mean = std::accumulate(all.begin(), all.end(), 0.0) / ranks_.size();
     const bool isFirst = history_.searches == 0 && !history_.isBalanced;
     history_.last = mean > 0 ? std::ranges::max(all) / mean - 1 : 0;
@@ -54,7 +54,7 @@ void Balancer::pool(std::vector<double>& bins) const {
             own.push_back({index, static_cast<float>(std::exchange(bins[index], 0))});
         }
     }
-    for (const std::vector<Bin>& share : ranks_.gatherVectors(own)) {
+    for (const std::vector<Bin>& share : ranks_.allGatherVectors(own)) {
         for (const Bin bin : share) {
             bins[bin.index] += bin.work;
         }

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include "comm/communicator.hpp"
+#include "comm/ranks/communicator.hpp"
 #include "decomposition/partition.hpp"
 
 namespace lockstep {
@@ -33,7 +33,7 @@ public:
 
     /// After a search that left this rank `work` entries, moves the boundaries if that is worth it. Returns
     /// whether to divide again at once; otherwise they wait for the next search. Collective.
-    bool review(std::int64_t work, const SampleWork& sample);
+    bool rebalance(std::int64_t work, const SampleWork& sample);
 
     /// For the next repartition.
     [[nodiscard]] const Partition& partition() const { return partition_; }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decomposition/guests.hpp"
+#include "decomposition/constraint_halo.hpp"
 #include "decomposition/halo.hpp"
 #include "decomposition/migration.hpp"
 
@@ -25,15 +25,16 @@ public:
           halo_(ranks, exchange_, atoms, stream, grid) {}
 
     /// Migrates into `partition`, sorts the home groups with `sort` and plans the halo. With `widen`, this
-    /// halo and all later ones reach further, which changes no result. `guests` may be null. Collective, with
-    /// `standBy` on other ranks.
-    void repartition(const Partition& partition, SpatialSort& sort, Guests* guests, bool widen) {
+    /// halo and all later ones reach further, which changes no result. `constraintHalo` may be null.
+    /// Collective, with `standBy` on other ranks.
+    void repartition(const Partition& partition, SpatialSort& sort, ConstraintHalo* constraintHalo,
+                     bool widen) {
         range_ *= widen ? 1.25 : 1;
         const float unitReach = migration_.run(partition);
         sort.sortHome();
-        if (guests != nullptr) {
+        if (constraintHalo != nullptr) {
             stream_.synchronize();
-            guests->repartition();  // The halo's commit serves it too.
+            constraintHalo->repartition();  // The halo's commit serves it too.
         }
         halo_.plan(HaloShape(view_.box, range_, unitReach), partition);
     }

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "comm/transport.hpp"
+#include "comm/transport/transport.hpp"
 #include "kernels/pme/mesh_work.hpp"
 
 namespace lockstep {

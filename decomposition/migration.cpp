@@ -31,7 +31,7 @@ float Migration::run(const Partition& partition) {
     arriving_.reserve(stream_, after.homeSlots());
     launch(stream_, before.homeSlots(),
            PackGroups{view, 0, router_.order(), before.homeGroups, leaving_.data()});
-    const float unitReach = std::ranges::max(ranks_.gather(unitReach_.fetch(stream_).front().nm()));
+    const float unitReach = std::ranges::max(ranks_.allGather(unitReach_.fetch(stream_).front().nm()));
     atoms_.setLayout(after);
 
     exchange_.prepare(routes, sizeof(SlotRecord));

@@ -21,7 +21,7 @@ struct FindOwners {
         const Position anchor = atoms.positions[atoms.places[group.global + shape.unitOffset] * size];
         atoms.unitAnchors[place] = anchor;
         keys[place] = routeKey(rankAt(partition, ticksOf(anchor)), group.shape == atoms.solventShape);
-        for (int member = 0; member < size && shape.atoms[member] != kBlank; ++member) {
+        for (int member = 0; member < size && shape.atoms[member] != kFiller; ++member) {
             unitReach->include(length(atoms.metric.between(anchor, atoms.positions[place * size + member])));
         }
     }

@@ -36,12 +36,12 @@ double coverage(const LayoutProblem& problem, Int3 grid) {
     return share;
 }
 
-std::string whyImpossible(const LayoutProblem& problem, int ranks, int meshRanks, std::optional<Int3> grid) {
-    if (meshRanks > 0 && !problem.usesMesh) {
+std::string whyImpossible(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid) {
+    if (pmeRanks > 0 && !problem.usesMesh) {
         return "the input does not use PME";
     }
 
-    if (meshRanks >= ranks) {
+    if (pmeRanks >= ranks) {
         return "no rank would be left for the particles";
     }
     if (grid && fits(problem, *grid)) {
@@ -57,23 +57,23 @@ std::string whyImpossible(const LayoutProblem& problem, int ranks, int meshRanks
 }
 
 std::vector<RankLayout> layoutsWith(const LayoutProblem& problem, int ranks,
-                                    const std::vector<int>& meshRankCounts) {
+                                    const std::vector<int>& pmeRankCounts) {
     std::vector<RankLayout> layouts;
-    for (const int meshRanks : meshRankCounts) {
-        const std::optional<Int3> grid = bestGrid(problem, ranks - meshRanks);
-        if (grid && (problem.usesMesh || meshRanks == 0)) {
-            layouts.push_back({*grid, meshRanks});
+    for (const int pmeRanks : pmeRankCounts) {
+        const std::optional<Int3> grid = bestGrid(problem, ranks - pmeRanks);
+        if (grid && (problem.usesMesh || pmeRanks == 0)) {
+            layouts.push_back({*grid, pmeRanks});
         }
     }
     return layouts;
 }
 
-std::string nearestLayouts(const LayoutProblem& problem, int ranks, int meshRanks) {
+std::string nearestLayouts(const LayoutProblem& problem, int ranks, int pmeRanks) {
     constexpr std::size_t kShown = 4;
     std::vector<RankLayout> layouts;
     for (int count = 1; count <= 2 * ranks + 1; ++count) {
-        const bool splits = problem.usesMesh && meshRanks > 1 && meshRanks <= 2 * ranks;
-        std::ranges::copy(layoutsWith(problem, count, splits ? std::vector{meshRanks} : std::vector{0, 1}),
+        const bool splits = problem.usesMesh && pmeRanks > 1 && pmeRanks <= 2 * ranks;
+        std::ranges::copy(layoutsWith(problem, count, splits ? std::vector{pmeRanks} : std::vector{0, 1}),
                           std::back_inserter(layouts));
     }
     std::ranges::stable_sort(layouts, {},
@@ -82,7 +82,7 @@ std::string nearestLayouts(const LayoutProblem& problem, int ranks, int meshRank
     std::ranges::stable_sort(layouts, {}, &RankLayout::ranks);
     std::vector<std::string> texts(layouts.size());
     std::ranges::transform(layouts, texts.begin(), [](const RankLayout& layout) {
-        return fmt::format("{} with -npme {}", layout.ranks(), layout.meshRanks);
+        return fmt::format("{} with -npme {}", layout.ranks(), layout.pmeRanks);
     });
     return fmt::format("{}", fmt::join(texts, ", "));
 }
@@ -114,10 +114,10 @@ std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks
     return layouts;
 }
 
-RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int meshRanks, std::optional<Int3> grid) {
+RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid) {
     // A mesh rank is preferred: without one, every rank waits for the one that has both jobs. Several would
     // change the rounding, so they must be asked for.
-    for (const int separate : meshRanks < 0 ? std::vector{1, 0} : std::vector{meshRanks}) {
+    for (const int separate : pmeRanks < 0 ? std::vector{1, 0} : std::vector{pmeRanks}) {
         const std::optional<Int3> cells = grid ? grid : bestGrid(problem, ranks - separate);
         if ((separate == 0 || problem.usesMesh) && cells && fits(problem, *cells) &&
             product(*cells) + separate == ranks) {
@@ -127,9 +127,8 @@ RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int meshRanks, 
     throw Error(
         ExitCode::BadInput,
         fmt::format("cannot run on {} rank{}{}: {}. The nearest valid rank counts are {}.", ranks,
-                    ranks == 1 ? "" : "s", meshRanks < 0 ? "" : fmt::format(" with -npme {}", meshRanks),
-                    whyImpossible(problem, ranks, meshRanks, grid),
-                    nearestLayouts(problem, ranks, meshRanks)));
+                    ranks == 1 ? "" : "s", pmeRanks < 0 ? "" : fmt::format(" with -npme {}", pmeRanks),
+                    whyImpossible(problem, ranks, pmeRanks, grid), nearestLayouts(problem, ranks, pmeRanks)));
 }
 
 }  // namespace lockstep

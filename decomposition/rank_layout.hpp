@@ -11,18 +11,18 @@ namespace lockstep {
 /// The particle (PP) ranks come first, then the mesh (PME) ranks.
 struct RankLayout {
     Int3 grid{1, 1, 1};  ///< Of the particle ranks' domains.
-    int meshRanks = 0;
+    int pmeRanks = 0;
 
-    [[nodiscard]] int particleRanks() const { return product(grid); }
-    [[nodiscard]] int ranks() const { return particleRanks() + meshRanks; }
-    [[nodiscard]] bool isMeshRank(int rank) const { return rank >= particleRanks(); }
+    [[nodiscard]] int ppRanks() const { return product(grid); }
+    [[nodiscard]] int ranks() const { return ppRanks() + pmeRanks; }
+    [[nodiscard]] bool isPmeRank(int rank) const { return rank >= ppRanks(); }
     /// The mesh is on the mesh ranks, or else on the first particle rank.
-    [[nodiscard]] bool holdsMesh(int rank) const { return meshRanks > 0 ? isMeshRank(rank) : rank == 0; }
+    [[nodiscard]] bool holdsMesh(int rank) const { return pmeRanks > 0 ? isPmeRank(rank) : rank == 0; }
     /// Each mesh rank spreads and gathers for a run of particle ranks. This counts mesh ranks from 0.
-    [[nodiscard]] int firstClientOf(int meshRank) const { return meshRank * particleRanks() / meshRanks; }
-    /// The rank that does so for `particleRank`.
-    [[nodiscard]] int meshHostOf(int particleRank) const {
-        return meshRanks > 0 ? particleRanks() + ((particleRank + 1) * meshRanks - 1) / particleRanks() : 0;
+    [[nodiscard]] int firstClientOf(int pmeRank) const { return pmeRank * ppRanks() / pmeRanks; }
+    /// The rank that does so for `ppRank`.
+    [[nodiscard]] int meshHostOf(int ppRank) const {
+        return pmeRanks > 0 ? ppRanks() + ((ppRank + 1) * pmeRanks - 1) / ppRanks() : 0;
     }
 };
 
@@ -41,8 +41,8 @@ std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 /// ranks.
 std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks);
 
-/// `meshRanks` is -npme, where -1 leaves the choice open, and `grid` is -dd. Throws `ExitCode::BadInput`,
+/// `pmeRanks` is -npme, where -1 leaves the choice open, and `grid` is -dd. Throws `ExitCode::BadInput`,
 /// with the reason and the nearest rank counts that would work, if nothing fits.
-RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int meshRanks, std::optional<Int3> grid);
+RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid);
 
 }  // namespace lockstep

@@ -23,8 +23,7 @@ Seats shareSeats(const RankLayout& layout, const std::vector<std::vector<int>>& 
     Seats seats;
     for (int before = 0; const std::vector<int>& processes : processesByNode) {
         const int after = before + static_cast<int>(processes.size());
-        const int mesh =
-            layout.meshRanks * after / layout.ranks() - layout.meshRanks * before / layout.ranks();
+        const int mesh = layout.pmeRanks * after / layout.ranks() - layout.pmeRanks * before / layout.ranks();
         seats.mesh.push_back(mesh);
         seats.particle.push_back(after - before - mesh);
         before = after;
@@ -83,14 +82,14 @@ void sortIntoBlocks(Int3 grid, std::span<int> domains, std::span<const int> size
 }
 
 /// Gives the mesh ranks the `free` seats, beginning with those that serve the most ranks on one node.
-void seatMeshRanks(const RankLayout& layout, std::vector<int> free, Seating& seating) {
+void placePmeRanks(const RankLayout& layout, std::vector<int> free, Seating& seating) {
     struct Wish {
         int rank, node, served;
     };
     std::vector<Wish> wishes;
-    for (int rank = layout.particleRanks(); rank < layout.ranks(); ++rank) {
+    for (int rank = layout.ppRanks(); rank < layout.ranks(); ++rank) {
         std::vector<int> served(free.size());
-        for (int domain = 0; domain < layout.particleRanks(); ++domain) {
+        for (int domain = 0; domain < layout.ppRanks(); ++domain) {
             served[seating[domain]] += layout.meshHostOf(domain) == rank ? 1 : 0;
         }
         for (int node = 0; node < std::ssize(free); ++node) {
@@ -115,7 +114,7 @@ Seating seat(const RankLayout& layout, const Seats& seats, const std::vector<int
             seating[*next++] = node;
         }
     }
-    seatMeshRanks(layout, seats.mesh, seating);
+    placePmeRanks(layout, seats.mesh, seating);
     return seating;
 }
 
@@ -146,7 +145,7 @@ std::vector<std::vector<int>> groupByNode(const std::vector<int>& nodeOfProcess)
 std::vector<int> orderRanks(const RankLayout& layout, const std::vector<int>& nodeOfProcess) {
     const std::vector<std::vector<int>> processes = groupByNode(nodeOfProcess);
     const Seats seats = shareSeats(layout, processes);
-    std::vector<int> domains(layout.particleRanks());
+    std::vector<int> domains(layout.ppRanks());
     std::iota(domains.begin(), domains.end(), 0);
 
     // Blocks have the smaller surface, but runs of consecutive domains keep more mesh links at home.

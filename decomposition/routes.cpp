@@ -43,7 +43,7 @@ std::uint32_t* Router::keysFor(int items) {
 Routes Router::route() {
     sort_.sort(stream_, items_, routeKey(ranks_.size(), true));
     sort_.findStarts(stream_, keyStarts_.span());
-    return routesFrom(ranks_.gatherVectors(keyStarts_.fetch(stream_)), ranks_.rank());
+    return routesFrom(ranks_.allGatherVectors(keyStarts_.fetch(stream_)), ranks_.rank());
 }
 
 }  // namespace lockstep

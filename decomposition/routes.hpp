@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "comm/communicator.hpp"
+#include "comm/ranks/communicator.hpp"
 #include "kernels/core/host_device.hpp"
 #include "kernels/device/key_sort.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lockstep {
+namespace lockstep::compare {
 
 std::optional<Spread> Spread::of(std::vector<double> values) {
     if (values.empty()) {
@@ -45,4 +45,4 @@ std::optional<Spread> Comparison::speedUpOf(const Runs& other) const {
     return Spread::of(ratios);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "app/compare/hash_trace.hpp"
 #include "app/compare/paths.hpp"
-#include "app/compare/trail.hpp"
-#include "app/compare/verdict.hpp"
+#include "app/report/verdict.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 struct Difference {
     Bracket bracket;
@@ -55,4 +55,4 @@ struct Comparison {
     [[nodiscard]] std::optional<Spread> speedUpOf(const Runs& other) const;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

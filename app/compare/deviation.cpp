@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cfloat>
 
-#include "app/setup/flag_reader.hpp"
+#include "app/cli/flag_reader.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 namespace {
 
 using Vectors = std::vector<Double3>;
@@ -270,4 +270,4 @@ Judgement judge(const std::vector<Deviation>& deviations) {
     return judgement;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "app/compare/verdict.hpp"
 #include "app/io/trajectory_reader.hpp"
+#include "app/report/verdict.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 /// Between two frames of one step.
 struct FrameGap {
@@ -47,4 +47,4 @@ struct Judgement {
 /// docs/compare.md gives the rules.
 Judgement judge(const std::vector<Deviation>& deviations);
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

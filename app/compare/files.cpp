@@ -6,12 +6,12 @@
 #include <deque>
 #include <fstream>
 
+#include "app/cli/flag_reader.hpp"
 #include "app/compare/deviation.hpp"
-#include "app/io/json_header.hpp"
 #include "app/io/output_file.hpp"
-#include "app/setup/flag_reader.hpp"
+#include "app/report/json.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 namespace {
 
 struct OpenTrajectory {
@@ -130,4 +130,4 @@ ExitCode compareFiles(const Options& options) {
     return exitCodeOf(judgement.verdict);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

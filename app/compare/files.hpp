@@ -1,11 +1,11 @@
 #pragma once
 
-#include "app/setup/options.hpp"
+#include "app/cli/options.hpp"
 #include "kernels/core/error.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 /// Compares the two trajectories that are the command's operands, and reports the verdict. It starts no MPI.
 ExitCode compareFiles(const Options& options);
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

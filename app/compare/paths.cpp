@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <map>
 
-#include "comm/peer_reach.hpp"
+#include "comm/transport/peer_reach.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& transports,
                                    const Communicator& world) {
     using Account = Audit::Account;
-    const std::vector<std::vector<Account>> accounts = world.gatherVectors(audit.accounts());
+    const std::vector<std::vector<Account>> accounts = world.allGatherVectors(audit.accounts());
     const PeerReach reach(world,
                           std::ranges::count(accounts[world.rank()], Side::Device, &Account::side) > 0);
 
@@ -19,7 +19,7 @@ std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& tra
             return other.link == end.link && other.peer == rank && other.tag == end.tag;
         });
         const Side peerSide = otherEnd == accounts[end.peer].end() ? end.side : otherEnd->side;
-        const TransportSpec& spec = end.link == Wire::Link::Halo ? *transports.halo : *transports.mesh;
+        const TransportSpec& spec = end.link == ChannelInfo::Link::Halo ? *transports.halo : *transports.mesh;
         if (world.ranksAreThreads() && peerSide != end.side) {
             return TransportKind::Staged;  // Threads have one way between a GPU and the host.
         }
@@ -27,7 +27,7 @@ std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& tra
             spec.fallback && !reach.obstacleBetween({rank, end.side}, {end.peer, peerSide}).empty();
         return fallsBack ? *spec.fallback : spec.kind;
     };
-    std::map<std::pair<Wire::Link, TransportKind>, std::int64_t> totals;
+    std::map<std::pair<ChannelInfo::Link, TransportKind>, std::int64_t> totals;
     for (int rank = 0; rank < world.size(); ++rank) {
         for (const Account& account : accounts[rank]) {
             if (account.bytesSent > 0) {
@@ -43,4 +43,4 @@ std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& tra
     return paths;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -3,14 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "app/compare/audit.hpp"
+#include "app/compare/hooks/audit.hpp"
 #include "app/step/peers.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 /// What all ranks sent over one link by one way.
 struct PathBytes {
-    Wire::Link link = Wire::Link::Halo;
+    ChannelInfo::Link link = ChannelInfo::Link::Halo;
     TransportKind path = TransportKind::Staged;
     std::int64_t bytes = 0;
 };
@@ -20,4 +20,4 @@ struct PathBytes {
 std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& transports,
                                    const Communicator& world);
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -2,22 +2,22 @@
 
 #include <algorithm>
 
-#include "app/setup/flag_reader.hpp"
+#include "app/cli/flag_reader.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 namespace {
 
 void limitLength(Job& job) {
     constexpr std::int64_t kMostSteps = 10'000;
     Schedule& schedule = job.plan.schedule;
-    const std::int64_t steps = std::max(kMostSteps, 2 * job.options.resetStep.value_or(0));
-    if (job.options.steps || *schedule.lastStep - schedule.reportsFrom <= steps) {
+    const std::int64_t steps = std::max(kMostSteps, 2 * job.options.run.length.resetStep.value_or(0));
+    if (job.options.run.length.steps || *schedule.lastStep - schedule.reportsFrom <= steps) {
         return;
     }
     job.notes.push_back(fmt::format("Each run takes {} of the input's {} steps; -nsteps sets another length.",
                                     steps, *schedule.lastStep - schedule.reportsFrom));
     schedule.lastStep = schedule.reportsFrom + steps;
-    schedule.resetStep = schedule.reportsFrom + job.options.resetStep.value_or(steps / 2);
+    schedule.resetStep = schedule.reportsFrom + job.options.run.length.resetStep.value_or(steps / 2);
 }
 
 Injection readInjection(const FlagReader& flags, const RunPlan& plan) {
@@ -40,10 +40,15 @@ Injection readInjection(const FlagReader& flags, const RunPlan& plan) {
     }
     return {static_cast<Injection::Kind>(kind - Injection::kNames.begin()),
             flags.number("inject-step", first + 1, last).value_or((first + last + 1) / 2),
-            link == "halo" ? Wire::Link::Halo : Wire::Link::Pme};
+            link == "halo" ? ChannelInfo::Link::Halo : ChannelInfo::Link::Pme};
 }
 
 }  // namespace
+
+RunRequest timedRun(RunRequest request) {
+    request.length.resetHalfway = true;
+    return request;
+}
 
 CompareRequest readRequest(Job& job) {
     constexpr int kMostRepeats = 10'000;
@@ -71,4 +76,4 @@ CompareRequest readRequest(Job& job) {
     return request;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

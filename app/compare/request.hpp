@@ -2,10 +2,10 @@
 
 #include <optional>
 
-#include "app/compare/injection.hpp"
+#include "app/compare/hooks/injection.hpp"
 #include "app/setup/job.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 /// What compare's own flags ask of the runs.
 struct CompareRequest {
@@ -15,8 +15,11 @@ struct CompareRequest {
     bool injectsOnce = false;  ///< Into the last repeat only.
 };
 
+/// `request`, with the timers restarted halfway unless it says when. The run must then have an end.
+RunRequest timedRun(RunRequest request);
+
 /// Shortens the job's run if the input's is too long to repeat, and reads the flags. Throws
 /// `ExitCode::BadInput`.
 CompareRequest readRequest(Job& job);
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "app/io/json_header.hpp"
-#include "app/io/log_text.hpp"
-#include "app/setup/gromacs_command.hpp"
+#include "app/gromacs/command_line.hpp"
+#include "app/report/json.hpp"
+#include "app/report/log_text.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 namespace {
 
 using Runs = Comparison::Runs;
@@ -151,7 +151,7 @@ std::string describeScope(const Job& job) {
         "{} -bonded {} "
         "-update {}.\nA PASS covers this node, this MPI and this launch line. It does not cover GROMACS's "
         "own code.\n",
-        ranks.particleRanks(), ranks.grid.x, ranks.grid.y, ranks.grid.z, ranks.meshRanks,
+        ranks.ppRanks(), ranks.grid.x, ranks.grid.y, ranks.grid.z, ranks.pmeRanks,
         job.machine.ranksAreThreads ? "threads" : "processes", job.machine.nodes, nameOf(placement.pairs),
         nameOf(placement.mesh), nameOf(placement.bonded), nameOf(placement.update));
     if (job.bufferLabel() == std::string_view("host")) {
@@ -244,4 +244,4 @@ std::string comparisonJson(const Job& job, const Comparison& comparison) {
     return dump(json);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

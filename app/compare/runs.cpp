@@ -8,11 +8,11 @@
 #include "app/compare/request.hpp"
 #include "app/compare/run_report.hpp"
 #include "app/compare/trials.hpp"
-#include "app/io/log_text.hpp"
 #include "app/io/output_file.hpp"
+#include "app/report/log_text.hpp"
 #include "kernels/model/force_scale.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 namespace {
 
 /// One name, or that of the halo's transport and the PME link's if they differ.
@@ -24,9 +24,10 @@ std::string labelOf(const Links& links) {
 }
 
 /// The order of the runs. Every rank takes the same decisions, and rank 0 has all the findings.
-class Contest {
+class ComparisonRun {
 public:
-    Contest(const Job& job, const CompareRequest& request) : job_(job), request_(request), trials_(job) {}
+    ComparisonRun(const Job& job, const CompareRequest& request)
+        : job_(job), request_(request), trials_(job) {}
 
     void run() {
         enterTransports();
@@ -51,7 +52,7 @@ public:
     ExitCode report() const {
         const OutputOptions& output = job_.options.output;
         const Communicator& ranks = trials_.lifeline();
-        ranks.onFirstRank([&] {
+        ranks.onRoot([&] {
             fmt::print("{}", describeComparison(job_, comparison_));
             std::fflush(stdout);
             if (output.json) {
@@ -63,7 +64,7 @@ public:
             std::this_thread::sleep_for(std::chrono::seconds(ranks.rank() == 0 ? 0 : 10));
             throw Error(ExitCode::Fail, "a run hung, so the rest were not made");
         }
-        return exitCodeOf(ranks.gather(comparison_.verdict()).front());
+        return exitCodeOf(ranks.broadcast(comparison_.verdict()));
     }
 
     void tell(const std::string& text) const {
@@ -79,15 +80,15 @@ private:
                 "one rank sends no messages; launch with mpirun -np 2, or give -ntmpi 2");
             return;
         }
-        for (const std::string& name : job_.options.transports) {
-            enter(name, comparison_.obstacles);
+        for (const TransportKind kind : job_.options.comm.transports) {
+            enter(kind, comparison_.obstacles);
         }
-        if (!job_.options.transports.empty()) {
+        if (!job_.options.comm.transports.empty()) {
             return;
         }
-        for (const TransportKind kind : kTransportKinds) {
+        for (const TransportTraits& transport : kTransports) {
             // Where peer reaches only some links, users get it mixed with another, by auto.
-            if (!enter(std::string(nameOf(kind)), comparison_.leftOut) && kind == TransportKind::Peer) {
+            if (!enter(transport.kind, comparison_.leftOut) && transport.needsPeerAccess) {
                 enter(std::nullopt, comparison_.leftOut);
             }
         }
@@ -97,17 +98,17 @@ private:
     }
 
     /// Returns whether the transport works, and else adds the reason to `excuses`.
-    bool enter(const std::optional<std::string>& name, std::vector<std::string>& excuses) {
+    bool enter(std::optional<TransportKind> kind, std::vector<std::string>& excuses) {
         try {
-            const Links links = chooseLinks(job_, *job_.world, name);
+            const Links links = chooseLinks(job_, job_.options.comm.linksOver(kind));
             if (std::ranges::count(comparison_.runs, labelOf(links), &Comparison::Runs::name) == 0) {
                 tell(describeLinks(job_, links));
                 entrants_.push_back(links.transports());
                 comparison_.runs.push_back({labelOf(links)});
             }
             return true;
-        } catch (const SharedError& error) {
-            const bool isWrong = std::string_view(error.what()).find("wrong data") != std::string_view::npos;
+        } catch (const CollectiveError& error) {
+            const bool isWrong = error.cause() == ErrorCause::WrongData;
             (isWrong ? comparison_.failedProbes : excuses).emplace_back(error.what());
             return false;
         }
@@ -119,8 +120,8 @@ private:
         baseline_ = {comparison_.reference.name};
         Outcome alone = trials_.run(baseline_, nullptr);
         record(alone, true, comparison_.reference);
-        trail_ = std::move(alone.trail);
-        if (job_.plan.ranks.meshRanks <= 1) {
+        trace_ = std::move(alone.trace);
+        if (job_.plan.ranks.pmeRanks <= 1) {
             return;
         }
         Comparison::Runs& first = comparison_.runs.front();
@@ -128,9 +129,9 @@ private:
         Outcome split = trials_.run(baseline_, nullptr);
         first.difference = split.difference;
         hung_ = split.hung;
-        if (split.trail.state()) {
+        if (split.trace.state()) {
             const RoundingCheck& check =
-                comparison_.rounding.emplace(trail_, split.trail, 1 / chooseForceScale(job_.input.system));
+                comparison_.rounding.emplace(trace_, split.trace, 1 / chooseForceScale(job_.input.system));
             if (!check.passes() && !first.difference) {
                 const std::int64_t step = job_.plan.schedule.firstStep;
                 first.difference = {.bracket = {step - 1, step}, .term = check.term};
@@ -140,7 +141,7 @@ private:
                 }
             }
         }
-        trail_ = std::move(split.trail);
+        trace_ = std::move(split.trace);
         if (trials_.lifeline().onAnyRank(first.difference.has_value())) {
             entrants_.clear();  // There is nothing sound to hold them against.
         }
@@ -155,7 +156,7 @@ private:
                                : fmt::format("{}, repeat {} of {}", runs.name, round, request_.repeats),
                     transports, round == 0, request_.jitterMicroseconds,
                     injects ? request_.injection : std::nullopt};
-        Outcome outcome = trials_.run(trial, &trail_);
+        Outcome outcome = trials_.run(trial, &trace_);
         record(outcome, round > 0, runs);
         if (round == request_.repeats && outcome.result && job_.world->rank() == 0) {
             tell(describePhases(job_, *outcome.result) + "\n");
@@ -163,7 +164,7 @@ private:
         if (outcome.difference && !runs.difference) {
             trial.label = runs.name;
             trial.injection = request_.injectsOnce ? std::nullopt : trial.injection;
-            runs.difference = trials_.locate(trial, outcome, baseline_, trail_);
+            runs.difference = trials_.locate(trial, outcome, baseline_, trace_);
         }
         hung_ = outcome.hung;
     }
@@ -185,7 +186,7 @@ private:
     Trials trials_;
     std::vector<LinkTransports> entrants_;  ///< Those of the comparison's runs.
     Trial baseline_;
-    Trail trail_;  ///< Of the baseline.
+    HashTrace trace_;  ///< Of the baseline.
     Comparison comparison_;
     bool hung_ = false;
 };
@@ -193,18 +194,18 @@ private:
 }  // namespace
 
 ExitCode compareRuns(const Options& options, const Communicator& launched) {
-    Job job = prepareJob(options, launched);
+    Job job = prepareJob(options, timedRun(options.run), launched);
     CompareRequest request;
-    job.world->together([&] { request = readRequest(job); });
-    job.world->onFirstRank([&] {
+    job.world->collectively([&] { request = readRequest(job); });
+    job.world->onRoot([&] {
         if (options.output.json) {
             requireWritable({*options.output.json}, options.input.tpr);
         }
     });
-    Contest contest(job, request);
+    ComparisonRun contest(job, request);
     contest.tell(describeJob(job) + describeNotes(job.notes));
     contest.run();
     return contest.report();
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <chrono>
 
-#include "app/compare/idle.hpp"
-#include "app/compare/jitter.hpp"
-#include "app/io/progress.hpp"
-#include "comm/lookout.hpp"
+#include "app/compare/hooks/jitter.hpp"
+#include "app/report/progress.hpp"
+#include "comm/ranks/idle.hpp"
+#include "comm/ranks/watchdog.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 namespace {
 
 /// The first step and up to 16 more, each just before a search, where the ranks wait for each other anyway.
@@ -28,7 +28,7 @@ std::vector<std::int64_t> sparseSamples(const Schedule& schedule) {
 }
 
 /// Names the atom and the term by which two trails differ, if both kept the same step.
-void contrast(const Trail& expected, const Trail& found, Difference& difference) {
+void contrast(const HashTrace& expected, const HashTrace& found, Difference& difference) {
     if (expected.state() && found.state() && expected.state()->step == found.state()->step) {
         difference.atoms = differingAtoms(*expected.state(), *found.state());
     }
@@ -40,18 +40,19 @@ void contrast(const Trail& expected, const Trail& found, Difference& difference)
 }  // namespace
 
 std::optional<int> Outcome::rankHolding(Position position) const {
-    return result ? std::optional(ownerOf(result->shares, position)) : std::nullopt;
+    return result ? std::optional(ownerOf(result->domains, position)) : std::nullopt;
 }
 
 Trials::Trials(const Job& job) : job_(job), lifeline_(job.world->split(0)) {
     // One rank may begin its fatal wait a whole time-out after another.
     constexpr double kGraceSeconds = 10;
     lifeline_->setTimeout(2 * job.world->timeout() + kGraceSeconds);
-    job.world->onFirstRank([&] {
+    job.world->onRoot([&] {
         // Alone, this rank also takes on what a PME rank does on its GPU.
         if (job.plan.placement.uses(Side::Device) && !job.plan.usesGpu(0)) {
-            const std::vector<int>& named =
-                job.options.gpuIds.empty() ? job.options.gpuTasks : job.options.gpuIds;
+            const std::vector<int>& named = job.options.run.hardware.gpuIds.empty()
+                                                ? job.options.run.hardware.gpuTasks
+                                                : job.options.run.hardware.gpuIds;
             gpu::select(named.empty() ? 0 : named.front());
         }
     });
@@ -79,28 +80,28 @@ RunPlan Trials::planFor(const Trial& trial) const {
 }
 
 RunResult Trials::follow(const Trial& trial, const Communicator& ranks, const LinkTransports& links,
-                         Trail& trail) const {
+                         HashTrace& trace) const {
     const RunPlan plan = planFor(trial);
     ProgressLine progress(trial.label + ": ", plan.schedule, job_.options.output);
     const auto observe = [&](const StepReport& report) {
-        trail.add(report);
+        trace.add(report);
         progress.update(report.work);
     };
     return simulate(job_.input.system, plan, ranks, links,
                     {.observe = observe, .resumeFrom = job_.resumedState()});
 }
 
-Outcome Trials::run(const Trial& trial, const Trail* expected) const {
-    Outcome outcome{Trail(job_.plan.schedule.firstStep, expected)};
+Outcome Trials::run(const Trial& trial, const HashTrace* expected) const {
+    Outcome outcome{HashTrace(job_.plan.schedule.firstStep, expected)};
     if (trial.transports) {
         runOnAllRanks(trial, outcome);
     } else {
         outcome.result.emplace();
         whileOthersSleep(*job_.world, [&](const Communicator& alone) {
-            outcome.result = follow(trial, alone, {}, outcome.trail);
+            outcome.result = follow(trial, alone, {}, outcome.trace);
         });
     }
-    const std::optional<Bracket> bracket = lifeline_->gather(outcome.trail.difference()).front();
+    const std::optional<Bracket> bracket = lifeline_->broadcast(outcome.trace.difference());
     Difference difference = outcome.difference.value_or(Difference{});
     if (difference.message && bracket && bracket->step < difference.message->step) {
         difference.message.reset();  // It came too late to be the cause.
@@ -122,18 +123,18 @@ void Trials::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
     Jitter jitter(trial.jitterMicroseconds.value_or(0));
     Audit audit(world);
     LinkTransports links = *trial.transports;
-    for (const auto& [tap, isWanted] :
-         std::initializer_list<std::pair<Tap*, bool>>{{&injector, trial.injection.has_value()},
-                                                      {&jitter, trial.jitterMicroseconds.has_value()},
-                                                      {&audit, trial.isAudited}}) {
+    for (const auto& [hook, isWanted] :
+         std::initializer_list<std::pair<ChannelHook*, bool>>{{&injector, trial.injection.has_value()},
+                                                              {&jitter, trial.jitterMicroseconds.has_value()},
+                                                              {&audit, trial.isAudited}}) {
         if (isWanted) {
-            links.taps.push_back(tap);
+            links.hooks.push_back(hook);
         }
     }
     Difference& difference = outcome.difference.emplace();
     try {
-        outcome.result = follow(trial, world, links, outcome.trail);
-    } catch (const SharedError& error) {
+        outcome.result = follow(trial, world, links, outcome.trace);
+    } catch (const CollectiveError& error) {
         if (error.code() != ExitCode::RunFailed) {
             throw;
         }
@@ -146,9 +147,9 @@ void Trials::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
         explainHang(error, audit.awaited(), difference);
     }
     if (!outcome.result) {
-        outcome.trail.breakOff();
+        outcome.trace.breakOff();
     }
-    if (const std::optional<Delivery> corrupted = lifeline_->gather(audit.firstCorrupted()).front()) {
+    if (const std::optional<Delivery> corrupted = lifeline_->broadcast(audit.firstCorrupted())) {
         difference.message = corrupted;
     }
     if (trial.isAudited && !outcome.hung) {
@@ -166,15 +167,15 @@ void Trials::explainHang(const Error& error, const std::optional<Delivery>& awai
     };
     const bool isForMessage = std::string_view(error.what()).find("message") != std::string_view::npos;
     const std::vector<Wait> waits =
-        lifeline_->gather(Wait{awaited, isForMessage, std::chrono::system_clock::now()});
+        lifeline_->allGather(Wait{awaited, isForMessage, std::chrono::system_clock::now()});
     const auto first = std::ranges::min_element(waits, {}, [](const Wait& wait) {
         return std::tuple(wait.awaited ? wait.awaited->step : INT64_MAX, !wait.isForMessage, wait.end);
     });
     difference.message = first->awaited;
-    difference.failure = lifeline_->gatherText(error.what())[first - waits.begin()];
+    difference.failure = lifeline_->allGatherText(error.what())[first - waits.begin()];
 }
 
-Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const Trail& trail) const {
+Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const HashTrace& trace) const {
     constexpr int kMostReruns = 3;
     const std::string failure = outcome.difference->failure;
     std::optional<bool> recurred;
@@ -185,13 +186,13 @@ Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const
     for (int rerun = 0; rerun < kMostReruns && !outcome.isPinned && !outcome.hung; ++rerun) {
         Trial watched = baseline;
         watched.window = suspect.window = outcome.difference->bracket;
-        const Outcome expected = run(watched, &trail);
+        const Outcome expected = run(watched, &trace);
         if (expected.difference) {
             baselineVaries = true;
             outcome.hung = expected.hung;
             break;
         }
-        Outcome again = run(suspect, &expected.trail);
+        Outcome again = run(suspect, &expected.trace);
         recurred = recurred.value_or(false) || again.difference;
         if (again.difference) {
             outcome = std::move(again);
@@ -204,9 +205,9 @@ Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const
     difference.failure = difference.failure.empty() ? failure : difference.failure;
     if (!outcome.hung && !baselineVaries) {
         // Only hashes were kept of the baseline. Held against the suspect's, it keeps what they differ in.
-        const Outcome mirror = run(baseline, &outcome.trail);
+        const Outcome mirror = run(baseline, &outcome.trace);
         outcome.hung = mirror.hung;
-        contrast(mirror.trail, outcome.trail, difference);
+        contrast(mirror.trace, outcome.trace, difference);
     }
     if (difference.message) {
         difference.rank = difference.message->receiver;
@@ -216,4 +217,4 @@ Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const
     return difference;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

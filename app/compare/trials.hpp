@@ -5,10 +5,10 @@
 #include <string>
 
 #include "app/compare/comparison.hpp"
-#include "app/compare/injection.hpp"
+#include "app/compare/hooks/injection.hpp"
 #include "app/setup/job.hpp"
 
-namespace lockstep {
+namespace lockstep::compare {
 
 /// How one run is made.
 struct Trial {
@@ -21,9 +21,9 @@ struct Trial {
     std::optional<Bracket> window;
 };
 
-/// `trail` and `result` are complete on rank 0 only; the rest is the same on every rank.
+/// `trace` and `result` are complete on rank 0 only; the rest is the same on every rank.
 struct Outcome {
-    Trail trail;
+    HashTrace trace;
     std::optional<RunResult> result;  ///< None if the run failed.
     std::vector<PathBytes> paths;
     std::optional<Difference> difference;  ///< As far as this run alone shows it.
@@ -40,12 +40,12 @@ public:
     explicit Trials(const Job& job);
 
     /// A run on one rank that fails ends the comparison: that is the input's fault.
-    [[nodiscard]] Outcome run(const Trial& trial, const Trail* expected) const;
+    [[nodiscard]] Outcome run(const Trial& trial, const HashTrace* expected) const;
 
-    /// Narrows down how `outcome`, of `suspect`, differs from `trail`, of `baseline`, by running both again.
+    /// Narrows down how `outcome`, of `suspect`, differs from `trace`, of `baseline`, by running both again.
     /// That may hang too, and then sets `outcome.hung`.
     [[nodiscard]] Difference locate(Trial suspect, Outcome& outcome, Trial baseline,
-                                    const Trail& trail) const;
+                                    const HashTrace& trace) const;
 
     /// The ranks, on a communicator that no run uses and so none can leave out of step.
     [[nodiscard]] const Communicator& lifeline() const { return *lifeline_; }
@@ -53,7 +53,7 @@ public:
 private:
     [[nodiscard]] RunPlan planFor(const Trial& trial) const;
     [[nodiscard]] RunResult follow(const Trial& trial, const Communicator& ranks, const LinkTransports& links,
-                                   Trail& trail) const;
+                                   HashTrace& trace) const;
     void runOnAllRanks(const Trial& trial, Outcome& outcome) const;
     void explainHang(const Error& error, const std::optional<Delivery>& awaited,
                      Difference& difference) const;
@@ -62,4 +62,4 @@ private:
     std::unique_ptr<Communicator> lifeline_;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::compare

@@ -5,23 +5,17 @@
 #include <algorithm>
 #include <set>
 
+#include "app/cli/flag_reader.hpp"
 #include "app/doctor/meter.hpp"
 #include "app/doctor/pair_link.hpp"
 #include "app/doctor/report.hpp"
 #include "app/doctor/survey.hpp"
 #include "app/doctor/workload.hpp"
 #include "app/io/output_file.hpp"
-#include "app/setup/flag_reader.hpp"
 #include "app/setup/launch.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
-
-constexpr std::array kFlags = std::to_array<Flag>({
-    {"doctor", "sizes", "BYTES", "message sizes to time besides the input's, such as 64,4096 (a ladder)"},
-    {"doctor", "pair", "A,B", "the two ranks to time (one pair within a node and one across nodes)"},
-    {"doctor", "sysroot", "FOLDER", "where sys and proc are (/)"},
-});
 
 struct Settings {
     std::set<std::size_t> sizes;
@@ -80,10 +74,11 @@ std::vector<std::size_t> sizesToTime(std::set<std::size_t> sizes, const Workload
 }
 
 /// Calls `beforeProbe` whenever `measurements` names a path as unfinished.
-void measureAll(const Meter& meter, const std::vector<std::string>& asked, Measurements& measurements,
+void measureAll(const Meter& meter, const std::vector<TransportKind>& asked, Measurements& measurements,
                 const std::function<void()>& beforeProbe) {
-    for (const TransportKind kind : kTransportKinds) {
-        const bool askedFor = std::ranges::count(asked, nameOf(kind)) > 0;
+    for (const TransportTraits& transport : kTransports) {
+        const TransportKind kind = transport.kind;
+        const bool askedFor = std::ranges::count(asked, kind) > 0;
         if (askedFor || asked.empty()) {
             measurements.unfinished = nameOf(kind);
             beforeProbe();
@@ -93,7 +88,7 @@ void measureAll(const Meter& meter, const std::vector<std::string>& asked, Measu
         }
     }
     // Whoever asks for staged alone may be avoiding peer access.
-    if (asked.empty() || std::ranges::count(asked, "staged") < std::ssize(asked)) {
+    if (asked.empty() || std::ranges::count(asked, TransportKind::Staged) < std::ssize(asked)) {
         measurements.unfinished = kPeerCopy;
         beforeProbe();
         measurements.peerCopy = meter.measurePeerCopy();
@@ -104,7 +99,7 @@ void measureAll(const Meter& meter, const std::vector<std::string>& asked, Measu
 ExitCode examine(const Options& options, const Communicator& world) {
     const OutputOptions& output = options.output;
     Settings settings;
-    world.together([&] {
+    world.collectively([&] {
         requireMatchingLauncher(world.size(), readEnvironment());
         settings = readSettings(FlagReader(options.given), world.size());
         if (output.json && world.rank() == 0) {
@@ -118,7 +113,7 @@ ExitCode examine(const Options& options, const Communicator& world) {
     // A probe may end the process, so what is known goes out before each.
     bool backup = output.backup;
     const auto save = [&] {
-        world.onFirstRank([&] {
+        world.onRoot([&] {
             std::fflush(stdout);
             if (output.json && (measurements.unfinished.empty() || !isStream(*output.json))) {
                 OutputFile(*output.json, std::exchange(backup, false))
@@ -126,11 +121,11 @@ ExitCode examine(const Options& options, const Communicator& world) {
             }
         });
     };
-    world.onFirstRank([&] { fmt::print("{}", output.quiet ? "" : describeMachine(facts)); });
+    world.onRoot([&] { fmt::print("{}", output.quiet ? "" : describeMachine(facts)); });
     const Meter meter{world, facts, settings.pair ? std::vector{*settings.pair} : pairsToTime(facts),
                       sizesToTime(settings.sizes, workload, facts.side())};
-    measureAll(meter, options.transports, measurements, save);
-    world.onFirstRank([&] {
+    measureAll(meter, options.comm.transports, measurements, save);
+    world.onRoot([&] {
         fmt::print("{}{}", output.quiet ? "" : describeMeasurements(facts, measurements),
                    describeVerdict(facts, measurements));
     });
@@ -138,14 +133,33 @@ ExitCode examine(const Options& options, const Communicator& world) {
     return exitCodeOf(measurements);
 }
 
-}  // namespace
-
-std::span<const Flag> doctorFlags() {
-    return kFlags;
-}
-
-ExitCode runDoctor(const Options& options) {
+ExitCode run(const Options& options) {
     return runOnRanks(options, examine);
 }
 
-}  // namespace lockstep
+}  // namespace
+
+Command command() {
+    return {
+        .name = "doctor",
+        .summary = "check the launch and measure every transport",
+        .flags =
+            {
+                {"sizes", "BYTES", "message sizes to time besides the input's, such as 64,4096 (a ladder)"},
+                {"pair", "A,B", "the two ranks to time (one pair within a node and one across nodes)"},
+                {"sysroot", "FOLDER", "where sys and proc are (/)"},
+            },
+        .commonFlags = {"s", "system", "atoms", "seed", "replicate", "nb", "pme", "bonded", "update",
+                        "gpu_id", "gputasks", "Ranks", "comm", "timeout", "General"},
+        .examples =
+            {
+                {"mpirun -np 8 lockstep doctor", "checks binding, GPUs and MPI, and times each transport"},
+                {"mpirun -np 8 lockstep doctor -s topol.tpr -json machine.json",
+                 "also times your input's message sizes, and saves them for plan -predict"},
+                {"mpirun -np 8 lockstep doctor -pair 0,5 -comm staged,direct",
+                 "times two transports between ranks 0 and 5"},
+            },
+        .run = run};
+}
+
+}  // namespace lockstep::doctor

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "app/setup/options.hpp"
-#include "kernels/core/error.hpp"
+#include "app/cli/command.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
-/// The flags that only this command has.
-std::span<const Flag> doctorFlags();
+/// lockstep doctor
+Command command();
 
-ExitCode runDoctor(const Options& options);
-
-}  // namespace lockstep
+}  // namespace lockstep::doctor

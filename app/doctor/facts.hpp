@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "app/setup/machine.hpp"
-#include "comm/peer_reach.hpp"
+#include "comm/transport/peer_reach.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 struct PciDevice {
     std::string address;            ///< As sysfs spells it: 0000:1b:00.0.
@@ -75,4 +75,4 @@ struct Facts {
     [[nodiscard]] Side side() const { return onDevice ? Side::Device : Side::Host; }
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -6,7 +6,7 @@
 #include "app/doctor/problems.hpp"
 #include "kernels/core/host_device.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 class MachineJudge {
@@ -200,4 +200,4 @@ std::vector<Problem> judgeMachine(const Facts& facts) {
     return MachineJudge(facts).problems();
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

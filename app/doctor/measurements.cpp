@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 LinkFit fitLink(const std::vector<Sample>& samples) {
     const auto mean = [&](const auto& of) {
@@ -48,4 +48,4 @@ std::optional<bool> Measurements::movedDeviceBuffers(const Facts& facts) const {
     return wasTried ? std::optional(direct->available) : std::nullopt;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "app/doctor/topology.hpp"
-#include "comm/transport.hpp"
+#include "comm/transport/table.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// A message's time, one way.
 struct Sample {
@@ -58,4 +58,4 @@ struct Measurements {
     [[nodiscard]] std::optional<bool> movedDeviceBuffers(const Facts& facts) const;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

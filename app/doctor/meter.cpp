@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "app/doctor/pair_link.hpp"
-#include "comm/probe.hpp"
+#include "comm/probe/probe.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 constexpr int kMessagesInFlight = 4;
@@ -26,14 +26,14 @@ std::vector<std::size_t> sizesAroundLimits() {
 /// Adds what all ranks found to `result`, and returns the time. Throws if one of `pairs` got wrong data.
 double pool(const Communicator& world, const Exchange& own, const std::vector<RankPair>& pairs,
             std::size_t bytes, PathResult& result) {
-    const std::vector<Exchange> all = world.gather(own);
+    const std::vector<Exchange> all = world.allGather(own);
     for (const auto [first, second] : pairs) {
         result.checkedMessages += all[first].checked + all[second].checked;
         if (all[first].wrongData || all[second].wrongData) {
-            throw SharedError(ExitCode::Fail,
-                              fmt::format("a message of {} bytes between ranks {} and {} arrived "
-                                          "with wrong data",
-                                          bytes, first, second));
+            throw CollectiveError(ExitCode::Fail,
+                                  fmt::format("a message of {} bytes between ranks {} and {} arrived "
+                                              "with wrong data",
+                                              bytes, first, second));
         }
     }
     return all[pairs.front().first].seconds;
@@ -44,7 +44,7 @@ PathResult attempt(PathResult result, const std::function<void(PathResult&)>& ac
     try {
         action(result);
         result.available = true;
-    } catch (const SharedError& error) {
+    } catch (const CollectiveError& error) {
         result.reason = error.what();
         result.wrongData = error.code() == ExitCode::Fail;
         result.links.clear();
@@ -87,7 +87,7 @@ PathResult Meter::measure(TransportKind kind) const {
         // Only this probe survives an MPI that takes device memory for the host's.
         const ProbeResult probe = probeTransport({kind}, world, facts.side(), kLargestChecked);
         if (!probe.failure.empty() && !probe.reachesSomeLinks) {
-            throw SharedError(probe.wrongData ? ExitCode::Fail : ExitCode::Unavailable, probe.failure);
+            throw CollectiveError(probe.wrongData ? ExitCode::Fail : ExitCode::Unavailable, probe.failure);
         }
         result.reason = probe.failure;
         checkPayloads(world, facts, kind, result);
@@ -115,4 +115,4 @@ std::optional<PathResult> Meter::measurePeerCopy() const {
     });
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -3,7 +3,7 @@
 
 #include "app/doctor/measurements.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 struct Meter {
     const Communicator& world;
@@ -17,4 +17,4 @@ struct Meter {
     [[nodiscard]] std::optional<PathResult> measurePeerCopy() const;
 };
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

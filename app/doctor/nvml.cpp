@@ -7,7 +7,7 @@
 
 #include "app/doctor/system_tree.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 using Device = void*;
@@ -99,4 +99,4 @@ NodeFacts askNvml(const std::string& library) {
     return node;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

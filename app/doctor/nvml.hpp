@@ -2,10 +2,10 @@
 
 #include "app/doctor/facts.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// The node's driver and its GPUs, with only the address of their `pci`; or else `whyNoNvml`. NVML is loaded
 /// for the call, and only asked.
 NodeFacts askNvml(const std::string& library);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

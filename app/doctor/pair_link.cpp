@@ -4,10 +4,10 @@
 #include <chrono>
 #include <cstring>
 
-#include "comm/probe_guard.hpp"
-#include "comm/shared_memory.hpp"
+#include "comm/probe/guard.hpp"
+#include "comm/ranks/shared_memory.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 constexpr int kBatches = 6;  ///< The first warms up.
@@ -211,4 +211,4 @@ Exchange timePeerCopy(const Communicator& world, Side side, RankPair pair, std::
     return exchange;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

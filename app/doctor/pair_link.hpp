@@ -1,10 +1,10 @@
 #pragma once
 
 #include "app/doctor/topology.hpp"
-#include "comm/transport.hpp"
+#include "comm/transport/table.hpp"
 #include "kernels/device/buffer.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// What one rank found with messages of one size.
 struct Exchange {
@@ -50,4 +50,4 @@ inline constexpr const char* kPeerCopy = "peer copy";
 /// last. The two must be in reach of each other. Collective.
 Exchange timePeerCopy(const Communicator& world, Side side, RankPair pair, std::size_t bytes);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

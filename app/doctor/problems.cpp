@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "comm/cuda_claim.hpp"
+#include "comm/probe/cuda_claim.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 bool isDenied(const PathResult& path) {
@@ -152,4 +152,4 @@ const char* verdictOf(const Measurements& measurements) {
     return code == ExitCode::Success ? "PASS" : (code == ExitCode::Fail ? "FAIL" : "UNAVAILABLE");
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -3,7 +3,7 @@
 
 #include "app/doctor/measurements.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// An `Error` decides the exit code. A `Warning` costs speed or a transport. A `Note` limits what was learnt.
 enum class Severity { Error, Warning, Note };
@@ -24,4 +24,4 @@ std::vector<Problem> judge(const Facts& facts, const Measurements& measurements)
 ExitCode exitCodeOf(const Measurements& measurements);
 const char* verdictOf(const Measurements& measurements);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

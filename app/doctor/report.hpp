@@ -3,7 +3,7 @@
 #include "app/doctor/problems.hpp"
 #include "app/setup/input.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// What is known before any probe: ranks, nodes, the paths between GPUs, and what MPI claims.
 std::string describeMachine(const Facts& facts);
@@ -17,4 +17,4 @@ std::string doctorJson(const Input& input, const Facts& facts, const Measurement
 /// "yes", "no" or "hidden".
 const char* peerAccessOf(const Facts& facts, RankPair ranks);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -1,7 +1,7 @@
 #include "app/doctor/report.hpp"
-#include "app/io/json_header.hpp"
+#include "app/report/json.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 template <class T>
@@ -125,4 +125,4 @@ std::string doctorJson(const Input& input, const Facts& facts, const Measurement
     return dump(json);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

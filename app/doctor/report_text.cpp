@@ -7,7 +7,7 @@
 
 #include "app/doctor/report.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 using Row = std::vector<std::string>;
@@ -241,4 +241,4 @@ std::string describeVerdict(const Facts& facts, const Measurements& measurements
     return text + summarise(facts, measurements, problems);
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

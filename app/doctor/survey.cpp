@@ -1,15 +1,13 @@
 #include "app/doctor/survey.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "app/doctor/nvml.hpp"
 #include "app/doctor/system_tree.hpp"
-#include "comm/cuda_claim.hpp"
+#include "comm/probe/cuda_claim.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 // The form in which facts travel between ranks.
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments' namespace
@@ -30,24 +28,12 @@ template <class T>
 std::vector<T> gatherFacts(const Communicator& world, const std::optional<T>& own) {
     std::vector<T> all;
     for (const auto& bytes :
-         world.gatherVectors(own ? nlohmann::json::to_cbor(*own) : std::vector<std::uint8_t>{})) {
+         world.allGatherVectors(own ? nlohmann::json::to_cbor(*own) : std::vector<std::uint8_t>{})) {
         if (!bytes.empty()) {
             all.push_back(nlohmann::json::from_cbor(bytes).template get<T>());
         }
     }
     return all;
-}
-
-std::vector<int> allowedCores() {
-    cpu_set_t allowed{};
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    std::vector<int> cores;
-    for (int core = 0; core < CPU_SETSIZE; ++core) {
-        if (CPU_ISSET(core, &allowed)) {
-            cores.push_back(core);
-        }
-    }
-    return cores;
 }
 
 /// Nodes are counted in the order of their first ranks.
@@ -62,12 +48,13 @@ int indexOfOwnNode(const Communicator& world) {
 }
 
 bool usesGpus(const Options& options, const std::string& whyNoGpu) {
-    const std::array asked{options.pairs, options.mesh, options.bonded, options.update};
+    const std::array asked{options.run.placement.pairs, options.run.placement.mesh,
+                           options.run.placement.bonded, options.run.placement.update};
     const bool insists = std::ranges::count(asked, std::optional(Side::Device)) > 0;
     if (insists && !whyNoGpu.empty()) {
-        throw SharedError(ExitCode::Unavailable, "a GPU was asked for, but " + whyNoGpu);
+        throw CollectiveError(ExitCode::Unavailable, "a GPU was asked for, but " + whyNoGpu);
     }
-    return whyNoGpu.empty() && (insists || options.pairs != Side::Host);
+    return whyNoGpu.empty() && (insists || options.run.placement.pairs != Side::Host);
 }
 
 }  // namespace
@@ -91,17 +78,17 @@ Facts surveyMachine(const Communicator& world, const Options& options, const std
                 .claimsCuda = world.ranksAreThreads() ? std::nullopt : mpiClaimsCudaSupport(),
                 .environment = readEnvironment()};
     facts.onDevice = usesGpus(options, facts.whyNoGpu);
-    const Machine machine = claimMachine(world, options, facts.environment, facts.onDevice);
+    const Machine machine = claimMachine(world, options.run.hardware, facts.environment, facts.onDevice);
     facts.ranksShareGpu = machine.ranksShareGpu();
     facts.reach = PeerReach(world, facts.onDevice);
 
     const gpu::Attachment attachment = facts.onDevice ? gpu::selectedAttachment() : gpu::Attachment{};
     facts.ranks = gatherFacts<RankFacts>(
-        world, RankFacts{machine.ranks[world.rank()], indexOfOwnNode(world), allowedCores(),
+        world, RankFacts{machine.ranks[world.rank()], indexOfOwnNode(world), allowedProcessors(),
                          readPciDevice(root, attachment.pciAddress), attachment.exportsDmaBuf});
     facts.nodes =
         gatherFacts(world, world.rankOnNode() == 0 ? std::optional(surveyNode(root)) : std::nullopt);
     return facts;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -4,7 +4,7 @@
 
 #include "app/doctor/facts.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// Asks the library `nvml`, and reads /sys and /proc below `root`.
 NodeFacts surveyNode(const std::filesystem::path& root, const std::string& nvml = "libnvidia-ml.so.1");
@@ -13,4 +13,4 @@ NodeFacts surveyNode(const std::filesystem::path& root, const std::string& nvml 
 /// `root`. Collective; every rank gets all.
 Facts surveyMachine(const Communicator& world, const Options& options, const std::filesystem::path& root);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -6,9 +6,9 @@
 #include <iterator>
 #include <sstream>
 
-#include "app/setup/flag_reader.hpp"
+#include "app/cli/flag_reader.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 using Path = std::filesystem::path;
@@ -175,4 +175,4 @@ std::string readPeerMemoryModule(const Path& root) {
     return {};
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -5,7 +5,7 @@
 
 #include "app/doctor/facts.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// `address` may be spelled as CUDA or NVML do.
 PciDevice readPciDevice(const std::filesystem::path& root, const std::string& address);
@@ -17,4 +17,4 @@ std::string readPeerMemoryModule(const std::filesystem::path& root);
 /// In lower case, with a domain of four digits.
 std::string asSysfsAddress(std::string address);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 bool overlap(const std::vector<int>& first, const std::vector<int>& second) {
@@ -192,4 +192,4 @@ bool onOneNode(const Facts& facts, RankPair ranks) {
     return facts.ranks[ranks.first].node == facts.ranks[ranks.second].node;
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -3,7 +3,7 @@
 
 #include "app/doctor/facts.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// The nearest thing that two devices on PCIe have in common, nearest first.
 enum class PciDistance { Switch, HostBridge, NumaNode, Machine, Unknown };
@@ -50,4 +50,4 @@ std::vector<RankPair> inReach(const Facts& facts, std::vector<RankPair> pairs);
 
 bool onOneNode(const Facts& facts, RankPair ranks);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

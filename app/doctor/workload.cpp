@@ -4,26 +4,25 @@
 
 #include <algorithm>
 
-#include "app/setup/flag_reader.hpp"
+#include "app/cli/flag_reader.hpp"
 #include "app/setup/links.hpp"
 #include "app/step/simulation.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 namespace {
 
 /// Leaves out the empty ones, which no transport sends.
-std::vector<TraceEvent> messagesOfFirstStep(Job& job) {
-    job.plan.traces = true;
-    job.options.haloTransport = job.options.meshTransport = std::nullopt;
+std::vector<TraceEvent> messagesOfFirstStep(const Job& job) {
     const RunResult result =
-        simulate(job.input.system, job.plan, *job.world, chooseLinks(job, *job.world, "staged").transports(),
+        simulate(job.input.system, job.plan, *job.world,
+                 chooseLinks(job, {TransportKind::Staged, TransportKind::Staged}).transports(),
                  {.observe = [](const StepReport&) {}});
     std::vector<TraceEvent> messages;
     for (const std::vector<TraceEvent>& trace : result.traceByRank) {
         std::ranges::copy_if(trace, std::back_inserter(messages),
                              [](const TraceEvent& event) { return event.bytes > 0; });
     }
-    return job.world->gatherVectors(messages).front();
+    return job.world->broadcast(messages);
 }
 
 std::vector<PhaseMessages> byPhase(const std::vector<TraceEvent>& messages) {
@@ -40,12 +39,15 @@ std::vector<PhaseMessages> byPhase(const std::vector<TraceEvent>& messages) {
     return phases;
 }
 
-Workload trace(Options options, const Communicator& world) {
-    options.steps = 0;
-    options.resetStep = std::nullopt;
-    options.resetHalfway = false;
-    options.input.checkpoint = std::nullopt;
-    Job job = prepareJob(options, world);
+Workload trace(const Options& options, const Communicator& world) {
+    const RunRequest& asked = options.run;
+    const RunRequest firstStep{.placement = asked.placement,
+                               .layout = asked.layout,
+                               .hardware = asked.hardware,
+                               .length = {.steps = 0},
+                               .numerics = asked.numerics,
+                               .traces = true};
+    Job job = prepareJob(options, firstStep, world);
     std::vector<PhaseMessages> messages =
         byPhase(world.size() > 1 ? messagesOfFirstStep(job) : std::vector<TraceEvent>{});
     return {std::move(job.input), std::move(messages)};
@@ -62,7 +64,7 @@ Workload traceWorkload(const Options& options, const Communicator& world) {
     }
     try {
         return trace(options, world);
-    } catch (const SharedError& error) {
+    } catch (const CollectiveError& error) {
         // A transport that fails is for the measurements to find.
         if (isNamed && error.code() != ExitCode::Unavailable) {
             throw;
@@ -74,4 +76,4 @@ Workload traceWorkload(const Options& options, const Communicator& world) {
     }
 }
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -3,7 +3,7 @@
 #include "app/doctor/measurements.hpp"
 #include "app/setup/input.hpp"
 
-namespace lockstep {
+namespace lockstep::doctor {
 
 /// An input and the messages that it sends on these ranks. Both are empty if there is none.
 struct Workload {
@@ -14,4 +14,4 @@ struct Workload {
 /// Runs the first step of the input over `staged`, if one was named or the default one is there. Collective.
 Workload traceWorkload(const Options& options, const Communicator& world);
 
-}  // namespace lockstep
+}  // namespace lockstep::doctor

@@ -8,7 +8,7 @@
 namespace lockstep {
 namespace {
 
-constexpr int kFormatVersion = 5;
+constexpr int kEdrVersion = 5;
 
 std::string_view unitOf(std::string_view name) {
     // By how the name starts. The first match counts.
@@ -46,7 +46,7 @@ std::string encodeEdrHeader(const Energies& energies) {
     const NamedValues columns = columnsOf(energies);
     Encoder out;
     out.int32(kMagic);
-    out.int32(kFormatVersion);
+    out.int32(kEdrVersion);
     out.int32(columns.size());
     for (const auto& [name, value] : columns) {
         out.string(name);
@@ -62,7 +62,7 @@ std::string encodeEdrFrame(const Energies& energies, const Dynamics& dynamics) {
     Encoder out;
     out.float32(kPrecisionMark);
     out.int32(kMagic);
-    out.int32(kFormatVersion);
+    out.int32(kEdrVersion);
     out.float64(dynamics.timeAt(energies.step));
     out.int64(energies.step);
     out.int32(0);  // The samples that are summed,

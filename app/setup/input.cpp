@@ -64,17 +64,32 @@ void requireRunnable(const Input& input) {
     }
 }
 
-void chooseSplit(Input& input, const Options& options, const std::optional<Checkpoint>& resumed) {
+Checkpoint loadCheckpoint(const std::filesystem::path& path, const Input& input) {
+    Checkpoint checkpoint = readCheckpoint(path);
+    const SavedState& state = checkpoint.state;
+    const System& system = input.system;
+    if (checkpoint.inputIdentity != input.identity || std::ssize(state.atoms.positions) != system.atoms() ||
+        state.baths.size() != system.dynamics.couplingGroups.size()) {
+        throw Error(
+            ExitCode::BadInput,
+            fmt::format("cannot resume from {}: it is a checkpoint of another input, with {} atoms, and "
+                        "not of {}, with {}; only the number of steps may change",
+                        path.string(), state.atoms.positions.size(), input.name, system.atoms()));
+    }
+    return checkpoint;
+}
+
+void chooseSplit(Input& input, bool tunes, const std::optional<Checkpoint>& resumed) {
     if (resumed) {
         input.tunedSplit = resumed->tunedSplit;
-    } else if (options.tunesSplit) {
+    } else if (tunes) {
         input.tunedSplit = tuneSplit(input.system);
     }
     if (!input.tunedSplit) {
         return;
     }
     input.system.interactions = input.tunedSplit->appliedTo(input.system.interactions);
-    if (!options.tunesSplit) {
+    if (!tunes) {
         input.notes.emplace_back("-notunepme changes nothing: the run goes on with the checkpoint's split.");
     }
 }

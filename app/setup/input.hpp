@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "app/cli/options.hpp"
 #include "app/io/checkpoint.hpp"
 #include "app/io/tpr/tpr.hpp"
-#include "app/setup/options.hpp"
 
 namespace lockstep {
 
@@ -22,8 +22,11 @@ Input loadInput(const InputOptions& options);
 /// Throws `ExitCode::BadInput`, naming every unsupported feature, if there is one.
 void requireRunnable(const Input& input);
 
+/// Throws `ExitCode::BadInput` unless the checkpoint is sound and belongs to `input`.
+Checkpoint loadCheckpoint(const std::filesystem::path& path, const Input& input);
+
 /// Gives a runnable input the split of the Coulomb sum that it runs with: the checkpoint's if there is one,
-/// and else what -tunepme asks for.
-void chooseSplit(Input& input, const Options& options, const std::optional<Checkpoint>& resumed);
+/// and else a tuned one if it `tunes`.
+void chooseSplit(Input& input, bool tunes, const std::optional<Checkpoint>& resumed);
 
 }  // namespace lockstep

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "app/setup/planning.hpp"
-#include "app/setup/restart.hpp"
 #include "app/setup/transport_choice.hpp"
 #include "decomposition/rank_order.hpp"
 
@@ -15,28 +14,33 @@ const char* Job::bufferLabel() const {
     return onDevice ? "device" : "host";
 }
 
-Job prepareJob(const Options& options, const Communicator& world) {
+Job prepareJob(const Options& options, const RunRequest& request, const Communicator& world) {
     Job job{options, readEnvironment()};
     const Resources resources{world.size(), whyNoGpu(world), job.environment};
-    world.together([&] {
+    world.collectively([&] {
         requireMatchingLauncher(world.size(), job.environment);
         job.input = loadInput(options.input);
         requireRunnable(job.input);
-        job.resumed = loadCheckpoint(options, job.input);
-        chooseSplit(job.input, options, job.resumed);
+        if (request.checkpoint) {
+            job.resumed = loadCheckpoint(*request.checkpoint, job.input);
+        }
+        chooseSplit(job.input, request.numerics.tunesSplit, job.resumed);
         Intervals& intervals = job.input.system.dynamics.intervals;
-        intervals.compressedPositions = options.compressedInterval.value_or(intervals.compressedPositions);
-        intervals.energyFile = options.energyFileInterval.value_or(intervals.energyFile);
-        job.plan = planRun(job.input.system, options, resources, job.resumedState());
+        intervals.compressedPositions =
+            request.intervals.compressedPositions.value_or(intervals.compressedPositions);
+        intervals.energyFile = request.intervals.energyFile.value_or(intervals.energyFile);
+        job.plan = planRun(job.input.system, request, resources, job.resumedState());
     });
-    const std::vector<std::int64_t> starts = world.gather(job.resumed ? job.resumed->state.reachedStep : -1);
+    const std::vector<std::int64_t> starts =
+        world.allGather(job.resumed ? job.resumed->state.reachedStep : -1);
     if (std::ranges::min(starts) != std::ranges::max(starts)) {
-        throw SharedError(ExitCode::BadInput,
-                          "the ranks see different checkpoints; give -cpi a file that all share");
+        throw CollectiveError(ExitCode::BadInput,
+                              "the ranks see different checkpoints; give -cpi a file that all share");
     }
     const std::vector<int> order = orderRanks(job.plan.ranks, world.nodesOfRanks());
     job.world = world.split(0, order[world.rank()]);
-    job.machine = claimMachine(*job.world, options, job.environment, job.plan.usesGpu(job.world->rank()));
+    job.machine =
+        claimMachine(*job.world, request.hardware, job.environment, job.plan.usesGpu(job.world->rank()));
 
     for (const std::vector<std::string>& notes :
          {options.given.notes, job.input.notes, job.plan.notes, notesOnTransportVariables(job.environment)}) {
@@ -45,8 +49,7 @@ Job prepareJob(const Options& options, const Communicator& world) {
     if (!std::ranges::is_sorted(order)) {
         job.notes.emplace_back("Ranks are numbered anew, so that neighbours share a node.");
     }
-    if (world.size() == 1 &&
-        (!options.transports.empty() || options.haloTransport || options.meshTransport)) {
+    if (world.size() == 1 && (!options.comm.transports.empty() || options.comm.halo || options.comm.mesh)) {
         job.notes.emplace_back("The choice of transport changes nothing: one rank sends no messages.");
     }
     if (job.machine.ranksShareGpu()) {

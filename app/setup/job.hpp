@@ -10,7 +10,7 @@ namespace lockstep {
 
 /// A run that is read, checked and planned, on ranks that hold their GPUs. No file has been touched.
 struct Job {
-    Options options;
+    Options options;  ///< As the user gave them.
     Environment environment;
     /// The ranks in the order that `plan` and `machine` know them by. The first is the launcher's first.
     std::unique_ptr<Communicator> world;
@@ -26,7 +26,7 @@ struct Job {
     [[nodiscard]] const char* bufferLabel() const;
 };
 
-/// Collective.
-Job prepareJob(const Options& options, const Communicator& world);
+/// Plans `request` for the input that `options` name. Collective.
+Job prepareJob(const Options& options, const RunRequest& request, const Communicator& world);
 
 }  // namespace lockstep

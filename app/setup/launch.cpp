@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "comm/ranks.hpp"
+#include "comm/ranks/launch.hpp"
 
 namespace lockstep {
 
@@ -11,10 +11,20 @@ void printError(const Error& error) {
     std::fprintf(stderr, "lockstep: %s\n", error.what());
 }
 
+ExitCode reportOnce(const Error& error) {
+    return runOnRanks(
+        0, [&](Communicator&) -> ExitCode { throw CollectiveError(error.code(), error.what()); }, printError);
+}
+
 ExitCode runOnRanks(const Options& options,
                     const std::function<ExitCode(const Options&, const Communicator&)>& command) {
+    try {
+        requireThreadsToAddUp(options);
+    } catch (const Error& error) {
+        return reportOnce(error);
+    }
     const auto runRank = [&](const Communicator& world) { return command(options, world); };
-    return runOnRanks(options.threadRanks, runRank, printError, options.timeoutSeconds);
+    return runOnRanks(options.threadRanks, runRank, printError, options.comm.timeoutSeconds);
 }
 
 }  // namespace lockstep

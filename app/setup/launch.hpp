@@ -1,11 +1,14 @@
 #pragma once
 
-#include "app/setup/options.hpp"
-#include "comm/communicator.hpp"
+#include "app/cli/options.hpp"
+#include "comm/ranks/communicator.hpp"
 
 namespace lockstep {
 
 void printError(const Error& error);
+
+/// For a mistake that every process of a launcher finds: one prints it, and all return its code.
+ExitCode reportOnce(const Error& error);
 
 /// Runs `command` on the launcher's processes or on -ntmpi threads, and reports what it throws.
 ExitCode runOnRanks(const Options& options,

@@ -9,30 +9,26 @@ LinkTransports Links::transports() const {
     return {specOf(halo), specOf(mesh)};
 }
 
-Links chooseLinks(const Job& job, const Communicator& world, const std::optional<std::string>& asked) {
+Links chooseLinks(const Job& job, const LinkRequest& request) {
+    const Communicator& world = *job.world;
     const RunPlan& plan = job.plan;
-    const auto nameFor = [&](const std::optional<std::string>& flag) {
-        return flag == "auto" ? std::nullopt : (flag ? flag : asked);
-    };
-    const auto choose = [&](const std::optional<std::string>& name, Side side) {
-        const std::size_t bytes = sizeof(Position) * plan.grouping.slotCount() / plan.ranks.particleRanks();
-        return chooseTransport(name, job.environment, [&](const TransportSpec& spec) {
+    const auto choose = [&](std::optional<TransportKind> asked, Side side) {
+        const std::size_t bytes = sizeof(Position) * plan.grouping.slotCount() / plan.ranks.ppRanks();
+        return chooseTransport(asked, job.environment, [&](const TransportSpec& spec) {
             return probeTransport(spec, world, side, bytes);
         });
     };
-    const std::optional<std::string> haloName = nameFor(job.options.haloTransport);
-    const std::optional<std::string> meshName = nameFor(job.options.meshTransport);
 
     Links links;
     if (plan.hasMeshLink()) {
-        links.mesh = choose(meshName, plan.linkSide(world.rank()));
+        links.mesh = choose(request.mesh, plan.linkSide(world.rank()));
     }
     if (plan.hasHalo()) {
         const bool sameQuestion =
-            links.mesh && haloName == meshName && plan.placement.mesh == plan.placement.update;
-        links.halo = sameQuestion
-                         ? links.mesh
-                         : choose(haloName, plan.usesGpu(world.rank()) ? plan.placement.update : Side::Host);
+            links.mesh && request.halo == request.mesh && plan.placement.mesh == plan.placement.update;
+        links.halo = sameQuestion ? links.mesh
+                                  : choose(request.halo,
+                                           plan.usesGpu(world.rank()) ? plan.placement.update : Side::Host);
     }
     return links;
 }

@@ -16,8 +16,7 @@ struct Links {
     [[nodiscard]] LinkTransports transports() const;
 };
 
-/// `asked` is -comm, or nothing for auto; -comm-halo and -comm-pme override it. Throws a `SharedError` if a
-/// transport that was asked for cannot be had. Collective.
-Links chooseLinks(const Job& job, const Communicator& world, const std::optional<std::string>& asked);
+/// Throws a `CollectiveError` if a transport that was asked for cannot be had. Collective.
+Links chooseLinks(const Job& job, const LinkRequest& request);
 
 }  // namespace lockstep

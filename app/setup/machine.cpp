@@ -1,40 +1,21 @@
 #include "app/setup/machine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <omp.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <fstream>
-#include <set>
-#include <thread>
 
 namespace lockstep {
 namespace {
 
-int processingUnits() {
-    return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
-
-int physicalCores() {
-    std::set<std::string> cores;
-    for (int unit = 0; unit < processingUnits(); ++unit) {
-        std::ifstream file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", unit));
-        std::string siblings;
-        cores.insert(std::getline(file, siblings) ? siblings : std::to_string(unit));
-    }
-    return static_cast<int>(cores.size());
-}
-
-std::optional<int> requestedThreads(const Communicator& world, const Options& options,
+std::optional<int> requestedThreads(const Communicator& world, const HardwareRequest& request,
                                     const Environment& environment) {
-    if (options.threadsPerRank) {
-        return options.threadsPerRank;
+    if (request.threadsPerRank) {
+        return request.threadsPerRank;
     }
-    if (options.totalThreads) {
-        return std::max(1, *options.totalThreads / world.size());
+    if (request.totalThreads) {
+        return std::max(1, *request.totalThreads / world.size());
     }
     if (environment.contains("OMP_NUM_THREADS")) {
         return omp_get_max_threads();
@@ -44,12 +25,9 @@ std::optional<int> requestedThreads(const Communicator& world, const Options& op
 
 /// A fair share of the processors that this rank is allowed on: ranks of a node with the same set split it.
 int shareOfProcessors(const Communicator& world) {
-    cpu_set_t allowed{};
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    const std::string mine =
-        hostName() + std::string(reinterpret_cast<const char*>(&allowed), sizeof allowed);
-    return std::max(1,
-                    omp_get_num_procs() / static_cast<int>(std::ranges::count(world.gatherText(mine), mine)));
+    const std::string mine = fmt::format("{} {}", hostName(), fmt::join(allowedProcessors(), ","));
+    return std::max(
+        1, omp_get_num_procs() / static_cast<int>(std::ranges::count(world.allGatherText(mine), mine)));
 }
 
 }  // namespace
@@ -60,42 +38,22 @@ bool Machine::ranksShareGpu() const {
     });
 }
 
-std::string hostName() {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
-    return name.data();
-}
-
-void requireMatchingLauncher(int ranks, const Environment& environment) {
-    for (const char* variable : {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE"}) {
-        const auto found = environment.find(variable);
-        if (ranks == 1 && found != environment.end() && std::strtol(found->second.c_str(), nullptr, 10) > 1) {
-            throw Error(
-                ExitCode::BadInput,
-                fmt::format(
-                    "{} is {}, but {} sees one rank, so the launcher does not match it. Use the mpirun "
-                    "that build/env.sh puts on PATH, or srun --mpi=pmi2.",
-                    variable, found->second, Communicator::library()));
-        }
-    }
-}
-
 std::string whyNoGpu(const Communicator& world) {
     const std::vector<std::string> reasons =
-        world.gatherText(gpu::count() > 0 ? ""
-                                          : fmt::format("rank {} on {} has none ({})", world.rank(),
-                                                        hostName(), gpu::whyAbsent()));
+        world.allGatherText(gpu::count() > 0 ? ""
+                                             : fmt::format("rank {} on {} has none ({})", world.rank(),
+                                                           hostName(), gpu::whyAbsent()));
     const auto reason = std::ranges::find_if_not(reasons, &std::string::empty);
     return reason == reasons.end() ? "" : *reason;
 }
 
-int chooseGpu(const Options& options, int rankOnNode, int ranksOnNode, int gpus) {
-    const std::vector<int>& tasks = options.gpuTasks;
+int chooseGpu(const HardwareRequest& request, int rankOnNode, int ranksOnNode, int gpus) {
+    const std::vector<int>& tasks = request.gpuTasks;
     int chosen = rankOnNode * std::min(gpus, ranksOnNode) / ranksOnNode;
-    if (!options.gpuIds.empty()) {
+    if (!request.gpuIds.empty()) {
         chosen =
-            options
-                .gpuIds[rankOnNode * std::min<std::size_t>(options.gpuIds.size(), ranksOnNode) / ranksOnNode];
+            request
+                .gpuIds[rankOnNode * std::min<std::size_t>(request.gpuIds.size(), ranksOnNode) / ranksOnNode];
     } else if (std::ssize(tasks) == ranksOnNode) {
         chosen = tasks[rankOnNode];
     } else if (!tasks.empty()) {
@@ -116,20 +74,20 @@ int chooseGpu(const Options& options, int rankOnNode, int ranksOnNode, int gpus)
     return chosen;
 }
 
-Machine claimMachine(const Communicator& world, const Options& options, const Environment& environment,
-                     bool usesGpu) {
+Machine claimMachine(const Communicator& world, const HardwareRequest& request,
+                     const Environment& environment, bool usesGpu) {
     const int share = shareOfProcessors(world);
-    const int threads = requestedThreads(world, options, environment).value_or(share);
+    const int threads = requestedThreads(world, request, environment).value_or(share);
     omp_set_num_threads(threads);
     // A rank that uses no GPU takes no part in dealing them.
-    const std::vector<std::string> users = world.gatherText(usesGpu ? hostName() : "");
+    const std::vector<std::string> users = world.allGatherText(usesGpu ? hostName() : "");
     const auto usersBefore =
         static_cast<int>(std::count(users.begin(), users.begin() + world.rank(), hostName()));
     const auto usersOnNode = static_cast<int>(std::ranges::count(users, hostName()));
     gpu::Description device;
-    world.together([&] {
+    world.collectively([&] {
         if (usesGpu) {
-            gpu::select(chooseGpu(options, usersBefore, usersOnNode, gpu::count()));
+            gpu::select(chooseGpu(request, usersBefore, usersOnNode, gpu::count()));
             device = gpu::describeSelected();
         }
     });
@@ -139,10 +97,10 @@ Machine claimMachine(const Communicator& world, const Options& options, const En
         bool underMps;
     };
     const std::vector<Counts> counts =
-        world.gather(Counts{threads, physicalCores(), processingUnits(), gpu::count(), device.underMps});
-    const std::vector<std::string> hosts = world.gatherText(hostName());
-    const std::vector<std::string> names = world.gatherText(device.name);
-    const std::vector<std::string> uuids = world.gatherText(device.uuid);
+        world.allGather(Counts{threads, physicalCores(), processingUnits(), gpu::count(), device.underMps});
+    const std::vector<std::string> hosts = world.allGatherText(hostName());
+    const std::vector<std::string> names = world.allGatherText(device.name);
+    const std::vector<std::string> uuids = world.allGatherText(device.uuid);
     Machine machine{.ranksAreThreads = world.ranksAreThreads(), .nodes = 0};
     for (int rank = 0; rank < world.size(); ++rank) {
         machine.ranks.push_back(

@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "app/setup/options.hpp"
-#include "comm/communicator.hpp"
+#include "app/cli/options.hpp"
+#include "app/host/environment.hpp"
+#include "app/host/processors.hpp"
+#include "comm/ranks/communicator.hpp"
 
 namespace lockstep {
 
@@ -25,19 +27,14 @@ struct Machine {
     [[nodiscard]] bool ranksShareGpu() const;
 };
 
-std::string hostName();
-
-/// Refuses a launcher that started several copies of "rank 0 of 1".
-void requireMatchingLauncher(int ranks, const Environment& environment);
-
 /// Why the ranks cannot all use a GPU, or empty if they can. Collective.
 std::string whyNoGpu(const Communicator& world);
 
 /// The GPU of a rank, on a node that shows `gpus` of them. Only the node's ranks that use a GPU are counted.
-int chooseGpu(const Options& options, int rankOnNode, int ranksOnNode, int gpus);
+int chooseGpu(const HardwareRequest& request, int rankOnNode, int ranksOnNode, int gpus);
 
 /// Sets this rank's threads, and its GPU if it `usesGpu`. Collective.
-Machine claimMachine(const Communicator& world, const Options& options, const Environment& environment,
-                     bool usesGpu);
+Machine claimMachine(const Communicator& world, const HardwareRequest& request,
+                     const Environment& environment, bool usesGpu);
 
 }  // namespace lockstep

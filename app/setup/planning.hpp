@@ -1,6 +1,7 @@
 #pragma once
 
-#include "app/setup/options.hpp"
+#include "app/cli/run_request.hpp"
+#include "app/host/environment.hpp"
 #include "app/step/run_plan.hpp"
 #include "app/step/saved_state.hpp"
 
@@ -13,10 +14,14 @@ struct Resources {
     Environment environment;
 };
 
+/// Adds to `notes` what the user should know. Throws `ExitCode::Unavailable` for a GPU that cannot be had.
+Placement placeTasks(const System& system, const PlacementRequest& request, const Resources& resources,
+                     std::vector<std::string>& notes);
+
 LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists);
 
 /// Decides the run. A pure function; it throws `ExitCode::BadInput` or `ExitCode::Unavailable`.
-RunPlan planRun(const System& system, const Options& options, const Resources& resources,
+RunPlan planRun(const System& system, const RunRequest& request, const Resources& resources,
                 const SavedState* resumed = nullptr);
 
 }  // namespace lockstep

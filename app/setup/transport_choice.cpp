@@ -84,36 +84,30 @@ TransportChoice fastestTransport(const Environment& environment, const Probe& pr
                 fmt::format("chosen by {}, without a probe ({})", kForceAware, race.findings())};
     }
     if (!race.leader()) {
-        throw SharedError(ExitCode::Unavailable, fmt::format("no transport works here: {}", race.findings()));
+        throw CollectiveError(ExitCode::Unavailable,
+                              fmt::format("no transport works here: {}", race.findings()));
     }
     return {*race.leader(), fmt::format("the fastest that passed its probe ({})", race.findings())};
 }
 
 }  // namespace
 
-TransportSpec transportNamed(const std::string& name) {
-    for (const TransportKind kind : kTransportKinds) {
-        if (nameOf(kind) == name) {
-            return {kind};
-        }
-    }
-    throw SharedError(ExitCode::Unavailable, fmt::format("there is no transport called {}", name));
-}
-
 void requireWorking(const TransportSpec& spec, const Environment& environment, const Probe& probe) {
     if (spec.kind == TransportKind::Direct && environment.contains(kForceAware)) {
         return;
     }
     if (const ProbeResult result = probe(spec); !result.failure.empty()) {
-        throw SharedError(ExitCode::Unavailable,
-                          fmt::format("the {} transport is unavailable: {}", nameOf(spec), result.failure));
+        throw CollectiveError(
+            ExitCode::Unavailable,
+            fmt::format("the {} transport is unavailable: {}", nameOf(spec), result.failure),
+            result.wrongData ? ErrorCause::WrongData : ErrorCause::Other);
     }
 }
 
-TransportChoice chooseTransport(const std::optional<std::string>& asked, const Environment& environment,
+TransportChoice chooseTransport(std::optional<TransportKind> asked, const Environment& environment,
                                 const Probe& probe) {
     const std::optional<TransportChoice> named =
-        asked ? TransportChoice{transportNamed(*asked), "chosen by -comm"} : choiceByVariables(environment);
+        asked ? TransportChoice{{*asked}, "chosen by -comm"} : choiceByVariables(environment);
     if (!named) {
         return fastestTransport(environment, probe);
     }

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "app/setup/options.hpp"
-#include "comm/probe.hpp"
+#include "app/host/environment.hpp"
+#include "comm/probe/probe.hpp"
 
 namespace lockstep {
 
@@ -18,16 +18,13 @@ struct TransportChoice {
     std::string reason;
 };
 
-/// The transport called `name`. Throws `ExitCode::Unavailable` if there is none.
-TransportSpec transportNamed(const std::string& name);
-
 /// Throws `ExitCode::Unavailable` unless `spec` passes its probe or GMX_FORCE_GPU_AWARE_MPI vouches for it.
 void requireWorking(const TransportSpec& spec, const Environment& environment, const Probe& probe);
 
 /// -comm if it was given, else what GROMACS's variables select, else the fastest transport that passes its
 /// probe. That may be `peer` for the links that it reaches and another for the rest. Between nodes it is
 /// `direct` if that passes.
-TransportChoice chooseTransport(const std::optional<std::string>& asked, const Environment& environment,
+TransportChoice chooseTransport(std::optional<TransportKind> asked, const Environment& environment,
                                 const Probe& probe);
 
 /// What the user should know about the GROMACS variables that are set.

@@ -44,17 +44,17 @@ void Energies::includeBarostat(double energy) {
     std::ranges::find(terms, kConserved, &NamedValues::value_type::first)->second = conserved;
 }
 
-EnergyBook::EnergyBook(const System& system)
+EnergyEvaluator::EnergyEvaluator(const System& system)
     : dynamics_(system.dynamics), potential_(system), mass_(system.topology.totalMass()) {}
 
-Energies EnergyBook::balance(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
-                             const Box& box) const {
+Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
+                                  const Box& box) const {
     KineticSum twice;
     for (const KineticSum& group : kinetics.halfSteps) {
         group.addTo(twice);
     }
     const double kinetic = energyOf(twice) / 2;
-    const Potential potential = potential_.balance(sums, box.volume(), twice[6] / 2);
+    const Potential potential = potential_.compute(sums, box.volume(), twice[6] / 2);
     const double barPerEnergy = 2 * kBarPerPressureUnit / box.volume();
 
     Energies energies{.step = step,
@@ -76,12 +76,12 @@ Energies EnergyBook::balance(std::int64_t step, const EnergySums& sums, const Ki
         terms.emplace_back("Pres. DC (bar)", -*potential.dispersionVirial * barPerEnergy);
     }
     terms.emplace_back("Pressure (bar)", meanOfDiagonal(energies.pressure));
-    terms.insert(terms.end(), potential.slopes.begin(), potential.slopes.end());
+    terms.insert(terms.end(), potential.dhdl.begin(), potential.dhdl.end());
     addDetails(kinetics, box, energies);
     return energies;
 }
 
-void EnergyBook::addDetails(const Kinetics& kinetics, const Box& box, Energies& energies) const {
+void EnergyEvaluator::addDetails(const Kinetics& kinetics, const Box& box, Energies& energies) const {
     NamedValues& details = energies.details;
     if (dynamics_.intervals.barostat > 0) {
         const double work =

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "app/step/potential_book.hpp"
+#include "app/step/potential.hpp"
 #include "kernels/coupling/barostat.hpp"
 #include "kernels/coupling/coupling.hpp"
 
@@ -28,18 +28,18 @@ struct Energies {
 };
 
 /// Turns the kernels' sums into the figures that are reported.
-class EnergyBook {
+class EnergyEvaluator {
 public:
-    explicit EnergyBook(const System& system);
+    explicit EnergyEvaluator(const System& system);
 
-    [[nodiscard]] Energies balance(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
+    [[nodiscard]] Energies compute(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
                                    const Box& box) const;
 
 private:
     void addDetails(const Kinetics& kinetics, const Box& box, Energies& energies) const;
 
     const Dynamics& dynamics_;
-    PotentialBook potential_;
+    PotentialEvaluator potential_;
     double mass_;
 };
 

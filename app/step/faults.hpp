@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "kernels/core/error.hpp"
-#include "kernels/core/tally.hpp"
+#include "kernels/core/sums.hpp"
 
 namespace lockstep {
 

@@ -16,7 +16,7 @@ PairTask::PairTask(const AtomData& atoms, Region region, const System& system, c
     }
 }
 
-void PairTask::findWork(const StepContext& context, Share& share, PhaseTimers& timers) {
+void PairTask::findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) {
     const auto timer =
         timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
     nonbonded_.findWork();
@@ -62,7 +62,7 @@ std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, co
     return tasks;
 }
 
-void BondedTask::findWork(const StepContext& /*context*/, Share& share, PhaseTimers& timers) {
+void BondedTask::findWork(const StepContext& /*context*/, DomainSummary& share, PhaseTimers& timers) {
     const auto timer = timers.time(Phase::LocalTopology, stream());
     share.bondedTerms += bonded_.selectTerms();
 }

@@ -4,9 +4,9 @@
 
 #include <optional>
 
+#include "app/step/domain_summary.hpp"
 #include "app/step/phase_timers.hpp"
 #include "app/step/run_plan.hpp"
-#include "app/step/shares.hpp"
 #include "kernels/bonded/bonded.hpp"
 #include "kernels/nonbonded/nonbonded.hpp"
 #include "kernels/pairlist/pair_list.hpp"
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] Region region() const { return region_; }
 
     /// Finds the task's interactions after a repartition, and counts them in `share`.
-    virtual void findWork(const StepContext& context, Share& share, PhaseTimers& timers) = 0;
+    virtual void findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) = 0;
     virtual void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) = 0;
     /// Adds about `density` samples for each entry that it counted as pair work.
     virtual void sampleWork(double /*density*/, std::vector<WorkSample>& /*samples*/) {}
@@ -39,7 +39,7 @@ public:
     PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
              const CellGrid& grid);
 
-    void findWork(const StepContext& context, Share& share, PhaseTimers& timers) override;
+    void findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
     void sampleWork(double density, std::vector<WorkSample>& samples) override;
 
@@ -57,7 +57,7 @@ public:
     BondedTask(const AtomData& atoms, Side side, const System& system, const Grouping& grouping)
         : ForceTask(atoms, side, Region::Boundary), bonded_(stream(), atoms.view(side), system, grouping) {}
 
-    void findWork(const StepContext& context, Share& share, PhaseTimers& timers) override;
+    void findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
 
 private:

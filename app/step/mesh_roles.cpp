@@ -23,8 +23,8 @@ std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan
     return std::make_unique<MeshClient>(system, plan, peers, stream, timers);
 }
 
-void MeshClient::repartition(const AtomView& own, const std::vector<Share>& /*shares*/) {
-    std::ignore = census_.take(own);
+void MeshClient::repartition(const AtomView& own, const std::vector<DomainSummary>& /*shares*/) {
+    std::ignore = inputs_.take(own);
     link_.attach(homeAtoms(own));
 }
 
@@ -46,17 +46,17 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
       timers_(timers),
       interactions_(system.interactions),
       ranks_(plan.ranks),
-      census_(system, plan, peers.world, stream),
+      inputs_(system, plan, peers.world, stream),
       rank_(peers.world.rank()),
       box_(system.box),
       mesh_(stream, system) {
-    if (const int first = ranks_.particleRanks(); ranks_.meshRanks > 1) {
-        split_.emplace(MeshTeam{*peers.mesh, first, ranks_.meshRanks, rank_ - first}, stream, system, mesh_);
+    if (const int first = ranks_.ppRanks(); ranks_.pmeRanks > 1) {
+        split_.emplace(MeshTeam{*peers.mesh, first, ranks_.pmeRanks, rank_ - first}, stream, system, mesh_);
         longestDrift_ = longestDrift(system, plan.schedule.lists.searchInterval);
     } else {
         whole_.emplace(stream, system, mesh_);
     }
-    for (int rank = 0; rank < ranks_.particleRanks(); ++rank) {
+    for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
         if (rank == rank_) {
             own_ = mesh_.makeSource();
         } else if (ranks_.meshHostOf(rank) == rank_) {
@@ -65,8 +65,8 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
     }
 }
 
-void MeshServer::repartition(const AtomView& own, const std::vector<Share>& shares) {
-    const auto [perturbed, planes] = census_.take(own);
+void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummary>& shares) {
+    const auto [perturbed, planes] = inputs_.take(own);
     if (split_) {
         split_->setFootprints(footprintsOf(ranks_, planes, interactions_, box_, longestDrift_));
     }
@@ -152,9 +152,9 @@ void MeshServer::solve() {
     timed(Phase::MeshHalo, split_->haloMessages(Direction::Backward), [&] { split_->returnPotential(); });
 }
 
-void MeshServer::audit(Tally* tally) const {
+void MeshServer::audit(GlobalSums* globalSums) const {
     if (split_) {
-        split_->findStrayCharge(tally);
+        split_->findStrayCharge(globalSums);
     }
 }
 

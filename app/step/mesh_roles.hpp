@@ -6,11 +6,11 @@
 #include <optional>
 #include <vector>
 
-#include "app/step/mesh_census.hpp"
+#include "app/step/domain_summary.hpp"
+#include "app/step/mesh_inputs.hpp"
 #include "app/step/peers.hpp"
 #include "app/step/phase_timers.hpp"
 #include "app/step/run_plan.hpp"
-#include "app/step/shares.hpp"
 #include "decomposition/mesh/split_solver.hpp"
 #include "decomposition/mesh_link.hpp"
 #include "kernels/pme/whole_solver.hpp"
@@ -24,7 +24,7 @@ public:
     virtual ~MeshRole() = default;
 
     /// The rank's own atoms, and every rank's share. Collective. The transport must be committed next.
-    virtual void repartition(const AtomView& /*own*/, const std::vector<Share>& /*shares*/) {}
+    virtual void repartition(const AtomView& /*own*/, const std::vector<DomainSummary>& /*shares*/) {}
 
     /// For the steps from now on.
     virtual void setBox(const Box& /*box*/) {}
@@ -45,10 +45,10 @@ public:
                PhaseTimers& timers)
         : stream_(stream),
           timers_(timers),
-          census_(system, plan, peers.world, stream),
+          inputs_(system, plan, peers.world, stream),
           link_(*peers.mesh, plan.ranks.meshHostOf(peers.world.rank()), stream) {}
 
-    void repartition(const AtomView& own, const std::vector<Share>& shares) override;
+    void repartition(const AtomView& own, const std::vector<DomainSummary>& shares) override;
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
     void finish() override { link_.finishReceiving(); }
@@ -56,7 +56,7 @@ public:
 private:
     const Stream& stream_;
     PhaseTimers& timers_;
-    MeshCensus census_;
+    MeshInputs inputs_;
     LinkEnd link_;
 };
 
@@ -65,7 +65,7 @@ public:
     MeshServer(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
                PhaseTimers& timers);
 
-    void repartition(const AtomView& own, const std::vector<Share>& shares) override;
+    void repartition(const AtomView& own, const std::vector<DomainSummary>& shares) override;
     void setBox(const Box& box) override;
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
@@ -73,7 +73,7 @@ public:
     void finish() override;
 
     /// Adds faults that the steps so far have not looked for.
-    void audit(Tally* tally) const;
+    void audit(GlobalSums* globalSums) const;
 
 private:
     struct Client {
@@ -92,7 +92,7 @@ private:
     PhaseTimers& timers_;
     const Interactions& interactions_;
     RankLayout ranks_;
-    MeshCensus census_;
+    MeshInputs inputs_;
     int rank_;
     Box box_;
     double longestDrift_ = 0;

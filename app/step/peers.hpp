@@ -4,15 +4,15 @@
 #include <optional>
 #include <vector>
 
-#include "app/step/tap.hpp"
-#include "comm/transport.hpp"
+#include "app/step/channel_hook.hpp"
+#include "comm/transport/table.hpp"
 
 namespace lockstep {
 
 /// The transport of each link that a layout has.
 struct LinkTransports {
     std::optional<TransportSpec> halo, mesh;
-    std::vector<Tap*> taps;  ///< On every channel, the first nearest to the transport.
+    std::vector<ChannelHook*> hooks;  ///< On every channel, the first nearest to the transport.
 };
 
 /// How a rank reaches the others. Making and destroying it are collective.
@@ -20,9 +20,9 @@ struct Peers {
     const Communicator& world;
     std::unique_ptr<Communicator> sameRole;  ///< The particle ranks, or the mesh ranks.
     std::unique_ptr<Transport> halo, mesh;   ///< Null where there is no such link.
-    std::vector<Tap*> taps;
+    std::vector<ChannelHook*> hooks;
 
-    Peers(const Communicator& all, bool isMeshRank, const LinkTransports& transports);
+    Peers(const Communicator& all, bool isPmeRank, const LinkTransports& transports);
 };
 
 }  // namespace lockstep

@@ -3,7 +3,7 @@
 #include <exception>
 #include <utility>
 
-#include "comm/lookout.hpp"
+#include "comm/ranks/watchdog.hpp"
 
 namespace lockstep {
 namespace {
@@ -35,7 +35,7 @@ bool PhaseTimers::isTraced() const {
 void PhaseTimers::startStep(std::int64_t step, bool timed) {
     timed_ = timed;
     step_ = step;
-    Lookout::own().noteStep(step);
+    Watchdog::own().noteStep(step);
     ++stepsSinceReset_;
 }
 
@@ -43,7 +43,7 @@ void PhaseTimers::begin(Phase phase, const Stream& stream) {
     PhaseTime& time = times_[static_cast<int>(phase)];
     Progress& progress = progress_[static_cast<int>(phase)];
     openPhases_.push_back(phase);
-    Lookout::own().notePhase(labelOf(phase).name);
+    Watchdog::own().notePhase(labelOf(phase).name);
     time.side = stream.side();
     ++time.calls;
     progress.range = gpu::beginRange(labelOf(phase).name);
@@ -75,7 +75,7 @@ void PhaseTimers::end(Phase phase) {
     Progress& progress = progress_[static_cast<int>(phase)];
     std::erase(openPhases_, phase);
     if (std::uncaught_exceptions() == 0) {  // A failure is reported with the phase that it happened in.
-        Lookout::own().notePhase(openPhases_.empty() ? "between phases" : labelOf(openPhases_.back()).name);
+        Watchdog::own().notePhase(openPhases_.empty() ? "between phases" : labelOf(openPhases_.back()).name);
     }
     gpu::endRange(progress.range);
     if (Sample* sample = std::exchange(progress.open, nullptr)) {

@@ -42,11 +42,11 @@ struct RunPlan {
         return ranks.holdsMesh(rank) ? placement.mesh.value_or(Side::Host) : placement.update;
     }
 
-    [[nodiscard]] bool hasHalo() const { return ranks.particleRanks() > 1; }
+    [[nodiscard]] bool hasHalo() const { return ranks.ppRanks() > 1; }
     [[nodiscard]] bool hasMeshLink() const { return placement.mesh && ranks.ranks() > 1; }
 
     [[nodiscard]] bool usesGpu(int rank) const {
-        return ranks.isMeshRank(rank) ? placement.mesh == Side::Device : placementOn(rank).uses(Side::Device);
+        return ranks.isPmeRank(rank) ? placement.mesh == Side::Device : placementOn(rank).uses(Side::Device);
     }
 };
 

@@ -54,7 +54,7 @@ StepWork Schedule::workAt(std::int64_t step) const {
                   .writesForces = reported && every(intervals.forces, step),
                   .isSampled = std::ranges::binary_search(sampledSteps, step)};
     // A fault names a slot, so it has to be read before the next search reorders them.
-    work.isReviewed =
+    work.computesGlobals =
         work.computesEnergy || work.takesSnapshot() || searchesAt(step + 1) || step + 1 == resetStep;
     return work;
 }
@@ -62,7 +62,7 @@ StepWork Schedule::workAt(std::int64_t step) const {
 std::vector<StepWork> Schedule::stretchFrom(std::int64_t step) const {
     constexpr std::size_t kMostSteps = 4096;
     std::vector<StepWork> steps{workAt(step)};
-    while (!steps.back().isReviewed && !steps.back().driftsBox && steps.size() < kMostSteps) {
+    while (!steps.back().computesGlobals && !steps.back().driftsBox && steps.size() < kMostSteps) {
         steps.push_back(workAt(++step));
     }
     return steps;

@@ -34,7 +34,7 @@ struct StepWork {
     bool writesForces = false;
     bool isSampled = false;  ///< Its state is taken for a comparison, in time that is not counted.
     /// After it, the ranks wait for their GPUs, pool what they have tallied and look for faults.
-    bool isReviewed = false;
+    bool computesGlobals = false;
 
     [[nodiscard]] bool writesFrame() const { return writesPositions || writesVelocities || writesForces; }
     [[nodiscard]] bool takesSnapshot() const {

@@ -6,11 +6,11 @@
 #include <chrono>
 
 #include "app/step/faults.hpp"
-#include "app/step/mesh_rank.hpp"
-#include "app/step/particle_rank.hpp"
-#include "app/step/step_player.hpp"
-#include "comm/decorator.hpp"
-#include "comm/lookout.hpp"
+#include "app/step/graph_runner.hpp"
+#include "app/step/pme_rank.hpp"
+#include "app/step/pp_rank.hpp"
+#include "comm/ranks/watchdog.hpp"
+#include "comm/transport/decorator.hpp"
 
 namespace lockstep {
 namespace {
@@ -21,7 +21,7 @@ using Clock = std::chrono::steady_clock;
 void requireRoom(const Box& box, double cutoff, const ListPlan& lists, std::int64_t step) {
     const Triangle<double>& vectors = box.vectors;
     const auto fail = [&](const std::string& problem) {
-        throw SharedError(ExitCode::RunFailed, fmt::format("step {}: {}", step, problem));
+        throw CollectiveError(ExitCode::RunFailed, fmt::format("step {}: {}", step, problem));
     };
     if (!(std::isfinite(box.volume()) && std::min({vectors.xx, vectors.yy, vectors.zz}) > 0)) {
         fail("the barostat is unstable; equilibrate at constant volume first, or lengthen tau-p");
@@ -40,18 +40,18 @@ void requireRoom(const Box& box, double cutoff, const ListPlan& lists, std::int6
     }
 }
 
-std::unique_ptr<Transport> makeTapped(const std::optional<TransportSpec>& spec, Wire::Link link,
-                                      const std::vector<Tap*>& taps, const Communicator& world) {
+std::unique_ptr<Transport> makeHooked(const std::optional<TransportSpec>& spec, ChannelInfo::Link link,
+                                      const std::vector<ChannelHook*>& hooks, const Communicator& world) {
     std::unique_ptr<Transport> transport = spec ? makeTransport(*spec, world) : nullptr;
-    if (!transport || taps.empty()) {
+    if (!transport || hooks.empty()) {
         return transport;
     }
-    const auto wrap = [link, taps](std::unique_ptr<Channel> channel, int peer, int tag,
-                                   const Stream& stream) {
-        const bool withinMesh = link == Wire::Link::Pme && tag >= MeshTeam::kFirstTag;
-        for (Tap* tap : taps) {
-            channel =
-                tap->wrap(std::move(channel), {withinMesh ? Wire::Link::Mesh : link, peer, tag, &stream});
+    const auto wrap = [link, hooks](std::unique_ptr<Channel> channel, int peer, int tag,
+                                    const Stream& stream) {
+        const bool withinMesh = link == ChannelInfo::Link::Pme && tag >= MeshTeam::kFirstTag;
+        for (ChannelHook* hook : hooks) {
+            channel = hook->wrap(std::move(channel),
+                                 {withinMesh ? ChannelInfo::Link::Mesh : link, peer, tag, &stream});
         }
         return channel;
     };
@@ -67,17 +67,17 @@ public:
         : system_(system),
           control_(control),
           world_(peers.world),
-          taps_(peers.taps),
+          hooks_(peers.hooks),
           schedule_(plan.schedule),
           timers_(plan.traces),
-          book_(system),
+          evaluator_(system),
           barostat_(
               control.resumeFrom != nullptr
                   ? Barostat(system.dynamics, control.resumeFrom->atoms.box, control.resumeFrom->barostat)
                   : Barostat(system.dynamics, system.box,
                              {.edgeVelocities = system.dynamics.barostat.edgeVelocities})) {
-        world_.together([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
-        player_.emplace(replay, world_, rank_->clock(), timers_,
+        world_.collectively([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
+        graphs_.emplace(replay, world_, rank_->clock(), timers_,
                         [this](const StepWork& work) { queue(work); });
     }
 
@@ -85,20 +85,20 @@ public:
         start();
         std::int64_t step = schedule_.firstStep;
         while (step <= schedule_.lastStep.value_or(step)) {
-            lookout_.noteStep(step);
+            watchdog_.noteStep(step);
             heedRequests(step);
             const std::vector<StepWork> steps = schedule_.stretchFrom(step);
             prepare(steps.front());
-            player_->play(steps);
+            graphs_->play(steps);
             result_.timedSteps += std::ssize(steps);
             step += std::ssize(steps);
-            steps.back().isReviewed ? review(steps.back()) : moveBox(steps.back(), {});
+            steps.back().computesGlobals ? computeGlobals(steps.back()) : moveBox(steps.back(), {});
         }
         return finish();
     }
 
 private:
-    static constexpr bool kHasAtoms = std::is_same_v<Rank, ParticleRank>;
+    static constexpr bool kHasAtoms = std::is_same_v<Rank, PpRank>;
 
     void start() {
         if (control_.resumeFrom == nullptr) {
@@ -108,16 +108,16 @@ private:
         } else {
             rank_->setBox(barostat_.box());
         }
-        poolTallies(schedule_.firstStep);
+        reduceSums(schedule_.firstStep);
     }
 
     void queue(const StepWork& work) {
-        for (Tap* tap : taps_) {
-            tap->beforeStep(work);
+        for (ChannelHook* hook : hooks_) {
+            hook->beforeStep(work);
         }
         rank_->step(work);
-        for (Tap* tap : taps_) {
-            tap->afterStep(work);
+        for (ChannelHook* hook : hooks_) {
+            hook->afterStep(work);
         }
     }
 
@@ -126,7 +126,7 @@ private:
         if (!control_.poll || step <= schedule_.reportsFrom || !schedule_.searchesAt(step)) {
             return;
         }
-        const Request request = std::ranges::max(world_.gather(control_.poll()));
+        const Request request = std::ranges::max(world_.allGather(control_.poll()));
         if (request != Request::None) {
             schedule_.saveStep = step;
         }
@@ -156,11 +156,11 @@ private:
     }
 
     /// All ranks stand or fall with what rank 0's observer does.
-    void review(const StepWork& work) {
-        lookout_.noteStep(work.step);
-        lookout_.notePhase("sums over ranks");
-        const Tally tally = poolTallies(work.step);
-        lookout_.notePhase("output");
+    void computeGlobals(const StepWork& work) {
+        watchdog_.noteStep(work.step);
+        watchdog_.notePhase("sums over ranks");
+        const GlobalSums globalSums = reduceSums(work.step);
+        watchdog_.notePhase("output");
         const Clock::time_point computed = Clock::now();
         result_.wallSeconds = std::chrono::duration<double>(computed - start_).count();
         timers_.collect();
@@ -174,21 +174,20 @@ private:
         Energies& energies = result_.lastEnergies;
         if constexpr (kHasAtoms) {
             if (work.computesEnergy && world_.rank() == 0) {
-                energies =
-                    book_.balance(work.step, tally.sums, rank_->coupling().kinetics(), barostat_.box());
+                energies = evaluator_.compute(work.step, globalSums.sums, rank_->coupling().kinetics(),
+                                              barostat_.box());
             }
         }
-        const Stress stress = work.couplesPressure
-                                  ? world_.gather(Stress{energies.pressure, energies.virial}).front()
-                                  : Stress{};
+        const Stress stress =
+            work.couplesPressure ? world_.broadcast(Stress{energies.pressure, energies.virial}) : Stress{};
         moveBox(work, stress);
         if (work.isReported) {
-            world_.onFirstRank([&] { report(work); });
+            world_.onRoot([&] { report(work); });
         }
         if (work.couplesPressure && schedule_.boxHasInertia) {
             barostat_.accelerate(stress);
         }
-        lookout_.notePhase("between phases");
+        watchdog_.notePhase("between phases");
         if (work.isSampled) {
             start_ += Clock::now() - computed;
         }
@@ -207,7 +206,7 @@ private:
         }
         requireRoom(barostat_.box(), system_.interactions.cutoff, schedule_.lists, work.step);
         rank_->setBox(barostat_.box());
-        player_->outdateRecordings();
+        graphs_->invalidateGraphs();
     }
 
     void report(const StepWork& work) {
@@ -228,12 +227,12 @@ private:
     }
 
     RunResult finish() {
-        lookout_.notePhase("final output");
-        result_.phasesByRank = world_.gather(timers_.totals());
-        result_.traceByRank = world_.gatherVectorsOnFirst(timers_.trace());
+        watchdog_.notePhase("final output");
+        result_.phasesByRank = world_.allGather(timers_.totals());
+        result_.traceByRank = world_.gatherVectorsOnRoot(timers_.trace());
         if constexpr (kHasAtoms) {
             result_.listEntries = rank_->listEntries();
-            result_.shares = rank_->shares();
+            result_.domains = rank_->shares();
         }
         result_.drift = drift_.hasSlope() ? std::optional(drift_.slope()) : std::nullopt;
         result_.timedPicoseconds = static_cast<double>(result_.timedSteps) * system_.dynamics.timeStep;
@@ -241,15 +240,15 @@ private:
     }
 
     /// Waits for all ranks' work, and ends the run on all if any met a fault.
-    Tally poolTallies(std::int64_t step) {
-        const Tally own = rank_->takeTally();
-        Tally total;
-        for (const Tally& tally : world_.gather(own)) {
-            total.merge(tally);
+    GlobalSums reduceSums(std::int64_t step) {
+        const GlobalSums own = rank_->takeSums();
+        GlobalSums total;
+        for (const GlobalSums& globalSums : world_.allGather(own)) {
+            total.merge(globalSums);
         }
         if (total.fault.occurred()) {
             // Only the rank that met the earliest knows its atom.
-            world_.together([&] {
+            world_.collectively([&] {
                 if (own.fault.word == total.fault.word) {
                     throw errorFrom(own.fault, step, rank_->atomInSlot(own.fault.slot()));
                 }
@@ -262,14 +261,14 @@ private:
     const System& system_;
     const RunControl& control_;
     const Communicator& world_;
-    const std::vector<Tap*>& taps_;
-    Lookout& lookout_ = Lookout::own();
+    const std::vector<ChannelHook*>& hooks_;
+    Watchdog& watchdog_ = Watchdog::own();
     Schedule schedule_;
     PhaseTimers timers_;
-    EnergyBook book_;
+    EnergyEvaluator evaluator_;
     Barostat barostat_;
     std::unique_ptr<Rank> rank_;
-    std::optional<StepPlayer> player_;
+    std::optional<GraphRunner> graphs_;
 
     Clock::time_point start_;
     DriftMeter drift_;
@@ -279,12 +278,12 @@ private:
 
 }  // namespace
 
-Peers::Peers(const Communicator& all, bool isMeshRank, const LinkTransports& transports)
+Peers::Peers(const Communicator& all, bool isPmeRank, const LinkTransports& transports)
     : world(all),
-      sameRole(all.split(isMeshRank ? 1 : 0)),
-      halo(makeTapped(transports.halo, Wire::Link::Halo, transports.taps, all)),
-      mesh(makeTapped(transports.mesh, Wire::Link::Pme, transports.taps, all)),
-      taps(transports.taps) {}
+      sameRole(all.split(isPmeRank ? 1 : 0)),
+      halo(makeHooked(transports.halo, ChannelInfo::Link::Halo, transports.hooks, all)),
+      mesh(makeHooked(transports.mesh, ChannelInfo::Link::Pme, transports.hooks, all)),
+      hooks(transports.hooks) {}
 
 std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const {
     std::int64_t bytes = 0;
@@ -300,15 +299,15 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
                 const LinkTransports& transports) {
     // Only between threads are messages ordered by events alone, which a recording can hold.
     const auto isRecordable = [&](const std::optional<TransportSpec>& link) {
-        return !link || (world.ranksAreThreads() && link->kind != TransportKind::Staged &&
-                         link->fallback != TransportKind::Staged);
+        return !link || (world.ranksAreThreads() && traitsOf(link->kind).fitsGraphs &&
+                         traitsOf(link->fallback.value_or(link->kind)).fitsGraphs);
     };
     const bool fieldChanges =
         std::ranges::any_of(system.interactions.electricField, [](const ElectricField& field) {
             return field.amplitude != 0 && (field.frequency != 0 || field.width > 0);
         });
     if (!plan.usesGraphs || plan.traces || plan.placement.uses(Side::Host) || fieldChanges ||
-        !transports.taps.empty() || !isRecordable(transports.halo) || !isRecordable(transports.mesh)) {
+        !transports.hooks.empty() || !isRecordable(transports.halo) || !isRecordable(transports.mesh)) {
         return Replay::Never;
     }
     // A long recording saves microseconds a step, and takes tens of milliseconds to make.
@@ -320,19 +319,19 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
                    const LinkTransports& transports, const RunControl& control) {
-    const bool isMeshRank = plan.ranks.isMeshRank(world.rank());
-    Lookout::own().noteRank(world.rank());
+    const bool isPmeRank = plan.ranks.isPmeRank(world.rank());
+    Watchdog::own().noteRank(world.rank());
     // A GPU may wait for another rank, and its host then blocks in CUDA, even while it closes the transports.
     const double gpuTimeout = world.size() > 1 && plan.usesGpu(world.rank()) ? world.timeout() : 0;
-    std::optional<Lookout::Limit> limit;
-    const Peers peers(world, isMeshRank, transports);
+    std::optional<Watchdog::Limit> limit;
+    const Peers peers(world, isPmeRank, transports);
     const Replay replay = replayOf(system, plan, world, transports);
     const auto run = [&](auto&& runner) {
         limit.emplace(gpuTimeout, nullptr);
         return runner.run();
     };
-    return isMeshRank ? run(Runner<MeshRank>(system, plan, peers, control, replay))
-                      : run(Runner<ParticleRank>(system, plan, peers, control, replay));
+    return isPmeRank ? run(Runner<PmeRank>(system, plan, peers, control, replay))
+                     : run(Runner<PpRank>(system, plan, peers, control, replay));
 }
 
 }  // namespace lockstep

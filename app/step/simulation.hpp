@@ -3,12 +3,12 @@
 #include <optional>
 #include <vector>
 
+#include "app/step/domain_summary.hpp"
 #include "app/step/energies.hpp"
 #include "app/step/peers.hpp"
 #include "app/step/phases.hpp"
 #include "app/step/run_plan.hpp"
 #include "app/step/saved_state.hpp"
-#include "app/step/shares.hpp"
 
 namespace lockstep {
 
@@ -37,7 +37,7 @@ struct RunResult {
     std::optional<double> drift;   ///< Of the conserved energy, in kJ/mol/ps per atom.
     std::int64_t listEntries = 0;  ///< Over all searches and ranks. It does not depend on the layout.
 
-    std::vector<Share> shares;  ///< Of each rank, at the last search.
+    std::vector<DomainSummary> domains;  ///< Of each rank, at the last search.
 
     // Since the timers were last reset.
     std::int64_t timedSteps = 0;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "app/io/log_text.hpp"
-#include "app/setup/flag_reader.hpp"
+#include "app/cli/flag_reader.hpp"
+#include "app/report/log_text.hpp"
 #include "app/setup/launch.hpp"
 #include "app/tune/findings.hpp"
 #include "app/tune/journal.hpp"
@@ -13,28 +13,11 @@
 #include "app/tune/sweep.hpp"
 #include "app/tune/tables.hpp"
 #include "app/tune/trial.hpp"
-#include "comm/ranks.hpp"
 
-namespace lockstep {
-namespace tune {
+namespace lockstep::tune {
 namespace {
 
 namespace fs = std::filesystem;
-
-// clang-format off
-constexpr std::array kFlags = std::to_array<Flag>({
-    {"tune", "budget", "MINUTES", "time for this invocation; the next one resumes (10)"},
-    {"tune", "gmx", "PATH", "also time this GROMACS, gmx or gmx_mpi, in the same layouts"},
-    {"tune", "repeats", "N", "runs of each layout, as far as the budget goes (3)"},
-    {"tune", "seconds", "SECONDS", "stepping in a run on one rank (a 200th of the budget, from 0.3 to 20)"},
-    {"tune", "launcher", "COMMAND", "starts processes, such as 'srun --mpi=pmix', or none (srun in a job, else mpirun)"},
-    {"tune", "lockstep", "PATH", "time another build of Lockstep (this one)"},
-    {"tune", "checks", "", "also run compare and doctor, and measure the divergence (on)"},
-    {"tune", "csv", "FILE", "the rankings (tune.csv)"},
-    {"tune", "html", "FILE", "the report (tune.html)"},
-    {"tune", "from", "FILE", "run nothing, and report again from the JSON of an earlier sweep"},
-});
-// clang-format on
 
 struct Files {
     std::optional<fs::path> json;  ///< With -from, only if it is asked for.
@@ -86,12 +69,12 @@ void requireSomeLayout(const Space& space, const Record& record) {
 /// Runs what the sweep asks for, and keeps the journal and the user up to date.
 class Runner {
 public:
-    Runner(const Options& options, const Space& space, Record& record, Children& children,
+    Runner(const Options& options, const Space& space, Record& record, ProcessRunner& processes,
            const fs::path& journal)
         : options_(options),
           space_(space),
           record_(record),
-          children_(children),
+          processes_(processes),
           journal_(journal, journalKey(options, record.setup), record) {
         if (!record.trials.empty()) {
             tell(fmt::format("Resuming after {} trials of {}", record.trials.size(), journal.string()));
@@ -100,8 +83,9 @@ public:
 
     std::optional<Trial> run(const Trial& planned) {
         const bool hasTimeout = FlagReader(options_.given).text("timeout").has_value();
-        std::optional<Trial> trial = runTrial(
-            planned, record_, children_, hasTimeout ? std::optional(options_.timeoutSeconds) : std::nullopt);
+        std::optional<Trial> trial =
+            runTrial(planned, record_, processes_,
+                     hasTimeout ? std::optional(options_.comm.timeoutSeconds) : std::nullopt);
         if (trial) {
             journal_.add(*trial, record_.setup.site);
             tell(fmt::format(
@@ -114,16 +98,16 @@ public:
 
     void examineMachine(double seconds) {
         constexpr double kLeastSeconds = 3;
-        const double reserve = children_.secondsLeft() - seconds;
+        const double reserve = processes_.secondsLeft() - seconds;
         for (const Topic topic :
              {Topic::Transports, Topic::Divergence, Topic::Links, Topic::GromacsDivergence}) {
-            const double left = children_.secondsLeft() - reserve;
+            const double left = processes_.secondsLeft() - reserve;
             if (record_.finding(topic) != nullptr || left < kLeastSeconds ||
                 !FlagReader(options_.given).isOn("checks", true) ||
                 (topic == Topic::GromacsDivergence && !record_.setup.gromacs.isTimed())) {
                 continue;
             }
-            const std::optional<Finding> finding = examine(topic, space_, record_, children_, left);
+            const std::optional<Finding> finding = examine(topic, space_, record_, processes_, left);
             if (finding) {
                 journal_.add(record_.findings.emplace_back(*finding));
             }
@@ -136,14 +120,14 @@ public:
 private:
     void tell(const std::string& news) const {
         if (!options_.output.quiet) {
-            fmt::print(stderr, "{:5.0f} s left  {}\n", children_.secondsLeft(), printable(news));
+            fmt::print(stderr, "{:5.0f} s left  {}\n", processes_.secondsLeft(), printable(news));
         }
     }
 
     const Options& options_;
     const Space& space_;
     Record& record_;
-    Children& children_;
+    ProcessRunner& processes_;
     Journal journal_;
 };
 
@@ -151,29 +135,29 @@ Record measure(const Options& options, const fs::path& journal) {
     const FlagReader flags(options.given);
     const double budget = 60 * flags.number("budget", 0.001, 1e5).value_or(10);
     const double seconds = flags.number("seconds", 0.001, 1e5).value_or(std::clamp(budget / 200, 0.3, 20.0));
-    Children children(journal, budget);
+    ProcessRunner processes(journal, budget);
     Record record{.notes = options.given.notes};
     Space space;
     {
         Input input = loadInput(options.input);
         requireRunnable(input);
-        chooseSplit(input, options, std::nullopt);
-        record.setup = survey(options, input, children);
+        chooseSplit(input, options.run.numerics.tunesSplit, std::nullopt);
+        record.setup = survey(options, input, processes);
         space = spaceOf(options, input, record.setup.site);
     }
     record.setup.seconds = seconds;
     requireSomeLayout(space, record);
     if (record.setup.gromacs.isTimed() && record.setup.subject.tpr.empty()) {
-        record.setup.gromacs.tpr = prepareForGromacs(record.setup, children);
+        record.setup.gromacs.tpr = prepareForGromacs(record.setup, processes);
     }
 
-    Runner runner(options, space, record, children, journal);
+    Runner runner(options, space, record, processes, journal);
     sweep(space, record,
-          {.secondsLeft = [&] { return children.secondsLeft(); },
+          {.secondsLeft = [&] { return processes.secondsLeft(); },
            .run = [&](const Trial& planned) { return runner.run(planned); },
            .examine = [&](double allowed) { runner.examineMachine(allowed); }});
     accountForTheRest(space, record);
-    if (Children::wasInterrupted()) {
+    if (ProcessRunner::wasInterrupted()) {
         record.notes.emplace_back("A signal stopped the sweep.");
     }
     return record;
@@ -196,6 +180,11 @@ ExitCode report(const Record& record, const Files& files, const OutputOptions& o
 }
 
 ExitCode run(const Options& options) {
+    if (isUnderLauncher(readEnvironment())) {
+        return reportOnce(
+            {ExitCode::BadInput,
+             "tune launches its own runs; start it once in the allocation, without mpirun or srun"});
+    }
     const FlagReader flags(options.given);
     refuseFlagsOfOneRun(flags);
     const std::optional<std::string> from = flags.text("from");
@@ -211,23 +200,36 @@ ExitCode run(const Options& options) {
 }
 
 }  // namespace
-}  // namespace tune
 
-std::span<const Flag> tuneFlags() {
-    return tune::kFlags;
+Command command() {
+    return {
+        .name = "tune",
+        .summary = "sweep placements, ranks and transports, and recommend one",
+        .flags =
+            {
+                {"budget", "MINUTES", "time for this invocation; the next one resumes (10)"},
+                {"gmx", "PATH", "also time this GROMACS, gmx or gmx_mpi, in the same layouts"},
+                {"repeats", "N", "runs of each layout, as far as the budget goes (3)"},
+                {"seconds", "SECONDS",
+                 "stepping in a run on one rank (a 200th of the budget, from 0.3 to 20)"},
+                {"launcher", "COMMAND",
+                 "starts processes, such as 'srun --mpi=pmix', or none (srun in a job, else mpirun)"},
+                {"lockstep", "PATH", "time another build of Lockstep (this one)"},
+                {"checks", "", "also run compare and doctor, and measure the divergence (on)"},
+                {"csv", "FILE", "the rankings (tune.csv)"},
+                {"html", "FILE", "the report (tune.html)"},
+                {"from", "FILE", "run nothing, and report again from the JSON of an earlier sweep"},
+            },
+        .commonFlags = {"s", "system", "atoms", "seed", "replicate", "nb", "pme", "bonded", "update",
+                        "gpu_id", "graphs", "Ranks", "comm", "timeout", "nsteps", "Numerics", "deffnm",
+                        "General"},
+        .examples =
+            {
+                {"lockstep tune -s topol.tpr", "times layouts for 10 minutes, and writes tune.html"},
+                {"lockstep tune -s topol.tpr -gmx gmx -budget 30", "also times GROMACS in the same layouts"},
+                {"lockstep tune -from tune.json", "reports again without running anything"},
+            },
+        .run = run};
 }
 
-ExitCode runTune(const Options& options) {
-    if (!tune::isUnderLauncher(readEnvironment())) {
-        return tune::run(options);
-    }
-    // Every rank finds the same mistake, and one reports it.
-    const auto refuseLauncher = [](Communicator&) -> ExitCode {
-        throw SharedError(
-            ExitCode::BadInput,
-            "tune launches its own runs; start it once in the allocation, without mpirun or srun");
-    };
-    return runOnRanks(0, refuseLauncher, printError);
-}
-
-}  // namespace lockstep
+}  // namespace lockstep::tune

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "app/setup/options.hpp"
-#include "kernels/core/error.hpp"
+#include "app/cli/command.hpp"
 
-namespace lockstep {
+namespace lockstep::tune {
 
-/// The flags that only this command has.
-std::span<const Flag> tuneFlags();
+/// lockstep tune
+Command command();
 
-ExitCode runTune(const Options& options);
-
-}  // namespace lockstep
+}  // namespace lockstep::tune

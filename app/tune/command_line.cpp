@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "app/setup/gromacs_command.hpp"
+#include "app/gromacs/command_line.hpp"
 
 namespace lockstep::tune {
 namespace {

@@ -42,12 +42,12 @@ Series deviationOf(const json& comparison, std::string name, const char* key = "
 
 class Examiner {
 public:
-    Examiner(const Space& space, const Record& record, Children& children, double seconds)
+    Examiner(const Space& space, const Record& record, ProcessRunner& processes, double seconds)
         : space_(space),
           record_(record),
           setup_(record.setup),
-          children_(children),
-          reserve_(children.secondsLeft() - seconds) {
+          processes_(processes),
+          reserve_(processes.secondsLeft() - seconds) {
         setup_.grid.clear();
     }
 
@@ -179,7 +179,7 @@ private:
         layout.gpus = std::min(2 * layout.gpus, static_cast<int>(site.gpus.size()));
         layout.cores = std::min(layout.cores * std::max(1, layout.gpus), static_cast<int>(site.cores.size()));
         layout.ranks = 2;
-        layout.npme = chooseLayout(space_.problem, 2, -1, std::nullopt).meshRanks;
+        layout.npme = chooseLayout(space_.problem, 2, -1, std::nullopt).pmeRanks;
         layout.threads = !prefersProcesses || site.launcher.empty() || (layout.sharesGpu() && !site.mps);
         layout.comm = "direct";
         return layout;
@@ -193,8 +193,8 @@ private:
 
     /// Exit codes 1 and 3 are verdicts if they come with a report.
     [[nodiscard]] fs::path run(const CommandLine& command, const char* product) const {
-        const Exit exit = children_.run(command, children_.secondsLeft() - reserve_);
-        if (exit.late || Children::wasInterrupted()) {
+        const Exit exit = processes_.run(command, processes_.secondsLeft() - reserve_);
+        if (exit.late || ProcessRunner::wasInterrupted()) {
             throw OutOfTime();
         }
         if (!fs::exists(exit.folder / product) ||
@@ -248,18 +248,18 @@ private:
     const Space& space_;
     const Record& record_;
     Setup setup_;
-    Children& children_;
+    ProcessRunner& processes_;
     double reserve_;
 };
 
 }  // namespace
 
-std::optional<Finding> examine(Topic topic, const Space& space, const Record& record, Children& children,
-                               double seconds) {
+std::optional<Finding> examine(Topic topic, const Space& space, const Record& record,
+                               ProcessRunner& processes, double seconds) {
     constexpr std::array kMethods{&Examiner::transports, &Examiner::links, &Examiner::divergence,
                                   &Examiner::gromacsDivergence};
     try {
-        return (Examiner(space, record, children, seconds).*kMethods[static_cast<int>(topic)])();
+        return (Examiner(space, record, processes, seconds).*kMethods[static_cast<int>(topic)])();
     } catch (const OutOfTime&) {
         return std::nullopt;
     } catch (const std::exception& failure) {

@@ -4,9 +4,9 @@
 
 #include <sstream>
 
-#include "app/io/json_header.hpp"
-#include "app/setup/flag_reader.hpp"
-#include "app/tune/children.hpp"
+#include "app/cli/flag_reader.hpp"
+#include "app/report/json.hpp"
+#include "app/tune/process_runner.hpp"
 
 namespace lockstep {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Point, x, y)

@@ -6,7 +6,7 @@
 #include <functional>
 #include <sstream>
 
-#include "app/io/html/charts.hpp"
+#include "app/report/html/charts.hpp"
 #include "app/tune/tables.hpp"
 
 namespace lockstep::tune {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "app/io/html/charts.hpp"
+#include "app/report/html/charts.hpp"
 #include "app/tune/layout.hpp"
 
 namespace lockstep::tune {

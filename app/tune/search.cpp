@@ -88,7 +88,7 @@ private:
     /// Bends a layout to the flags, and gives equal launches one spelling.
     [[nodiscard]] Layout settled(Layout layout) const {
         layout.ranks = space_.threadRanks.value_or(layout.ranks);
-        layout.npme = layout.ranks > 1 ? space_.meshRanks.value_or(layout.npme) : 0;
+        layout.npme = layout.ranks > 1 ? space_.pmeRanks.value_or(layout.npme) : 0;
         layout.gpus = layout.tasks.countOn("gpu") > 0 ? std::min(layout.gpus, layout.ranks) : 0;
         layout.threads = layout.ranks == 1 || space_.threadRanks || (layout.threads && layout.nodes == 1);
         layout.graphs = space_.graphs.value_or(layout.graphs || layout.tasks.countOn("cpu") > 0);
@@ -140,7 +140,7 @@ private:
     [[nodiscard]] Layout withRanks(Layout layout, int ranks) const {
         layout.ranks = space_.threadRanks.value_or(ranks);
         try {
-            layout.npme = chooseLayout(space_.problem, layout.ranks, -1, space_.grid).meshRanks;
+            layout.npme = chooseLayout(space_.problem, layout.ranks, -1, space_.grid).pmeRanks;
         } catch (const Error&) {
             layout.npme = 0;  // It will be pruned, with the reason.
         }
@@ -152,8 +152,8 @@ private:
 
     void addGpuCounts() {
         const std::vector<int> counts = single_.gpus > 0 ? gpuCounts(site_) : std::vector<int>{};
-        const int fewestRanks = space_.grid ? product(*space_.grid) + space_.meshRanks.value_or(0)
-                                            : 2 * std::max(1, space_.meshRanks.value_or(1));
+        const int fewestRanks = space_.grid ? product(*space_.grid) + space_.pmeRanks.value_or(0)
+                                            : 2 * std::max(1, space_.pmeRanks.value_or(1));
         for (const int gpus : counts) {
             Layout layout = single_;
             layout.gpus = gpus;
@@ -246,7 +246,7 @@ Layout oneRank(const Space& space, const Site& site, const Tasks& tasks) {
 
 bool isRuledOut(const Space& space, const Layout& layout) {
     return layout.ranks != space.threadRanks.value_or(layout.ranks) ||
-           layout.npme != space.meshRanks.value_or(layout.npme) ||
+           layout.npme != space.pmeRanks.value_or(layout.npme) ||
            (space.grid && layout.ranks - layout.npme != product(*space.grid)) ||
            (layout.ranks > 1 && !space.transports.empty() &&
             std::ranges::count(space.transports, layout.comm) == 0);

@@ -15,7 +15,7 @@ struct Space {
     Tasks usual;  ///< Where mdrun would put the tasks.
     Words fixedTasks;
     Words transports;  ///< Empty for all.
-    std::optional<int> threadRanks, meshRanks, threadsPerRank;
+    std::optional<int> threadRanks, pmeRanks, threadsPerRank;
     std::optional<Int3> grid;
     std::optional<bool> graphs;
     std::optional<std::int64_t> steps;

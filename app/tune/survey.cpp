@@ -10,9 +10,9 @@
 #include <set>
 #include <sstream>
 
-#include "app/io/json_header.hpp"
-#include "app/io/log_text.hpp"
-#include "app/setup/flag_reader.hpp"
+#include "app/cli/flag_reader.hpp"
+#include "app/report/json.hpp"
+#include "app/report/log_text.hpp"
 #include "app/setup/planning.hpp"
 
 namespace lockstep::tune {
@@ -62,24 +62,6 @@ std::string field(const std::string& text, const std::string& label) {
     return "";
 }
 
-std::vector<int> allowedProcessors() {
-    // With OMP_PROC_BIND set, OpenMP has already bound this thread to one of its places.
-    std::vector<int> processors;
-    for (int place = 0; place < omp_get_num_places(); ++place) {
-        const std::size_t before = processors.size();
-        processors.resize(before + omp_get_place_num_procs(place));
-        omp_get_place_proc_ids(place, &processors[before]);
-    }
-    cpu_set_t allowed{};
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    for (int processor = 0; processor < CPU_SETSIZE; ++processor) {
-        if (CPU_ISSET(processor, &allowed)) {
-            processors.push_back(processor);
-        }
-    }
-    return processors;
-}
-
 /// One processor of each, socket by socket. Some firmware numbers them alternately.
 std::vector<int> allowedCores() {
     const auto read = [](int processor, const char* name) {
@@ -127,11 +109,11 @@ Words findLauncher(const FlagReader& flags, const Environment& environment, cons
     return {};
 }
 
-Site surveySite(const Options& options, Children& children) {
+Site surveySite(const Options& options, ProcessRunner& processes) {
     const FlagReader flags(options.given);
     const Environment environment = readEnvironment();
     Site site{.host = hostName(),
-              .gpus = options.gpuIds,
+              .gpus = options.run.hardware.gpuIds,
               .cores = allowedCores(),
               .mps = fs::exists(
                   fs::path(variable(environment, "CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps")) / "control"),
@@ -141,11 +123,12 @@ Site surveySite(const Options& options, Children& children) {
         throw Error(ExitCode::Unavailable,
                     "tune confines its runs with taskset, of util-linux, which is not on PATH");
     }
-    site.cores.resize(std::min<std::size_t>(site.cores.size(), options.totalThreads.value_or(CPU_SETSIZE)));
+    site.cores.resize(
+        std::min<std::size_t>(site.cores.size(), options.run.hardware.totalThreads.value_or(CPU_SETSIZE)));
     if (const std::string wrapper = findMpsWrapper(); !wrapper.empty()) {
         site.wrapper = wrapper;
     }
-    const Exit answer = children.run({.words = {site.lockstep, "-version"}}, kSecondsToAnswer);
+    const Exit answer = processes.run({.words = {site.lockstep, "-version"}}, kSecondsToAnswer);
     const std::optional<int> gpus = parseNumber<int>(field(answer.output, "GPUs:"));
     if (!gpus) {
         refuse(fmt::format("'{}' does not answer -version as Lockstep does ({})", site.lockstep,
@@ -184,7 +167,7 @@ Words givenOf(const Options& options, std::initializer_list<std::string> names) 
     return words;
 }
 
-Gromacs surveyGromacs(const Options& options, const Input& input, Children& children) {
+Gromacs surveyGromacs(const Options& options, const Input& input, ProcessRunner& processes) {
     Gromacs gromacs{.tpr = options.input.tpr,
                     .nstlist = input.system.list.driftTolerance > 0 ? kGromacsSearchInterval : 0,
                     .flags = givenOf(options, {"nstlist", "dlb"})};
@@ -196,7 +179,7 @@ Gromacs surveyGromacs(const Options& options, const Input& input, Children& chil
         refuse("GROMACS has no -replicate, so -gmx needs a .tpr file of the full size");
     }
     gromacs.path = requireProgram("gmx", *name);
-    const Exit answer = children.run({.words = {gromacs.path, "-version"}}, kSecondsToAnswer);
+    const Exit answer = processes.run({.words = {gromacs.path, "-version"}}, kSecondsToAnswer);
     gromacs.version = field(answer.output, "GROMACS version:");
     if (gromacs.version.empty()) {
         refuse(fmt::format("'{}' does not answer -version as GROMACS does ({})", *name, answer.complaint()));
@@ -220,9 +203,9 @@ bool isUnderLauncher(const Environment& environment) {
     return !ranks.empty() && (ranks != "1" || !environment.contains("SLURM_PTY_PORT"));
 }
 
-Setup survey(const Options& options, const Input& input, Children& children) {
-    return {.site = surveySite(options, children),
-            .gromacs = surveyGromacs(options, input, children),
+Setup survey(const Options& options, const Input& input, ProcessRunner& processes) {
+    return {.site = surveySite(options, processes),
+            .gromacs = surveyGromacs(options, input, processes),
             .subject = {.name = input.name,
                         .hash = formatHash(input.hash),
                         .atoms = input.system.atoms(),
@@ -236,24 +219,29 @@ Setup survey(const Options& options, const Input& input, Children& children) {
 
 Space spaceOf(const Options& options, const Input& input, const Site& site) {
     const FlagReader flags(options.given);
-    Options alone = options;
-    alone.meshRanks = 0;
-    alone.grid = std::nullopt;
-    alone.steps = 1;
-    const RunPlan plan =
-        planRun(input.system, alone, {.whyNoGpu = site.gpus.empty() ? "this node shows none" : ""});
-    const Placement& placed = plan.placement;
-    Space space{.problem = layoutProblemOf(input.system, plan.grouping, plan.schedule.lists),
-                .searchInterval = plan.schedule.lists.searchInterval,
+    const System& system = input.system;
+    const Grouping grouping = groupAtoms(system.topology);
+    const ListPlan lists = planLists(system, grouping, options.run.numerics.searchInterval);
+    std::vector<std::string> unusedNotes;
+    const Placement placed =
+        placeTasks(system, options.run.placement,
+                   {.whyNoGpu = site.gpus.empty() ? "this node shows none" : ""}, unusedNotes);
+    Words transports;
+    for (const TransportKind kind : options.comm.transports) {
+        transports.emplace_back(lockstep::nameOf(kind));
+    }
+    Space space{.problem = layoutProblemOf(system, grouping, lists),
+                .searchInterval = lists.searchInterval,
                 .usual = {lockstep::nameOf(placed.pairs), lockstep::nameOf(placed.mesh),
                           lockstep::nameOf(placed.bonded), lockstep::nameOf(placed.update)},
-                .transports = options.transports,
+                .transports = transports,
                 .threadRanks = flags.countOrAuto("ntmpi", CPU_SETSIZE),
-                .meshRanks = options.meshRanks < 0 ? std::nullopt : std::optional(options.meshRanks),
-                .threadsPerRank = options.threadsPerRank,
-                .grid = options.grid,
-                .graphs = flags.text("graphs") ? std::optional(options.usesGraphs) : std::nullopt,
-                .steps = options.steps ? flags.number<std::int64_t>("nsteps", 2) : std::nullopt};
+                .pmeRanks = options.run.layout.pmeRanks < 0 ? std::nullopt
+                                                            : std::optional(options.run.layout.pmeRanks),
+                .threadsPerRank = options.run.hardware.threadsPerRank,
+                .grid = options.run.layout.grid,
+                .graphs = flags.text("graphs") ? std::optional(options.run.usesGraphs) : std::nullopt,
+                .steps = options.run.length.steps ? flags.number<std::int64_t>("nsteps", 2) : std::nullopt};
     space.repeats = flags.number("repeats", 1, 100).value_or(space.repeats);
     for (const TaskKind& kind : kTaskKinds) {
         if (flags.side(kind.name)) {
@@ -263,9 +251,9 @@ Space spaceOf(const Options& options, const Input& input, const Site& site) {
     return space;
 }
 
-std::string prepareForGromacs(const Setup& setup, Children& children) {
+std::string prepareForGromacs(const Setup& setup, ProcessRunner& processes) {
     const auto run = [&](const CommandLine& command) {
-        const Exit exit = children.run(command, children.secondsLeft());
+        const Exit exit = processes.run(command, processes.secondsLeft());
         if (exit.code != 0) {
             throw Error(ExitCode::RunFailed, fmt::format("cannot make GROMACS a run input: {} ended with {}",
                                                          command.words[1], exit.complaint()));

@@ -18,30 +18,30 @@ double deadlineOf(const Trial& trial) {
 }
 
 double readLockstep(const fs::path& folder, Trial& trial, Site& site) {
-    const nlohmann::json json = nlohmann::json::parse(readFile(folder / "run.json"));
-    if (json.at("steps") != trial.steps) {
+    const nlohmann::json report = nlohmann::json::parse(readFile(folder / "run.json"));
+    if (report.at("steps") != trial.steps) {
         throw std::runtime_error("it stopped early");
     }
-    trial.hashes.push_back(json.at("state_hash"));
-    for (const auto& [name, value] : json.at("energies").at("first").items()) {
+    trial.hashes.push_back(report.at("state_hash"));
+    for (const auto& [name, value] : report.at("energies").at("first").items()) {
         if (!name.ends_with("(bar)") && name != "Temperature") {
             trial.energies[name] = value;
         }
     }
     trial.phases.clear();
-    for (const nlohmann::json& phase : json.at("phases")) {
+    for (const nlohmann::json& phase : report.at("phases")) {
         if (phase.at("rank") == 0 || (trial.layout.npme > 0 && phase.at("rank") == trial.layout.ranks - 1)) {
             trial.phases.push_back(
                 {phase.at("rank"), phase.at("name"), phase.at("kind"), phase.at("ms_per_step")});
         }
     }
-    if (json.at("gpu").is_string()) {
-        site.gpu = json.at("gpu");
+    if (report.at("gpu").is_string()) {
+        site.gpu = report.at("gpu");
     }
     if (readFile(folder / "run.log").find("without MPS") != std::string::npos) {
         trial.remark = "without MPS";
     }
-    return json.at("ns_per_day");
+    return report.at("ns_per_day");
 }
 
 /// The log has rows of names over rows of values, in columns of 15 letters.
@@ -104,18 +104,18 @@ void readResults(const std::vector<Exit>& exits, Trial& trial, Record& record) {
 
 }  // namespace
 
-std::optional<Trial> runTrial(Trial trial, Record& record, Children& children,
+std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
                               std::optional<double> timeout) {
     const std::vector commands(trial.layout.copies, trialCommand(record.setup, trial));
     trial.command = shellText(commands.front());
     const double deadline = timeout.value_or(deadlineOf(trial));
-    const double left = children.secondsLeft();
+    const double left = processes.secondsLeft();
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<Exit> exits = children.runTogether(commands, std::min(deadline, left));
+    const std::vector<Exit> exits = processes.runTogether(commands, std::min(deadline, left));
     trial.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
     const bool isLate = std::ranges::any_of(exits, &Exit::late);
-    if (Children::wasInterrupted() || (isLate && left < deadline)) {
+    if (ProcessRunner::wasInterrupted() || (isLate && left < deadline)) {
         return std::nullopt;
     }
     const auto failed = std::ranges::find_if(exits, [](const Exit& exit) { return exit.code != 0; });

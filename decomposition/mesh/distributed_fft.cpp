@@ -12,7 +12,7 @@ struct Lane {
     MeshBlock alongY, alongX;
     Buffer<Complex> yModes, xModes;
     std::unique_ptr<LineFft> yLines, xLines;
-    Shuffle toY, toX;
+    Redistribution toY, toX;
     Event done;
 
     Lane(const MeshTeam& team, int firstTag, const MeshBlocks& blocks, int lane, Side side)

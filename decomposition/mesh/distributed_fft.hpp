@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decomposition/mesh/shuffle.hpp"
+#include "decomposition/mesh/redistribution.hpp"
 #include "kernels/device/fft.hpp"
 
 namespace lockstep {

@@ -80,9 +80,9 @@ void SplitSolver::returnPotential() {
     }
 }
 
-void SplitSolver::findStrayCharge(Tally* tally) const {
+void SplitSolver::findStrayCharge(GlobalSums* globalSums) const {
     for (const Grid& grid : grids_) {
-        launch(stream_, product(grid.whole.size), ReportStrayCharge{grid.whole.charges, &tally->fault});
+        launch(stream_, product(grid.whole.size), ReportStrayCharge{grid.whole.charges, &globalSums->fault});
     }
 }
 

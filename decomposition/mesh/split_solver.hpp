@@ -44,7 +44,7 @@ public:
     [[nodiscard]] const std::vector<Message>& transposeMessages() const { return transposeMessages_; }
 
     /// Covers all steps so far, and must come before the footprints change.
-    void findStrayCharge(Tally* tally) const;
+    void findStrayCharge(GlobalSums* globalSums) const;
 
 private:
     struct Grid {
@@ -53,7 +53,7 @@ private:
         std::unique_ptr<DistributedFft> fft;
         Buffer<std::int32_t> charges;
         MeshView whole, owned;
-        Shuffle halo;
+        Redistribution halo;
     };
 
     const Stream& stream_;

@@ -83,7 +83,7 @@ AtomData::AtomData(const System& system, const Grouping& grouping, const Placeme
     fill(identities_, state.identities);
     fill(positions_, state.positions);
     fill(velocities_, state.velocities);
-    fill(tallies_, std::vector<Tally>(1));
+    fill(tallies_, std::vector<GlobalSums>(1));
     views_.fill({.domain = domain,
 
                  .forceScale = chooseForceScale(system),
@@ -199,8 +199,8 @@ void AtomData::collectForces(Region region) const {
     }
 }
 
-Tally AtomData::takeTally() {
-    Tally total;
+GlobalSums AtomData::takeSums() {
+    GlobalSums total;
     if (tallies_.device.size() > 0) {
         total = tallies_.device.fetch(interiorStream_, 1).front();
         interiorStream_.clear(tallies_.device.data(), 1);
@@ -219,7 +219,7 @@ int AtomData::atomInSlot(int slot) const {
     reader.copy(&group, identities_.on(placement_.update) + slot / size, 1);
     reader.synchronize();
     const int* atoms = &grouping_.atomOfSlot[group.global * size];
-    return atoms[slot % size] == kBlank ? atoms[0] : atoms[slot % size];
+    return atoms[slot % size] == kFiller ? atoms[0] : atoms[slot % size];
 }
 
 }  // namespace lockstep

@@ -61,7 +61,7 @@ public:
     void collectForces(Region region) const;
 
     /// Waits for all work, and returns and resets what the kernels of both sides have tallied.
-    Tally takeTally();
+    GlobalSums takeSums();
     /// The global atom now in `slot`, or its group's anchor if that is a blank.
     [[nodiscard]] int atomInSlot(int slot) const;
 
@@ -104,7 +104,7 @@ private:
     Mirrored<Velocity> velocities_;
     Mirrored<FixedForce> interiorForces_, boundaryForces_, meshForces_;
     Mirrored<WideForce> bondedForces_;
-    Mirrored<Tally> tallies_;
+    Mirrored<GlobalSums> tallies_;
 };
 
 }  // namespace lockstep

@@ -34,7 +34,7 @@ inline Snapshot assembleSnapshot(std::int64_t step, const System& system, const 
                       std::vector<Float3>(atoms)};
     for (const std::vector<AtomSample>& samples : samplesByRank) {
         for (const AtomSample& sample : samples) {
-            if (const int atom = grouping.atomOfSlot[sample.globalSlot]; atom != kBlank) {
+            if (const int atom = grouping.atomOfSlot[sample.globalSlot]; atom != kFiller) {
                 snapshot.positions[atom] = sample.position;
                 snapshot.velocities[atom] = sample.velocity;
                 snapshot.forces[atom] = sample.force;

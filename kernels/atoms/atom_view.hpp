@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "kernels/atoms/domain.hpp"
-#include "kernels/core/tally.hpp"
+#include "kernels/core/sums.hpp"
 #include "kernels/model/grouping.hpp"
 
 namespace lockstep {

@@ -26,7 +26,7 @@ InitialState::InitialState(const System& system, const Grouping& grouping, const
     for (int slot = 0; slot < layout.slots(); ++slot) {
         const GroupIdentity group = identities[slot / size];
         places[group.global] = slot / size;
-        if (const int atom = grouping.atomOfSlot[group.global * size + slot % size]; atom != kBlank) {
+        if (const int atom = grouping.atomOfSlot[group.global * size + slot % size]; atom != kFiller) {
             const auto charge =
                 static_cast<float>(grouping.atomOf(topology, group.shape, slot % size)->plainCharge());
             positions[slot] = system.box.toPosition(system.positions[atom], charge);
@@ -48,7 +48,7 @@ void restoreAtoms(const Stream& stream, const AtomView& atoms, const Grouping& g
     stream.synchronize();
     for (int slot = 0; slot < atoms.layout.homeSlots(); ++slot) {
         if (const int atom = grouping.atomOfSlot[identities[slot / size].global * size + slot % size];
-            atom != kBlank) {
+            atom != kFiller) {
             const Position saved = state.positions[atom];
             positions[slot] = {saved.x, saved.y, saved.z, positions[slot].charge};
             velocities[slot].value = state.velocities[atom];

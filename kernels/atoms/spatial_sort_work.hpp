@@ -29,7 +29,7 @@ struct PackGroups {
         SlotRecord record{atoms.positions[slot], atoms.velocities[slot], atoms.unitAnchors[place],
                           atoms.identities[place]};
         // Nothing moves a blank, so it rejoins its anchor here.
-        if (atoms.shapes[record.identity.shape].atoms[item % size] == kBlank) {
+        if (atoms.shapes[record.identity.shape].atoms[item % size] == kFiller) {
             record.position = atoms.positions[place * size];
             record.position.charge = 0;
         }

@@ -1,4 +1,1 @@
-lockstep_library(bonded
-    SOURCES bonded.cpp term_tables.cpp
-    GPU_SOURCES bonded_gpu.cu
-    USES atoms perturbed)
+lockstep_library(bonded USES perturbed)

@@ -100,7 +100,7 @@ private:
                 for (int index = 0; index < kMostTermParameters; ++index) {
                     slope += result.byParameter[index] * perturbations[term.perturbation][index];
                 }
-                sums.addSlope(lambdaOf(term.kind), slope);
+                sums.addDhdl(lambdaOf(term.kind), slope);
             }
         }
     }

@@ -42,8 +42,8 @@ struct RestrainPosition {
             sums.addVirial({{virial.x, virial.y, virial.z}}, -0.5F);
             const Float3 shift =
                 atoms.metric.nmPerTick.rowTimes(restraint.originSlope) + restraint.offsetSlope;
-            sums.addSlope(Lambda::Restraint,
-                          dot(restraint.stiffnessSlope, timesEach(stretch, stretch)) / 2 + dot(force, shift));
+            sums.addDhdl(Lambda::Restraint,
+                         dot(restraint.stiffnessSlope, timesEach(stretch, stretch)) / 2 + dot(force, shift));
         }
     }
 

@@ -105,7 +105,7 @@ private:
 std::vector<int> globalSlotsOf(const System& system, const Grouping& grouping) {
     std::vector<int> slotOfAtom(system.atoms());
     for (int slot = 0; slot < grouping.slotCount(); ++slot) {
-        if (const int atom = grouping.atomOfSlot[slot]; atom != kBlank) {
+        if (const int atom = grouping.atomOfSlot[slot]; atom != kFiller) {
             slotOfAtom[atom] = slot;
         }
     }

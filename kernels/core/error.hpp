@@ -14,14 +14,27 @@ enum class ExitCode {
     RunFailed = 4,
 };
 
-/// A failure with a message for the user and the exit code that it earns.
+/// Why an operation failed, for code that must react to it. Messages are for people, and are never searched.
+enum class ErrorCause {
+    Other,
+    WrongData,       ///< A transport ran, and delivered other bytes than were sent.
+    MessageTimeout,  ///< A wait for a message timed out.
+    Timeout,         ///< Another wait timed out, such as a collective's.
+    RankStopped,     ///< A wait timed out because a rank no longer runs.
+};
+
+/// A failure, with a message for the user and the program's exit code.
 class Error : public std::runtime_error {
 public:
-    Error(ExitCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+    Error(ExitCode code, const std::string& message, ErrorCause cause = ErrorCause::Other)
+        : std::runtime_error(message), code_(code), cause_(cause) {}
+
     [[nodiscard]] ExitCode code() const { return code_; }
+    [[nodiscard]] ErrorCause cause() const { return cause_; }
 
 private:
     ExitCode code_;
+    ErrorCause cause_;
 };
 
 /// Any exception as an `Error`. One from a library means that the run failed.

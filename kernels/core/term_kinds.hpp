@@ -32,31 +32,42 @@ constexpr int kTermKinds = static_cast<int>(TermKind::Count);
 constexpr int kMostTermAtoms = 5;
 constexpr int kMostTermParameters = 6;
 
+/// Where a kind's energy stands in the log, which follows GROMACS's order.
+enum class EnergyGroup {
+    Bonded,     ///< Under its own name, before the pair terms.
+    Pair,       ///< Its kernel adds to the Lennard-Jones and Coulomb terms of pairs.
+    Restraint,  ///< Under its own name, after the pair terms.
+};
+
 struct TermForm {
     const char* energyName;  ///< GROMACS's.
     int atoms;
     int reals;              ///< The parameters but for a final whole number.
     int leadingAngles = 0;  ///< How many of the first parameters are angles.
+    EnergyGroup group = EnergyGroup::Bonded;
 };
 
 constexpr TermForm formOf(TermKind kind) {
-    constexpr std::array<TermForm, kTermKinds> kForms{{{"Bond", 2, 2},
-                                                       {"G96Bond", 2, 2},
-                                                       {"Harmonic Pot.", 2, 2},
-                                                       {"Angle", 3, 2, 1},
-                                                       {"G96Angle", 3, 2},
-                                                       {"U-B", 3, 4, 1},
-                                                       {"Proper Dih.", 4, 2, 1},
-                                                       {"Ryckaert-Bell.", 4, 6},
-                                                       {"Fourier Dih.", 4, 6},
-                                                       {"Improper Dih.", 4, 2, 1},
-                                                       {"Per. Imp. Dih.", 4, 2, 1},
-                                                       {"CMAP Dih.", 5, 0},
-                                                       {"LJ-14", 2, 2},
-                                                       {"LJ-14", 2, 5},
-                                                       {"LJ (SR)", 2, 4},
-                                                       {"Dih. Rest.", 4, 3, 2},
-                                                       {"Coulomb (SR)", 2, 0}}};
+    constexpr std::array kForms = std::to_array<TermForm>({
+        {"Bond", 2, 2},
+        {"G96Bond", 2, 2},
+        {"Harmonic Pot.", 2, 2},
+        {"Angle", 3, 2, 1},
+        {"G96Angle", 3, 2},
+        {"U-B", 3, 4, 1},
+        {"Proper Dih.", 4, 2, 1},
+        {"Ryckaert-Bell.", 4, 6},
+        {"Fourier Dih.", 4, 6},
+        {"Improper Dih.", 4, 2, 1},
+        {"Per. Imp. Dih.", 4, 2, 1},
+        {"CMAP Dih.", 5, 0},
+        {"LJ-14", 2, 2, 0, EnergyGroup::Pair},
+        {"LJ-14", 2, 5, 0, EnergyGroup::Pair},
+        {"LJ (SR)", 2, 4, 0, EnergyGroup::Pair},
+        {"Dih. Rest.", 4, 3, 2, EnergyGroup::Restraint},
+        {"Coulomb (SR)", 2, 0, 0, EnergyGroup::Pair},
+    });
+    static_assert(kForms.size() == kTermKinds, "every TermKind needs a row, in the same order");
     return kForms[static_cast<int>(kind)];
 }
 

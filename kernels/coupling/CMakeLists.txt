@@ -1,4 +1,1 @@
-lockstep_library(coupling
-    SOURCES barostat.cpp coupling.cpp
-    GPU_SOURCES coupling_gpu.cu
-    USES update)
+lockstep_library(coupling USES update)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "kernels/coupling/coupling_work.hpp"
@@ -10,7 +11,7 @@
 namespace lockstep {
 
 /// Replaces each of a rank's integers by its sum over all ranks that own atoms. Collective.
-using SumOverRanks = std::function<void(std::vector<std::int64_t>&)>;
+using SumOverRanks = std::function<void(std::span<std::int64_t>)>;
 
 /// The motion at a step, and the heat that has gone into it.
 struct Kinetics {

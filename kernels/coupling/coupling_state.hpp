@@ -1,7 +1,7 @@
 // What thermostats and barostats carry from step to step. Both structs are eight-byte numbers throughout.
 #pragma once
 
-#include "kernels/core/tally.hpp"
+#include "kernels/core/sums.hpp"
 
 namespace lockstep {
 

@@ -3,7 +3,7 @@
 
 #include "kernels/core/random.hpp"
 #include "kernels/coupling/coupling_state.hpp"
-#include "kernels/update/friction.hpp"
+#include "kernels/update/velocity_scaling.hpp"
 
 namespace lockstep {
 

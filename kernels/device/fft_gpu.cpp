@@ -7,7 +7,7 @@
 namespace lockstep {
 namespace {
 
-void check(cufftResult status) {
+void checkCufft(cufftResult status) {
     if (status == CUFFT_ALLOC_FAILED) {
         throw Error(ExitCode::RunFailed,
                     "the GPU is out of memory for the FFT. Give the mesh a GPU of its own with -npme 1, or "
@@ -19,25 +19,25 @@ void check(cufftResult status) {
     }
 }
 
-class Plan {
+class CufftPlan {
 public:
-    Plan(Int3 size, cufftType type, const Stream& stream) {
-        check(cufftPlan3d(&handle_, size.x, size.y, size.z, type));
-        check(cufftSetStream(handle_, stream.handle()));
+    CufftPlan(Int3 size, cufftType type, const Stream& stream) {
+        checkCufft(cufftPlan3d(&handle_, size.x, size.y, size.z, type));
+        checkCufft(cufftSetStream(handle_, stream.handle()));
     }
-    Plan(Lines lines, cufftType type, const Stream& stream) {
+    CufftPlan(Lines lines, cufftType type, const Stream& stream) {
         if (type == CUFFT_C2C) {
             int* const length = &lines.length;
-            check(cufftPlanMany(&handle_, 1, length, length, lines.count, 1, length, lines.count, 1, type,
-                                lines.count));
+            checkCufft(cufftPlanMany(&handle_, 1, length, length, lines.count, 1, length, lines.count, 1,
+                                     type, lines.count));
         } else {
-            check(cufftPlan1d(&handle_, lines.length, type, lines.count));
+            checkCufft(cufftPlan1d(&handle_, lines.length, type, lines.count));
         }
-        check(cufftSetStream(handle_, stream.handle()));
+        checkCufft(cufftSetStream(handle_, stream.handle()));
     }
-    Plan(const Plan&) = delete;
-    Plan& operator=(const Plan&) = delete;
-    ~Plan() { cufftDestroy(handle_); }
+    CufftPlan(const CufftPlan&) = delete;
+    CufftPlan& operator=(const CufftPlan&) = delete;
+    ~CufftPlan() { cufftDestroy(handle_); }
 
     [[nodiscard]] cufftHandle handle() const { return handle_; }
 
@@ -51,15 +51,15 @@ public:
         : forward_(size, CUFFT_R2C, stream), backward_(size, CUFFT_C2R, stream) {}
 
     void forward(float* mesh, Complex* spectrum) override {
-        check(cufftExecR2C(forward_.handle(), mesh, reinterpret_cast<cufftComplex*>(spectrum)));
+        checkCufft(cufftExecR2C(forward_.handle(), mesh, reinterpret_cast<cufftComplex*>(spectrum)));
     }
 
     void backward(Complex* spectrum, float* mesh) override {
-        check(cufftExecC2R(backward_.handle(), reinterpret_cast<cufftComplex*>(spectrum), mesh));
+        checkCufft(cufftExecC2R(backward_.handle(), reinterpret_cast<cufftComplex*>(spectrum), mesh));
     }
 
 private:
-    Plan forward_, backward_;
+    CufftPlan forward_, backward_;
 };
 
 class GpuRealLines final : public LineFft {
@@ -70,13 +70,13 @@ public:
           forward_(lines, CUFFT_R2C, stream),
           backward_(lines, CUFFT_C2R, stream) {}
 
-    void forward() override { check(cufftExecR2C(forward_.handle(), reals_, modes_)); }
-    void backward() override { check(cufftExecC2R(backward_.handle(), modes_, reals_)); }
+    void forward() override { checkCufft(cufftExecR2C(forward_.handle(), reals_, modes_)); }
+    void backward() override { checkCufft(cufftExecC2R(backward_.handle(), modes_, reals_)); }
 
 private:
     float* reals_;
     cufftComplex* modes_;
-    Plan forward_, backward_;
+    CufftPlan forward_, backward_;
 };
 
 class GpuComplexLines final : public LineFft {
@@ -84,12 +84,12 @@ public:
     GpuComplexLines(const Lines& lines, const Stream& stream)
         : modes_(reinterpret_cast<cufftComplex*>(lines.modes)), plan_(lines, CUFFT_C2C, stream) {}
 
-    void forward() override { check(cufftExecC2C(plan_.handle(), modes_, modes_, CUFFT_FORWARD)); }
-    void backward() override { check(cufftExecC2C(plan_.handle(), modes_, modes_, CUFFT_INVERSE)); }
+    void forward() override { checkCufft(cufftExecC2C(plan_.handle(), modes_, modes_, CUFFT_FORWARD)); }
+    void backward() override { checkCufft(cufftExecC2C(plan_.handle(), modes_, modes_, CUFFT_INVERSE)); }
 
 private:
     cufftComplex* modes_;
-    Plan plan_;
+    CufftPlan plan_;
 };
 
 }  // namespace

@@ -3,14 +3,14 @@
 namespace lockstep {
 
 void Graph::record(const Stream& stream, const std::function<void()>& queue) {
-    gpu::beginRecording(stream.handle());
+    gpu::beginCapture(stream.handle());
     try {
         queue();
     } catch (...) {
-        gpu::abandonRecording(stream.handle());
+        gpu::abandonCapture(stream.handle());
         throw;
     }
-    handle_.reset(gpu::endRecording(stream.handle(), handle_.release()));
+    handle_.reset(gpu::endCapture(stream.handle(), handle_.release()));
 }
 
 }  // namespace lockstep

@@ -4,7 +4,7 @@
 // includes launch.cuh and instantiates the device half for it.
 #pragma once
 
-#include "kernels/core/tally.hpp"
+#include "kernels/core/sums.hpp"
 #include "kernels/device/stream.hpp"
 
 namespace lockstep {

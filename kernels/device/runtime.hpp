@@ -53,11 +53,11 @@ bool hasHappened(EventHandle event);
 void synchronize(EventHandle event);
 double secondsBetween(EventHandle first, EventHandle second);
 
-void beginRecording(StreamHandle stream);
-bool isRecording(StreamHandle stream);
+void beginCapture(StreamHandle stream);
+bool isCapturing(StreamHandle stream);
 /// Takes over `earlier`, which may be null, and updates it if the recording has the same shape.
-GraphHandle endRecording(StreamHandle stream, GraphHandle earlier);
-void abandonRecording(StreamHandle stream) noexcept;
+GraphHandle endCapture(StreamHandle stream, GraphHandle earlier);
+void abandonCapture(StreamHandle stream) noexcept;
 void launch(GraphHandle graph, StreamHandle stream);
 void destroyGraph(GraphHandle graph) noexcept;
 

@@ -38,10 +38,10 @@ bool hasHappened(EventHandle /*event*/) { refuse(); }
 void synchronize(EventHandle /*event*/) { refuse(); }
 double secondsBetween(EventHandle /*first*/, EventHandle /*second*/) { refuse(); }
 
-void beginRecording(StreamHandle /*stream*/) { refuse(); }
-bool isRecording(StreamHandle /*stream*/) { refuse(); }
-GraphHandle endRecording(StreamHandle /*stream*/, GraphHandle /*earlier*/) { refuse(); }
-void abandonRecording(StreamHandle /*stream*/) noexcept {}
+void beginCapture(StreamHandle /*stream*/) { refuse(); }
+bool isCapturing(StreamHandle /*stream*/) { refuse(); }
+GraphHandle endCapture(StreamHandle /*stream*/, GraphHandle /*earlier*/) { refuse(); }
+void abandonCapture(StreamHandle /*stream*/) noexcept {}
 void launch(GraphHandle /*graph*/, StreamHandle /*stream*/) { refuse(); }
 void destroyGraph(GraphHandle /*graph*/) noexcept {}
 

@@ -168,18 +168,18 @@ double secondsBetween(EventHandle first, EventHandle second) {
     return milliseconds * 1e-3;
 }
 
-void beginRecording(StreamHandle stream) {
+void beginCapture(StreamHandle stream) {
     // Only this mode lets other threads add to the recording.
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "start a graph");
 }
 
-bool isRecording(StreamHandle stream) {
+bool isCapturing(StreamHandle stream) {
     cudaStreamCaptureStatus status{};
     check(cudaStreamIsCapturing(stream, &status), "describe a stream");
     return status != cudaStreamCaptureStatusNone;
 }
 
-GraphHandle endRecording(StreamHandle stream, GraphHandle earlier) {
+GraphHandle endCapture(StreamHandle stream, GraphHandle earlier) {
     cudaGraph_t recording = nullptr;
     cudaError_t status = cudaStreamEndCapture(stream, &recording);
     GraphHandle graph = earlier;
@@ -197,7 +197,7 @@ GraphHandle endRecording(StreamHandle stream, GraphHandle earlier) {
     return graph;
 }
 
-void abandonRecording(StreamHandle stream) noexcept {
+void abandonCapture(StreamHandle stream) noexcept {
     cudaGraph_t recording = nullptr;
     if (cudaStreamEndCapture(stream, &recording) == cudaSuccess) {
         cudaGraphDestroy(recording);

@@ -20,9 +20,11 @@ public:
     [[nodiscard]] const Stream& stream() const { return stream_; }
 
     /// The context of a kernel on `side`.
-    [[nodiscard]] StepContext contextAt(std::int64_t step, Side side, Tally* tally, bool wantsEnergy) const {
+    [[nodiscard]] StepContext contextAt(std::int64_t step, Side side, GlobalSums* globalSums,
+                                        bool wantsEnergy) const {
         const bool shared = side == stream_.side();
-        return {tally, shared ? step - origin_ : step, wantsEnergy, shared ? deviceOrigin_.data() : nullptr};
+        return {globalSums, shared ? step - origin_ : step, wantsEnergy,
+                shared ? deviceOrigin_.data() : nullptr};
     }
 
     /// Queues a move of the origin, after which the stream's kernels see it.

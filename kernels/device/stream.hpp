@@ -26,7 +26,7 @@ public:
     [[nodiscard]] gpu::StreamHandle handle() const { return handle_.get(); }
 
     /// Whether work goes into a `Graph` for now.
-    [[nodiscard]] bool isRecording() const { return onDevice() && gpu::isRecording(handle()); }
+    [[nodiscard]] bool isCapturing() const { return onDevice() && gpu::isCapturing(handle()); }
 
     /// Holds later work back until `event` has happened. A host stream blocks the caller.
     void wait(const Event& event) const;

@@ -20,7 +20,7 @@ public:
 
     [[nodiscard]] Corrections at(double volume) const { return mixed_.at(volume); }
     /// The derivative of each along its own lambda.
-    [[nodiscard]] Corrections slopesAt(double volume) const { return slopes_.at(volume); }
+    [[nodiscard]] Corrections dhdlAt(double volume) const { return dhdl_.at(volume); }
 
 private:
     /// A weighted sum over the end states.
@@ -35,7 +35,7 @@ private:
         [[nodiscard]] Corrections at(double volume) const;
     };
 
-    Sum mixed_, slopes_;
+    Sum mixed_, dhdl_;
 };
 
 }  // namespace lockstep

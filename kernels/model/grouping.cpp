@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/model/clusters.hpp"
+#include "kernels/model/constraint_groups.hpp"
 #include "kernels/model/site_formulas.hpp"
 #include "kernels/model/triplets.hpp"
 
@@ -97,9 +97,10 @@ bool canBeSolvent(const Topology& topology, const Grouping& grouping, int type) 
         return false;
     }
     const int anchor = grouping.shapes[grouping.molecules[type].firstShape].atoms[0];
-    const Cluster cluster = findClusters(molecule).front();
-    const bool isRigid = std::ssize(cluster.atoms) == molecule.size() &&
-                         cluster.kind != ClusterKind::Coupled && cluster.atoms[0] == anchor;
+    const ConstraintGroup constraintGroup = findConstraintGroups(molecule).front();
+    const bool isRigid = std::ssize(constraintGroup.atoms) == molecule.size() &&
+                         constraintGroup.kind != ConstraintGroupKind::Coupled &&
+                         constraintGroup.atoms[0] == anchor;
     return (isRigid || grouping.groupSize == kMaxGroupSize) && hasSimplePairs(molecule);
 }
 
@@ -160,7 +161,7 @@ Grouping groupAtoms(const Topology& topology) {
             grouping.groups.push_back({grouping.groupCount(), shape});
             for (int member = 0; member < grouping.groupSize; ++member) {
                 const int atom = grouping.shapes[shape].atoms[member];
-                grouping.atomOfSlot.push_back(atom == kBlank ? kBlank : firstAtom + atom);
+                grouping.atomOfSlot.push_back(atom == kFiller ? kFiller : firstAtom + atom);
             }
         }
     });

@@ -16,12 +16,12 @@ constexpr int kMaxGroupSize = 4;
 /// Groups have four slots for the sake of a solvent like TIP4P: an uncharged oxygen, two hydrogens and, in
 /// this member, a virtual site. The solute leaves it blank.
 constexpr int kWaterSite = 3;
-constexpr int kBlank = -1;
+constexpr int kFiller = -1;
 
 struct GroupShape {
     int moleculeType = 0;
     /// Within the molecule; the anchor first.
-    std::array<int, kMaxGroupSize> atoms{kBlank, kBlank, kBlank, kBlank};
+    std::array<int, kMaxGroupSize> atoms{kFiller, kFiller, kFiller, kFiller};
     int unitOffset = 0;  ///< From this group to the first of its unit, in global groups.
 };
 
@@ -42,7 +42,7 @@ struct Grouping {
     std::vector<GroupShape> shapes;
     std::vector<MoleculeGroups> molecules;  ///< By molecule type; empty for a type without molecules.
     std::vector<GroupIdentity> groups;      ///< In topology order.
-    std::vector<int> atomOfSlot;            ///< The global atom, or `kBlank`, for slots in topology order.
+    std::vector<int> atomOfSlot;            ///< The global atom, or `kFiller`, for slots in topology order.
 
     /// The *solvent* is the commonest molecule that is one rigid, unperturbed group, such as water or argon.
     /// Kernels have fast paths for it; all else is *solute*. -1 if there is none.
@@ -62,7 +62,7 @@ struct Grouping {
     /// The atom in slot `member` of `shape`; null for a blank.
     [[nodiscard]] const Atom* atomOf(const Topology& topology, int shape, int member) const {
         const int atom = shapes[shape].atoms[member];
-        return atom == kBlank ? nullptr : &topology.moleculeTypes[shapes[shape].moleculeType].atoms[atom];
+        return atom == kFiller ? nullptr : &topology.moleculeTypes[shapes[shape].moleculeType].atoms[atom];
     }
 };
 

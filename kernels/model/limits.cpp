@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "kernels/model/clusters.hpp"
+#include "kernels/model/constraint_groups.hpp"
 
 namespace lockstep {
 namespace {
@@ -63,23 +63,25 @@ void checkMolecule(const MoleculeType& molecule, std::vector<std::string>& featu
             features.push_back(fmt::format("{} in molecule {}", feature, molecule.name));
         }
     };
-    const std::vector<Cluster> clusters = findClusters(molecule);
-    refuseIf(
-        std::ranges::count(clusters, ClusterKind::Settle, &Cluster::kind) != std::ssize(molecule.settles),
-        "SETTLE on atoms with other constraints");
+    const std::vector<ConstraintGroup> constraintGroups = findConstraintGroups(molecule);
+    refuseIf(std::ranges::count(constraintGroups, ConstraintGroupKind::Settle, &ConstraintGroup::kind) !=
+                 std::ssize(molecule.settles),
+             "SETTLE on atoms with other constraints");
     refuseIf(std::ranges::any_of(molecule.settles,
                                  [&](const Settle& settle) {
                                      return molecule.atoms[settle.atoms[1]].mass !=
                                             molecule.atoms[settle.atoms[2]].mass;
                                  }),
              "SETTLE with unequal hydrogen masses");
-    refuseIf(std::ranges::count(clusters, ClusterKind::Site, &Cluster::kind) != std::ssize(molecule.sites),
+    refuseIf(std::ranges::count(constraintGroups, ConstraintGroupKind::Site, &ConstraintGroup::kind) !=
+                 std::ssize(molecule.sites),
              "virtual sites that are constrained or built twice");
-    const auto isMasslessAtom = [&](const Cluster& cluster) {
-        return cluster.kind != ClusterKind::Site &&
-               std::ranges::any_of(cluster.atoms, [&](int atom) { return !(molecule.atoms[atom].mass > 0); });
+    const auto isMasslessAtom = [&](const ConstraintGroup& constraintGroup) {
+        return constraintGroup.kind != ConstraintGroupKind::Site &&
+               std::ranges::any_of(constraintGroup.atoms,
+                                   [&](int atom) { return !(molecule.atoms[atom].mass > 0); });
     };
-    refuseIf(std::ranges::any_of(clusters, isMasslessAtom),
+    refuseIf(std::ranges::any_of(constraintGroups, isMasslessAtom),
              "massless particles other than supported virtual sites");
 }
 

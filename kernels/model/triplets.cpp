@@ -7,7 +7,7 @@
 #include <map>
 #include <numeric>
 
-#include "kernels/model/clusters.hpp"
+#include "kernels/model/constraint_groups.hpp"
 #include "kernels/model/site_formulas.hpp"
 
 namespace lockstep {
@@ -58,7 +58,7 @@ double armOf(const VirtualSite& site, const Links& links) {
     return kFar;
 }
 
-Links linksOf(const MoleculeType& molecule, const std::vector<Cluster>& clusters) {
+Links linksOf(const MoleculeType& molecule, const std::vector<ConstraintGroup>& constraintGroups) {
     // Elastic networks and coarse-grained bonds are longer or softer than this.
     constexpr double kLongest = 0.22;
     constexpr double kSoftest = 3e4;
@@ -68,10 +68,10 @@ Links linksOf(const MoleculeType& molecule, const std::vector<Cluster>& clusters
         links[b].push_back({a, length});
     };
     std::vector<bool> isCoupled(molecule.size());
-    for (const Cluster& cluster : clusters) {
-        isCoupled[cluster.atoms[0]] = cluster.kind == ClusterKind::Coupled;
-        for (std::size_t member = 1; member < cluster.atoms.size(); ++member) {
-            link(cluster.atoms[0], cluster.atoms[member], cluster.lengths[member]);
+    for (const ConstraintGroup& constraintGroup : constraintGroups) {
+        isCoupled[constraintGroup.atoms[0]] = constraintGroup.kind == ConstraintGroupKind::Coupled;
+        for (std::size_t member = 1; member < constraintGroup.atoms.size(); ++member) {
+            link(constraintGroup.atoms[0], constraintGroup.atoms[member], constraintGroup.lengths[member]);
         }
     }
     for (const Constraint& constraint : molecule.constraints) {
@@ -97,14 +97,15 @@ int tripletsFor(std::size_t atoms) {
 }
 
 /// The atoms of each piece. A piece that was merged into another is left empty.
-std::vector<std::vector<int>> formPieces(const std::vector<Cluster>& clusters, const Links& links) {
+std::vector<std::vector<int>> formPieces(const std::vector<ConstraintGroup>& constraintGroups,
+                                         const Links& links) {
     std::vector<std::vector<int>> pieces;
     std::vector<int> pieceOf(links.size());
-    for (const Cluster& cluster : clusters) {
-        for (const int atom : cluster.atoms) {
+    for (const ConstraintGroup& constraintGroup : constraintGroups) {
+        for (const int atom : constraintGroup.atoms) {
             pieceOf[atom] = static_cast<int>(pieces.size());
         }
-        pieces.push_back(cluster.atoms);
+        pieces.push_back(constraintGroup.atoms);
     }
     const auto mergeWhere = [&](const auto& wanted) {
         for (int atom = 0; atom < std::ssize(links); ++atom) {
@@ -229,9 +230,9 @@ std::map<int, std::vector<int>> formUnits(const MoleculeType& molecule,
 }  // namespace
 
 std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule) {
-    const std::vector<Cluster> clusters = splitCoupled(findClusters(molecule));
-    const Links links = linksOf(molecule, clusters);
-    const std::vector<std::vector<int>> pieces = formPieces(clusters, links);
+    const std::vector<ConstraintGroup> constraintGroups = splitCoupled(findConstraintGroups(molecule));
+    const Links links = linksOf(molecule, constraintGroups);
+    const std::vector<std::vector<int>> pieces = formPieces(constraintGroups, links);
     std::vector<Triplet> triplets;
     for (const auto& [first, unit] : formUnits(molecule, pieces)) {
         for (const int piece : unit) {

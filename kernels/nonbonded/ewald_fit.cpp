@@ -9,16 +9,16 @@
 namespace lockstep {
 namespace {
 
-using Coefficients = std::array<double, kLongDegree + 1>;
+using Polynomial = std::array<double, kLongDegree + 1>;
 
 /// The series of `function(r)` in Chebyshev polynomials of r^2, cut off at `degree`, as powers of r^2 -
 /// `centre`. They are of the third kind, whose error shrinks towards the cut-off, where most pairs are.
 template <class Function>
 std::array<float, kLongDegree + 1> approximate(const Function& function, double centre, int degree) {
     constexpr int kNodes = 64;
-    Coefficients sum{};
-    Coefficients chebyshev{1};
-    Coefficients previous{1};
+    Polynomial sum{};
+    Polynomial chebyshev{1};
+    Polynomial previous{1};
     for (int order = 0; order <= degree; ++order) {
         double weight = 0;
         for (int node = 0; node < kNodes; ++node) {
@@ -27,7 +27,7 @@ std::array<float, kLongDegree + 1> approximate(const Function& function, double 
                       std::cos((order + 0.5) * angle);
         }
 
-        Coefficients next{};
+        Polynomial next{};
         for (int power = 0; power <= degree; ++power) {
             sum[power] += weight * 2 / kNodes * chebyshev[power];
             next[power] = (power > 0 ? 2 * chebyshev[power - 1] : 0) - previous[power];

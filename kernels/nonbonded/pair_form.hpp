@@ -34,15 +34,15 @@ void withFirstCovering([[maybe_unused]] PairForm needed, const Body& body) {
 /// Calls `body.operator()<Frame, Form>()` with the fastest variant that covers `needed`. Only common cases
 /// have one of their own.
 template <class Body>
-void withPairForm(int groupSize, Imaging imaging, PairForm needed, const Body& body) {
-    withRowFrame(groupSize, imaging, [&]<class Frame>() {
+void withPairForm(int groupSize, PbcMode pbcMode, PairForm needed, const Body& body) {
+    withRowFrame(groupSize, pbcMode, [&]<class Frame>() {
         constexpr PairForm kUncharged{0};
         constexpr PairForm kCompact{kCompactDegree};
         constexpr PairForm kCompactSwitched{kCompactDegree, LennardJonesForm::ForceSwitched};
         constexpr PairForm kEwald{kShortDegree};
         constexpr PairForm kSwitched{kShortDegree, LennardJonesForm::ForceSwitched};
         const auto withForm = [&]<PairForm Form>() { body.template operator()<Frame, Form>(); };
-        if constexpr (Frame::kImaging == Imaging::PerPair) {
+        if constexpr (Frame::kPbcMode == PbcMode::PerPair) {
             withFirstCovering<>(needed, withForm);
         } else if constexpr (Frame::kSize == 1) {
             withFirstCovering<kUncharged, kEwald>(needed, withForm);

@@ -92,7 +92,7 @@ template <>
 void sumRowsInPacks<kPackSet>(const PairInputs& inputs) {
     void (*plainRow)(const PairInputs&, int, NoSums) = nullptr;
     void (*energyRow)(const PairInputs&, int, PackSums) = nullptr;
-    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.imaging, inputs.form,
+    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, inputs.form,
                  [&]<class Frame, PairForm Form>() {
                      // Higher coefficients are zero and change no bit, so energy steps can share fewer
                      // kernels.

@@ -213,7 +213,7 @@ private:
 /// Calls `body.operator()<Row>()` with the `RowSum` that suits `inputs`.
 template <class Body>
 void withRowSum(const PairInputs& inputs, const Body& body) {
-    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.imaging, inputs.form,
+    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, inputs.form,
                  [&]<class Frame, PairForm Form>() { body.template operator()<RowSum<Frame, Form>>(); });
 }
 

@@ -6,7 +6,7 @@
 
 #include "kernels/core/random.hpp"
 #include "kernels/core/units.hpp"
-#include "kernels/model/clusters.hpp"
+#include "kernels/model/constraint_groups.hpp"
 #include "kernels/model/site_formulas.hpp"
 
 namespace lockstep {
@@ -70,30 +70,31 @@ MoleculeType withoutInnerConstraints(MoleculeType molecule) {
 
 std::vector<Mobility> mobilitiesOf(const MoleculeType& molecule, const std::vector<double>& masses) {
     std::vector<Mobility> mobilities(molecule.size());
-    for (const Cluster& cluster : splitCoupled(findClusters(withoutInnerConstraints(molecule)))) {
-        double clusterMass = 0;
-        for (const int atom : cluster.atoms) {
-            clusterMass += masses[atom];
+    for (const ConstraintGroup& constraintGroup :
+         splitCoupled(findConstraintGroups(withoutInnerConstraints(molecule)))) {
+        double constraintGroupMass = 0;
+        for (const int atom : constraintGroup.atoms) {
+            constraintGroupMass += masses[atom];
         }
-        const double centreMass = masses[cluster.atoms[0]];
-        mobilities[cluster.atoms[0]] = {massClass(centreMass)};
-        for (std::size_t member = 1; member < cluster.atoms.size(); ++member) {
-            const double arm = std::ceil(cluster.lengths[member] / 0.02) * 0.02;
-            const double mass = masses[cluster.atoms[member]];
-            mobilities[cluster.atoms[member]] = {massClass(clusterMass),
-                                                 massClass(mass / (1 - mass / clusterMass)), arm};
+        const double centreMass = masses[constraintGroup.atoms[0]];
+        mobilities[constraintGroup.atoms[0]] = {massClass(centreMass)};
+        for (std::size_t member = 1; member < constraintGroup.atoms.size(); ++member) {
+            const double arm = std::ceil(constraintGroup.lengths[member] / 0.02) * 0.02;
+            const double mass = masses[constraintGroup.atoms[member]];
+            mobilities[constraintGroup.atoms[member]] = {
+                massClass(constraintGroupMass), massClass(mass / (1 - mass / constraintGroupMass)), arm};
         }
     }
     return mobilities;
 }
 
 /// Samples every shape's leads, from its first group, as seen by partners one cut-off away in all directions.
-std::map<Mobility, Population> takeCensus(const System& system, const Grouping& grouping) {
+std::map<Mobility, Population> collectMeshInputs(const System& system, const Grouping& grouping) {
     const Topology& topology = system.topology;
     const std::vector<int> counts = topology.moleculeCounts();
     std::vector<std::vector<Mobility>> mobilities(counts.size());
     std::vector<bool> sampled(grouping.shapes.size());
-    std::map<Mobility, Population> census;
+    std::map<Mobility, Population> extras;
     const Metric metric(system.box);
     const int size = grouping.groupSize;
     for (const GroupIdentity& group : grouping.groups) {
@@ -109,7 +110,7 @@ std::map<Mobility, Population> takeCensus(const System& system, const Grouping& 
                 mobilitiesOf(molecule, effectiveMasses(system, molecule, firstAtom));
         }
         std::vector<Position> members;
-        for (int member = 0; member < size && shape.atoms[member] != kBlank; ++member) {
+        for (int member = 0; member < size && shape.atoms[member] != kFiller; ++member) {
             members.push_back(system.box.toPosition(
                 system.positions[grouping.atomOfSlot[group.global * size + member]], 0));
         }
@@ -118,7 +119,7 @@ std::map<Mobility, Population> takeCensus(const System& system, const Grouping& 
         Random random(0, 0, group.shape);
         for (std::size_t member = 0; member < members.size(); ++member) {
             const Atom& atom = molecule.atoms[shape.atoms[member]];
-            Population& population = census[mobilities[shape.moleculeType][shape.atoms[member]]];
+            Population& population = extras[mobilities[shape.moleculeType][shape.atoms[member]]];
             for (int sample = 0; sample < samples; ++sample) {
                 const Double3 partner =
                     normalized(Double3{random.normal(), random.normal(), random.normal()}) *
@@ -134,7 +135,7 @@ std::map<Mobility, Population> takeCensus(const System& system, const Grouping& 
             }
         }
     }
-    return census;
+    return extras;
 }
 
 /// The magnitudes of the potential of two unit charges, and of its derivatives, at the cut-off.
@@ -192,10 +193,10 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
       thermalEnergy_(kBoltzmann * system.expectedTemperature()),
       volume_(system.box.volume()),
       atoms_(system.atoms()) {
-    const std::map<Mobility, Population> census = takeCensus(system, grouping);
+    const std::map<Mobility, Population> extras = collectMeshInputs(system, grouping);
     const Expansion coulomb = coulombAtCutoff(system.interactions);
-    for (auto first = census.begin(); first != census.end(); ++first) {
-        for (auto second = first; second != census.end(); ++second) {
+    for (auto first = extras.begin(); first != extras.end(); ++first) {
+        for (auto second = first; second != extras.end(); ++second) {
             std::array<PairClass, 2 * kLeadBins - 1> byLead;
             const auto add = [&](const auto& ofFirst, const auto& ofSecond, const Expansion& expansion,
                                  bool isLennardJones) {
@@ -230,7 +231,7 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
 double BufferModel::variance(const Mobility& mobility, double time) const {
     const double flight = thermalEnergy_ * time * time;
     const double bound = 2 * square(mobility.arm) / 3;
-    return flight / mobility.clusterMass +
+    return flight / mobility.constraintGroupMass +
            (bound > 0 ? -bound * std::expm1(-flight / mobility.swingMass / bound) : 0);
 }
 

@@ -63,7 +63,7 @@ template <class Frame>
 
 template <>
 void searchInPacks<kPackSet>(const SearchInputs& inputs) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.rows.count; ++place) {
             RowSearch<CpuFrame<Frame>, LoneThread>(inputs, place).run();
@@ -73,7 +73,7 @@ void searchInPacks<kPackSet>(const SearchInputs& inputs) {
 
 template <>
 void pruneInPacks<kPackSet>(const PruneInputs& inputs) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.pbcMode, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.outer.count; ++place) {
             pruneRow<CpuFrame<Frame>>(inputs, place);

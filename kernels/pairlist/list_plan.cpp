@@ -105,11 +105,11 @@ bool fitsBox(const ListPlan& plan, double cutoff, const Box& box) {
     return box.isRectangular() || plan.outerRadius <= cutoff || 2 * plan.outerRadius <= box.smallestHeight();
 }
 
-Imaging imagingFor(const ListPlan& plan, const Box& box, const Grouping& grouping) {
+PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping) {
     if (grouping.groupSize > 1 && 2 * (plan.outerRadius + grouping.reach) >= box.smallestHeight()) {
-        return Imaging::PerPair;
+        return PbcMode::PerPair;
     }
-    return box.isRectangular() ? Imaging::Rectangular : Imaging::Triclinic;
+    return box.isRectangular() ? PbcMode::Rectangular : PbcMode::Triclinic;
 }
 
 ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval) {
@@ -129,7 +129,7 @@ ListPlan planLists(const System& system, const Grouping& grouping, std::optional
     }
     return *std::ranges::min_element(plans, {}, [&](const ListPlan& plan) {
         constexpr double kPerPairPenalty = 1.3;
-        const bool slow = imagingFor(plan, system.box, grouping) == Imaging::PerPair;
+        const bool slow = pbcModeFor(plan, system.box, grouping) == PbcMode::PerPair;
         return costOf(plan, system, grouping) * (slow ? kPerPairPenalty : 1);
     });
 }

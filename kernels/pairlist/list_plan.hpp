@@ -22,7 +22,7 @@ struct ListPlan {
 bool fitsBox(const ListPlan& plan, double cutoff, const Box& box);
 
 /// The fastest way that is right for lists searched in `box`.
-Imaging imagingFor(const ListPlan& plan, const Box& box, const Grouping& grouping);
+PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping);
 
 /// The cheapest plan, by a model, that meets the input's tolerances. It depends on the input and on
 /// `searchInterval` (-nstlist) alone: never on timing, placement or ranks.

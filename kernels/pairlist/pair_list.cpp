@@ -35,8 +35,8 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
       work_(stream, 1) {}
 
 std::int64_t PairList::search(const StepContext& context) {
-    if (const Imaging imaging = imagingFor(plan_, atoms_.box, grouping_); imaging != imaging_) {
-        imaging_ = imaging;
+    if (const PbcMode pbcMode = pbcModeFor(plan_, atoms_.box, grouping_); pbcMode != pbcMode_) {
+        pbcMode_ = pbcMode;
         dropRows();
     }
     const SearchSummary summary = fillOuterRows(context);
@@ -62,7 +62,7 @@ SearchSummary PairList::fillOuterRows(const StepContext& context) {
     makeRoom(inner_, plan_.prunes() ? rowCount() : 0);
     spheres_.reserve(stream_, rowCount());
 
-    const bool imagesByAnchor = atoms_.layout.groupSize > 1 && imaging_ != Imaging::PerPair;
+    const bool imagesByAnchor = atoms_.layout.groupSize > 1 && pbcMode_ != PbcMode::PerPair;
     const float allowedReach = imagesByAnchor
                                    ? static_cast<float>(atoms_.box.smallestHeight() / 2 - plan_.outerRadius)
                                    : std::numeric_limits<float>::max();

@@ -38,7 +38,7 @@ private:
     }
     [[nodiscard]] Rows viewOf(const RowStorage& rows) const {
         return {rows.entries.data(),       rows.lengths.data(), rowCount(), atoms_.layout.firstSolute,
-                atoms_.layout.endOfSolute, capacity_,           imaging_};
+                atoms_.layout.endOfSolute, capacity_,           pbcMode_};
     }
     /// Recordings of steps hold the imaging and the capacity, and notice a change only by new buffers.
     void dropRows();
@@ -50,7 +50,7 @@ private:
     ListPlan plan_;
     CellGrid grid_;
     const Grouping& grouping_;
-    Imaging imaging_ = Imaging::PerPair;  ///< Chosen at each search, for the box may change.
+    PbcMode pbcMode_ = PbcMode::PerPair;  ///< Chosen at each search, for the box may change.
     Jagged<ExcludedGroup> exclusions_;
     Buffer<int> cellStarts_;
     Buffer<Sphere> spheres_;

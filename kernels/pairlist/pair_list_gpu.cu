@@ -73,13 +73,13 @@ __global__ void __launch_bounds__(kBlockSize) pruneRows(const __grid_constant__ 
 }  // namespace
 
 void searchOnGpu(const Stream& stream, const SearchInputs& inputs) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, [&]<class Frame>() {
         launchThreads(searchRows<Frame>, stream, std::int64_t{inputs.rows.count} * kWarpSize, inputs);
     });
 }
 
 void pruneOnGpu(const Stream& stream, const PruneInputs& inputs) {
-    withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.imaging, [&]<class Frame>() {
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.pbcMode, [&]<class Frame>() {
         launchThreads(pruneRows<Frame>, stream, std::int64_t{inputs.outer.count} * kWarpSize, inputs);
     });
 }

@@ -8,7 +8,7 @@ namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE {
 /// Kernels of their own would gain rectangular boxes little on the CPU, and double the time to compile.
 template <class Frame>
 using CpuFrame =
-    RowFrame<Frame::kSize, Frame::kImaging == Imaging::PerPair ? Imaging::PerPair : Imaging::Triclinic>;
+    RowFrame<Frame::kSize, Frame::kPbcMode == PbcMode::PerPair ? PbcMode::PerPair : PbcMode::Triclinic>;
 
 /// A `Position` in each lane.
 struct PositionPack {

@@ -21,7 +21,7 @@ struct alignas(8) RowLength {
 };
 
 /// How the nearest image of a partner atom is found.
-enum class Imaging {
+enum class PbcMode {
     Rectangular,  ///< Once, from the row's anchor.
     Triclinic,    ///< Likewise.
     PerPair       ///< From each atom of the row: slower, but right in boxes down to twice the cut-off.
@@ -39,7 +39,7 @@ struct Rows {
     int count = 0;
     int firstSolute = 0, endOfSolute = 0;
     RowCapacity capacity;
-    Imaging imaging = Imaging::PerPair;
+    PbcMode pbcMode = PbcMode::PerPair;
 
     [[nodiscard]] LOCKSTEP_HD int capacityAt(int place) const {
         return place >= firstSolute && place < endOfSolute ? capacity.solute : capacity.solvent;
@@ -103,11 +103,11 @@ LOCKSTEP_HD Float3 between(const Metric& metric, Position from, Position to) {
 }
 
 /// The atoms of a row's own group, ready to measure from. A partner is a `Position`, or a pack of them.
-template <int GroupSize, Imaging Mode>
+template <int GroupSize, PbcMode Mode>
 class RowFrame {
 public:
     static constexpr int kSize = GroupSize;
-    static constexpr Imaging kImaging = Mode;
+    static constexpr PbcMode kPbcMode = Mode;
 
     LOCKSTEP_HD RowFrame(const Metric& metric, const Position* group) : metric_(metric) {
         LOCKSTEP_UNROLL
@@ -125,7 +125,7 @@ public:
         std::array<Vec3<Real>, kSize> separations{between<kRectangular>(metric_, partner, positions_[0])};
         LOCKSTEP_UNROLL
         for (int member = 1; member < kSize; ++member) {
-            separations[member] = Mode == Imaging::PerPair
+            separations[member] = Mode == PbcMode::PerPair
                                       ? between<false>(metric_, partner, positions_[member])
                                       : separations[0] + offsets_[member].template as<Real>();
         }
@@ -148,7 +148,7 @@ public:
     }
 
 private:
-    static constexpr bool kRectangular = Mode == Imaging::Rectangular;
+    static constexpr bool kRectangular = Mode == PbcMode::Rectangular;
 
     const Metric& metric_;
     std::array<Position, kSize> positions_;
@@ -157,13 +157,13 @@ private:
 
 /// Calls `body.operator()<Frame>()` with the `RowFrame` for this group size and imaging.
 template <class Body>
-void withRowFrame(int groupSize, Imaging imaging, const Body& body) {
+void withRowFrame(int groupSize, PbcMode pbcMode, const Body& body) {
     if (groupSize == 1) {
-        dispatch<Imaging::Rectangular, Imaging::Triclinic>(
-            imaging, [&](auto mode) { body.template operator()<RowFrame<1, mode.value>>(); });
+        dispatch<PbcMode::Rectangular, PbcMode::Triclinic>(
+            pbcMode, [&](auto mode) { body.template operator()<RowFrame<1, mode.value>>(); });
     } else {
         dispatch<3, 4>(groupSize, [&](auto size) {
-            dispatch<Imaging::Rectangular, Imaging::Triclinic, Imaging::PerPair>(imaging, [&](auto mode) {
+            dispatch<PbcMode::Rectangular, PbcMode::Triclinic, PbcMode::PerPair>(pbcMode, [&](auto mode) {
                 body.template operator()<RowFrame<decltype(size)::value, mode.value>>();
             });
         });

@@ -221,11 +221,11 @@ private:
         const Float3 heights = inputs_.heights;
         const Sphere other = inputs_.spheres[partner];
         const float touching = inputs_.radius + own_.reach + kSlack + other.reach;
-        const Float3 apart = atoms_.metric.template between<Frame::kImaging == Imaging::Rectangular>(
+        const Float3 apart = atoms_.metric.template between<Frame::kPbcMode == PbcMode::Rectangular>(
             own_.centre(), other.centre());
         // Beyond half a skewed box, the wrapped distance need not be the shortest.
         return squaredLength(apart) <= square(touching) ||
-               (Frame::kImaging != Imaging::Rectangular &&
+               (Frame::kPbcMode != PbcMode::Rectangular &&
                 2 * touching >= lesser(heights.x, lesser(heights.y, heights.z)));
     }
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numbers>
 
-#include "kernels/core/tally.hpp"
+#include "kernels/core/sums.hpp"
 #include "kernels/perturbed/soft_core.hpp"
 
 namespace lockstep {
@@ -36,8 +36,8 @@ struct MixedPair {
     LOCKSTEP_HD void addTo(EnergySums& sums, EnergyTerm lennardJonesTerm, EnergyTerm coulombTerm) const {
         sums.addEnergy(lennardJonesTerm, lennardJones.energy);
         sums.addEnergy(coulombTerm, coulomb.energy);
-        sums.addSlope(Lambda::LennardJones, lennardJones.slope);
-        sums.addSlope(Lambda::Coulomb, coulomb.slope);
+        sums.addDhdl(Lambda::LennardJones, lennardJones.slope);
+        sums.addDhdl(Lambda::Coulomb, coulomb.slope);
     }
 };
 

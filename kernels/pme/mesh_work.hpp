@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernels/core/dispatch.hpp"
-#include "kernels/core/tally.hpp"
+#include "kernels/core/sums.hpp"
 
 #include "kernels/device/stream.hpp"
 #include "kernels/pme/stencil.hpp"

@@ -92,8 +92,8 @@ struct SolveMode {
         const float energy =
             weight * (overlap(charge, charge) + lambda * (1 - lambda) * overlap(change, change));
         sums.addEnergy(EnergyTerm::CoulombReciprocal, energy);
-        sums.addSlope(Lambda::Coulomb,
-                      weight * (2 * overlap(charge, change) + (1 - 2 * lambda) * overlap(change, change)));
+        sums.addDhdl(Lambda::Coulomb,
+                     weight * (2 * overlap(charge, change) + (1 - 2 * lambda) * overlap(change, change)));
 
         const Float3 wave = modes.waveOf(index);
         const float waveSquared = squaredLength(wave);

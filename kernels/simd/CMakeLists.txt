@@ -1,1 +1,1 @@
-lockstep_library(simd SOURCES instruction_set.cpp)
+lockstep_library(simd)

@@ -1,4 +1,1 @@
-lockstep_library(update
-    SOURCES coupled.cpp coupled_cpu.cpp leapfrog.cpp patches.cpp sites.cpp
-    GPU_SOURCES coupled_gpu.cu update_gpu.cu
-    USES atoms)
+lockstep_library(update USES atoms)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/update/friction.hpp"
+#include "kernels/update/velocity_scaling.hpp"
 
 namespace lockstep {
 
@@ -23,13 +23,13 @@ struct Advance {
     float kickTime = 0;   ///< ps for which forces act.
     float driftTime = 0;  ///< ps for which velocities act. Unless 0, constraints correct the velocities too.
     bool movesPositions = true;
-    Friction friction;
+    VelocityScaling scaling;
     const WideForce* fromSites = nullptr;
 
     /// `velocity` after the kick of a scaled `force`, and before constraints.
     [[nodiscard]] LOCKSTEP_HD Velocity kicked(const AtomView& atoms, Velocity velocity, Float3 force,
                                               float inverseMass) const {
-        velocity.value = friction.kicked(velocity, force, kickTime / atoms.forceScale * inverseMass);
+        velocity.value = scaling.kicked(velocity, force, kickTime / atoms.forceScale * inverseMass);
         return velocity;
     }
 
@@ -40,7 +40,7 @@ struct Advance {
     /// unit of lambda as the lengths change.
     LOCKSTEP_HD void addConstraintSums(EnergySums& sums, const SymmetricTensor& virial, float slope) const {
         sums.addVirial(virial, -0.5F * square(rate()));
-        sums.addSlope(Lambda::Bonded, slope * square(rate()));
+        sums.addDhdl(Lambda::Bonded, slope * square(rate()));
     }
 };
 

@@ -9,7 +9,7 @@
 
 #include "kernels/core/arithmetic.hpp"
 #include "kernels/core/vec3.hpp"
-#include "kernels/model/clusters.hpp"
+#include "kernels/model/constraint_groups.hpp"
 
 namespace lockstep {
 

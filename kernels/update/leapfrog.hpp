@@ -1,21 +1,29 @@
 #pragma once
 
+#include <array>
 #include "kernels/atoms/atom_sample.hpp"
+
 #include "kernels/device/buffer.hpp"
-#include "kernels/update/coupled.hpp"
 #include "kernels/update/leapfrog_work.hpp"
+#include "kernels/update/lincs.hpp"
 #include "kernels/update/sites.hpp"
 
 namespace lockstep {
 
-/// The constrained leap-frog integrator, on the side of `stream`. With several domains, coupled constraints
-/// need `coupled()` to be assigned its fragments, and a `swapGuests`.
+/// The constrained leap-frog integrator, on the side of `stream`.
+///
+/// A step or a pass is started and then finished. With several domains, the atoms of coupled constraints must
+/// be exchanged in between, and `lincs()` must have been assigned its fragments.
 class Leapfrog {
 public:
     Leapfrog(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
 
-    /// Makes positions, then velocities, obey the constraints.
-    void constrainStart(const StepContext& context, const SwapGuests& swapGuests = {});
+    /// The passes that make a raw input's positions, then its velocities, obey the constraints.
+    [[nodiscard]] std::array<Advance, 2> initialPasses() const {
+        return {Advance{}, Advance{.driftTime = -timeStep_, .movesPositions = false}};
+    }
+    void startPass(const StepContext& context, const Advance& pass);
+    void finishPass(const StepContext& context);
 
     /// Rebuilds the virtual sites, as each step does, after the positions or the box changed otherwise.
     void placeSites() { sites_.placeAll(); }
@@ -23,25 +31,25 @@ public:
     /// After a repartition. May wait for the stream.
     void findWork() { sites_.makeRoom(); }
 
-    /// Queues a copy of each home slot's state and of the force that the next `step` applies.
+    /// Queues a copy of each home slot's state and of the force that the next step applies.
     void sample(AtomSample* samples) const;
 
     /// From x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2).
-    void step(const StepContext& context, const Friction& friction, const SwapGuests& swapGuests = {});
+    void startStep(const StepContext& context, const VelocityScaling& scaling);
+    void finishStep(const StepContext& context);
 
-    [[nodiscard]] CoupledConstraints& coupled() { return coupled_; }
+    [[nodiscard]] Lincs& lincs() { return lincs_; }
 
 private:
-    void run(const StepContext& context, const Advance& pass, const SwapGuests& swapGuests);
-
     const Stream& stream_;
     const AtomView& atoms_;
     float timeStep_;
 
     bool constrained_ = false;
-    Buffer<ClusterPlan> plans_;
+    Buffer<ConstraintGroupPlan> plans_;
     Sites sites_;
-    CoupledConstraints coupled_;
+    Lincs lincs_;
+    Advance pass_;  ///< The one that has been started.
 };
 
 }  // namespace lockstep

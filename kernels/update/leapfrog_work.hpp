@@ -7,14 +7,14 @@
 namespace lockstep {
 
 /// The cluster that one slot of a shape leads. A slot that leads none has size 0.
-struct alignas(16) ClusterPlan {
+struct alignas(16) ConstraintGroupPlan {
     int size = 0;
-    ClusterKind kind = ClusterKind::Free;
-    std::array<int, kMaxClusterAtoms> groupOffsets{};  ///< In global groups, from the leader's.
-    std::array<int, kMaxClusterAtoms> members{};
-    std::array<float, kMaxClusterAtoms> inverseMasses{};
-    std::array<float, kMaxClusterAtoms> lengths{};
-    std::array<float, kMaxClusterAtoms> lengthSlopes{};
+    ConstraintGroupKind kind = ConstraintGroupKind::Free;
+    std::array<int, kMaxConstraintGroupAtoms> groupOffsets{};  ///< In global groups, from the leader's.
+    std::array<int, kMaxConstraintGroupAtoms> members{};
+    std::array<float, kMaxConstraintGroupAtoms> inverseMasses{};
+    std::array<float, kMaxConstraintGroupAtoms> lengths{};
+    std::array<float, kMaxConstraintGroupAtoms> lengthSlopes{};
     WaterShape water;
     bool carriesSite = false;  ///< In member `kWaterSite`, as the solvent in groups of four does.
     float siteA = 0, siteB = 0;
@@ -25,13 +25,13 @@ struct alignas(16) ClusterPlan {
 /// Sums the forces, integrates and constrains. One item a home solute slot, then one a home solvent group.
 /// A system without constraints gets a lighter kernel.
 template <bool Constrained>
-struct AdvanceCluster {
+struct AdvanceConstraintGroup {
     static constexpr int kResidentBlocks = Constrained ? 4 : 0;
 
     AtomView atoms;
     StepContext context;
     Advance pass;
-    const ClusterPlan* plans;          ///< By shape and member.
+    const ConstraintGroupPlan* plans;  ///< By shape and member.
     const Float3* coupledCorrections;  ///< By slot.
 
     template <class Total>
@@ -41,23 +41,23 @@ struct AdvanceCluster {
         const bool solute = item < soluteSlots;
         const int place = solute ? layout.firstSolute + item / layout.groupSize : item - soluteSlots;
         const GroupIdentity group = solute ? atoms.identities[place] : GroupIdentity{0, atoms.solventShape};
-        const ClusterPlan plan =
+        const ConstraintGroupPlan plan =
             plans[group.shape * layout.groupSize + (solute ? item % layout.groupSize : 0)];
         if constexpr (Constrained) {
-            if (plan.kind == ClusterKind::Settle) {
-                advance<ClusterKind::Settle, 3>(plan, place, group.global, sums);
+            if (plan.kind == ConstraintGroupKind::Settle) {
+                advance<ConstraintGroupKind::Settle, 3>(plan, place, group.global, sums);
             } else if (plan.size > 0) {
-                advance<ClusterKind::Star, kMaxClusterAtoms>(plan, place, group.global, sums);
+                advance<ConstraintGroupKind::Star, kMaxConstraintGroupAtoms>(plan, place, group.global, sums);
             }
         } else if (plan.size > 0) {
-            advance<ClusterKind::Free, 1>(plan, place, group.global, sums);
+            advance<ConstraintGroupKind::Free, 1>(plan, place, group.global, sums);
         }
     }
 
 private:
-    template <ClusterKind Kind, int Room, class Total>
-    LOCKSTEP_HD void advance(const ClusterPlan& plan, int place, int global, Total& sums) const {
-        const int size = Kind == ClusterKind::Star ? plan.size : Room;
+    template <ConstraintGroupKind Kind, int Room, class Total>
+    LOCKSTEP_HD void advance(const ConstraintGroupPlan& plan, int place, int global, Total& sums) const {
+        const int size = Kind == ConstraintGroupKind::Star ? plan.size : Room;
         std::array<int, Room> places{}, members{}, slots{};
         std::array<WideForce, Room> forces;
         std::array<Position, Room> positions;
@@ -77,9 +77,9 @@ private:
             velocities[atom] = atoms.velocities[slots[atom]];
             forces[atom] = atoms.localForce(places[atom], members[atom]);
         }
-        const bool carriesSite = Kind == ClusterKind::Settle && plan.carriesSite;
+        const bool carriesSite = Kind == ConstraintGroupKind::Settle && plan.carriesSite;
         std::array<Float3, Room> fromOwnSite;
-        if constexpr (Kind == ClusterKind::Settle) {
+        if constexpr (Kind == ConstraintGroupKind::Settle) {
             if (carriesSite) {
                 // A site in the plane shares its force out alike in every geometry.
                 fromOwnSite = plan.site().spread({}, {}, atoms.scaledForce(place, kWaterSite));
@@ -104,10 +104,10 @@ private:
         }
 
         bool solved = true;
-        if constexpr (Kind == ClusterKind::Settle) {
+        if constexpr (Kind == ConstraintGroupKind::Settle) {
             solved = settle(plan.water, before, steps, corrections);
-        } else if constexpr (Kind == ClusterKind::Star) {
-            if (plan.kind == ClusterKind::Coupled) {
+        } else if constexpr (Kind == ConstraintGroupKind::Star) {
+            if (plan.kind == ConstraintGroupKind::Coupled) {
                 corrections[0] = coupledCorrections[slots[0]];
             }
             solved = shakeStar(size, plan.inverseMasses, plan.lengths, before, steps, corrections);
@@ -132,7 +132,7 @@ private:
                 }
             }
         }
-        if constexpr (Kind == ClusterKind::Settle) {
+        if constexpr (Kind == ConstraintGroupKind::Settle) {
             if (carriesSite) {
                 putSite(atoms, slots[0] + kWaterSite, positions[0],
                         plan.site().offset(atoms.metric.between(positions[0], positions[1]),
@@ -145,7 +145,8 @@ private:
     }
 
     template <std::size_t Room>
-    LOCKSTEP_HD void addSums(const ClusterPlan& plan, int size, const std::array<Float3, Room>& before,
+    LOCKSTEP_HD void addSums(const ConstraintGroupPlan& plan, int size,
+                             const std::array<Float3, Room>& before,
                              const std::array<Float3, Room>& corrections, EnergySums& sums) const {
         SymmetricTensor virial;
         float slope = 0;

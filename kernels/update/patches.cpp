@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "kernels/model/clusters.hpp"
+#include "kernels/model/constraint_groups.hpp"
 
 namespace lockstep {
 namespace {
@@ -41,9 +41,9 @@ struct Network {
 
 std::vector<int> coupledAtomsOf(const MoleculeType& molecule) {
     std::vector<int> atoms;
-    for (const Cluster& cluster : findClusters(molecule)) {
-        if (cluster.kind == ClusterKind::Coupled) {
-            atoms.insert(atoms.end(), cluster.atoms.begin(), cluster.atoms.end());
+    for (const ConstraintGroup& constraintGroup : findConstraintGroups(molecule)) {
+        if (constraintGroup.kind == ConstraintGroupKind::Coupled) {
+            atoms.insert(atoms.end(), constraintGroup.atoms.begin(), constraintGroup.atoms.end());
         }
     }
     std::ranges::sort(atoms);

@@ -84,7 +84,7 @@ struct SpreadSites {
         const SiteLevel::Parents parents = sites.parentsOf(slot, plan);
         const std::array<Float3, 3> shares = plan.rule.spread(parents.ij, parents.ik, force);
         // Atom i's share holds every term, so it shows one that is not a number.
-        if (context.tally != nullptr &&
+        if (context.globalSums != nullptr &&
             !(sumOfMagnitudes(force) < kForceLimit && sumOfMagnitudes(shares[0]) < kForceLimit)) {
             context.report(FaultKind::ForceRange, slot);
         }

@@ -3,8 +3,8 @@
 
 namespace lockstep {
 
-template void launchSummingOnGpu(const Stream&, int, const AdvanceCluster<false>&, EnergySums*);
-template void launchSummingOnGpu(const Stream&, int, const AdvanceCluster<true>&, EnergySums*);
+template void launchSummingOnGpu(const Stream&, int, const AdvanceConstraintGroup<false>&, EnergySums*);
+template void launchSummingOnGpu(const Stream&, int, const AdvanceConstraintGroup<true>&, EnergySums*);
 template void launchSummingOnGpu(const Stream&, int, const SpreadSites&, EnergySums*);
 template void launchOnGpu(const Stream&, int, const PlaceSites&);
 template void launchOnGpu(const Stream&, int, const SampleSites&);

@@ -1,18 +1,12 @@
-# The choice of a transport needs nothing else of the application.
-add_library(comm_test_choice STATIC "${PROJECT_SOURCE_DIR}/app/setup/transport_choice.cpp")
-target_link_libraries(comm_test_choice PUBLIC lockstep_comm)
-
 add_library(comm_test_harness OBJECT harness.cpp)
-target_link_libraries(comm_test_harness PUBLIC lockstep_comm Catch2::Catch2)
+target_link_libraries(comm_test_harness PUBLIC lockstep_probe Catch2::Catch2)
 
-add_executable(comm_tests
-    communicator_test.cpp exchange_test.cpp host_access_guard_test.cpp limits_test.cpp traffic.cpp
-    transport_choice_test.cpp)
-target_link_libraries(comm_tests PRIVATE comm_test_choice comm_test_harness)
+lockstep_tests(comm_tests WITHOUT failing_ranks.cpp harness.cpp stalling_mpi.cpp steady_memory_test.cpp
+    LINK comm_test_harness lockstep_setup)
 add_executable(memory_tests steady_memory_test.cpp)
-target_link_libraries(memory_tests PRIVATE lockstep_app comm_test_harness)
+target_link_libraries(memory_tests PRIVATE comm_test_harness test_harness)
 add_executable(failing_ranks failing_ranks.cpp)
-target_link_libraries(failing_ranks PRIVATE comm_test_choice)
+target_link_libraries(failing_ranks PRIVATE lockstep_setup)
 # tests/cli/test_faults.py looks for this one here.
 add_library(stalling_mpi MODULE stalling_mpi.cpp)
 target_link_libraries(stalling_mpi PRIVATE MPI::MPI_CXX)

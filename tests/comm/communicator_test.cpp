@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 
-#include "comm/peer_reach.hpp"
+#include "comm/transport/peer_reach.hpp"
 #include "tests/comm/harness.hpp"
 
 namespace lockstep::test {
@@ -14,6 +14,8 @@ public:
     [[nodiscard]] bool ranksAreThreads() const override { return false; }
 
 protected:
+    void allReduceSum(std::span<std::int64_t> /*values*/) const override {}
+    void broadcastBytes(Bytes /*bytes*/) const override {}
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& /*sizes*/, Bytes all,
                      Audience /*audience*/) const override {
         std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
@@ -31,16 +33,16 @@ TEST_CASE("Gathers keep the order of the ranks", "[host]") {
     onEveryRank([](Communicator& world) {
         expect(world.rankOnNode() == world.rank() && world.ranksOnNode() == world.size(), "one node");
         const std::vector<int> own(1000 * world.rank(), world.rank());
-        const auto values = world.gather(10 * world.rank());
-        const auto flags = world.gather(world.rank() == 1);
-        const auto texts = world.gatherText(std::string(world.rank(), 'x'));
-        const auto vectors = world.gatherVectors(own);
+        const auto values = world.allGather(10 * world.rank());
+        const auto flags = world.allGather(world.rank() == 1);
+        const auto texts = world.allGatherText(std::string(world.rank(), 'x'));
+        const auto vectors = world.allGatherVectors(own);
         for (int rank = 0; rank < world.size(); ++rank) {
             expect(values[rank] == 10 * rank && flags[rank] == (rank == 1), "each rank's value");
             expect(texts[rank] == std::string(rank, 'x'), "each rank's text");
             expect(vectors[rank] == std::vector(1000 * rank, rank), "each rank's vector");
         }
-        const auto onFirst = world.gatherVectorsOnFirst(own);
+        const auto onFirst = world.gatherVectorsOnRoot(own);
         expect(world.rank() == 0 ? onFirst == vectors : onFirst.empty(), "the vectors on rank 0 only");
         expect(world.onAnyRank(world.rank() == 1) && !world.onAnyRank(false), "onAnyRank to be an or");
     });
@@ -57,7 +59,7 @@ TEST_CASE("The groups of a split gather by themselves", "[host]") {
         expect(group->rank() == world.rank() / 2 && group->timeout() == world.timeout(),
                "order and time-out kept");
         for (int gather = 0; gather <= 3 * colour; ++gather) {
-            expect(group->gather(world.rank()) == members, "the group's members");
+            expect(group->allGather(world.rank()) == members, "the group's members");
         }
     });
 }
@@ -67,20 +69,20 @@ TEST_CASE("A split orders its ranks by their keys", "[host]") {
         const int last = world.size() - 1;
         const auto reversed = world.split(0, -world.rank());
         expect(reversed->rank() == last - world.rank(), "the reverse order");
-        expect(reversed->gather(world.rank()).front() == last, "gathers in the new order");
+        expect(reversed->allGather(world.rank()).front() == last, "gathers in the new order");
     });
 }
 
 TEST_CASE("A failure on one rank is shared by together", "[host]") {
     onEveryRank([](Communicator& world) {
         try {
-            world.together([&] {
+            world.collectively([&] {
                 if (world.rank() == 1) {
                     throw Error(ExitCode::BadInput, "no such file");
                 }
             });
             expect(false, "an error");
-        } catch (const SharedError& error) {
+        } catch (const CollectiveError& error) {
             expect(error.code() == ExitCode::BadInput && error.what() == std::string("no such file"),
                    "rank 1's error");
         }

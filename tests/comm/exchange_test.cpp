@@ -5,7 +5,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/generators/catch_generators_range.hpp>
 
-#include "comm/probe.hpp"
+#include "comm/probe/probe.hpp"
 #include "tests/comm/harness.hpp"
 #include "tests/comm/traffic.hpp"
 
@@ -55,7 +55,8 @@ void runSuite(TransportKind kind, Side side) {
         onEveryRank([&](Communicator& world) {
             const ProbeResult result = probeTransport({kind}, world, side, 50000);
             expect(result.failure.empty(), "no failure, but " + result.failure);
-            expect(result.seconds > 0 && world.gather(result.seconds).front() == result.seconds, "one time");
+            expect(result.seconds > 0 && world.allGather(result.seconds).front() == result.seconds,
+                   "one time");
         });
     }
     SECTION("messages start empty, grow from commit to commit, and shrink") {
@@ -144,7 +145,7 @@ TEST_CASE("The probe's times", "[.timing]") {
         for (const TransportKind kind : kindsFor(side)) {
             const ProbeResult small = probeTransport({kind}, world, side, 1000);
             const ProbeResult large = probeTransport({kind}, world, side, 1000000);
-            world.onFirstRank([&] {
+            world.onRoot([&] {
                 fmt::print("{:8} 1 kB {:7.1f} us, 1 MB {:7.1f} us {}\n", nameOf(kind), small.seconds * 1e6,
                            large.seconds * 1e6, large.failure);
             });

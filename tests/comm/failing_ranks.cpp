@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "app/setup/transport_choice.hpp"
-#include "comm/ranks.hpp"
+#include "comm/ranks/launch.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep {
@@ -21,7 +21,7 @@ ExitCode fail(Communicator& world, const TransportSpec& spec, const std::string&
     channel->reserve(buffer.size(), buffer.size());
     transport->commit();
     if (way == "shared") {
-        throw SharedError(ExitCode::Unavailable, "all ranks failed");
+        throw CollectiveError(ExitCode::Unavailable, "all ranks failed");
     }
     if (world.rank() == 0) {
         channel->startReceive(buffer.span());
@@ -43,6 +43,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): that fa
     const std::vector<std::string> words(argv + 1, argv + argc);
     return static_cast<int>(runOnRanks(
         std::stoi(words.at(0)),
-        [&](Communicator& world) { return fail(world, transportNamed(words.at(1)), words.at(2)); },
+        [&](Communicator& world) { return fail(world, {*transportNamed(words.at(1))}, words.at(2)); },
         [](const Error& error) { fmt::print(stderr, "{}\n", error.what()); }));
 }

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <utility>
 
-#include "comm/ranks.hpp"
+#include "comm/ranks/launch.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -28,7 +28,7 @@ std::string runBody(Communicator& world, const std::function<void(Communicator&)
         gpu::select(world.rankOnNode() % gpu::count());
     }
     body(world);
-    return fmt::format("{}", fmt::join(world.gatherText(std::exchange(failures, {})), ""));
+    return fmt::format("{}", fmt::join(world.allGatherText(std::exchange(failures, {})), ""));
 }
 
 int runTests(int argc, char** argv) {

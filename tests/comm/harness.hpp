@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "comm/communicator.hpp"
+#include "comm/ranks/communicator.hpp"
 #include "kernels/device/stream.hpp"
 
 namespace lockstep::test {

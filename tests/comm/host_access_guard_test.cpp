@@ -1,4 +1,4 @@
-#include "comm/host_access_guard.hpp"
+#include "comm/probe/host_access_guard.hpp"
 
 #include <sys/mman.h>
 

@@ -33,7 +33,7 @@ TEST_CASE("A gather may hold more bytes than MPI can count", "[.large]") {
         std::ranges::generate(
             mine, [&, index = std::size_t{0}]() mutable { return valueAt(world.rank(), index++); });
         world.setTimeout(300);
-        const auto all = world.gatherVectorsOnFirst(mine);
+        const auto all = world.gatherVectorsOnRoot(mine);
         std::size_t right = 0;
         for (int rank = 0; rank < std::ssize(all); ++rank) {
             for (std::size_t index = 0; index < all[rank].size(); ++index) {

@@ -5,8 +5,9 @@
 
 #include "app/setup/links.hpp"
 #include "app/step/simulation.hpp"
-#include "comm/gpu_sharing.hpp"
+#include "kernels/device/gpu_sharing.hpp"
 #include "tests/comm/harness.hpp"
+#include "tests/support/harness.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -48,24 +49,25 @@ void expectFlat(std::span<const Usage> samples, Side side, const std::string& tr
 void checkMemoryIsFlat(Side side) {
     skipWithout(side);
     const bool onDevice = side == Side::Device;
-    const Options options =
-        parseOptions({"-system", "water", "-atoms", onDevice ? "6000" : "900", "-npme", "1", "-nstlist", "5",
-                      "-nsteps", onDevice ? "3000" : "600", "-nb", onDevice ? "gpu" : "cpu", "-ntomp", "1"});
+    const Options options = test::optionsFrom(
+        {"-system", "water", "-atoms", onDevice ? "6000" : "900", "-npme", "1", "-nstlist", "5", "-nsteps",
+         onDevice ? "3000" : "600", "-nb", onDevice ? "gpu" : "cpu", "-ntomp", "1"});
     onEveryRank([&](const Communicator& world) {
-        const Job job = prepareJob(options, world);
+        const Job job = prepareJob(options, options.run, world);
         int transportsRun = 0;
-        for (const TransportKind kind : kTransportKinds) {
+        for (const TransportTraits& transport : kTransports) {
+            const TransportKind kind = transport.kind;
             if (!probeTransport({kind}, *job.world, side, 64).failure.empty()) {
                 continue;
             }
             const std::string name(nameOf(kind));
             std::vector<Usage> samples;
-            samples.reserve(*options.steps);
+            samples.reserve(*options.run.length.steps);
             const auto sample = [&] {
                 samples.push_back(usageOn(side));
                 return Request::None;
             };
-            simulate(job.input.system, job.plan, *job.world, chooseLinks(job, *job.world, name).transports(),
+            simulate(job.input.system, job.plan, *job.world, chooseLinks(job, {kind, kind}).transports(),
                      {.observe = [](const StepReport&) {}, .poll = sample});
             expectFlat(samples, side, name);
             ++transportsRun;

@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "comm/transport.hpp"
+#include "comm/transport/transport.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep::test {

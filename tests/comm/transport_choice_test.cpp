@@ -5,7 +5,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <set>
 
-#include "comm/peer_reach.hpp"
+#include "comm/transport/peer_reach.hpp"
 
 namespace lockstep {
 namespace {
@@ -15,10 +15,11 @@ using Catch::Matchers::ContainsSubstring;
 /// A machine on which everything works and `peer` is fastest, until a test says otherwise.
 struct FakeMachine {
     TransportChoice choose(const std::optional<std::string>& asked = {}) {
-        return chooseTransport(asked, environment, [&](const TransportSpec& spec) {
-            probed.insert(nameOf(spec));
-            return results.at(nameOf(spec));
-        });
+        return chooseTransport(asked ? transportNamed(*asked) : std::nullopt, environment,
+                               [&](const TransportSpec& spec) {
+                                   probed.insert(nameOf(spec));
+                                   return results.at(nameOf(spec));
+                               });
     }
 
     std::string chosen(const std::optional<std::string>& asked = {}) { return nameOf(choose(asked).spec); }
@@ -40,7 +41,7 @@ TEST_CASE_METHOD(FakeMachine, "Auto takes the fastest transport that passes", "[
     CHECK(chosen() == "staged");
     CHECK_THAT(choose().reason, ContainsSubstring("not CUDA-aware"));
     results["staged"].failure = results["peer"].failure = "broken";
-    CHECK_THROWS_AS(choose(), SharedError);
+    CHECK_THROWS_AS(choose(), CollectiveError);
 }
 
 TEST_CASE_METHOD(FakeMachine, "Auto mixes transports where peer reaches only some ranks", "[choice]") {
@@ -80,11 +81,11 @@ TEST_CASE_METHOD(FakeMachine, "An explicit transport never falls back", "[choice
     try {
         choose("peer");
         FAIL("it was chosen");
-    } catch (const SharedError& error) {
+    } catch (const CollectiveError& error) {
         CHECK(error.code() == ExitCode::Unavailable);
         CHECK_THAT(error.what(), ContainsSubstring("different nodes"));
     }
-    CHECK_THROWS_AS(transportNamed("pigeon"), SharedError);
+    CHECK_FALSE(transportNamed("pigeon"));
 }
 
 TEST_CASE_METHOD(FakeMachine, "GROMACS's variables select a transport, and disabling wins", "[choice]") {
@@ -95,7 +96,7 @@ TEST_CASE_METHOD(FakeMachine, "GROMACS's variables select a transport, and disab
     CHECK_THAT(choose().reason, ContainsSubstring(variable));
     CHECK_THAT(notesOnTransportVariables(environment).at(0), ContainsSubstring(variable));
     results["direct"].failure = "not CUDA-aware";
-    CHECK_THROWS_AS(choose(), SharedError);
+    CHECK_THROWS_AS(choose(), CollectiveError);
     environment.emplace("GMX_DISABLE_DIRECT_GPU_COMM", "1");
     CHECK(chosen() == "staged");
 }

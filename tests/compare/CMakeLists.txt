@@ -1,5 +1,4 @@
-add_executable(compare_tests comparison_test.cpp trajectory_test.cpp)
-target_link_libraries(compare_tests PRIVATE test_harness lockstep_compare)
+lockstep_tests(compare_tests LINK test_harness lockstep_compare)
 add_test(NAME compare COMMAND compare_tests "~[gpu]")
 add_test(NAME compare.gpu COMMAND compare_tests "[gpu]")
 set_tests_properties(compare.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU to test on")

@@ -5,12 +5,15 @@
 
 #include "app/compare/request.hpp"
 #include "app/compare/trials.hpp"
-#include "app/setup/gromacs_command.hpp"
+#include "app/gromacs/command_line.hpp"
 #include "app/setup/launch.hpp"
 #include "app/setup/planning.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
+
+using namespace compare;
+
 namespace {
 
 struct Step {
@@ -20,17 +23,17 @@ struct Step {
                    .forces = std::vector(5, Float3{1000, 0, 0})};
     Energies energies{.terms = {{"Coul. recip.", 500}, {"dVcoul/dl", 20}}};
 
-    void addTo(Trail& trail, std::int64_t step) const {
-        trail.add({{.step = step}, &energies, &state, nullptr});
+    void addTo(HashTrace& trace, std::int64_t step) const {
+        trace.add({{.step = step}, &energies, &state, nullptr});
     }
 };
 
-Trail soundTrail() {
-    Trail trail;
+HashTrace soundTrace() {
+    HashTrace trace;
     for (const int step : {0, 10, 20}) {
-        Step().addTo(trail, step);
+        Step().addTo(trace, step);
     }
-    return trail;
+    return trace;
 }
 
 TEST_CASE("A trail differs in one bit") {
@@ -44,37 +47,37 @@ TEST_CASE("A trail differs in one bit") {
     SECTION("of a force") {
         other.state.forces[3].x = std::nextafter(1000.0F, 0.0F);
     }
-    const Trail expected = soundTrail();
-    Trail trail(0, &expected);
-    Step().addTo(trail, 0);
-    Step().addTo(trail, 10);
-    CHECK(!trail.difference());
-    other.addTo(trail, 20);
-    REQUIRE(trail.difference());
-    CHECK(trail.difference()->after == 10);
-    CHECK(trail.difference()->step == 20);
-    CHECK(differingAtoms(Step().state, *trail.state())->atom == 4);
+    const HashTrace expected = soundTrace();
+    HashTrace trace(0, &expected);
+    Step().addTo(trace, 0);
+    Step().addTo(trace, 10);
+    CHECK(!trace.difference());
+    other.addTo(trace, 20);
+    REQUIRE(trace.difference());
+    CHECK(trace.difference()->after == 10);
+    CHECK(trace.difference()->step == 20);
+    CHECK(differingAtoms(Step().state, *trace.state())->atom == 4);
 }
 
 TEST_CASE("A wrong dV/dlambda differs, although it moves no atom") {
     Step other;
     other.energies.terms[1].second += 1e-7;
-    const Trail expected = soundTrail();
-    Trail trail(0, &expected);
-    other.addTo(trail, 0);
-    REQUIRE(trail.difference());
-    CHECK(trail.difference()->isExact());
-    CHECK(!trail.state());
-    CHECK(differingTerm(Step().energies, *trail.energies()) == "dVcoul/dl");
+    const HashTrace expected = soundTrace();
+    HashTrace trace(0, &expected);
+    other.addTo(trace, 0);
+    REQUIRE(trace.difference());
+    CHECK(trace.difference()->isExact());
+    CHECK(!trace.state());
+    CHECK(differingTerm(Step().energies, *trace.energies()) == "dVcoul/dl");
 }
 
 TEST_CASE("A run that breaks off differs by the next sample") {
-    const Trail expected = soundTrail();
-    Trail trail(0, &expected);
-    Step().addTo(trail, 0);
-    trail.breakOff();
-    CHECK(trail.difference()->after == 0);
-    CHECK(trail.difference()->step == 10);
+    const HashTrace expected = soundTrace();
+    HashTrace trace(0, &expected);
+    Step().addTo(trace, 0);
+    trace.breakOff();
+    CHECK(trace.difference()->after == 0);
+    CHECK(trace.difference()->step == 10);
 }
 
 TEST_CASE("A split mesh may differ from one rank by rounding only") {
@@ -82,9 +85,9 @@ TEST_CASE("A split mesh may differ from one rank by rounding only") {
         Step other;
         other.state.forces[2].y += force;
         other.energies.terms[1].second += slope;
-        Trail trail;
-        other.addTo(trail, 0);
-        return RoundingCheck(soundTrail(), trail, 0x1p-11).passes();
+        HashTrace trace;
+        other.addTo(trace, 0);
+        return RoundingCheck(soundTrace(), trace, 0x1p-11).passes();
     };
     CHECK(passes(0.002F, 0.001));
     CHECK(!passes(0.2F, 0));
@@ -93,7 +96,7 @@ TEST_CASE("A split mesh may differ from one rank by rounding only") {
 
 TEST_CASE("A pass takes two paths and no obstacle") {
     const auto over = [](const char* name, TransportKind path) {
-        return Comparison::Runs{.name = name, .paths = {{Wire::Link::Pme, path, 100}}};
+        return Comparison::Runs{.name = name, .paths = {{ChannelInfo::Link::Pme, path, 100}}};
     };
     Comparison comparison{
         .runs = {over("staged", TransportKind::Staged), over("direct", TransportKind::Staged)}};
@@ -109,13 +112,13 @@ TEST_CASE("A pass takes two paths and no obstacle") {
 /// Calls `check` on both of two thread ranks, with a job of argon.
 void onTwoRanks(std::vector<std::string> flags, const std::function<void(Job&)>& check) {
     flags.insert(flags.begin(),
-                 {"compare", "-system", "argon", "-atoms", "500", "-ntmpi", "2", "-ntomp", "1", "-quiet"});
+                 {"-system", "argon", "-atoms", "500", "-ntmpi", "2", "-ntomp", "1", "-quiet"});
     const auto command = [&](const Options& options, const Communicator& world) {
-        Job job = prepareJob(options, world);
+        Job job = prepareJob(options, timedRun(options.run), world);
         check(job);
         return ExitCode::Success;
     };
-    REQUIRE(runOnRanks(parseOptions(flags), command) == ExitCode::Success);
+    REQUIRE(runOnRanks(optionsFrom(flags), command) == ExitCode::Success);
 }
 
 TEST_CASE("An input that is too long to repeat is cut short") {
@@ -123,7 +126,7 @@ TEST_CASE("An input that is too long to repeat is cut short") {
     onTwoRanks({"-nb", "cpu"}, [&](Job& job) {
         job.plan.schedule.lastStep = 500'000'000;
         readRequest(job);
-        job.world->onFirstRank([&] { lastStep = job.plan.schedule.lastStep; });
+        job.world->onRoot([&] { lastStep = job.plan.schedule.lastStep; });
     });
     CHECK(lastStep == 10'000);
 }
@@ -134,8 +137,8 @@ TEST_CASE("A run that blows up is a difference, not an error") {
         const Trials trials(job);
         const Outcome sound = trials.run({"one rank"}, nullptr);
         job.input.system.positions[0] = job.input.system.positions[1] + Double3{0.01, 0, 0};
-        const Outcome broken = trials.run({"staged", LinkTransports{TransportSpec{}}}, &sound.trail);
-        job.world->onFirstRank([&] { difference = broken.difference; });
+        const Outcome broken = trials.run({"staged", LinkTransports{TransportSpec{}}}, &sound.trace);
+        job.world->onRoot([&] { difference = broken.difference; });
     });
     REQUIRE(difference);
     CHECK(difference->bracket.step == 0);
@@ -167,12 +170,12 @@ TEST_ON_BOTH_SIDES("GROMACS 4858: domains lose their last bonded term, again and
         onTwoRanks({"-nsteps", "300", "-dd", "2", "1", "1", "-dlb", "no", "-nb", where, "-bonded", bonded},
                    [&](Job& job) {
                        makeFlyingDimer(job.input.system);
-                       job.plan = planRun(job.input.system, job.options, {.ranks = 2});
+                       job.plan = planRun(job.input.system, timedRun(job.options.run), {.ranks = 2});
                        const Trials trials(job);
                        const Outcome alone = trials.run({"one rank"}, nullptr);
                        const Outcome outcome =
-                           trials.run({"staged", LinkTransports{TransportSpec{}}}, &alone.trail);
-                       job.world->onFirstRank([&] { divided = outcome; });
+                           trials.run({"staged", LinkTransports{TransportSpec{}}}, &alone.trace);
+                       job.world->onRoot([&] { divided = outcome; });
                    });
         REQUIRE(!divided->difference);
         CHECK(divided->result->lastEnergies["Bond"] > 0);

@@ -8,6 +8,9 @@
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
+
+using namespace compare;
+
 namespace {
 
 /// Atoms in chains of five, in a skewed box.

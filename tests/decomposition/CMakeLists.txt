@@ -1,6 +1,4 @@
-add_executable(decomposition_tests balance_test.cpp domains_test.cpp geometry_test.cpp rank_order_test.cpp)
-target_sources(decomposition_tests PRIVATE split_mesh_test.cpp)
-target_link_libraries(decomposition_tests PRIVATE test_harness)
+lockstep_tests(decomposition_tests LINK test_harness)
 
 add_test(NAME geometry COMMAND decomposition_tests "[geometry]")
 foreach(side cpu gpu)

@@ -5,7 +5,7 @@
 
 #include "app/step/simulation.hpp"
 #include "app/systems/builtin.hpp"
-#include "comm/ranks.hpp"
+#include "comm/ranks/launch.hpp"
 #include "tests/support/harness.hpp"
 
 namespace lockstep::test {
@@ -46,11 +46,11 @@ RunResult runOn(const System& system, Side side, Int3 grid, const std::string& b
 /// The busiest rank's pair work over the mean.
 double peakLoad(const RunResult& result) {
     std::int64_t total = 0;
-    for (const Share& share : result.shares) {
+    for (const DomainSummary& share : result.domains) {
         total += share.pairWork;
     }
-    const std::int64_t most = std::ranges::max(result.shares, {}, &Share::pairWork).pairWork;
-    return static_cast<double>(most * std::ssize(result.shares)) / static_cast<double>(total);
+    const std::int64_t most = std::ranges::max(result.domains, {}, &DomainSummary::pairWork).pairWork;
+    return static_cast<double>(most * std::ssize(result.domains)) / static_cast<double>(total);
 }
 
 TEST_ON_BOTH_SIDES("boundaries follow the work, and change no bit", "[domains]") {
@@ -72,11 +72,11 @@ TEST_ON_BOTH_SIDES("a run with one search is balanced too", "[domains]") {
     System system = driftingBlock(0);
     system.dynamics.steps = 2;
     const RunResult result = runOn(system, side, {2, 2, 2}, "auto");
-    CHECK(result.shares.front().load.first > 1);
+    CHECK(result.domains.front().load.first > 1);
     CHECK(peakLoad(result) < 1.15);
     for (int rank = 0; rank < 8; ++rank) {
-        const Ticks corner = result.shares[rank].domain.last;
-        CHECK(ownerOf(result.shares, {corner.x, corner.y, corner.z}) == rank);
+        const Ticks corner = result.domains[rank].domain.last;
+        CHECK(ownerOf(result.domains, {corner.x, corner.y, corner.z}) == rank);
     }
 }
 

@@ -126,22 +126,22 @@ TEST_CASE("the grid has the least halo", "[geometry]") {
 
 TEST_CASE("a layout is chosen or refused with its reason", "[geometry]") {
     const LayoutProblem small{{3.1, 3.1, 3.1}, 1.2, true};
-    CHECK(chooseLayout(small, 5, -1, {}).meshRanks == 1);
-    CHECK(chooseLayout(small, 8, -1, {}).meshRanks == 0);  // Seven domains would be too thin.
-    CHECK(chooseLayout(small, 4, -1, Int3{2, 2, 1}).meshRanks == 0);
-    CHECK(chooseLayout({small.heights, 1.2, false}, 4, -1, {}).particleRanks() == 4);
+    CHECK(chooseLayout(small, 5, -1, {}).pmeRanks == 1);
+    CHECK(chooseLayout(small, 8, -1, {}).pmeRanks == 0);  // Seven domains would be too thin.
+    CHECK(chooseLayout(small, 4, -1, Int3{2, 2, 1}).pmeRanks == 0);
+    CHECK(chooseLayout({small.heights, 1.2, false}, 4, -1, {}).ppRanks() == 4);
     CHECK_THROWS_WITH(chooseLayout(small, 7, 0, {}), ContainsSubstring("at most 5 x 5 x 5") &&
                                                          ContainsSubstring("6 with -npme 0") &&
                                                          ContainsSubstring("7 with -npme 1"));
     CHECK_THROWS_WITH(chooseLayout(small, 6, 0, Int3{2, 2, 1}), ContainsSubstring("takes 4 PP ranks"));
-    CHECK(chooseLayout(small, 6, 2, {}).particleRanks() == 4);
+    CHECK(chooseLayout(small, 6, 2, {}).ppRanks() == 4);
     CHECK_THROWS_WITH(chooseLayout(small, 9, 2, {}), ContainsSubstring("8 with -npme 2"));
 }
 
 TEST_CASE("an undividable system keeps one particle rank", "[geometry]") {
     const LayoutProblem whole{{9, 9, 9}, 1.2, true, "knots"};
     CHECK(validLayouts(whole, 16).size() == 2);
-    CHECK(chooseLayout(whole, 2, -1, {}).meshRanks == 1);
+    CHECK(chooseLayout(whole, 2, -1, {}).pmeRanks == 1);
     CHECK_THROWS_WITH(chooseLayout(whole, 3, -1, {}),
                       ContainsSubstring("knots need all atoms on one PP rank"));
 }

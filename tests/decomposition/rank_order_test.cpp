@@ -65,11 +65,11 @@ TEST_CASE("ordering shrinks the surface between nodes, however the ranks were de
 TEST_CASE("mesh ranks are spread over the nodes, each beside the ranks that it serves", "[geometry]") {
     const RankLayout layout = GENERATE(RankLayout{{7, 2, 2}, 4}, RankLayout{{4, 3, 2}, 8});
     const std::vector<int> nodes = nodesOnceOrdered(layout, dealt(GENERATE(Deal::Block, Deal::Cyclic), 4, 8));
-    const int particleRanks = layout.particleRanks();
+    const int ppRanks = layout.ppRanks();
     for (int node = 0; node < 4; ++node) {
-        CHECK(std::count(nodes.begin() + particleRanks, nodes.end(), node) == layout.meshRanks / 4);
+        CHECK(std::count(nodes.begin() + ppRanks, nodes.end(), node) == layout.pmeRanks / 4);
     }
-    for (int rank = 0; rank < particleRanks; ++rank) {
+    for (int rank = 0; rank < ppRanks; ++rank) {
         CHECK(nodes[rank] == nodes[layout.meshHostOf(rank)]);
     }
 }

@@ -10,7 +10,7 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 
-constexpr int kSearchInterval = 5;
+constexpr int kListLifetime = 5;
 
 /// Water that fills a third of the box along x, so that some footprints are small and some empty.
 System longBox(Int3 meshSize) {
@@ -60,8 +60,8 @@ TEST_CASE("the blocks of each stage cover the mesh once", "[geometry]") {
 TEST_CASE("each particle rank has the mesh rank whose run it is in", "[geometry]") {
     for (const RankLayout ranks :
          {RankLayout{{7, 1, 1}, 3}, RankLayout{{2, 1, 1}, 5}, RankLayout{{2, 2, 2}, 4}}) {
-        for (int rank = 0; rank < ranks.particleRanks(); ++rank) {
-            const int member = ranks.meshHostOf(rank) - ranks.particleRanks();
+        for (int rank = 0; rank < ranks.ppRanks(); ++rank) {
+            const int member = ranks.meshHostOf(rank) - ranks.ppRanks();
             CHECK((ranks.firstClientOf(member) <= rank && rank < ranks.firstClientOf(member + 1)));
         }
     }
@@ -79,15 +79,15 @@ TEST_CASE("a footprint has room for the drift and the stencil, and wraps", "[geo
 
 TEST_ON_BOTH_SIDES("slabs give bits that depend on their number alone", "[domains]") {
     const System system = longBox({55, 20, 21});
-    const History whole = run(system, side, kSearchInterval);
-    for (const int meshRanks : {2, 3}) {
-        INFO(meshRanks);
+    const History whole = run(system, side, kListLifetime);
+    for (const int pmeRanks : {2, 3}) {
+        INFO(pmeRanks);
         const History first =
-            runDivided(system, side, kSearchInterval, {{1, 1, 1}, meshRanks}, TransportKind::Staged);
+            runDivided(system, side, kListLifetime, {{1, 1, 1}, pmeRanks}, TransportKind::Staged);
         checkAgreesToRounding(first, whole);
         for (const auto& [grid, transport] : {std::pair{Int3{6, 1, 1}, TransportKind::Peer},
                                               std::pair{Int3{1, 2, 2}, TransportKind::Direct}}) {
-            const History other = runDivided(system, side, kSearchInterval, {grid, meshRanks}, transport);
+            const History other = runDivided(system, side, kListLifetime, {grid, pmeRanks}, transport);
             CHECK(other.frames.back().hash() == first.frames.back().hash());
             CHECK(other.energies.back().terms == first.energies.back().terms);
         }
@@ -96,10 +96,10 @@ TEST_ON_BOTH_SIDES("slabs give bits that depend on their number alone", "[domain
 
 TEST_ON_BOTH_SIDES("pencils, and slabs of which some are empty, agree with one rank", "[domains]") {
     const System system = longBox({30, 8, 9});
-    const History whole = run(system, side, kSearchInterval);
-    for (const int meshRanks : {9, 11}) {
+    const History whole = run(system, side, kListLifetime);
+    for (const int pmeRanks : {9, 11}) {
         checkAgreesToRounding(
-            runDivided(system, side, kSearchInterval, {{2, 1, 1}, meshRanks}, TransportKind::Peer), whole);
+            runDivided(system, side, kListLifetime, {{2, 1, 1}, pmeRanks}, TransportKind::Peer), whole);
     }
 }
 

@@ -7,7 +7,8 @@
 
 #include "tests/doctor/sample_node.hpp"
 
-namespace lockstep::test {
+namespace lockstep::doctor::test {
+
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
@@ -153,4 +154,4 @@ TEST_CASE("Times that fit no line still give figures that can be used") {
     CHECK(steep.bandwidth < 1e9);
 }
 
-}  // namespace lockstep::test
+}  // namespace lockstep::doctor::test

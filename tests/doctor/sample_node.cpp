@@ -8,7 +8,8 @@
 #include "app/doctor/survey.hpp"
 #include "app/doctor/system_tree.hpp"
 
-namespace lockstep::test {
+namespace lockstep::doctor::test {
+
 namespace {
 
 using Path = std::filesystem::path;
@@ -99,4 +100,4 @@ Facts SampleNode::facts(const char* nvml) const {
     return facts;
 }
 
-}  // namespace lockstep::test
+}  // namespace lockstep::doctor::test

@@ -4,7 +4,7 @@
 
 #include "app/doctor/facts.hpp"
 
-namespace lockstep::test {
+namespace lockstep::doctor::test {
 
 /// The sysfs tree of a sound HGX node in a temporary folder, to go with the fake NVML. Each of 8 GPUs shares
 /// a PCIe switch with an InfiniBand card, and each of two NUMA nodes has four of them and 16 cores.
@@ -27,4 +27,4 @@ public:
     std::filesystem::path root;
 };
 
-}  // namespace lockstep::test
+}  // namespace lockstep::doctor::test

@@ -7,7 +7,7 @@
 #include "app/doctor/system_tree.hpp"
 #include "tests/doctor/sample_node.hpp"
 
-namespace lockstep::test {
+namespace lockstep::doctor::test {
 
 using Catch::Matchers::ContainsSubstring;
 
@@ -102,4 +102,4 @@ TEST_CASE("Timed pairs are on two GPUs and on two nodes, and every rank is check
     CHECK(met == std::set<std::pair<int, int>>{{0, 2}, {0, 3}, {2, 3}, {1, 4}, {0, 1}, {2, 4}, {3, 1}});
 }
 
-}  // namespace lockstep::test
+}  // namespace lockstep::doctor::test

@@ -1,9 +1,11 @@
 // Reads a machine file on top of a shipped one, as -machine A,B does.
-#include "app/predict/machine_file.hpp"
+#include "app/plan/predict/machine_file.hpp"
 #include "kernels/core/error.hpp"
 #include "tests/fuzz/entry.hpp"
 
 namespace lockstep {
+
+using namespace plan;
 
 void feed(std::string_view bytes) {
     static const MachineModel kNetwork = loadMachine({"infiniband"});

@@ -7,6 +7,8 @@
 
 namespace lockstep {
 
+using namespace compare;
+
 void feed(std::string_view bytes) {
     std::istringstream stream{std::string(bytes)};
     TrajectoryReader reader(stream, "the file");

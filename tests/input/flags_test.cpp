@@ -4,7 +4,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "app/setup/options.hpp"
+#include "app/cli/options.hpp"
 #include "kernels/core/error.hpp"
 
 namespace lockstep {
@@ -13,11 +13,13 @@ namespace {
 using Cases = std::vector<std::pair<std::string, std::string>>;
 
 /// Empty if the line is accepted.
-std::string complaintAbout(const std::string& line) {
-    constexpr std::array kOwnFlags{Flag{"tune", "budget", "MINUTES", ""}};
+std::string refusalOf(const std::string& line) {
+    const std::array commands{Command{"mdrun"}, Command{.name = "compare", .operands = "[A B]"},
+                              Command{.name = "tune", .flags = {{"budget", "MINUTES"}}}};
     std::istringstream words(line);
     try {
-        parseOptions({std::istream_iterator<std::string>(words), {}}, kOwnFlags);
+        requireThreadsToAddUp(
+            readOptions(parseCommandLine({std::istream_iterator<std::string>(words), {}}, commands)));
         return "";
     } catch (const Error& error) {
         CHECK(error.code() == ExitCode::BadInput);
@@ -28,7 +30,7 @@ std::string complaintAbout(const std::string& line) {
 void checkComplaints(const Cases& cases) {
     for (const auto& [line, words] : cases) {
         CAPTURE(line);
-        CHECK_THAT(complaintAbout(line), Catch::Matchers::ContainsSubstring(words));
+        CHECK_THAT(refusalOf(line), Catch::Matchers::ContainsSubstring(words));
     }
 }
 
@@ -74,9 +76,9 @@ TEST_CASE("Flags that agree are accepted") {
     for (const char* line :
          {"-nsteps 5 -v --nsteps=5 -v", "-noconfout -confout no", "-pin on -pin on", "-dlb no -nodlb",
           "-resethway -resetstep -1", "-noresethway -resetstep 5", "-v -noquiet", "-nt 4 -ntmpi 2 -ntomp 2",
-          "-nt 8 -ntomp 2", "-nt 0 -ntmpi 4", "-nt 5 -ntmpi 2", "tune -nt 8 -ntomp 3", "-c out -noconfout"}) {
+          "-nt 8 -ntomp 2", "-nt 0 -ntmpi 4", "-nt 5 -ntmpi 2", "-c out -noconfout"}) {
         CAPTURE(line);
-        CHECK(complaintAbout(line).empty());
+        CHECK(refusalOf(line).empty());
     }
 }
 

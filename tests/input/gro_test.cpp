@@ -1,4 +1,4 @@
-#include "app/systems/gro.hpp"
+#include "app/io/gro.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -1,8 +1,4 @@
-add_executable(physics_tests
-    constraints_test.cpp coupling_test.cpp dynamics_test.cpp forces_test.cpp mesh_sizes_test.cpp pair_list_test.cpp
-    perturbation_test.cpp restraints_test.cpp sites_test.cpp stored_results.cpp tuning_test.cpp
-    invariants.cpp reference.cpp rigid_checks.cpp samples.cpp)
-target_link_libraries(physics_tests PRIVATE test_harness nlohmann_json::nlohmann_json)
+lockstep_tests(physics_tests LINK test_harness nlohmann_json::nlohmann_json)
 
 foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation)
     foreach(side cpu gpu)

@@ -155,9 +155,10 @@ TEST_ON_BOTH_SIDES("Longer constraints lower the free energy of a tumbling molec
         AtomData data(system, plan.grouping, plan.placement, Domain{}, true);
         Leapfrog leapfrog(data.stream(side, Region::Interior), data.view(side), system, plan.grouping);
         leapfrog.findWork();
-        leapfrog.step(data.context(side, 0, true), {});
+        leapfrog.startStep(data.context(side, 0, true), {});
+        leapfrog.finishStep(data.context(side, 0, true));
         const double twiceKinetic = atoms * kMass * square(kSpin * radius);
-        CHECK(std::abs(data.takeTally().sums.slope(Lambda::Bonded) / -twiceKinetic - 1) < 0.01);
+        CHECK(std::abs(data.takeSums().sums.dhdl(Lambda::Bonded) / -twiceKinetic - 1) < 0.01);
     }
 }
 

@@ -44,8 +44,8 @@ TEST_ON_BOTH_SIDES("Recorded steps follow a box that shrinks into another imagin
                                 .pressure = {3000, 3000, 3000},
                                 .compressibility = {4.5e-5, 4.5e-5, 4.5e-5}};
     const History recorded = run(system, side, kSearchInterval);
-    REQUIRE(imagingFor(recorded.lists, recorded.frames[0].box, grouping) == Imaging::Rectangular);
-    REQUIRE(imagingFor(recorded.lists, recorded.frames[2].box, grouping) == Imaging::PerPair);
+    REQUIRE(pbcModeFor(recorded.lists, recorded.frames[0].box, grouping) == PbcMode::Rectangular);
+    REQUIRE(pbcModeFor(recorded.lists, recorded.frames[2].box, grouping) == PbcMode::PerPair);
     // Steps with a staged message are never recorded.
     const History launched = runDivided(system, side, kSearchInterval, {{1, 1, 1}, 1}, TransportKind::Staged);
     CHECK(recorded.frames.back().hash() == launched.frames.back().hash());

@@ -56,8 +56,8 @@ void checkSameBitsWhenDivided(System system, Side side) {
         velocity += {20, -15, 25};
     }
     const History whole = run(system, side, kSearchInterval);
-    const int meshRanks = system.interactions.usesMesh ? 1 : 0;
-    for (const auto& [ranks, transport] : {std::pair{RankLayout{{2, 2, 1}, meshRanks}, TransportKind::Peer},
+    const int pmeRanks = system.interactions.usesMesh ? 1 : 0;
+    for (const auto& [ranks, transport] : {std::pair{RankLayout{{2, 2, 1}, pmeRanks}, TransportKind::Peer},
                                            std::pair{RankLayout{{1, 1, 3}, 0}, TransportKind::Staged}}) {
         INFO(nameOf(transport));
         const History divided = runDivided(system, side, kSearchInterval, ranks, transport);

@@ -14,7 +14,7 @@ public:
     explicit GroupDistances(const System& system) : groupOfAtom_(system.atoms()) {
         const Grouping grouping = groupAtoms(system.topology);
         for (int slot = 0; slot < grouping.slotCount(); ++slot) {
-            if (grouping.atomOfSlot[slot] != kBlank) {
+            if (grouping.atomOfSlot[slot] != kFiller) {
                 groupOfAtom_[grouping.atomOfSlot[slot]] = slot / grouping.groupSize;
             }
         }

@@ -17,7 +17,7 @@ std::vector<std::string> words(const std::string& line) {
 }
 
 Options parse(const std::string& line) {
-    return parseOptions(words(line));
+    return optionsFrom(words(line));
 }
 
 template <class Action>
@@ -78,11 +78,10 @@ TEST_CASE("Work falls on absolute step numbers") {
         CHECK(schedule.workAt(step - 1).measuresKineticEnergy);
         CHECK(schedule.workAt(step).measuresKineticEnergy);
     }
-    CHECK_FALSE(schedule.workAt(12).isReviewed);
+    CHECK_FALSE(schedule.workAt(12).computesGlobals);
 }
 
 TEST_CASE("Flags take GROMACS's spellings") {
-    CHECK(parse("").command == Command::Mdrun);
     CHECK(parse("").input.tpr == "topol.tpr");
     CHECK(parse("-s run").input.tpr == "run.tpr");
     CHECK(parse("--s=run.tpr").input.tpr == "run.tpr");
@@ -91,20 +90,21 @@ TEST_CASE("Flags take GROMACS's spellings") {
     CHECK(parse("-g /dev/stdout").output.log == "/dev/stdout");
     CHECK_FALSE(parse("-noconfout").output.configuration);
     CHECK_FALSE(parse("-confout no").output.configuration);
-    CHECK(parse("-nsteps -1").steps == -1);
-    CHECK_FALSE(parse("-nsteps -2").steps);
+    CHECK(parse("-nsteps -1").run.length.steps == -1);
+    CHECK_FALSE(parse("-nsteps -2").run.length.steps);
     CHECK(parse("-system water -atoms 96k").input.atoms == 96'000);
     CHECK(parse("-system water -atoms 1.5M").input.atoms == 1'500'000);
-    CHECK(parse("-gpu_id 013").gpuIds == std::vector{0, 1, 3});
-    CHECK(parse("-gpu_id 0,12").gpuIds == std::vector{0, 12});
+    CHECK(parse("-gpu_id 013").run.hardware.gpuIds == std::vector{0, 1, 3});
+    CHECK(parse("-gpu_id 0,12").run.hardware.gpuIds == std::vector{0, 12});
     CHECK(parse("-reprod").given.notes.size() == 1);
 }
 
 TEST_CASE("Malformed flags are bad usage") {
-    for (const char* line : {"-bogus", "stray", "-nsteps", "-nsteps 1 2", "-nsteps 1.5",
-                             "-nsteps 99999999999999999999", "-nb fpga", "-nstlog -1", "-timeout nan",
-                             "-atoms 5k", "-system water -atoms 5x", "-system water -s topol", "-comm pigeon",
-                             "-comm staged,direct", "-gpu_id a", "-gpu_id 0 -gputasks 0", "-c out.pdb"}) {
+    for (const char* line :
+         {"-bogus", "stray", "-nsteps", "-nsteps 1 2", "-nsteps 1.5", "-nsteps 99999999999999999999",
+          "-nb fpga", "-nstlog -1", "-timeout nan", "-atoms 5k", "-system water -atoms 5x",
+          "-system water -s topol", "-comm pigeon", "-comm-halo staged,direct", "-gpu_id a",
+          "-gpu_id 0 -gputasks 0", "-c out.pdb"}) {
         CAPTURE(line);
         CHECK(outcomeOf([&] { parse(line); }) == ExitCode::BadInput);
     }
@@ -150,18 +150,17 @@ TEST_CASE("Timers restart within the run") {
     CHECK_FALSE(plan("-nsteps 100").schedule.resetStep);
     CHECK(plan("-nsteps 100 -resethway").schedule.resetStep == 50);
     CHECK(plan("-nsteps 100 -resetstep 30").schedule.resetStep == 30);
-    CHECK(plan("compare -nsteps 100").schedule.resetStep == 50);
     CHECK_FALSE(plan("-nsteps -1").schedule.lastStep);
     CHECK(outcomeOf([] { plan("-nsteps 100 -resetstep 101"); }) == ExitCode::BadInput);
     CHECK(outcomeOf([] { plan("-nsteps -1 -resethway"); }) == ExitCode::BadInput);
 }
 
 TEST_CASE("Ranks are dealt to GPUs") {
-    CHECK(chooseGpu(parse(""), 1, 2, 1) == 0);
-    CHECK(chooseGpu(parse(""), 1, 2, 4) == 1);
-    CHECK(chooseGpu(parse("-gpu_id 23"), 1, 2, 4) == 3);
-    CHECK(chooseGpu(parse("-gputasks 10"), 0, 2, 2) == 1);
-    CHECK(outcomeOf([] { chooseGpu(parse("-gpu_id 2"), 0, 1, 2); }) == ExitCode::Unavailable);
+    CHECK(chooseGpu(parse("").run.hardware, 1, 2, 1) == 0);
+    CHECK(chooseGpu(parse("").run.hardware, 1, 2, 4) == 1);
+    CHECK(chooseGpu(parse("-gpu_id 23").run.hardware, 1, 2, 4) == 3);
+    CHECK(chooseGpu(parse("-gputasks 10").run.hardware, 0, 2, 2) == 1);
+    CHECK(outcomeOf([] { chooseGpu(parse("-gpu_id 2").run.hardware, 0, 1, 2); }) == ExitCode::Unavailable);
 }
 
 TEST_CASE("The drift is the slope of a fitted line") {

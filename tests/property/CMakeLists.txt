@@ -1,14 +1,4 @@
-add_executable(property_tests instability_test.cpp layouts_test.cpp)
-target_link_libraries(property_tests PRIVATE comm_test_harness)
-if(LOCKSTEP_SANITIZE)
-    # Only what the tests call, because sanitizers make a build slow.
-    set(sources compare/idle.cpp compare/jitter.cpp setup/planning.cpp)
-    list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/app/")
-    target_sources(property_tests PRIVATE ${sources})
-    target_link_libraries(property_tests PRIVATE lockstep_step lockstep_systems)
-else()
-    target_link_libraries(property_tests PRIVATE lockstep_compare)
-endif()
+lockstep_tests(property_tests LINK comm_test_harness lockstep_compare_hooks lockstep_setup)
 
 foreach(ranks 4 6)
     add_test(NAME property.threads${ranks} COMMAND property_tests --threads ${ranks} [host])

@@ -14,7 +14,7 @@ namespace {
 
 void expectFailure(const System& system, Side side, const Communicator& world, std::string_view cause) {
     const RunPlan plan =
-        planRun(system, {.steps = 10},
+        planRun(system, {.length = {.steps = 10}},
                 {.ranks = world.size(), .whyNoGpu = side == Side::Device ? "" : "the test is of the host"});
     const std::string wanted =
         fmt::format("step 0: {}. The system is unstable: minimise it, or shorten the time step.", cause);
@@ -22,7 +22,7 @@ void expectFailure(const System& system, Side side, const Communicator& world, s
         std::string message;
         try {
             simulate(system, plan, world, {TransportSpec{transport}}, {[](const StepReport& /*report*/) {}});
-        } catch (const SharedError& error) {
+        } catch (const CollectiveError& error) {
             message = error.code() == ExitCode::RunFailed ? error.what() : "another exit code";
         }
         expect(message == wanted, fmt::format("'{}', not '{}'", wanted, message));

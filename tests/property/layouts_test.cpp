@@ -7,11 +7,11 @@
 #include <cstdlib>
 #include <random>
 
-#include "app/compare/idle.hpp"
-#include "app/compare/jitter.hpp"
+#include "app/compare/hooks/jitter.hpp"
 #include "app/setup/planning.hpp"
 #include "app/step/simulation.hpp"
 #include "app/systems/builtin.hpp"
+#include "comm/ranks/idle.hpp"
 #include "tests/comm/harness.hpp"
 
 namespace lockstep::test {
@@ -120,20 +120,20 @@ Resources resourcesOn(Side side, int ranks) {
 Case drawCase(Dice& dice, const Communicator& world, Side side) {
     using enum TransportKind;
     for (int attempt = 1;; ++attempt) {
-        Options options{.meshRanks = dice.from(0, world.size() / 2)};
+        RunRequest request{.layout = {.pmeRanks = dice.from(0, world.size() / 2)}};
         // Several PME ranks allow only for thermal motion between searches.
-        Case drawn{drawSystem(dice, options.meshRanks > 1 ? 1 : 40)};
-        options.meshRanks = drawn.system.interactions.usesMesh ? options.meshRanks : 0;
-        options.grid = drawGrid(dice, world.size() - options.meshRanks);
-        options.balances = dice.flip();
-        options.overlap = dice.flip();
+        Case drawn{drawSystem(dice, request.layout.pmeRanks > 1 ? 1 : 40)};
+        request.layout.pmeRanks = drawn.system.interactions.usesMesh ? request.layout.pmeRanks : 0;
+        request.layout.grid = drawGrid(dice, world.size() - request.layout.pmeRanks);
+        request.layout.balances = dice.flip();
+        request.overlap = dice.flip();
         if (drawn.system.list.driftTolerance > 0) {
-            options.searchInterval = dice.from(5, 12);
+            request.numerics.searchInterval = dice.from(5, 12);
         }
         drawn.transport = std::array{Staged, Direct, Peer, Rma}.at(dice.from(0, ranksAreThreads() ? 2 : 3));
         drawn.delayMicroseconds = dice.flip() ? dice.from(1, 500) : 0;
         try {
-            drawn.plan = planRun(drawn.system, options, resourcesOn(side, world.size()));
+            drawn.plan = planRun(drawn.system, request, resourcesOn(side, world.size()));
             return drawn;
         } catch (const Error& error) {
             if (error.code() != ExitCode::BadInput || attempt == 20) {
@@ -150,7 +150,7 @@ std::string describe(const Case& drawn) {
         "{} atoms in a {} box of {:.1f} x {:.1f} x {:.1f} nm, -dd {} {} {} -npme {} -dlb {} -comm {}, delays "
         "of {} us",
         drawn.system.atoms(), drawn.system.box.isRectangular() ? "rectangular" : "triclinic", heights.x,
-        heights.y, heights.z, grid.x, grid.y, grid.z, drawn.plan.ranks.meshRanks,
+        heights.y, heights.z, grid.x, grid.y, grid.z, drawn.plan.ranks.pmeRanks,
         drawn.plan.balances == true ? "yes" : "no", nameOf(drawn.transport), drawn.delayMicroseconds);
 }
 
@@ -167,24 +167,24 @@ void expectBitsOfOneRank(const Case& drawn, const Communicator& world, const std
         return needed ? std::optional(TransportSpec{drawn.transport}) : std::nullopt;
     };
     LinkTransports links{specIf(plan.hasHalo()), specIf(plan.hasMeshLink())};
-    Jitter jitter(drawn.delayMicroseconds);
+    compare::Jitter jitter(drawn.delayMicroseconds);
     if (drawn.delayMicroseconds > 0) {
-        links.taps.push_back(&jitter);
+        links.hooks.push_back(&jitter);
     }
     if (world.rank() == 0) {
         fmt::print(stderr, "{}: {}\n", label, describe(drawn));  // First, in case the run never returns.
     }
     const RunResult divided = simulate(drawn.system, plan, world, links, {ignore});
     // On a GPU, a mesh that several ranks share is transformed by other kernels, and has bits of its own.
-    const bool keepsMeshRanks = plan.ranks.meshRanks > 1 && plan.placement.mesh == Side::Device;
+    const bool keepsPmeRanks = plan.ranks.pmeRanks > 1 && plan.placement.mesh == Side::Device;
     RunPlan undivided = plan;
-    undivided.ranks = {.meshRanks = keepsMeshRanks ? plan.ranks.meshRanks : 0};
+    undivided.ranks = {.pmeRanks = keepsPmeRanks ? plan.ranks.pmeRanks : 0};
     const auto compareOn = [&](const Communicator& ranks, const LinkTransports& transports) {
         const RunResult whole = simulate(drawn.system, undivided, ranks, transports, {ignore});
         expect(ranks.rank() != 0 || (endAlike(divided, whole) && divided.listEntries == whole.listEntries),
                fmt::format("the bits of one domain for {}", label));
     };
-    if (keepsMeshRanks) {
+    if (keepsPmeRanks) {
         const bool takesPart = world.rank() < undivided.ranks.ranks();
         if (const auto few = world.split(takesPart ? 0 : 1); takesPart) {
             compareOn(*few, {std::nullopt, TransportSpec{TransportKind::Staged}});
@@ -235,8 +235,8 @@ void expectBitsOfFreshLists(const System& system, Side side, const Communicator&
     const RunResult fresh = simulate(system, planRun(system, {}, resourcesOn(side, 1), &saved), alone, {},
                                      {.observe = ignore, .resumeFrom = &saved});
     expect(endAlike(grown, fresh), "the bits of fresh lists");
-    const RunResult start =
-        simulate(system, planRun(system, {.steps = 0}, resourcesOn(side, 1)), alone, {}, {ignore});
+    const RunResult start = simulate(system, planRun(system, {.length = {.steps = 0}}, resourcesOn(side, 1)),
+                                     alone, {}, {ignore});
     expect(fresh.listEntries > 10 * start.listEntries, "the lists to have grown");
 }
 
@@ -247,7 +247,7 @@ void checkGrowth(Side side) {
         omp_set_num_threads(1);
         world.setTimeout(200);
         Case gas{implodingGas()};
-        gas.plan = planRun(gas.system, {.balances = false}, resourcesOn(side, world.size()));
+        gas.plan = planRun(gas.system, {.layout = {.balances = false}}, resourcesOn(side, world.size()));
         for (const TransportKind transport : {Staged, Peer, ranksAreThreads() ? Direct : Rma}) {
             gas.transport = transport;
             expectBitsOfOneRank(gas, world, "the implosion");

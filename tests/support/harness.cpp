@@ -4,7 +4,7 @@
 
 #include "app/setup/planning.hpp"
 #include "app/step/simulation.hpp"
-#include "comm/ranks.hpp"
+#include "comm/ranks/launch.hpp"
 #include "kernels/atoms/spatial_sort.hpp"
 #include "kernels/pairlist/pair_list.hpp"
 
@@ -64,9 +64,14 @@ Side gpuOrSkip() {
     return Side::Device;
 }
 
+Options optionsFrom(const std::vector<std::string>& flags) {
+    const std::array commands{Command{"mdrun"}};
+    return readOptions(parseCommandLine(flags, commands));
+}
+
 RunPlan planFor(const System& system, const std::vector<std::string>& flags, bool hasGpu,
                 const Environment& environment) {
-    return planRun(system, parseOptions(flags),
+    return planRun(system, optionsFrom(flags).run,
                    {.whyNoGpu = hasGpu ? "" : "the test has none", .environment = environment});
 }
 

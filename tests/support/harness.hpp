@@ -7,10 +7,11 @@
 #include <utility>
 #include <vector>
 
-#include "app/setup/options.hpp"
+#include "app/cli/options.hpp"
+#include "app/host/environment.hpp"
 #include "app/step/energies.hpp"
 #include "app/step/run_plan.hpp"
-#include "comm/transport.hpp"
+#include "comm/transport/table.hpp"
 #include "kernels/model/snapshot.hpp"
 
 /// Makes a [cpu] and a [gpu] test case of the body that follows, which sees the back end as `side`.
@@ -28,6 +29,9 @@
 namespace lockstep::test {
 
 Side gpuOrSkip();
+
+/// The options of a command that has no flags of its own.
+Options optionsFrom(const std::vector<std::string>& flags);
 
 /// What the program decides for these flags on one rank.
 RunPlan planFor(const System& system, const std::vector<std::string>& flags, bool hasGpu = false,

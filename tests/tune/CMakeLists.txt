@@ -1,3 +1,2 @@
-add_executable(tune_tests pretend.cpp report_test.cpp sweep_test.cpp)
-target_link_libraries(tune_tests PRIVATE test_harness lockstep_tune)
+lockstep_tests(tune_tests LINK test_harness lockstep_tune)
 add_test(NAME tune COMMAND tune_tests)

@@ -100,7 +100,7 @@ TEST_CASE("a transport that fails or hangs costs no GPU count") {
 
 TEST_CASE("flags fix their dimensions, and the one rank that verifies is not recommended") {
     Pretence node(4, 20'000);
-    node.space.meshRanks = 1;
+    node.space.pmeRanks = 1;
     node.space.transports = {"staged", "rma"};
     node.space.fixedTasks = {"nb", "bonded", "pme", "update"};
     node.space.steps = 123;

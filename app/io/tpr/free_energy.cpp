@@ -90,7 +90,7 @@ void readFreeEnergy(Decoder& in, InputRecord& record) {
     record.freeEnergy = readChoice<FreeEnergy>(in, "free-energy");
     readLambdas(in, record);
     readSoftCore(in, record);
-    record.writesLambdaSlopes = in.int32() > 0 && record.freeEnergy != FreeEnergy::No;
+    record.writesDhdl = in.int32() > 0 && record.freeEnergy != FreeEnergy::No;
     in.skipInts(version >= 79 ? 4 : 3);  // The other options for dH/dl output.
     in.skipDoubles(1);                   // dh-hist-spacing
     if (version >= 125) {

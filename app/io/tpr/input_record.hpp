@@ -28,7 +28,7 @@ struct InputRecord {
     std::array<std::vector<Double3>, 2>
         restraintCentres;  ///< By state and centre-of-mass group, as fractions.
     FreeEnergy freeEnergy = FreeEnergy::No;
-    bool writesLambdaSlopes = false;
+    bool writesDhdl = false;
 
     bool verletScheme = false;
     CoulombType coulombType = CoulombType::Cutoff;

@@ -122,7 +122,7 @@ std::vector<std::string> unsupportedSettings(const InputRecord& record, bool has
 
 std::vector<std::string> notesOn(const InputRecord& record) {
     Names notes;
-    if (record.writesLambdaSlopes) {
+    if (record.writesDhdl) {
         notes.emplace_back("No dhdl.xvg is written (nstdhdl); dV/dlambda is in the log and the energy file.");
     }
     if (record.energyGroups > 1) {

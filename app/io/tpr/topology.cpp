@@ -27,14 +27,14 @@ private:
 };
 
 /// What a molecule type holds beyond its `MoleculeType`.
-struct Census {
+struct MoleculeExtras {
     ListContents lists;
     bool hasShells = false;
 };
 
 enum class Particle { Atom, Nucleus, Shell, Bond, VirtualSite, Count };
 
-Atom readAtom(Decoder& in, int atomTypes, int residues, Census& census) {
+Atom readAtom(Decoder& in, int atomTypes, int residues, MoleculeExtras& extras) {
     Atom atom{.mass = in.real("a mass"), .charge = in.real("a charge")};
     atom.massSlope = in.real("a mass") - atom.mass;
     const double chargeB = in.real("a charge");
@@ -47,7 +47,7 @@ Atom readAtom(Decoder& in, int atomTypes, int residues, Census& census) {
     }
     const auto particle =
         static_cast<Particle>(in.index(static_cast<int>(Particle::Count), "a particle kind"));
-    census.hasShells = census.hasShells || particle == Particle::Shell || particle == Particle::Bond;
+    extras.hasShells = extras.hasShells || particle == Particle::Shell || particle == Particle::Bond;
     atom.residue = in.index(residues, "an atom's residue");
     in.skipInts(1);  // atomic number
     return atom;
@@ -79,13 +79,13 @@ std::vector<std::vector<int>> readExclusions(Decoder& in, int atoms) {
 }
 
 MoleculeType readMoleculeType(Decoder& in, const Symbols& symbols, const ForceField& forceField,
-                              Census& census) {
+                              MoleculeExtras& extras) {
     constexpr int kLeastBytesPerAtom = 32;
     MoleculeType molecule{.name = symbols.read(in)};
     const int atoms = in.count("atoms", kLeastBytesPerAtom);
     const int residues = in.count("residues");
     for (int atom = 0; atom < atoms; ++atom) {
-        molecule.atoms.push_back(readAtom(in, forceField.atomTypes, residues, census));
+        molecule.atoms.push_back(readAtom(in, forceField.atomTypes, residues, extras));
     }
     for (Atom& atom : molecule.atoms) {
         atom.name = symbols.read(in);
@@ -95,7 +95,7 @@ MoleculeType readMoleculeType(Decoder& in, const Symbols& symbols, const ForceFi
         molecule.residues.push_back({symbols.read(in), in.int32()});
         in.uint8();  // insertion code
     }
-    census.lists = readInteractionLists(in, forceField, atoms, molecule);
+    extras.lists = readInteractionLists(in, forceField, atoms, molecule);
     in.skipInts(std::int64_t{1} + in.count("charge groups"));
     molecule.exclusions = readExclusions(in, atoms);
     return molecule;
@@ -124,7 +124,7 @@ void readRestraints(Decoder& in, const std::vector<RestrainedAtom>& restrained, 
     }
 }
 
-void readBlocks(Decoder& in, int atoms, const std::vector<Census>& censuses, Topology& topology) {
+void readBlocks(Decoder& in, int atoms, const std::vector<MoleculeExtras>& censuses, Topology& topology) {
     int atomsLeft = atoms;
     for (int left = in.count("molecule blocks"); left > 0; --left) {
         const MoleculeBlock block{in.index(std::ssize(topology.moleculeTypes), "a molecule type"),
@@ -244,7 +244,8 @@ void adoptPairParameters(const ForceField& forceField, TprFile& file) {
 }
 
 /// Like `refuseParticles`, this passes over molecule types that have no molecules.
-void countInteractions(const ForceField& forceField, const std::vector<Census>& censuses, TprFile& file) {
+void countInteractions(const ForceField& forceField, const std::vector<MoleculeExtras>& censuses,
+                       TprFile& file) {
     for (std::size_t code = 0; code < forceField.functions.size(); ++code) {
         const FunctionType& function = forceField.functions[code];
         std::int64_t total = 0;
@@ -260,7 +261,7 @@ void countInteractions(const ForceField& forceField, const std::vector<Census>& 
     }
 }
 
-void refuseParticles(const std::vector<Census>& censuses, TprFile& file) {
+void refuseParticles(const std::vector<MoleculeExtras>& censuses, TprFile& file) {
     const std::vector<int> counts = file.system.topology.moleculeCounts();
     for (std::size_t type = 0; type < counts.size(); ++type) {
         const MoleculeType& molecule = file.system.topology.moleculeTypes[type];
@@ -280,7 +281,7 @@ void readTopology(Decoder& in, int atoms, TprFile& file) {
     const Symbols symbols(in);
     topology.name = symbols.read(in);
     const ForceField forceField = readForceField(in);
-    std::vector<Census> censuses;
+    std::vector<MoleculeExtras> censuses;
     for (int left = in.count("molecule types"); left > 0; --left) {
         topology.moleculeTypes.push_back(readMoleculeType(in, symbols, forceField, censuses.emplace_back()));
     }

@@ -21,7 +21,7 @@ class Lockstep(CMakePackage, CudaPackage):  # type: ignore[misc]
 
     depends_on("cxx", type="build")
     depends_on("cmake@3.24:", type="build")
-    depends_on("cxxopts@3:", type="build")
+    depends_on("cxxopts@3.1:", type="build")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("fmt@9:")
     depends_on("fftw@3: precision=float")

@@ -1,0 +1,26 @@
+// The flags that all commands share, and what Lockstep does with GROMACS's other flags.
+#pragma once
+
+#include "app/cli/command.hpp"
+
+namespace lockstep {
+
+struct FlagGroup {
+    std::string_view heading;
+    std::vector<Flag> flags;
+};
+
+const std::vector<FlagGroup>& commonFlags();
+
+/// Flags of gmx mdrun that change no result here. They are accepted with a note.
+struct IgnoredFlags {
+    std::vector<std::string_view> names;
+    std::string_view reason;
+};
+
+const std::vector<IgnoredFlags>& ignoredFlags();
+
+/// Flags of gmx mdrun that would change the physics. They are refused by name.
+const std::vector<std::string_view>& unimplementedFlags();
+
+}  // namespace lockstep

@@ -1,0 +1,119 @@
+#include "app/compare/hash_trace.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lockstep::compare {
+namespace {
+
+std::uint64_t hashOf(const Energies& energies) {
+    Hash hash;
+    for (const auto& [name, value] : energies.terms) {
+        hash.add(value);
+    }
+    hash.add(energies.virial);
+    return hash.value();
+}
+
+/// With the forces, a fault shows in its own step rather than in the next.
+std::uint64_t hashOf(const Snapshot& state) {
+    Hash hash;
+    hash.add(state.hash());
+    hash.addBytes(std::as_bytes(std::span(state.forces)));
+    return hash.value();
+}
+
+double forceGap(const Snapshot& expected, const Snapshot& found, int atom) {
+    return length(found.forces[atom].as<double>() - expected.forces[atom].as<double>());
+}
+
+}  // namespace
+
+void HashTrace::add(const StepReport& report) {
+    reached_ = report.work.step;
+    if (report.energies == nullptr && report.snapshot == nullptr) {
+        return;
+    }
+    const Hashes wanted = expected_ != nullptr && expected_->steps_.contains(reached_)
+                              ? expected_->steps_.at(reached_)
+                              : Hashes{};
+    const auto note = [&](const auto* found, std::optional<std::uint64_t>& hash,
+                          std::optional<std::uint64_t> wantedHash, auto& kept) {
+        if (found == nullptr) {
+            return;
+        }
+        hash = hashOf(*found);
+        const bool differs = wantedHash && wantedHash != hash;
+        if (!kept && (differs || expected_ == nullptr)) {
+            kept = *found;
+        }
+        if (differs && !difference_) {
+            difference_ = {agreed_, reached_};
+        }
+    };
+    Hashes& hashes = steps_[reached_];
+    note(report.energies, hashes.energies, wanted.energies, energies_);
+    note(report.snapshot, hashes.state, wanted.state, state_);
+    if (wanted.state && hashes.state) {
+        agreed_ = reached_;  // Equal energies do not prove equal states.
+    }
+}
+
+void HashTrace::breakOff() {
+    if (difference_) {
+        return;
+    }
+    difference_ = {agreed_, reached_ + 1};
+    if (expected_ != nullptr && expected_->steps_.upper_bound(reached_) != expected_->steps_.end()) {
+        difference_->step = expected_->steps_.upper_bound(reached_)->first;
+    }
+}
+
+std::optional<AtomDifference> differingAtoms(const Snapshot& expected, const Snapshot& found) {
+    AtomDifference difference{found.step};
+    double largest = -1;
+    for (int atom = 0; atom < std::ssize(found.positions); ++atom) {
+        if (ticksBetween(expected.positions[atom], found.positions[atom]) == Int3{} &&
+            expected.velocities[atom] == found.velocities[atom] &&
+            expected.forces[atom] == found.forces[atom]) {
+            continue;
+        }
+        if (const double gap = forceGap(expected, found, atom); ++difference.count == 1 || gap > largest) {
+            largest = gap;
+            difference.atom = atom + 1;
+            difference.position = expected.positions[atom];
+        }
+    }
+    return difference.count > 0 ? std::optional(difference) : std::nullopt;
+}
+
+std::string differingTerm(const Energies& expected, const Energies& found, double tolerance) {
+    const double scale = tolerance > 0 ? std::max(1.0, std::abs(expected["Coul. recip."])) : 0;
+    for (const auto& [name, value] : expected.terms) {
+        if (!(std::abs(found[name] - value) <= tolerance * std::max(scale, std::abs(value)))) {
+            return name;
+        }
+    }
+    return {};
+}
+
+RoundingCheck::RoundingCheck(const HashTrace& oneRank, const HashTrace& split, double forceQuantum) {
+    // Transforms in another order change a single-precision mesh by about 1e-6 of itself, and so move a few
+    // forces to the next quantum. Losing one mesh plane or one atom changes some force by 1e-2 or more.
+    constexpr double kTolerance = 1e-4;
+    constexpr double kQuanta = 8;
+    const Snapshot& expected = *oneRank.state();
+    double squares = 0;
+    for (const Float3& force : expected.forces) {
+        squares += squaredLength(force.as<double>());
+    }
+    forceTolerance = kTolerance * std::sqrt(squares / static_cast<double>(expected.forces.size())) +
+                     kQuanta * forceQuantum;
+    if (const std::optional<AtomDifference> atoms = differingAtoms(expected, *split.state())) {
+        worst = *atoms;
+        forceError = forceGap(expected, *split.state(), worst.atom - 1);
+    }
+    term = differingTerm(*oneRank.energies(), *split.energies(), kTolerance);
+}
+
+}  // namespace lockstep::compare

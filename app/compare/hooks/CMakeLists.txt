@@ -1,0 +1,1 @@
+lockstep_library(compare_hooks USES step)

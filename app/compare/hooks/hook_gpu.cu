@@ -1,0 +1,10 @@
+#include "app/compare/hooks/hook_work.hpp"
+#include "kernels/device/launch.cuh"
+
+namespace lockstep {
+
+template void launchSummingOnGpu(const Stream&, int, const compare::AddToChecksum&, compare::Checksum*);
+template void launchOnGpu(const Stream&, int, const compare::FlipBit&);
+template void launchOnGpu(const Stream&, int, const compare::SpinDelay&);
+
+}  // namespace lockstep

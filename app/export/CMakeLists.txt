@@ -1,0 +1,1 @@
+lockstep_library(export COLD USES report)

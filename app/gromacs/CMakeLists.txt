@@ -1,0 +1,1 @@
+lockstep_library(gromacs COLD USES cli step)

@@ -1,0 +1,1 @@
+lockstep_library(host COLD USES ranks)

@@ -1,0 +1,2 @@
+add_subdirectory(tpr)
+lockstep_library(io USES step)

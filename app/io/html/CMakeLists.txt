@@ -1,1 +1,0 @@
-lockstep_library(html SOURCES charts.cpp markup.cpp)

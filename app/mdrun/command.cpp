@@ -1,0 +1,108 @@
+#include "app/mdrun/command.hpp"
+
+#include <fmt/format.h>
+#include <malloc.h>
+
+#include <utility>
+
+#include "app/mdrun/interruptions.hpp"
+#include "app/mdrun/recorder.hpp"
+#include "app/setup/launch.hpp"
+#include "comm/ranks/abort.hpp"
+
+namespace lockstep::mdrun {
+namespace {
+
+/// Once the ranks have taken their atoms, frees what each holds of the whole system's first state, and what
+/// set-up left in the heap. Rank 0 keeps the positions, by which the output counts atoms.
+void releaseFirstState(Job& job) {
+    System& system = job.input.system;
+    system.velocities = std::vector<Double3>();
+    if (job.world->rank() != 0) {
+        system.positions = std::vector<Double3>();
+    }
+    if (job.resumed) {
+        Snapshot& atoms = job.resumed->state.atoms;
+        atoms = {.step = atoms.step, .box = atoms.box};
+    }
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+}
+
+RunRequest requestOf(const Options& options) {
+    RunRequest request = options.run;
+    const bool isAskedFor = options.given.values.contains("cpo") || request.checkpoint;
+    request.savesLastStep = isAskedFor || (options.output.configuration && options.checkpointMinutes);
+    // As in GROMACS, the checkpoint may be missing, so that a job's first run can have the same command line.
+    if (std::error_code leftToTheReader; request.checkpoint &&
+                                         !std::filesystem::exists(*request.checkpoint, leftToTheReader) &&
+                                         !leftToTheReader) {
+        request.checkpoint.reset();
+    }
+    return request;
+}
+
+ExitCode runRank(const Options& options, const Communicator& launched) {
+    Interruptions interruptions(options, launched);
+    Job job = prepareJob(options, requestOf(options), launched);
+    const Communicator& world = *job.world;
+    const std::vector<TransportKind>& asked = options.comm.transports;
+    const Links links =
+        chooseLinks(job, options.comm.linksOver(asked.empty() ? std::nullopt : std::optional(asked.front())));
+    std::unique_ptr<Recorder> recorder;
+    world.onRoot([&] { recorder = std::make_unique<Recorder>(job, links); });
+    const auto poll = [&, releases = world.size() > 1]() mutable {
+        if (std::exchange(releases, false)) {
+            releaseFirstState(job);
+        }
+        return interruptions.poll();
+    };
+    try {
+        const RunResult result =
+            simulate(job.input.system, job.plan, world, links.transports(),
+                     {.observe = [&](const StepReport& report) { recorder->record(report); },
+                      .poll = poll,
+                      .resumeFrom = job.resumedState()});
+        const std::string whyStopped = interruptions.explainStop(result.finalState.step);
+        world.onRoot([&] {
+            if (result.stoppedEarly) {
+                recorder->tell(fmt::format("\n{}\n", whyStopped));
+            }
+            recorder->finish(result);
+        });
+    } catch (const std::exception& failure) {
+        if (recorder) {
+            recorder->recordFailure(diagnose(failure));
+        }
+        throw;
+    }
+    return ExitCode::Success;
+}
+
+ExitCode run(const Options& options) {
+    if (options.comm.transports.size() > 1) {
+        return reportOnce({ExitCode::BadInput, "mdrun takes one transport; lockstep compare takes a list"});
+    }
+    return runOnRanks(options, runRank);
+}
+
+}  // namespace
+
+Command command() {
+    return {.name = "mdrun",
+            .summary = "run and time a simulation",
+            .commonFlags = {"Input", "Placement", "Ranks", "Communication", "Length", "Numerics", "Output",
+                            "General"},
+            .examples =
+                {
+                    {"lockstep mdrun -s topol.tpr -nsteps 10000 -resethway", "times your input on one GPU"},
+                    {"mpirun -np 8 lockstep mdrun -s topol.tpr -npme 1 -comm direct",
+                     "runs it on 7 PP ranks and 1 PME rank, over CUDA-aware MPI"},
+                    {"lockstep mdrun -system water -atoms 96k -ntmpi 4 -json run.json",
+                     "runs a built-in system on 4 thread ranks"},
+                },
+            .run = run};
+}
+
+}  // namespace lockstep::mdrun

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+
+#include "app/setup/job.hpp"
+
+namespace lockstep::mdrun {
+
+/// What mdrun does with each file that it writes.
+struct OutputPlan {
+    struct Growing {
+        std::filesystem::path path;
+        std::optional<FileMark> appendsAt;  ///< If not, it starts afresh.
+    };
+
+    std::map<OutputKind, Growing> growing;  ///< Only those that the run writes.
+    std::optional<std::filesystem::path> configuration;
+    int part = 1;
+    std::vector<std::string> notes;
+};
+
+/// Looks at the files that exist, and touches none. Throws `ExitCode::BadInput`.
+OutputPlan planOutputs(const Job& job);
+
+}  // namespace lockstep::mdrun

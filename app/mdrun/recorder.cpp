@@ -1,0 +1,123 @@
+#include "app/mdrun/recorder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/io/gro.hpp"
+#include "app/mdrun/disk_room.hpp"
+#include "app/mdrun/json_report.hpp"
+#include "app/mdrun/trace.hpp"
+#include "app/report/log_text.hpp"
+#include "app/systems/whole_molecules.hpp"
+
+namespace lockstep::mdrun {
+namespace {
+
+std::string finalConfiguration(const Topology& topology, const Snapshot& state) {
+    std::vector<Double3> points(state.positions.size());
+    std::vector<Double3> velocities(state.positions.size());
+    std::ranges::transform(state.positions, points.begin(),
+                           [&](Position position) { return state.box.toPoint(position); });
+    std::ranges::transform(state.velocities, velocities.begin(), &Float3::as<double>);
+    return formatGro(topology, state.box, withWholeMolecules(topology, state.box, std::move(points)),
+                     velocities);
+}
+
+/// Leaves no half of a file, which a script would take for a result.
+void writeWhole(const std::filesystem::path& path, bool backup, std::string_view bytes) {
+    OutputFile file(path, backup);
+    try {
+        file.write(bytes);
+    } catch (const Error&) {
+        if (std::error_code ignored; !isStream(path)) {
+            std::filesystem::remove(path, ignored);
+        }
+        throw;
+    }
+}
+
+}  // namespace
+
+Recorder::Recorder(const Job& job, const Links& links)
+    : job_(job),
+      output_(job.options.output),
+      links_(links),
+      plan_(withRoomChecked(job, planOutputs(job))),
+      files_(job, plan_),
+      progress_("", job.plan.schedule, output_) {
+    announceStart();
+    announceReset(job.plan.schedule.reportsFrom);
+}
+
+void Recorder::record(const StepReport& report) {
+    const StepWork& work = report.work;
+    if (report.saved != nullptr) {
+        files_.log(fmt::format("\nWriting checkpoint, step {} at {}\n", work.step, timeOfDay()));
+        files_.saveCheckpoint(*report.saved);
+    }
+    if (work.logs) {
+        files_.log(describeEnergies(*report.energies, job_.input.system.dynamics.timeAt(work.step)));
+    }
+    files_.writeFrames(report);
+    if (!work.last) {
+        announceReset(work.step + 1);
+    }
+    progress_.update(work);
+}
+
+void Recorder::tell(const std::string& text) {
+    files_.log(text);
+    if (!output_.quiet) {
+        fmt::print(stderr, "{}", text);
+    }
+}
+
+void Recorder::finish(const RunResult& result) {
+    files_.finish();
+    // As with GROMACS, job scripts take the final configuration to mean that no steps are left.
+    if (plan_.configuration && !result.stoppedEarly) {
+        writeWhole(*plan_.configuration, output_.backup,
+                   finalConfiguration(job_.input.system.topology, result.finalState));
+    }
+    if (output_.json) {
+        writeWhole(*output_.json, output_.backup, mdrunJson(job_, links_, result));
+    }
+    if (output_.trace) {
+        writeWhole(*output_.trace, output_.backup, formatTrace(job_.plan.ranks, result));
+    }
+    if (result.drift) {
+        files_.log(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
+    }
+    tell(describePhases(job_, result) +
+         fmt::format("\nState hash: {}\n", formatHash(result.finalState.hash())));
+    const std::string performance = describePerformance(job_, result);
+    files_.log(fmt::format("{}Finished mdrun on rank 0 {}\n", performance, timeOfDay()));
+    fmt::print(stderr, "{}", performance);
+}
+
+void Recorder::recordFailure(const Error& error) noexcept try {
+    files_.log(fmt::format("\nThe run failed: {}\n", error.what()));
+} catch (const std::exception&) {
+    return;
+}
+
+void Recorder::announceStart() {
+    if (plan_.growing.at(OutputKind::Log).appendsAt) {
+        files_.log(
+            fmt::format("\n{:-<59}\nRestarting from checkpoint, appending to previous log file.\n\n", ""));
+    }
+    files_.log(fmt::format(
+        "Lockstep {}, started {}. These are Lockstep's figures, not GROMACS's.\nCommand line: {}\n\n",
+        kVersion, timeOfDay(), job_.options.commandLine));
+    tell(describeJob(job_) + describeLinks(job_, links_) + describeNotes(job_.notes) +
+         describeNotes(plan_.notes));
+}
+
+void Recorder::announceReset(std::int64_t nextStep) {
+    if (nextStep == job_.plan.schedule.resetStep) {
+        files_.log(fmt::format("\nstep {}: resetting all time and cycle counters\n", nextStep));
+    }
+}
+
+}  // namespace lockstep::mdrun

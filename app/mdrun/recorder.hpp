@@ -1,0 +1,34 @@
+#pragma once
+
+#include "app/mdrun/run_files.hpp"
+#include "app/report/progress.hpp"
+#include "app/setup/links.hpp"
+
+namespace lockstep::mdrun {
+
+/// Everything that mdrun writes, on rank 0.
+class Recorder {
+public:
+    /// Touches no file unless all can be written.
+    Recorder(const Job& job, const Links& links);
+
+    void record(const StepReport& report);
+    /// Writes to the log and, unless quiet, to the screen.
+    void tell(const std::string& text);
+    void finish(const RunResult& result);
+    /// A log that cannot be written must not hide the error itself.
+    void recordFailure(const Error& error) noexcept;
+
+private:
+    void announceStart();
+    void announceReset(std::int64_t nextStep);
+
+    const Job& job_;
+    const OutputOptions& output_;
+    const Links& links_;
+    OutputPlan plan_;
+    RunFiles files_;
+    ProgressLine progress_;
+};
+
+}  // namespace lockstep::mdrun

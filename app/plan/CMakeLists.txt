@@ -1,0 +1,2 @@
+add_subdirectory(predict)
+lockstep_library(plan COLD USES predict)

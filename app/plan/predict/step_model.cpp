@@ -1,0 +1,225 @@
+#include "app/plan/predict/step_model.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "decomposition/rank_order.hpp"
+
+namespace lockstep::plan {
+
+namespace {
+
+/// What one more kernel or message costs a GPU rank, however little it does.
+constexpr double kLaunchSeconds = 3e-6;
+/// The kernels in each part of a step.
+constexpr PerKernel kLaunches{{1, 1, 2, 3, 1, 0}};
+constexpr int kHaloLaunches = 4, kSplitMeshLaunches = 28;
+
+/// A row of the boundary list costs this much beyond its pairs, as a share of a whole row: it is short, so
+/// its vectors are part empty.
+constexpr double kBoundaryRowCost = 0.09;
+/// And this much to search for.
+constexpr double kBoundarySearchCost = 0.5;
+/// The pairs of a solute group cost this much more than those of the solvent, which has a fast path.
+constexpr double kSoluteSurcharge = 1;
+/// Packing and unpacking a point of a split mesh, there and back, against transforming and solving it.
+constexpr double kShuffleCost = 0.4;
+/// The exchanges of atoms in a repartition, in halos' worth, and the gathers over all ranks.
+constexpr int kRepartitionHalos = 8, kRepartitionGathers = 16;
+
+/// The messages of one layout on one machine.
+class Network {
+public:
+    Network(const MachineModel& machine, const std::string& transport, const RankLayout& ranks)
+        : links_{machine.link(transport, Scope::Node), machine.link(transport, Scope::Network)},
+          perMessage_(machine.hasGpus ? kLaunchSeconds : 0),
+          nodes_(ranks.ranks()) {
+        std::vector<int> nodeOfProcess(ranks.ranks());
+        for (int process = 0; process < ranks.ranks(); ++process) {
+            nodeOfProcess[process] = machine.ranksPerNode > 0 ? process / machine.ranksPerNode : 0;
+        }
+        for (int process = 0; const int rank : orderRanks(ranks, nodeOfProcess)) {
+            nodes_[rank] = nodeOfProcess[process++];
+        }
+    }
+
+    [[nodiscard]] bool isKnown() const {
+        return nodes_.size() == 1 || (links_[0] && (links_[1] || std::ranges::max(nodes_) == 0));
+    }
+
+    /// Of the slowest link.
+    [[nodiscard]] double latency() const {
+        return links_[std::ranges::max(nodes_) > 0 ? 1 : 0].value_or(LinkModel{}).latency;
+    }
+
+    /// For each rank. Its messages wait out their latencies together, and share one port of each scope in
+    /// each direction.
+    [[nodiscard]] std::vector<double> secondsFor(const Flows& flows) const {
+        std::vector<std::array<double, 4>> ports(nodes_.size());
+        for (const Flow& flow : flows) {
+            const int scope = nodes_[flow.from] == nodes_[flow.to] ? 0 : 1;
+            const LinkModel link = links_[scope].value_or(LinkModel{});
+            for (double* port : {&ports[flow.from][scope], &ports[flow.to][2 + scope]}) {
+                *port += (*port == 0 ? link.latency : perMessage_) +
+                         static_cast<double>(flow.bytes) / link.bandwidth;
+            }
+        }
+        std::vector<double> seconds(ports.size());
+        std::ranges::transform(ports, seconds.begin(),
+                               [](const auto& busy) { return std::ranges::max(busy); });
+        return seconds;
+    }
+
+    /// Ranks that wait for each other every step all go at the pace of the slowest.
+    [[nodiscard]] double longest(const Flows& flows) const { return std::ranges::max(secondsFor(flows)); }
+
+private:
+    std::array<std::optional<LinkModel>, 2> links_;
+    double perMessage_;
+    std::vector<int> nodes_;
+};
+
+class LayoutModel {
+public:
+    LayoutModel(const StepModel& model, const RankLayout& ranks, const Traffic& traffic,
+                const Network& network)
+        : model_(model), ranks_(ranks), traffic_(traffic), network_(network) {
+        for (const DomainLoad& domain : traffic.domains) {
+            groups_ += domain.homeGroups;
+            soluteGroups_ += domain.soluteGroups;
+        }
+    }
+
+    /// Forces on the particle ranks and on the mesh ranks run side by side. The update and the searches
+    /// follow.
+    [[nodiscard]] StepTime step() const {
+        StepTime time;
+        for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
+            StepTime own = forces(traffic_.domains[rank]);
+            if (model_.hasMesh && ranks_.holdsMesh(rank)) {
+                addMesh(own);
+            }
+            time = std::ranges::max(time, own, {}, &StepTime::total);
+        }
+        if (StepTime mesh; ranks_.pmeRanks > 0) {
+            addMesh(mesh);
+            time = std::ranges::max(time, mesh, {}, &StepTime::total);
+        }
+        const DomainLoad fullest = std::ranges::max(traffic_.domains, {}, &DomainLoad::homeGroups);
+        time[Cause::Update] = part(Kernel::Update, fullest.homeGroups / groups_);
+        time[Cause::Halo] += network_.longest(traffic_.constraints);
+        time[Cause::Launches] = std::max(0.0, launchSeconds() - time.total());
+        time[Cause::Search] = search(fullest);
+        return time;
+    }
+
+private:
+    /// The time of `share` of a kernel's work. On a GPU some of it does not shrink.
+    [[nodiscard]] double part(Kernel kernel, double share) const {
+        const double whole = model_.seconds[kernel] * model_.slowdown;
+        const double fixed = model_.machine.hasGpus ? std::min(whole, kLaunches[kernel] * kLaunchSeconds) : 0;
+        return fixed + (whole - fixed) * share;
+    }
+
+    /// A pair spans 3/8 of the list radius along an axis on average, and is interior unless it crosses a cut.
+    [[nodiscard]] double interiorShare() const {
+        double share = 1;
+        for (int axis = 0; axis < 3; ++axis) {
+            const double crossing =
+                0.375 * model_.lists.innerRadius * ranks_.grid[axis] / model_.heights[axis];
+            share *= ranks_.grid[axis] > 1 ? std::max(0.0, 1 - crossing) : 1;
+        }
+        return share;
+    }
+
+    [[nodiscard]] StepTime forces(const DomainLoad& domain) const {
+        const double home = domain.homeGroups / groups_;
+        const double pairs = (domain.homeGroups + kSoluteSurcharge * domain.soluteGroups) /
+                             (groups_ + kSoluteSurcharge * soluteGroups_);
+        const double interior = part(Kernel::Pairs, pairs * interiorShare());
+        StepTime time;
+        time[Cause::Pairs] =
+            interior + part(Kernel::Bonded, soluteGroups_ > 0 ? domain.soluteGroups / soluteGroups_ : home);
+        if (ranks_.ppRanks() > 1) {
+            time[Cause::Pairs] +=
+                part(Kernel::Pairs,
+                     pairs * (1 - interiorShare()) + kBoundaryRowCost * (home + domain.haloGroups / groups_));
+            // A core that computes moves no messages.
+            time[Cause::Halo] =
+                model_.machine.hasGpus ? std::max(0.0, haloSeconds_ - interior) : haloSeconds_;
+        }
+        return time;
+    }
+
+    void addMesh(StepTime& time) const {
+        std::vector<double> groupsServed(ranks_.ranks());
+        for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
+            groupsServed[ranks_.meshHostOf(rank)] += traffic_.domains[rank].homeGroups;
+        }
+        const double points = ranks_.pmeRanks > 1 ? (1 + kShuffleCost) / ranks_.pmeRanks +
+                                                        kShuffleCost * traffic_.footprintShare
+                                                  : 1;
+        time[Cause::MeshWork] = part(Kernel::MeshAtoms, std::ranges::max(groupsServed) / groups_) +
+                                part(Kernel::MeshPoints, points);
+        time[Cause::MeshLink] = network_.longest(traffic_.toMesh) + network_.longest(traffic_.fromMesh);
+        time[Cause::MeshMessages] =
+            2 * (network_.longest(traffic_.meshHalo) + network_.longest(traffic_.transposes[0]) +
+                 network_.longest(traffic_.transposes[1]));
+        if (ranks_.pmeRanks > 1 && model_.machine.hasGpus) {
+            time[Cause::MeshWork] +=
+                kSplitMeshLaunches / 2.0 * kLaunchSeconds;  // The two lanes run together.
+        }
+    }
+
+    [[nodiscard]] double search(const DomainLoad& domain) const {
+        const double boundaryRows = ranks_.ppRanks() > 1 ? domain.homeGroups + domain.haloGroups : 0;
+        const double messages = kRepartitionHalos * haloSeconds_ +
+                                kRepartitionGathers * std::log2(ranks_.ranks()) * network_.latency();
+        return part(Kernel::Search, (domain.homeGroups + kBoundarySearchCost * boundaryRows) / groups_) +
+               messages / model_.lists.searchInterval;
+    }
+
+    /// What the host of the busiest rank spends on a step.
+    [[nodiscard]] double launchSeconds() const {
+        if (!model_.machine.hasGpus || ranks_.ranks() == 1) {
+            return 0;
+        }
+        std::vector<double> launches(ranks_.ranks(), kSplitMeshLaunches * (ranks_.pmeRanks > 1 ? 1 : 0));
+        std::fill_n(launches.begin(), ranks_.ppRanks(), 4 + (ranks_.ppRanks() > 1 ? kHaloLaunches : 0));
+        const auto& [toY, toX] = traffic_.transposes;
+        for (const Flows* flows :
+             {&traffic_.haloPositions, &traffic_.toMesh, &traffic_.meshHalo, &toY, &toX}) {
+            for (const Flow& flow : *flows) {
+                launches[flow.from] += 2;  // There and back.
+                launches[flow.to] += 2;
+            }
+        }
+        return std::ranges::max(launches) * kLaunchSeconds;
+    }
+
+    const StepModel& model_;
+    const RankLayout& ranks_;
+    const Traffic& traffic_;
+    const Network& network_;
+    double haloSeconds_ = network_.longest(traffic_.haloPositions) + network_.longest(traffic_.haloForces);
+    double groups_ = 0, soluteGroups_ = 0;
+};
+
+}  // namespace
+
+double StepTime::total() const {
+    return std::accumulate(seconds.begin(), seconds.end(), 0.0);
+}
+
+const CauseLabel& StepTime::limit() const {
+    return kCauseLabels[std::ranges::max_element(seconds) - seconds.begin()];
+}
+
+std::optional<StepTime> StepModel::predict(const RankLayout& ranks, const Traffic& traffic,
+                                           const std::string& transport) const {
+    const Network network(machine, transport, ranks);
+    return network.isKnown() ? std::optional(LayoutModel(*this, ranks, traffic, network).step())
+                             : std::nullopt;
+}
+
+}  // namespace lockstep::plan

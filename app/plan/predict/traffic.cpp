@@ -1,0 +1,208 @@
+#include "app/plan/predict/traffic.hpp"
+
+#include <algorithm>
+
+#include "app/step/mesh_inputs.hpp"
+#include "decomposition/constraint_halo.hpp"
+#include "decomposition/halo_work.hpp"
+#include "decomposition/migration.hpp"
+#include "kernels/device/fft.hpp"
+#include "kernels/pme/mesh.hpp"
+
+namespace lockstep::plan {
+
+namespace {
+
+int rankIn(std::uint32_t key) {
+    return static_cast<int>(key / routeKey(1, false));
+}
+
+/// Groups on the host, in the form that the planning kernels read.
+struct Groups {
+    int groupSize = 1;
+    std::vector<GroupIdentity> identities;
+    std::vector<Position> positions, unitAnchors;
+    std::vector<int> places;  ///< Only if these are all groups.
+
+    [[nodiscard]] int count() const { return static_cast<int>(identities.size()); }
+    [[nodiscard]] AtomView view() {
+        return {.layout = Layout::ofHome(groupSize, count(), 0),
+                .places = places.data(),
+                .identities = identities.data(),
+                .unitAnchors = unitAnchors.data(),
+                .positions = positions.data()};
+    }
+};
+
+Groups allGroups(const Grouping& grouping, const Snapshot& state) {
+    Groups all{grouping.groupSize, grouping.groups};
+    all.unitAnchors.resize(all.count());
+    for (int slot = 0; slot < grouping.slotCount(); ++slot) {
+        // A blank lies on its group's anchor.
+        const int atom = grouping.atomOfSlot[slot];
+        all.positions.push_back(atom == kFiller ? all.positions[slot - slot % all.groupSize]
+                                                : state.positions[atom]);
+    }
+    for (const GroupIdentity group : grouping.groups) {
+        all.places.push_back(group.global);
+    }
+    return all;
+}
+
+class TrafficPlanner {
+public:
+    TrafficPlanner(const System& system, const RunPlan& plan, const Snapshot& state)
+        : system_(system),
+          plan_(plan),
+          box_(state.box),
+          all_(allGroups(plan.grouping, state)),
+          fragments_(cutIntoFragments(system.topology, plan.grouping)) {}
+
+    Traffic planFor(const RankLayout& ranks) {
+        Traffic traffic;
+        const Partition partition = equalPartition(ranks.grid);
+        LongestLength unitReach;
+        const std::vector<int> owners = findOwners(partition, unitReach);
+        std::vector<Groups> homes = deal(owners, ranks.ppRanks(), traffic);
+        addHalos(homes, partition, HaloShape(box_, plan_.schedule.lists.outerRadius, unitReach.nm()),
+                 traffic);
+        for (int rank = 0; rank < ranks.ppRanks() && !fragments_.patches.empty(); ++rank) {
+            for (const Routes::Leg& leg :
+                 planConstraintHalo(fragments_, owners, rank, ranks.ppRanks()).routes.legs) {
+                add(traffic.constraints, rank, leg.peer, leg.out.count * sizeof(FreeMotion));
+            }
+        }
+        for (int rank = 0; rank < ranks.ppRanks() && system_.interactions.usesMesh; ++rank) {
+            add(traffic.toMesh, rank, ranks.meshHostOf(rank),
+                homes[rank].positions.size() * sizeof(Position));
+            add(traffic.fromMesh, ranks.meshHostOf(rank), rank,
+                homes[rank].positions.size() * sizeof(FixedForce));
+        }
+        if (ranks.pmeRanks > 1) {
+            addSplitMesh(homes, ranks, traffic);
+        }
+        return traffic;
+    }
+
+private:
+    static void add(Flows& flows, int from, int to, std::size_t bytes) {
+        if (from != to && bytes > 0) {
+            flows.push_back({from, to, static_cast<std::int64_t>(bytes)});
+        }
+    }
+
+    /// By global group.
+    std::vector<int> findOwners(const Partition& partition, LongestLength& unitReach) {
+        AtomView view = all_.view();
+        view.shapes = plan_.grouping.shapes.data();
+        view.metric = Metric(box_);
+        std::vector<std::uint32_t> keys(all_.count());
+        launch(host_, all_.count(), FindOwners{view, partition.data(), keys.data(), &unitReach});
+        std::vector<int> owners(keys.size());
+        std::ranges::transform(keys, owners.begin(), rankIn);
+        return owners;
+    }
+
+    std::vector<Groups> deal(const std::vector<int>& owners, int ranks, Traffic& traffic) const {
+        std::vector<Groups> homes(ranks, {all_.groupSize});
+        traffic.domains.resize(ranks);
+        for (const GroupIdentity group : all_.identities) {
+            Groups& home = homes[owners[group.global]];
+            home.identities.push_back(group);
+            home.unitAnchors.push_back(all_.unitAnchors[group.global]);
+            std::copy_n(&all_.positions[std::size_t{1} * group.global * all_.groupSize], all_.groupSize,
+                        std::back_inserter(home.positions));
+            DomainLoad& load = traffic.domains[owners[group.global]];
+            ++load.homeGroups;
+            load.soluteGroups += group.shape == plan_.grouping.solventShape ? 0 : 1;
+        }
+        return homes;
+    }
+
+    void addHalos(std::vector<Groups>& homes, const Partition& partition, const HaloShape& shape,
+                  Traffic& traffic) const {
+        for (int rank = 0; rank < std::ssize(homes); ++rank) {
+            std::vector<std::uint32_t> keys(homes[rank].count());
+            for (const Domain& neighbour : shape.neighboursOf(partition[rank], partition)) {
+                const int peer = neighbour.rankOf(neighbour.cell);
+                launch(host_, homes[rank].count(),
+                       SelectCopies{homes[rank].view(), shape, &neighbour, keys.data()});
+                const auto copies = static_cast<int>(std::ranges::count(keys, peer, rankIn));
+                traffic.domains[peer].haloGroups += copies;
+                add(traffic.haloPositions, rank, peer, sizeof(Position) * copies * all_.groupSize);
+                add(traffic.haloForces, peer, rank, sizeof(FixedForce) * copies * all_.groupSize);
+            }
+        }
+    }
+
+    void addSplitMesh(const std::vector<Groups>& homes, const RankLayout& ranks, Traffic& traffic) const {
+        const Interactions& interactions = system_.interactions;
+        const PlaneFinder finder(host_, interactions.meshSize);
+        std::vector<OccupiedPlanes> planes(homes.size());
+        std::ranges::transform(homes, planes.begin(),
+                               [&](const Groups& home) { return finder.find(home.positions); });
+        const std::vector<PointSet> footprints = footprintsOf(
+            ranks, planes, interactions, box_, longestDrift(system_, plan_.schedule.lists.searchInterval));
+
+        traffic.footprintShare =
+            static_cast<double>(std::ranges::max_element(footprints, {}, &PointSet::count)->count()) /
+            product(interactions.meshSize);
+        const MeshBlocks blocks(interactions.meshSize, ranks.pmeRanks);
+        const auto setsOf = [&](const auto& blockOf) {
+            std::vector<PointSet> sets(ranks.pmeRanks);
+            for (int member = 0; member < ranks.pmeRanks; ++member) {
+                sets[member] = PointSet::of(blockOf(member));
+            }
+            return sets;
+        };
+        const auto shuffle = [&](Flows& flows, const std::vector<PointSet>& from,
+                                 const std::vector<PointSet>& to, std::size_t bytesPerPoint) {
+            for (int sender = 0; sender < ranks.pmeRanks; ++sender) {
+                for (int receiver = 0; receiver < ranks.pmeRanks; ++receiver) {
+                    add(flows, ranks.ppRanks() + sender, ranks.ppRanks() + receiver,
+                        intersection(from[sender], to[receiver]).count() * bytesPerPoint);
+                }
+            }
+        };
+        for (int grid = 0; grid < gridsOf(system_); ++grid) {
+            shuffle(traffic.meshHalo, footprints, setsOf([&](int member) { return blocks.points(member); }),
+                    sizeof(float));
+            for (int lane = 0; lane < MeshBlocks::kLanes; ++lane) {
+                const std::vector<PointSet> alongY =
+                    setsOf([&](int member) { return blocks.alongY(member, lane); });
+                shuffle(traffic.transposes[0], setsOf([&](int member) { return blocks.alongZ(member); }),
+                        alongY, sizeof(Complex));
+                shuffle(traffic.transposes[1], alongY,
+                        setsOf([&](int member) { return blocks.alongX(member, lane); }), sizeof(Complex));
+            }
+        }
+    }
+
+    const System& system_;
+    const RunPlan& plan_;
+    Box box_;
+    Stream host_{Side::Host};
+    Groups all_;
+    Patches fragments_;
+};
+
+}  // namespace
+
+std::int64_t bytesIn(const Flows& flows) {
+    std::int64_t bytes = 0;
+    for (const Flow& flow : flows) {
+        bytes += flow.bytes;
+    }
+    return bytes;
+}
+
+std::vector<Traffic> trafficOf(const System& system, const RunPlan& plan, const Snapshot& state,
+                               std::span<const RankLayout> layouts) {
+    TrafficPlanner planner(system, plan, state);
+    std::vector<Traffic> traffic(layouts.size());
+    std::ranges::transform(layouts, traffic.begin(),
+                           [&](const RankLayout& ranks) { return planner.planFor(ranks); });
+    return traffic;
+}
+
+}  // namespace lockstep::plan

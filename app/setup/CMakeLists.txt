@@ -1,0 +1,1 @@
+lockstep_library(setup COLD USES cli host probe systems tpr)

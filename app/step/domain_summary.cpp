@@ -1,0 +1,50 @@
+#include "app/step/domain_summary.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+
+namespace lockstep {
+namespace {
+
+/// 0 where the system does not say.
+std::int64_t residentBytes() {
+    std::int64_t mappedPages = 0;
+    std::int64_t residentPages = 0;
+    std::ifstream("/proc/self/statm") >> mappedPages >> residentPages;
+    return residentPages * sysconf(_SC_PAGESIZE);
+}
+
+}  // namespace
+
+std::vector<DomainSummary> divideCompletely(const Communicator& world, std::int64_t bondedTerms,
+                                            const std::function<DomainSummary(bool widen)>& divide) {
+    // By then a halo has long covered any box, and only a fault in the program or a transport can lose a
+    // term.
+    constexpr int kMostAttempts = 40;
+    std::int64_t found = 0;
+    for (int attempt = 0; attempt < kMostAttempts && found <= bondedTerms; ++attempt) {
+        DomainSummary own = divide(attempt > 0 && found < bondedTerms);
+        own.residentBytes = residentBytes();
+        std::vector<DomainSummary> shares = world.allGather(own);
+        found = 0;
+        for (const DomainSummary& share : shares) {
+            found += share.bondedTerms;
+        }
+        if (found == bondedTerms && std::ranges::none_of(shares, &DomainSummary::isDraft)) {
+            return shares;
+        }
+    }
+    throw CollectiveError(
+        ExitCode::RunFailed,
+        fmt::format("the ranks hold {} bonded terms, but the topology has {}", found, bondedTerms));
+}
+
+int ownerOf(const std::vector<DomainSummary>& shares, Position point) {
+    const auto holds = [point](const DomainSummary& share) { return share.domain.contains(point); };
+    return static_cast<int>(std::ranges::find_if(shares, holds) - shares.begin());
+}
+
+}  // namespace lockstep

@@ -1,0 +1,152 @@
+#include "app/step/graph_runner.hpp"
+
+#include <algorithm>
+
+namespace lockstep {
+namespace {
+
+// Phases can be timed only in steps that are launched directly, so now and then a few are.
+constexpr int kTimedSteps = 33;
+constexpr int kStepsBetweenTimings = 20'000;
+
+// These bound the time and memory that recordings take.
+constexpr std::size_t kMostStepsInGraph = 1000;
+constexpr std::size_t kMostGraphs = 32;
+
+/// Steps with one pattern queue the same kernels with the same arguments.
+unsigned patternOf(const StepWork& work) {
+    const bool oddHalfStep = (work.rescalesVelocities || work.measuresKineticEnergy) && work.step % 2 != 0;
+    unsigned pattern = 0;
+    for (const bool flag :
+         {work.prunes, work.rescalesVelocities, work.measuresKineticEnergy, oddHalfStep, work.removesMomentum,
+          work.computesEnergy, work.driftsBox, work.takesSnapshot()}) {
+        pattern = pattern << 1U | (flag ? 1U : 0U);
+    }
+    return pattern;
+}
+
+/// Whether a step is common enough to record by itself. Such steps sum nothing over ranks.
+bool isOrdinary(StepWork work) {
+    work.prunes = false;
+    return patternOf(work) == 0;
+}
+
+}  // namespace
+
+GraphRunner::GraphRunner(Replay replay, const Communicator& world, StepClock& clock, PhaseTimers& timers,
+                         std::function<void(const StepWork&)> queue)
+    : replay_(replay), world_(world), clock_(clock), timers_(timers), queue_(std::move(queue)) {}
+
+void GraphRunner::play(std::span<const StepWork> steps) {
+    if (replay_ == Replay::Never) {
+        playDirectly(steps, true);
+        return;
+    }
+    if (const StepWork& first = steps.front(); first.step >= nextTimed_ || first.resetsTimers) {
+        timedUntil_ = first.step + kTimedSteps;
+        nextTimed_ = first.step + kStepsBetweenTimings;
+    }
+    if (steps.front().searches) {
+        // An energy step is slower, and must not stand for many others.
+        playDirectly(steps.first(1), steps.front().step < timedUntil_ && !steps.front().computesEnergy);
+        steps = steps.subspan(1);
+        // A lone rank keeps its atoms, so only a new buffer changes what its kernels are given.
+        if (std::exchange(allocations_, gpu::allocations()) != gpu::allocations() || world_.size() > 1) {
+            invalidateGraphs();
+        }
+    }
+    if (!steps.empty() && steps.front().step < timedUntil_) {
+        const std::size_t timed = std::min<std::size_t>(steps.size(), timedUntil_ - steps.front().step);
+        playDirectly(steps.first(timed), true);
+        playStepByStep(steps.subspan(timed));
+    } else if (replay_ == Replay::Stretches && steps.size() > 1 && steps.size() <= kMostStepsInGraph) {
+        playStretch(steps);
+    } else {
+        playStepByStep(steps);
+    }
+}
+
+void GraphRunner::playDirectly(std::span<const StepWork> steps, bool timed) {
+    for (const StepWork& work : steps) {
+        timers_.startStep(work.step, timed);
+        queue_(work);
+    }
+}
+
+/// Recording costs more than launching, so a stretch that comes only once is not recorded.
+void GraphRunner::playStretch(std::span<const StepWork> steps) {
+    std::vector<unsigned> patterns(steps.size());
+    std::ranges::transform(steps, patterns.begin(), patternOf);
+    const bool hasRoom = stretches_.size() < kMostGraphs || stretches_.contains(patterns);
+    if (hasRoom && ++stretches_[patterns].requests > 1) {
+        clock_.moveTo(steps.front().step);
+        replay(stretches_[patterns], steps);
+    } else {
+        playStepByStep(steps);
+    }
+}
+
+void GraphRunner::playStepByStep(std::span<const StepWork> steps) {
+    while (!steps.empty()) {
+        const std::span ordinary(steps.begin(), std::ranges::find_if_not(steps, isOrdinary));
+        const std::size_t taken = std::max<std::size_t>(ordinary.size(), 1);
+        if (ordinary.size() < 3) {
+            playDirectly(steps.first(taken), false);
+        } else {
+            clock_.moveTo(steps.front().step);
+            gatherStreams();
+            for (const StepWork& work : ordinary) {
+                replay(ordinarySteps_[work.prunes ? 1 : 0], {&work, 1});
+            }
+            scatterStreams();
+        }
+        steps = steps.subspan(taken);
+    }
+}
+
+void GraphRunner::replay(CapturedGraph& recording, std::span<const StepWork> steps) {
+    if (std::exchange(recording.generation, generation_) != generation_) {
+        record(recording, steps);
+    } else {
+        timers_.repeat(recording.counts);
+    }
+    if (world_.rank() == 0) {
+        recording.graph.launch(clock_.stream());
+    }
+    clock_.expect(steps.back().step + 1);
+}
+
+void GraphRunner::record(CapturedGraph& recording, std::span<const StepWork> steps) {
+    const auto queueAll = [&] {
+        scatterStreams();
+        recording.counts = timers_.countDuring([&] { playDirectly(steps, false); });
+        clock_.moveTo(steps.back().step + 1);
+        gatherStreams();
+    };
+    world_.rank() == 0 ? recording.graph.record(clock_.stream(), queueAll) : queueAll();
+    world_.barrier();  // Until rank 0 has ended the recording, every stream is part of it.
+}
+
+void GraphRunner::gatherStreams() {
+    if (world_.size() > 1) {
+        queued_.record(clock_.stream());
+        for (const Event* event : world_.allGather(&queued_)) {
+            if (world_.rank() == 0) {
+                clock_.stream().wait(*event);
+            }
+        }
+        world_.barrier();
+    }
+}
+
+void GraphRunner::scatterStreams() {
+    if (world_.size() > 1) {
+        if (world_.rank() == 0) {
+            queued_.record(clock_.stream());
+        }
+        clock_.stream().wait(*world_.broadcast(&queued_));
+        world_.barrier();
+    }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "app/step/phase_timers.hpp"
+#include "app/step/run_plan.hpp"
+#include "comm/ranks/communicator.hpp"
+#include "kernels/device/graph.hpp"
+#include "kernels/device/step_clock.hpp"
+
+namespace lockstep {
+
+/// Queues a rank's steps, from recordings where the plan allows. Launching a step's kernels one by one takes
+/// the host longer than a small system takes the GPU.
+///
+/// Thread ranks make one recording together, messages and all, which rank 0 launches.
+class GraphRunner {
+public:
+    /// `queue` queues one step. All its work must follow what the clock's stream holds, and that stream must
+    /// end up waiting for all of it.
+    GraphRunner(Replay replay, const Communicator& world, StepClock& clock, PhaseTimers& timers,
+                std::function<void(const StepWork&)> queue);
+
+    /// Queues consecutive steps, of which only the first may search. Collective.
+    void play(std::span<const StepWork> steps);
+
+    /// Says that an argument of a kernel has changed, other than by a search.
+    void invalidateGraphs() { ++generation_; }
+
+private:
+    struct CapturedGraph {
+        Graph graph;  ///< On rank 0.
+        PhaseCounts counts;
+        std::int64_t generation = -1;
+        int requests = 0;
+    };
+
+    void playDirectly(std::span<const StepWork> steps, bool timed);
+    void playStretch(std::span<const StepWork> steps);
+    void playStepByStep(std::span<const StepWork> steps);
+    void replay(CapturedGraph& recording, std::span<const StepWork> steps);
+    void record(CapturedGraph& recording, std::span<const StepWork> steps);
+
+    // Order the streams of all ranks before what rank 0's gets next, and after what it holds.
+    void gatherStreams();
+    void scatterStreams();
+
+    Replay replay_;
+    const Communicator& world_;
+    StepClock& clock_;
+    PhaseTimers& timers_;
+    std::function<void(const StepWork&)> queue_;
+
+    std::array<CapturedGraph, 2> ordinarySteps_;                ///< Without pruning, and with it.
+    std::map<std::vector<unsigned>, CapturedGraph> stretches_;  ///< By the patterns of their steps.
+    std::int64_t generation_ = 0;
+    std::int64_t allocations_ = 0;
+    std::int64_t timedUntil_ = 0, nextTimed_ = 0;
+    Event queued_;
+};
+
+}  // namespace lockstep

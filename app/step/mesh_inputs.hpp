@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "app/step/run_plan.hpp"
+#include "comm/ranks/communicator.hpp"
+#include "decomposition/mesh/footprint.hpp"
+#include "kernels/perturbed/perturbed_atoms.hpp"
+#include "kernels/pme/mesh_work.hpp"
+
+namespace lockstep {
+
+/// What the mesh must learn of each rank's atoms at a repartition.
+class MeshInputs {
+public:
+    /// By rank.
+    struct Findings {
+        std::vector<std::vector<PerturbedCharge>> perturbed;  ///< Positions do not carry these.
+        std::vector<OccupiedPlanes> planes;                   ///< Only if ranks share the mesh.
+    };
+
+    MeshInputs(const System& system, const RunPlan& plan, const Communicator& world, const Stream& stream);
+
+    /// Collective. `own` is on the side of the stream.
+    [[nodiscard]] Findings take(const AtomView& own) const;
+
+private:
+    [[nodiscard]] std::vector<PerturbedCharge> perturbedCharges(const AtomView& own) const;
+
+    const Communicator& world_;
+    const Stream& stream_;
+    std::optional<PerturbedAtoms> perturbed_;
+    double lambda_ = 0;
+    std::optional<PlaneFinder> planes_;
+};
+
+/// Of each mesh rank, from the planes of each particle rank.
+std::vector<PointSet> footprintsOf(const RankLayout& ranks, std::span<const OccupiedPlanes> planes,
+                                   const Interactions& interactions, const Box& box, double drift);
+
+}  // namespace lockstep

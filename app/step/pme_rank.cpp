@@ -1,0 +1,43 @@
+#include "app/step/pme_rank.hpp"
+
+#include "decomposition/domains.hpp"
+
+namespace lockstep {
+
+void PmeRank::step(const StepWork& work) {
+    if (work.searches) {
+        repartition();
+    }
+    server_.start(work, clock_.contextAt(work.step, stream_.side(), sums_.data(), work.computesEnergy));
+    server_.passOn();
+    server_.computeOnHost();
+    server_.finish();
+}
+
+void PmeRank::repartition() {
+    const auto standBy = [&](bool /*widen*/) {
+        if (peers_.halo) {
+            Domains::standBy(*peers_.halo);
+        }
+        return DomainSummary{};
+    };
+    server_.repartition({}, divideCompletely(peers_.world, bondedTerms_, standBy));
+    peers_.mesh->commit();
+}
+
+PmeRank::PmeRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers)
+    : peers_(peers),
+      bondedTerms_(system.topology.bondedTermCount()),
+      stream_(plan.linkSide(peers.world.rank()), Priority::Urgent),
+      clock_(stream_),
+      sums_(stream_, 1),
+      server_(system, plan, peers, stream_, timers) {}
+
+GlobalSums PmeRank::takeSums() {
+    server_.audit(sums_.data());
+    const GlobalSums globalSums = sums_.fetch(stream_).front();
+    stream_.clear(sums_.data(), 1);
+    return globalSums;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "app/step/mesh_roles.hpp"
+#include "app/step/peers.hpp"
+#include "app/step/run_plan.hpp"
+#include "kernels/model/snapshot.hpp"
+
+namespace lockstep {
+
+/// A rank that computes the mesh and nothing else: a PME rank in GROMACS's terms.
+class PmeRank {
+public:
+    PmeRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers);
+
+    /// The particle ranks' start needs nothing of this one.
+    static void start() {}
+    void step(const StepWork& work);
+    [[nodiscard]] StepClock& clock() { return clock_; }
+    void setBox(const Box& box) { server_.setBox(box); }
+    /// Returns and resets what the steps so far have tallied.
+    GlobalSums takeSums();
+    [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
+    /// The mesh's own faults concern no one atom.
+    [[nodiscard]] static int atomInSlot(int /*slot*/) { return 0; }
+
+private:
+    void repartition();
+
+    const Peers& peers_;
+    std::int64_t bondedTerms_;
+    Stream stream_;
+    StepClock clock_;
+    Buffer<GlobalSums> sums_;
+    MeshServer server_;
+};
+
+}  // namespace lockstep

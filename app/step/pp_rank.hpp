@@ -1,0 +1,118 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "app/step/force_tasks.hpp"
+#include "app/step/mesh_roles.hpp"
+#include "app/step/peers.hpp"
+#include "app/step/saved_state.hpp"
+#include "decomposition/domains.hpp"
+#include "kernels/atoms/atom_sample.hpp"
+#include "kernels/coupling/coupling.hpp"
+#include "kernels/update/leapfrog.hpp"
+
+namespace lockstep {
+
+/// A rank that owns the atoms of one domain: a PP rank in GROMACS's terms.
+/// pp_step.cpp has the step; pp_rank.cpp has what happens before and between steps.
+class PpRank {
+public:
+    /// Does not communicate.
+    PpRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers);
+
+    /// Readies the input's state for the first step. Collective over the particle ranks.
+    void start();
+    /// Instead of `start`. Does not communicate.
+    void resume(const SavedState& state);
+    /// Queues one step. Collective.
+    void step(const StepWork& work);
+
+    [[nodiscard]] StepClock& clock() { return atoms_.clock(); }
+
+    /// Follows a barostat, which scales the positions with the box.
+    void setBox(const Box& box);
+    void scaleVelocities(Double3 factors) { coupling_.scaleVelocities(factors); }
+    /// The drag of a moving box, for the steps that have one.
+    void setDrag(Double3 drag) { drag_ = drag.as<float>(); }
+
+    /// Waits for the steps so far.
+    GlobalSums takeSums() { return atoms_.takeSums(); }
+    /// Over all searches so far and all ranks.
+    [[nodiscard]] std::int64_t listEntries() const { return listEntries_; }
+    /// Of all ranks, at the last search.
+    [[nodiscard]] const std::vector<DomainSummary>& shares() const { return shares_; }
+    [[nodiscard]] int atomInSlot(int slot) const { return atoms_.atomInSlot(slot); }
+    [[nodiscard]] const Coupling& coupling() const { return coupling_; }
+    /// The state that the latest step sampled. Only rank 0 gets it. Collective over the particle ranks.
+    [[nodiscard]] Snapshot gatherSnapshot(std::int64_t step) const;
+
+private:
+    void constrainInput();
+    void repartition(const StepWork& work);
+    DomainSummary buildDomain(const StepWork& work, bool widen);
+    void balance(DomainSummary& share);
+
+    void shareHomePositions();
+    void startMesh(const StepWork& work);
+    void finishMesh();
+    void startHalo(Phase phase);
+    void finishHalo();
+    void compute(Region region, Side side, const StepWork& work);
+    void joinBoundary();
+    void collectForces(Region region);
+    void startUpdate(const StepWork& work);
+    void exchangeConstraintHalo();
+    void finishUpdate(const StepWork& work);
+    void couple(const StepWork& work);
+
+    /// Orders the interior stream of its side after what `stream` holds now.
+    void join(const Stream& stream);
+    /// Times copies between host and device, if the placement has any.
+    std::optional<PhaseTimers::Scope> timeCopies(Phase phase, Region region);
+    [[nodiscard]] const Stream& updateStream() const {
+        return atoms_.stream(placement_.update, Region::Interior);
+    }
+    [[nodiscard]] const Stream& haloStream() const {
+        return atoms_.stream(placement_.update, Region::Boundary);
+    }
+
+    /// Whether the CPU computes while the halo's forces are in flight, which is then no time of theirs.
+    [[nodiscard]] bool hasHostInterior() const {
+        return placement_.pairs == Side::Host ||
+               (placement_.mesh == Side::Host && plan_.ranks.holdsMesh(peers_.world.rank()));
+    }
+    [[nodiscard]] bool hasBoundaryWork() const { return domains_ || placement_.bonded; }
+
+    const System& system_;
+    const RunPlan& plan_;
+    const Peers& peers_;
+    PhaseTimers& timers_;
+    Placement placement_;
+    AtomData atoms_;
+    /// Urgent: the mesh's many short kernels would otherwise queue behind the pair kernel, which fills the
+    /// GPU.
+    Stream meshStream_;
+    Event forcesReady_;
+
+    CellGrid grid_;
+    SpatialSort sort_;
+    std::unique_ptr<Domains> domains_;  ///< Null with one domain.
+    Balancer balancer_;
+    std::optional<Phase> haloInFlight_;
+    std::vector<std::unique_ptr<ForceTask>> tasks_;
+    std::unique_ptr<MeshRole> mesh_;
+    Leapfrog leapfrog_;
+    std::unique_ptr<ConstraintHalo>
+        constraintHalo_;  ///< Null with one domain, or without coupled constraints.
+    Coupling coupling_;
+    Float3 drag_;
+
+    std::int64_t listEntries_ = 0;
+    std::vector<DomainSummary> shares_;
+
+    Buffer<AtomSample> samples_;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,76 @@
+#include "comm/ranks/abort.hpp"
+
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+#include "comm/ranks/mpi_session.hpp"
+
+namespace lockstep {
+namespace {
+
+// Global, because signal handlers take no argument.
+std::atomic<std::atomic<bool>*> spokenOnNode = nullptr;
+std::atomic<const CrashDiagnosis*> currentDiagnosis = nullptr;
+
+}  // namespace
+
+Error diagnose(const std::exception& failure) {
+    if (dynamic_cast<const std::bad_alloc*>(&failure) == nullptr) {
+        return asError(failure);
+    }
+    return {
+        ExitCode::RunFailed,
+        "out of host memory. Ask for more (Slurm's --mem, ulimit -v), spread the ranks over more nodes, or "
+        "run a smaller system"};
+}
+
+void shareAbortFlag(std::atomic<bool>* spoken) {
+    spokenOnNode = spoken;
+}
+
+void abortAllRanks(ExitCode code, const std::function<void()>& speak) {
+    static std::atomic<bool> spokenInProcess = false;
+    currentDiagnosis = nullptr;  // An abort may call exit.
+    std::atomic<bool>* const shared = spokenOnNode;
+    if (!speak || spokenInProcess.exchange(true) || (shared != nullptr && shared->exchange(true))) {
+        std::this_thread::sleep_for(std::chrono::seconds(5));  // The speaker ends this rank long before.
+    } else {
+        speak();
+    }
+    MpiSession::abort(code);
+}
+
+void abortAllRanks(ExitCode code, const std::string& line) {
+    const auto speak = [&line] {
+        [[maybe_unused]] const auto sent = write(STDERR_FILENO, line.data(), line.size());
+    };
+    abortAllRanks(code, line.empty() ? std::function<void()>() : speak);
+}
+
+CrashDiagnosis::CrashDiagnosis(ExitCode code, std::string line) : code_(code), line_(std::move(line)) {
+    [[maybe_unused]] static const int registered = std::atexit(leaveIfAny);
+    currentDiagnosis = this;
+    struct sigaction action{};
+    action.sa_handler = [](int) { leaveIfAny(); };
+    for (std::size_t index = 0; index < kSignals.size(); ++index) {
+        sigaction(kSignals[index], &action, &previous_[index]);
+    }
+}
+
+CrashDiagnosis::~CrashDiagnosis() {
+    for (std::size_t index = 0; index < kSignals.size(); ++index) {
+        sigaction(kSignals[index], &previous_[index], nullptr);
+    }
+    currentDiagnosis = nullptr;
+}
+
+void CrashDiagnosis::leaveIfAny() {
+    if (const CrashDiagnosis* diagnosis = currentDiagnosis) {
+        abortAllRanks(diagnosis->code_, diagnosis->line_);
+    }
+}
+
+}  // namespace lockstep

@@ -1,0 +1,128 @@
+#include "comm/ranks/shared_memory.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include "comm/ranks/thread_communicator.hpp"
+#include "kernels/device/buffer.hpp"
+#include "kernels/device/gpu_sharing.hpp"
+
+namespace lockstep {
+namespace {
+
+using Piece = std::shared_ptr<std::byte>;
+
+/// Host memory comes aligned to 64 bytes, and flags want more.
+constexpr std::size_t kAlignment = 128;
+
+Piece allocate(Side side, std::size_t bytes) {
+    if (bytes == 0) {
+        return nullptr;
+    }
+    const auto buffer = std::make_shared<Buffer<std::byte>>(Stream(side), bytes + kAlignment);
+    void* start = buffer->data();
+    std::size_t room = buffer->size();
+    return {buffer, static_cast<std::byte*>(std::align(kAlignment, bytes, start, room))};
+}
+
+/// Maps the POSIX shared memory called `name`, creating it if `flags` say so.
+Piece mapNamed(const std::string& name, std::size_t bytes, int flags) {
+    const auto failure = [](int number) {
+        return Error(ExitCode::Unavailable, fmt::format("cannot share memory through /dev/shm: {}",
+                                                        std::generic_category().message(number)));
+    };
+    const int file = shm_open(name.c_str(), O_RDWR | flags, S_IRUSR | S_IWUSR);
+    if (file < 0) {
+        throw failure(errno);
+    }
+    // Claiming the pages now turns a full /dev/shm into an error here, and not a bus error later.
+    int status = (flags & O_CREAT) != 0 ? posix_fallocate(file, 0, static_cast<off_t>(bytes)) : 0;
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    status = memory == MAP_FAILED ? errno : status;
+    close(file);
+    if (memory == MAP_FAILED) {
+        throw failure(status);
+    }
+    Piece piece(static_cast<std::byte*>(memory), [bytes](std::byte* start) { munmap(start, bytes); });
+    if (status != 0) {
+        throw failure(status);
+    }
+    return piece;
+}
+
+SharedMemory amongThreads(const Communicator& world, Side side, std::size_t bytes,
+                          const std::vector<int>& peers) {
+    Piece own;
+    world.collectively([&] { own = allocate(side, bytes); });
+    SharedMemory pieces = shareAmongThreads(world, own);
+    if (side == Side::Device) {
+        world.collectively([&] {
+            for (const int peer : peers) {
+                gpu::enableAccessTo(pieces[peer].get());
+            }
+        });
+    }
+    return pieces;
+}
+
+SharedMemory amongProcessesOnDevice(const Communicator& world, std::size_t bytes,
+                                    const std::vector<int>& peers) {
+    SharedMemory pieces(world.size());
+    gpu::IpcHandle own{};
+    world.collectively([&] {
+        if (bytes > 0) {
+            // A handle maps whole blocks. Smaller allocations share one, perhaps with a buffer that MPI maps.
+            constexpr std::size_t kBlock = std::size_t{2} << 20U;
+            const std::size_t blocks = (bytes + kAlignment + kBlock - 1) / kBlock;
+            pieces[world.rank()] = allocate(Side::Device, blocks * kBlock - kAlignment);
+            own = gpu::exportMemory(pieces[world.rank()].get());
+        }
+    });
+    const std::vector<gpu::IpcHandle> handles = world.allGather(own);
+    world.collectively([&] {
+        for (const int peer : peers) {
+            pieces[peer] = {static_cast<std::byte*>(gpu::importMemory(handles[peer])), gpu::closeImport};
+        }
+    });
+    return pieces;
+}
+
+SharedMemory amongProcessesOnHost(const Communicator& world, std::size_t bytes,
+                                  const std::vector<int>& peers) {
+    const std::vector<std::size_t> sizes = world.allGather(bytes);
+    const std::vector<std::string> names =
+        world.allGatherText(fmt::format("/lockstep-{}-{:x}", getpid(), std::random_device()()));
+    // The name goes as soon as all have mapped the memory, so a run that is killed leaves nothing behind.
+    const std::unique_ptr<const char, int (*)(const char*)> ownName(names[world.rank()].c_str(), shm_unlink);
+    SharedMemory pieces(world.size());
+    world.collectively([&] {
+        if (bytes > 0) {
+            pieces[world.rank()] = mapNamed(ownName.get(), bytes, O_CREAT | O_EXCL);
+        }
+    });
+    world.collectively([&] {
+        for (const int peer : peers) {
+            pieces[peer] = mapNamed(names[peer], sizes[peer], 0);
+        }
+    });
+    return pieces;
+}
+
+}  // namespace
+
+SharedMemory shareMemory(const Communicator& world, Side side, std::size_t bytes,
+                         const std::vector<int>& peers) {
+    if (world.ranksAreThreads()) {
+        return amongThreads(world, side, bytes, peers);
+    }
+    return side == Side::Device ? amongProcessesOnDevice(world, bytes, peers)
+                                : amongProcessesOnHost(world, bytes, peers);
+}
+
+}  // namespace lockstep

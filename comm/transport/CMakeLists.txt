@@ -1,0 +1,7 @@
+include("${PROJECT_SOURCE_DIR}/cmake/Nvshmem.cmake")
+if(LOCKSTEP_WITH_NVSHMEM)
+    lockstep_library(transport WITHOUT nvshmem_absent.cpp USES ranks)
+    target_link_libraries(lockstep_transport PRIVATE lockstep_nvshmem_headers CUDA::cudart_static)
+else()
+    lockstep_library(transport WITHOUT nvshmem.cpp nvshmem_library.cpp USES ranks)
+endif()

@@ -1,0 +1,149 @@
+#include "comm/transport/mailbox.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "comm/ranks/mpi_session.hpp"
+#include "kernels/device/gpu_sharing.hpp"
+
+namespace lockstep {
+namespace {
+
+/// Whole pages, so that every slot is aligned and small mailboxes seldom grow.
+std::size_t slotBytesFor(std::size_t messageBytes) {
+    constexpr std::size_t kPage = 4096;
+    return (withSlack(messageBytes) / kPage + 1) * kPage;
+}
+
+struct Layout {
+    std::vector<Mailbox> mailboxes;
+    WindowSizes sizes;
+};
+
+/// Each window starts with flags for all the rank's channels, then holds the slots of those on its side.
+Layout layOut(const std::vector<std::vector<ChannelEnd>>& allEnds, int rank, MailboxShape shape) {
+    const std::vector<ChannelEnd>& ends = allEnds[rank];
+    const std::size_t flagBytes = ends.size() * sizeof(MailboxFlags);
+    const bool anyOnDevice = std::ranges::find(ends, Side::Device, &ChannelEnd::side) != ends.end();
+    Layout layout{.sizes = {flagBytes, anyOnDevice ? flagBytes : 0}};
+    for (const ChannelEnd& end : ends) {
+        std::size_t& size = end.side == Side::Device ? layout.sizes.device : layout.sizes.host;
+        const std::size_t sendSlot = size + shape.slots * end.slotBytes;
+        layout.mailboxes.push_back(
+            {layout.mailboxes.size() * sizeof(MailboxFlags), size, end.slotBytes, sendSlot});
+        size =
+            sendSlot + (shape.withSendSlot ? allEnds[end.peer][otherEndOf(allEnds, rank, end)].slotBytes : 0);
+    }
+    return layout;
+}
+
+void requireOneSidePerChannel(const std::vector<std::vector<ChannelEnd>>& ends) {
+    for (int rank = 0; rank < std::ssize(ends); ++rank) {
+        for (const ChannelEnd& end : ends[rank]) {
+            if (ends[end.peer][otherEndOf(ends, rank, end)].side != end.side) {
+                throw CollectiveError(
+                    ExitCode::Unavailable,
+                    fmt::format("of ranks {} and {}, one has its buffers on the host and one on a "
+                                "GPU, which only staged and direct can join",
+                                rank, end.peer));
+            }
+        }
+    }
+}
+
+}  // namespace
+
+std::size_t otherEndOf(const std::vector<std::vector<ChannelEnd>>& ends, int rank, const ChannelEnd& end) {
+    const std::vector<ChannelEnd>& theirs = ends.at(end.peer);
+    const auto other = std::ranges::find_if(theirs, [&](const ChannelEnd& candidate) {
+        return candidate.peer == rank && candidate.tag == end.tag;
+    });
+    if (other == theirs.end()) {
+        throw CollectiveError(ExitCode::RunFailed,
+                              fmt::format("rank {} connected to rank {} with tag {}, but not the "
+                                          "other way round",
+                                          rank, end.peer, end.tag));
+    }
+    return other - theirs.begin();
+}
+
+void MailboxChannel::reserve(std::size_t /*sendBytes*/, std::size_t receiveBytes) {
+    reserved_ = std::max(reserved_, receiveBytes);
+}
+
+std::size_t MailboxChannel::slotFor(const Mailbox& mailbox, std::uint64_t number, ConstBytes message) const {
+    requireRoom(message, mailbox.slotBytes);
+    return mailbox.firstSlot + number % slots_ * mailbox.slotBytes;
+}
+
+MailboxTransport::~MailboxTransport() {
+    if (windows_ && std::uncaught_exceptions() == exceptionsAtStart_) {
+        try {
+            world.barrier();
+            closeWindows();
+        } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+            // The rank's next wait fails alike, and reports it.
+        }
+    }
+    // The other processes may never come, and the GPU may wait for them. Threads share their windows'
+    // ownership.
+    if (windows_ && !world.ranksAreThreads()) {
+        MpiSession::releaseAtEnd([windows = std::move(windows_)]() mutable { windows.reset(); });
+    }
+}
+
+std::unique_ptr<Channel> MailboxTransport::connect(int peer, int tag, const Stream& stream) {
+    std::unique_ptr<MailboxChannel> channel = makeChannel(peer, tag, stream);
+    channel->slots_ = shape_.slots;
+    channels_.push_back(channel.get());
+    usesGpu_ = usesGpu_ || stream.onDevice();
+    return channel;
+}
+
+void MailboxTransport::commit() {
+    const auto needsRoom = [](const MailboxChannel* channel) {
+        return channel->windows == nullptr || channel->reserved_ > channel->inbox.slotBytes;
+    };
+    if (!world.onAnyRank(std::ranges::any_of(channels_, needsRoom))) {
+        return;
+    }
+    std::vector<ChannelEnd> ownEnds;
+    ownEnds.reserve(channels_.size());
+    for (const MailboxChannel* channel : channels_) {
+        ownEnds.push_back(
+            {channel->peer, channel->tag_, channel->stream.side(), slotBytesFor(channel->reserved_)});
+    }
+    const std::vector<std::vector<ChannelEnd>> ends = world.allGatherVectors(ownEnds);
+    requireOneSidePerChannel(ends);
+    std::vector<Layout> layouts;
+    std::vector<WindowSizes> sizes(world.size());
+    for (int rank = 0; rank < world.size(); ++rank) {
+        sizes[rank] = layouts.emplace_back(layOut(ends, rank, shape_)).sizes;
+    }
+
+    closeWindows();
+    windows_ = openWindows(sizes, ownEnds);
+    for (std::size_t index = 0; index < channels_.size(); ++index) {
+        MailboxChannel& channel = *channels_[index];
+        channel.windows = windows_.get();
+        channel.inbox = layouts[world.rank()].mailboxes[index];
+        channel.outbox = layouts[channel.peer].mailboxes[otherEndOf(ends, world.rank(), ownEnds[index])];
+        channel.sent = channel.received = 0;
+    }
+}
+
+/// All ranks must have finished their messages, so that the GPU's work can end.
+void MailboxTransport::closeWindows() {
+    if (!windows_) {
+        return;
+    }
+    if (usesGpu_) {
+        gpu::synchronizeDevice();
+    }
+    windows_->unmapPeers();
+    world.barrier();
+    windows_.reset();
+}
+
+}  // namespace lockstep

@@ -1,0 +1,135 @@
+// What the one-sided transports share. Each rank opens a window of its memory with a mailbox for each of its
+// channels. A sender puts a message into the receiver's mailbox, and the receiver copies it out.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+
+#include "comm/transport/transport.hpp"
+
+namespace lockstep {
+
+/// A count that the peer raises in this rank's window, on a cache line of its own. It starts at zero.
+struct alignas(128) MailboxFlag {
+    std::uint64_t count;
+    std::uint64_t awaited;  ///< This rank's note, for the `FlagWatch`, of the count that its GPU waits for.
+};
+
+struct MailboxFlags {
+    MailboxFlag arrived;  ///< Messages that the peer has put here.
+    MailboxFlag taken;    ///< Messages from here that the peer has copied out.
+    unsigned blocksDone;  ///< Scratch for this rank's kernels.
+};
+
+/// Where a mailbox lies in its owner's window, in bytes. Both windows begin with the flags of all channels,
+/// in the order of their connection.
+struct Mailbox {
+    std::size_t flags = 0;
+    std::size_t firstSlot = 0;
+    std::size_t slotBytes = 0;
+    std::size_t sendSlot = 0;
+};
+
+struct MailboxShape {
+    int slots = 1;              ///< Messages take them in turn.
+    bool withSendSlot = false;  ///< Room for one outgoing message too.
+};
+
+struct WindowSizes {
+    std::size_t host = 0, device = 0;
+};
+
+/// A rank's windows on the host and on the device. The destructor may be collective.
+class Windows {
+public:
+    virtual ~Windows() = default;
+
+    /// Null if this rank cannot address that window.
+    [[nodiscard]] virtual std::byte* memoryOf(int rank, Side side) const = 0;
+    /// Called on all ranks before any destroys its windows.
+    virtual void unmapPeers() {}
+};
+
+/// One end of a channel, as the other ranks learn of it.
+struct ChannelEnd {
+    int peer = 0;
+    int tag = 0;
+    Side side = Side::Host;
+    std::size_t slotBytes = 0;
+};
+
+/// The index, among its peer's, of the other end of `rank`'s `end`. Throws a `CollectiveError` if there is
+/// none.
+std::size_t otherEndOf(const std::vector<std::vector<ChannelEnd>>& ends, int rank, const ChannelEnd& end);
+
+class MailboxChannel : public Channel {
+public:
+    /// How many slots let a sender run ahead of its receiver as `takenBefore` describes.
+    static constexpr int kRingSlots = 4;
+
+    void reserve(std::size_t sendBytes, std::size_t receiveBytes) final;
+
+protected:
+    MailboxChannel(const Communicator& ranks, int peerRank, int tag, const Stream& ownStream)
+        : world(ranks), stream(ownStream), peer(peerRank), tag_(tag) {}
+
+    /// How many messages the peer must have taken before number `message`, counted from 1, is put into a
+    /// ring; 0 if the wait before an earlier one covers it. The peer has taken all but the last two as soon
+    /// as it starts to receive the previous one, so this asks no more than a rendezvous, once in three
+    /// messages.
+    static constexpr std::uint64_t takenBefore(std::uint64_t message) {
+        return message > kRingSlots && message % (kRingSlots - 1) == 2 ? message - 2 : 0;
+    }
+
+    /// The offset of the slot of `mailbox` for message `number`. Throws if `message` does not fit.
+    [[nodiscard]] std::size_t slotFor(const Mailbox& mailbox, std::uint64_t number, ConstBytes message) const;
+
+    const Communicator& world;
+    const Stream& stream;
+    const int peer;
+
+    // Set by each commit that replaces the windows.
+    const Windows* windows = nullptr;
+    Mailbox inbox, outbox;                 ///< In this rank's window and in the peer's.
+    std::uint64_t sent = 0, received = 0;  ///< Through the mailboxes, which empty messages never enter.
+
+private:
+    friend class MailboxTransport;
+
+    int tag_;
+    int slots_ = 1;
+    std::size_t reserved_ = 0;
+};
+
+/// Lays out the mailboxes, and replaces all windows whenever a mailbox on any rank is new or too small.
+class MailboxTransport : public Transport {
+public:
+    MailboxTransport(const MailboxTransport&) = delete;
+    MailboxTransport& operator=(const MailboxTransport&) = delete;
+    ~MailboxTransport() override;
+
+    std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) final;
+    void commit() final;
+
+protected:
+    MailboxTransport(const Communicator& ranks, MailboxShape shape) : world(ranks), shape_(shape) {}
+
+    virtual std::unique_ptr<MailboxChannel> makeChannel(int peer, int tag, const Stream& stream) = 0;
+    /// Opens windows of each rank's `sizes` for this rank's `ends`, with any flags that it uses at zero.
+    /// Collective.
+    virtual std::shared_ptr<Windows> openWindows(const std::vector<WindowSizes>& sizes,
+                                                 const std::vector<ChannelEnd>& ends) = 0;
+
+    const Communicator& world;
+
+private:
+    void closeWindows();
+
+    MailboxShape shape_;
+    std::vector<MailboxChannel*> channels_;
+    std::shared_ptr<Windows> windows_;
+    bool usesGpu_ = false;
+    int exceptionsAtStart_ = std::uncaught_exceptions();
+};
+
+}  // namespace lockstep

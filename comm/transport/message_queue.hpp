@@ -1,0 +1,45 @@
+// MPI knows nothing of streams. This holds each message back until the GPU is done with its memory.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "comm/ranks/mpi_communicator.hpp"
+#include "comm/ranks/progress.hpp"
+#include "kernels/device/stream.hpp"
+
+namespace lockstep {
+
+class MessageQueue {
+public:
+    /// One direction of a channel. It must stay at one address from `start` to `finish`.
+    struct Message {
+        int peer = 0;
+        int tag = 0;
+        std::variant<ConstBytes, Bytes> bytes;  ///< To send or to receive.
+        Event memoryReady;
+        std::optional<MPI_Request> request;
+    };
+
+    /// Collective. Its tags never meet those of another queue.
+    explicit MessageQueue(const Communicator& world)
+        : world_(world), ownRanks_(world.split(0)), handle_(MpiCommunicator::handleOf(*ownRanks_)) {}
+
+    /// Hands `bytes` to MPI once `stream` has done its work so far.
+    void start(Message& message, std::variant<ConstBytes, Bytes> bytes, const Stream& stream);
+    [[nodiscard]] bool isOpen(const Message& message) const;
+    void finish(const Message& message) const;
+
+private:
+    [[nodiscard]] MPI_Request post(const Message& message) const;
+    void advance();
+
+    const Communicator& world_;
+    std::unique_ptr<Communicator> ownRanks_;
+    MPI_Comm handle_;
+    std::vector<Message*> open_;
+    Progress progress_{[this] { advance(); }};
+};
+
+}  // namespace lockstep

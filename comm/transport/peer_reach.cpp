@@ -1,0 +1,48 @@
+#include "comm/transport/peer_reach.hpp"
+
+#include <fmt/format.h>
+
+namespace lockstep {
+
+PeerReach::PeerReach(const Communicator& world, bool usesGpu) {
+    nodes_.reserve(world.size());
+    for (int rank = 0; rank < world.size(); ++rank) {
+        nodes_.push_back(world.nodeOf(rank));
+    }
+    const std::vector<gpu::Uuid> gpus = world.allGather(usesGpu ? gpu::selectedUuid() : gpu::Uuid{});
+    std::vector<gpu::Reach> fromHere;
+    for (int rank = 0; usesGpu && rank < world.size(); ++rank) {
+        const bool sameNode = world.nodeOf(rank) == world.nodeOf(world.rank());
+        fromHere.push_back(sameNode ? gpu::reachOf(gpus[rank]) : gpu::Reach::Hidden);
+    }
+    gpuReach_ = world.allGatherVectors(fromHere);
+}
+
+gpu::Reach PeerReach::betweenGpus(int first, int second) const {
+    const gpu::Reach there = gpuReach_[first][second];
+    const gpu::Reach back = gpuReach_[second][first];
+    return there == gpu::Reach::Reachable || back == gpu::Reach::Hidden ? back : there;
+}
+
+std::string PeerReach::obstacleBetween(Place first, Place second) const {
+    const std::string ranks = fmt::format("ranks {} and {}", first.rank, second.rank);
+    if (nodes_[first.rank] != nodes_[second.rank]) {
+        return ranks + " are on different nodes";
+    }
+    if (first.side != second.side) {
+        return "of " + ranks + ", one has its buffers on the host and one on a GPU";
+    }
+    if (first.side == Side::Host) {
+        return {};
+    }
+    const gpu::Reach reach = betweenGpus(first.rank, second.rank);
+    if (reach == gpu::Reach::Hidden) {
+        return fmt::format("{} cannot see each other's GPU. {}", ranks, kHowToUnhideGpus);
+    }
+    if (reach == gpu::Reach::NoPeerAccess) {
+        return "the GPUs of " + ranks + " have no peer access to each other; see nvidia-smi topo -p2p w";
+    }
+    return {};
+}
+
+}  // namespace lockstep

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "comm/ranks/communicator.hpp"
+#include "kernels/device/gpu_sharing.hpp"
+
+namespace lockstep {
+
+inline constexpr std::string_view kHowToUnhideGpus =
+    "Under Slurm, ask for --gpus-per-node instead of --gpus-per-task, or add --gpu-bind=none; elsewhere give "
+    "all "
+    "ranks of a node the same CUDA_VISIBLE_DEVICES";
+
+/// Which ranks can store into each other's memory. The same on every rank.
+class PeerReach {
+public:
+    struct Place {
+        int rank;
+        Side side;
+    };
+
+    /// Collective. A rank that `usesGpu` must have selected it.
+    PeerReach(const Communicator& world, bool usesGpu);
+    /// From each rank's node, and from how each rank that uses a GPU reaches that of every rank.
+    PeerReach(std::vector<int> nodes, std::vector<std::vector<gpu::Reach>> gpuReach)
+        : nodes_(std::move(nodes)), gpuReach_(std::move(gpuReach)) {}
+
+    /// The worse of the two directions. Both ranks must use a GPU.
+    [[nodiscard]] gpu::Reach betweenGpus(int first, int second) const;
+
+    /// Why `peer` cannot join the two, and what to do about it; empty if it can.
+    [[nodiscard]] std::string obstacleBetween(Place first, Place second) const;
+
+private:
+    std::vector<int> nodes_;
+    std::vector<std::vector<gpu::Reach>> gpuReach_;
+};
+
+}  // namespace lockstep

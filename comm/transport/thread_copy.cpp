@@ -1,0 +1,153 @@
+#include "comm/transport/thread_copy.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
+#include "comm/ranks/progress.hpp"
+#include "comm/ranks/thread_communicator.hpp"
+#include "kernels/device/buffer.hpp"
+
+namespace lockstep {
+namespace {
+
+/// One direction of a channel. It belongs to the receiver while `offered`, and otherwise to the sender.
+struct Handover {
+    std::atomic<bool> offered = false;
+    ConstBytes bytes;
+    Event bytesReady, bytesTaken;
+    Buffer<std::byte> stage;
+    Side receiverSide = Side::Host;  ///< Set once, by `connect`.
+};
+
+/// Where the two ends of a channel find each other.
+class Switchboard {
+public:
+    Handover& between(int sender, int receiver, int tag) {
+        const std::scoped_lock lock(mutex_);
+        return handovers_[{sender, receiver, tag}];
+    }
+
+private:
+    std::mutex mutex_;
+    std::map<std::tuple<int, int, int>, Handover> handovers_;
+};
+
+class ThreadCopyChannel final : public Channel {
+public:
+    ThreadCopyChannel(const Communicator& threads, Switchboard& board, int peer, int tag,
+                      const Stream& stream)
+        : threads_(threads),
+          stream_(stream),
+          outgoing_(board.between(threads.rank(), peer, tag)),
+          incoming_(board.between(peer, threads.rank(), tag)),
+          toPeer_(fmt::format("a message to rank {}", peer)),
+          fromPeer_(fmt::format("a message from rank {}", peer)) {
+        incoming_.receiverSide = stream.side();
+    }
+
+    void reserve(std::size_t sendBytes, std::size_t /*receiveBytes*/) override {
+        reserved_ = std::max(reserved_, sendBytes);
+    }
+
+    /// The peer must have connected.
+    void commit(CopyRoute route) {
+        // A host stream cannot read device memory.
+        staged_ = route == CopyRoute::ThroughHost || outgoing_.receiverSide != stream_.side();
+        if (staged_ && reserved_ > outgoing_.stage.size()) {
+            outgoing_.bytesTaken.synchronize();
+            outgoing_.stage = {stream_.onDevice() ? Memory::Pinned : Memory::Host, withSlack(reserved_)};
+        }
+    }
+
+    void startSend(ConstBytes bytes) override {
+        sending_ = !bytes.empty();
+        if (!sending_) {
+            return;
+        }
+        outgoing_.bytes = staged_ ? stage(bytes) : bytes;
+        outgoing_.bytesReady.record(stream_);
+        outgoing_.offered = true;
+    }
+
+    void finishSend() override {
+        threads_.waitUntil([&] { return !outgoing_.offered; }, toPeer_);
+        if (sending_ && !staged_) {
+            stream_.wait(outgoing_.bytesTaken);
+        }
+    }
+
+    void startReceive(Bytes bytes) override { destination_ = bytes; }
+    void finishReceive() override {
+        threads_.waitUntil([&] { return takeOffer(); }, fromPeer_);
+    }
+
+private:
+    ConstBytes stage(ConstBytes bytes) {
+        const Bytes room = roomFor(bytes, outgoing_.stage.span());
+        stream_.wait(outgoing_.bytesTaken);  // The last message may still be on its way out of the stage.
+        stream_.copy(room.data(), bytes.data(), bytes.size());
+        return room;
+    }
+
+    /// Queues the copy of the awaited message, if it is on offer. Returns whether none is awaited any more.
+    bool takeOffer() {
+        if (!destination_.empty() && incoming_.offered) {
+            const Bytes room = roomFor(incoming_.bytes, std::exchange(destination_, {}));
+            stream_.wait(incoming_.bytesReady);
+            stream_.copy(room.data(), incoming_.bytes.data(), room.size());
+            incoming_.bytesTaken.record(stream_);
+            incoming_.offered = false;
+        }
+        return destination_.empty();
+    }
+
+    const Communicator& threads_;
+    const Stream& stream_;
+    Handover& outgoing_;
+    Handover& incoming_;
+    std::string toPeer_, fromPeer_;
+    std::size_t reserved_ = 0;
+    bool staged_ = false, sending_ = false;
+    Bytes destination_;
+    Progress progress_{[this] { takeOffer(); }};
+};
+
+class ThreadCopyTransport final : public Transport {
+public:
+    ThreadCopyTransport(const Communicator& threads, CopyRoute route)
+        : threads_(threads),
+          route_(route),
+          board_(shareAmongThreads(threads, std::make_shared<Switchboard>()).front()) {}
+
+    std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) override {
+        auto channel = std::make_unique<ThreadCopyChannel>(threads_, *board_, peer, tag, stream);
+        channels_.push_back(channel.get());
+        return channel;
+    }
+
+    void commit() override {
+        threads_.barrier();
+        for (ThreadCopyChannel* channel : channels_) {
+            channel->commit(route_);
+        }
+    }
+
+private:
+    const Communicator& threads_;
+    CopyRoute route_;
+    std::shared_ptr<Switchboard> board_;
+    std::vector<ThreadCopyChannel*> channels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> makeThreadCopyTransport(const Communicator& threads, CopyRoute route) {
+    return std::make_unique<ThreadCopyTransport>(threads, route);
+}
+
+}  // namespace lockstep

@@ -1,0 +1,117 @@
+#include "decomposition/constraint_halo.hpp"
+
+#include <algorithm>
+
+namespace lockstep {
+namespace {
+
+/// The ranks that have an own atom among `atoms`.
+void findSolvers(std::span<const PatchAtom> atoms, const std::vector<int>& owners,
+                 std::vector<int>& solvers) {
+    solvers.clear();
+    for (const PatchAtom& atom : atoms) {
+        if (atom.isOwn && std::ranges::find(solvers, owners[atom.group]) == solvers.end()) {
+            solvers.push_back(owners[atom.group]);
+        }
+    }
+}
+
+}  // namespace
+
+// Both ends of a message list its atoms in the order of the fragments, so they need not tell each other.
+ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& owners, int rank,
+                                      int ranks) {
+    ConstraintHaloPlan plan{.fragments = {.hasTriangles = fragments.hasTriangles}};
+    const auto isHome = [&](const PatchAtom& atom) { return owners[atom.group] == rank; };
+    std::vector<std::vector<PatchAtom>> sentTo(ranks);
+    std::vector<int> solvers;
+    for (const Patch& fragment : fragments.patches) {
+        const std::span<const PatchAtom> atoms = fragments.atomsOf(fragment);
+        if (std::ranges::none_of(atoms, isHome)) {
+            continue;
+        }
+        findSolvers(atoms, owners, solvers);
+        for (const int solver : solvers) {
+            if (solver == rank) {
+                plan.fragments.add(atoms, fragments.bondsOf(fragment));
+            } else {
+                std::ranges::copy_if(atoms, std::back_inserter(sentTo[solver]), isHome);
+            }
+        }
+    }
+
+    std::vector<std::vector<PatchAtom*>> receivedFrom(ranks);
+    for (PatchAtom& atom : plan.fragments.atoms) {
+        if (!isHome(atom)) {
+            receivedFrom[owners[atom.group]].push_back(&atom);
+        }
+    }
+    for (int peer = 0; peer < ranks; ++peer) {
+        int index = plan.routes.received;
+        for (PatchAtom* remote : receivedFrom[peer]) {
+            *remote = {.group = ~index++, .inverseMass = remote->inverseMass};
+        }
+        plan.sent.insert(plan.sent.end(), sentTo[peer].begin(), sentTo[peer].end());
+        plan.routes.add(peer, static_cast<int>(sentTo[peer].size()),
+                        static_cast<int>(receivedFrom[peer].size()));
+    }
+    return plan;
+}
+
+ConstraintHalo::ConstraintHalo(const Communicator& ranks, Transport& transport, const Stream& stream,
+                               const AtomView& atoms, Patches fragments, Lincs& solver)
+    : ranks_(ranks),
+      stream_(stream),
+      atoms_(atoms),
+      fragments_(std::move(fragments)),
+      solver_(solver),
+      exchange_(transport, Exchange::Tag::Constraints, ranks.rank(), 1, stream),
+      owners_(std::ranges::max(fragments_.atoms, {}, &PatchAtom::group).group + 1) {}
+
+void ConstraintHalo::repartition() {
+    plan();
+    exchange_.reserve(routes_, sizeof(FreeMotion));
+}
+
+void ConstraintHalo::plan() {
+    const Layout& layout = atoms_.layout;
+    std::vector<GroupIdentity> solute(layout.homeGroups - layout.firstSolute);
+    stream_.copy(solute.data(), atoms_.identities + layout.firstSolute, solute.size());
+    stream_.synchronize();
+    std::vector<int> home;
+    for (const GroupIdentity group : solute) {
+        if (group.global < std::ssize(owners_)) {
+            home.push_back(group.global);
+        }
+    }
+    const std::vector<std::vector<int>> groupsByRank = ranks_.allGatherVectors(home);
+    for (int rank = 0; rank < ranks_.size(); ++rank) {
+        for (const int group : groupsByRank[rank]) {
+            owners_[group] = rank;
+        }
+    }
+    ConstraintHaloPlan plan = planConstraintHalo(fragments_, owners_, ranks_.rank(), ranks_.size());
+    routes_ = plan.routes;
+    solver_.assign(std::move(plan.fragments), plan.sent, routes_.received);
+}
+
+void ConstraintHalo::exchange() {
+    exchange_.start(routes_, solver_.sent(), solver_.received());
+    exchange_.finish();
+}
+
+void ConstraintHalo::exchangeThroughHosts() const {
+    std::vector<FreeMotion> own(routes_.sent);
+    stream_.copy(own.data(), solver_.sent(), own.size());
+    stream_.synchronize();
+    const std::vector<std::vector<FreeMotion>> sentByRank = ranks_.allGatherVectors(own);
+    const std::vector<std::vector<Routes::Leg>> legsByRank = ranks_.allGatherVectors(routes_.legs);
+    for (const Routes::Leg& leg : routes_.legs) {
+        const Routes::Run out =
+            std::ranges::find(legsByRank[leg.peer], ranks_.rank(), &Routes::Leg::peer)->out;
+        stream_.copy(solver_.received() + leg.in.first, sentByRank[leg.peer].data() + out.first, out.count);
+    }
+    stream_.synchronize();
+}
+
+}  // namespace lockstep

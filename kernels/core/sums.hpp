@@ -1,0 +1,178 @@
+// Exact sums. Every sum whose order could depend on threads, ranks or timing is made in integers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/core/arithmetic.hpp"
+#include "kernels/core/lambda.hpp"
+#include "kernels/core/term_kinds.hpp"
+#include "kernels/core/vec3.hpp"
+
+namespace lockstep {
+
+/// A force in units of 1 / (the run's force scale) kJ/mol/nm.
+using FixedForce = Vec3<std::int32_t>;
+/// The same with headroom, for sums made by atomic adds, where no one thread can guard the range.
+using WideForce = Vec3<std::int64_t>;
+
+/// A scaled force is safe to convert while its magnitudes add up to less than this, just under 2^31.
+constexpr float kForceLimit = 2.1e9F;
+
+LOCKSTEP_HD FixedForce roundForce(Float3 scaled) {
+    return {roundToInt32(scaled.x), roundToInt32(scaled.y), roundToInt32(scaled.z)};
+}
+
+/// Stands for a force beyond the range where the atom cannot be named. The update then finds the total too
+/// large.
+LOCKSTEP_HD FixedForce overflowedForce() {
+    return {INT32_MAX, INT32_MAX, INT32_MAX};
+}
+
+/// Adds to a sum that other threads may be adding to, and returns whether it stays in range.
+LOCKSTEP_HD bool tryAddAtomically(std::int32_t& total, std::int32_t term) {
+#ifdef __CUDA_ARCH__
+    const std::int64_t before = atomicAdd(&total, term);
+#else
+    const std::int64_t before = __atomic_fetch_add(&total, term, __ATOMIC_RELAXED);
+#endif
+    return std::fabs(static_cast<float>(before + term)) < kForceLimit;
+}
+
+/// The maximum of lengths that many threads find, rounded up.
+struct LongestLength {
+    static constexpr float kStepsPerNm = 1024;
+    std::uint64_t steps = 0;
+
+    LOCKSTEP_HD void include(float length) {
+        raiseAtomically(steps, static_cast<std::uint64_t>(std::ceil(length * kStepsPerNm)));
+    }
+    [[nodiscard]] LOCKSTEP_HD float nm() const { return static_cast<float>(steps) / kStepsPerNm; }
+};
+
+/// `Count` sums in fixed point, with a resolution of 6e-8 and a range of 5e11.
+template <int Count>
+struct Sums {
+    static constexpr bool kActive = true;
+    static constexpr float kScale = 16777216.0F;
+
+    std::array<std::int64_t, Count> values{};
+
+    LOCKSTEP_HD void add(int index, float term) {
+        values[index] = addWrapping(values[index], roundToInt64(term * kScale));
+    }
+    [[nodiscard]] LOCKSTEP_HD double operator[](int index) const {
+        return static_cast<double>(values[index]) / kScale;
+    }
+
+    /// Adds these sums to `total`, which other threads may be adding to.
+    LOCKSTEP_HD void addTo(Sums& total) const {
+        LOCKSTEP_UNROLL
+        for (int index = 0; index < Count; ++index) {
+            if (values[index] != 0) {
+                addAtomically(total.values[index], values[index]);
+            }
+        }
+    }
+};
+
+/// Stands in for the sums on steps that need none.
+struct NoSums {
+    static constexpr bool kActive = false;
+};
+
+/// The parts of the potential energy. The kinds of bonded term come first.
+enum class EnergyTerm {
+    Coulomb14 = kTermKinds,
+    LennardJones,
+    DispersionCorrection,
+    Coulomb,
+    CoulombReciprocal,
+    PositionRestraint,
+    Count
+};
+constexpr int kEnergyTerms = static_cast<int>(EnergyTerm::Count);
+
+/// A symmetric tensor, as xx, yy, zz, xy, xz, yz.
+struct SymmetricTensor {
+    std::array<float, 6> elements{};
+
+    /// Adds the outer product of `a` and `b`. Over any one interaction such products add up to a symmetric
+    /// sum.
+    LOCKSTEP_HD void addOuter(Float3 a, Float3 b) {
+        elements = {std::fma(a.x, b.x, elements[0]), std::fma(a.y, b.y, elements[1]),
+                    std::fma(a.z, b.z, elements[2]), std::fma(a.x, b.y, elements[3]),
+                    std::fma(a.x, b.z, elements[4]), std::fma(a.y, b.z, elements[5])};
+    }
+};
+
+/// Potential energies, the virial, -1/2 sum of r (x) F, and the energy's slope along each lambda, in kJ/mol.
+struct EnergySums : Sums<kEnergyTerms + 6 + kLambdas> {
+    LOCKSTEP_HD void addDhdl(Lambda part, float slope) {
+        add(kEnergyTerms + 6 + static_cast<int>(part), slope);
+    }
+    LOCKSTEP_HD void addEnergy(EnergyTerm term, float energy) { add(static_cast<int>(term), energy); }
+
+    LOCKSTEP_HD void addVirial(const SymmetricTensor& tensor, float factor) {
+        LOCKSTEP_UNROLL
+        for (int element = 0; element < 6; ++element) {
+            add(kEnergyTerms + element, tensor.elements[element] * factor);
+        }
+    }
+
+    [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
+    [[nodiscard]] double dhdl(Lambda part) const {
+        return (*this)[kEnergyTerms + 6 + static_cast<int>(part)];
+    }
+    [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
+};
+
+enum class FaultKind { ForceRange, MeshRange, Constraint, Displacement, GroupTorn, StrayCharge };
+
+/// The earliest fault that any kernel has met, in one word so that an atomic maximum keeps it.
+struct FaultRecord {
+    std::uint64_t word = 0;  ///< The complement of: step (32 bits), kind (3), slot (29). Zero is no fault.
+
+    LOCKSTEP_HD void report(std::uint32_t step, FaultKind kind, int slot) {
+        raiseAtomically(word, ~(std::uint64_t{step} << 32U | static_cast<std::uint64_t>(kind) << kSlotBits |
+                                static_cast<std::uint64_t>(slot)));
+    }
+
+    [[nodiscard]] bool occurred() const { return word != 0; }
+    [[nodiscard]] std::uint32_t step() const { return static_cast<std::uint32_t>(~word >> 32U); }
+    [[nodiscard]] FaultKind kind() const { return static_cast<FaultKind>(~word >> kSlotBits & 7U); }
+    [[nodiscard]] int slot() const { return static_cast<int>(~word & ((1U << kSlotBits) - 1)); }
+
+    static constexpr unsigned kSlotBits = 29;
+};
+
+/// What kernels tell the host, besides forces.
+struct GlobalSums {
+    EnergySums sums;
+    FaultRecord fault;
+
+    void merge(const GlobalSums& other) {
+        other.sums.addTo(sums);
+        raiseAtomically(fault.word, other.fault.word);
+    }
+};
+
+/// What a kernel needs to know about the step it belongs to.
+struct StepContext {
+    GlobalSums* globalSums = nullptr;  ///< On the kernel's own side.
+    std::int64_t sinceOrigin = 0;
+    bool wantsEnergy = false;
+    const std::int64_t* origin = nullptr;  ///< The step that is counted from; null is 0.
+
+    [[nodiscard]] LOCKSTEP_HD std::int64_t step() const {
+        return sinceOrigin + (origin != nullptr ? *origin : 0);
+    }
+
+    /// Where energies go, or null on a step that needs none.
+    [[nodiscard]] EnergySums* sums() const { return wantsEnergy ? &globalSums->sums : nullptr; }
+    LOCKSTEP_HD void report(FaultKind kind, int slot) const {
+        globalSums->fault.report(static_cast<std::uint32_t>(step()), kind, slot);
+    }
+};
+
+}  // namespace lockstep

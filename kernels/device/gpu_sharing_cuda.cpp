@@ -1,0 +1,151 @@
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "kernels/core/error.hpp"
+#include "kernels/device/gpu_sharing.hpp"
+
+namespace lockstep::gpu {
+namespace {
+
+void checkAndClear(cudaError_t status, const char* action) {
+    if (status != cudaSuccess) {
+        cudaGetLastError();  // A failed probe must not look like a failed launch later.
+        throw Error(ExitCode::RunFailed,
+                    fmt::format("the GPU failed to {}: {}", action, cudaGetErrorString(status)));
+    }
+}
+
+int selectedDevice() {
+    int device = 0;
+    checkAndClear(cudaGetDevice(&device), "name itself");
+    return device;
+}
+
+Uuid uuidOf(int device) {
+    cudaDeviceProp properties{};
+    checkAndClear(cudaGetDeviceProperties(&properties, device), "describe itself");
+    return std::bit_cast<Uuid>(properties.uuid);
+}
+
+/// Looked up and not linked, so that the program starts without a driver.
+template <class Call>
+Call findDriverCall(const char* name) {
+    void* function = nullptr;
+#if CUDART_VERSION >= 12050
+    checkAndClear(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault),
+                  "find a driver call");
+#else
+    checkAndClear(cudaGetDriverEntryPoint(name, &function, cudaEnableDefault), "find a driver call");
+#endif
+    if (function == nullptr) {
+        throw Error(ExitCode::Unavailable, fmt::format("the GPU's driver lacks {}", name));
+    }
+    return reinterpret_cast<Call>(function);
+}
+
+}  // namespace
+
+Attachment selectedAttachment() {
+    std::array<char, 32> address{};
+    if (cudaDeviceGetPCIBusId(address.data(), address.size() - 1, selectedDevice()) != cudaSuccess) {
+        cudaGetLastError();
+    }
+    // Only the driver knows of dma-buf. If it refuses the question, the answer stays no.
+    CUdevice device = 0;
+    int exportsDmaBuf = 0;
+    findDriverCall<decltype(&cuDeviceGet)>("cuDeviceGet")(&device, selectedDevice());
+    findDriverCall<decltype(&cuDeviceGetAttribute)>("cuDeviceGetAttribute")(
+        &exportsDmaBuf, CU_DEVICE_ATTRIBUTE_DMA_BUF_SUPPORTED, device);
+    return {address.data(), exportsDmaBuf != 0};
+}
+
+std::size_t memoryInUse() {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    checkAndClear(cudaMemGetInfo(&free, &total), "count its memory");
+    return total - free;
+}
+
+Uuid selectedUuid() {
+    return uuidOf(selectedDevice());
+}
+
+Reach reachOf(const Uuid& other) {
+    const int own = selectedDevice();
+    if (uuidOf(own) == other) {
+        return Reach::Reachable;
+    }
+    for (int peer = 0; peer < count(); ++peer) {
+        if (uuidOf(peer) == other) {
+            int possible = 0;
+            checkAndClear(cudaDeviceCanAccessPeer(&possible, own, peer), "ask about peer access");
+            return possible != 0 ? Reach::Reachable : Reach::NoPeerAccess;
+        }
+    }
+    return Reach::Hidden;
+}
+
+bool runsUnderMps() {
+#if CUDART_VERSION >= 12030
+    int enabled = 0;
+    checkAndClear(cudaDeviceGetAttribute(&enabled, cudaDevAttrMpsEnabled, selectedDevice()), "ask about MPS");
+    return enabled != 0;
+#else
+    return true;  // This CUDA cannot tell, so nothing is refused for the lack of it.
+#endif
+}
+
+void synchronizeDevice() {
+    checkAndClear(cudaDeviceSynchronize(), "finish its work");
+}
+
+void enableAccessTo(const void* memory) {
+    cudaPointerAttributes attributes{};
+    checkAndClear(cudaPointerGetAttributes(&attributes, memory), "locate a peer's memory");
+    if (attributes.device == selectedDevice()) {
+        return;
+    }
+    const cudaError_t status = cudaDeviceEnablePeerAccess(attributes.device, 0);
+    if (status == cudaErrorPeerAccessAlreadyEnabled) {
+        cudaGetLastError();
+    } else {
+        checkAndClear(status, "enable peer access");
+    }
+}
+
+IpcHandle exportMemory(void* memory) {
+    cudaIpcMemHandle_t handle{};
+    checkAndClear(cudaIpcGetMemHandle(&handle, memory), "export memory by CUDA IPC");
+    return std::bit_cast<IpcHandle>(handle);
+}
+
+void* importMemory(const IpcHandle& handle) {
+    void* memory = nullptr;
+    const cudaError_t status = cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(handle),
+                                                    cudaIpcMemLazyEnablePeerAccess);
+    // A CUDA-aware MPI keeps its mappings of buffers that the peer has freed, and whose place this may have.
+    checkAndClear(status, status == cudaErrorAlreadyMapped
+                              ? "open a peer's memory by CUDA IPC, where MPI still maps an older buffer (set "
+                                "UCX_CUDA_IPC_CACHE=n, or name one transport with -comm)"
+                              : "open a peer's memory by CUDA IPC");
+    return memory;
+}
+
+void closeImport(void* memory) noexcept {
+    cudaIpcCloseMemHandle(memory);
+}
+
+void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream) {
+    static const auto waitValue = findDriverCall<decltype(&cuStreamWaitValue64)>("cuStreamWaitValue64");
+    const CUresult status =
+        waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value, CU_STREAM_WAIT_VALUE_GEQ);
+    if (status != CUDA_SUCCESS) {
+        throw Error(ExitCode::RunFailed, fmt::format("the GPU failed to wait for a flag: driver error {}",
+                                                     static_cast<int>(status)));
+    }
+}
+
+}  // namespace lockstep::gpu

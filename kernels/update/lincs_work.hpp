@@ -1,0 +1,163 @@
+// LINCS (Hess et al., 1997) on one patch of coupled constraints.
+//
+// Each of its *rounds* solves linear equations for how hard every bond pushes its atoms apart. The first
+// makes the bonds right along their old directions, and the others correct for their having turned. LINCS's
+// series for the inverse matrix is taken as Jacobi iteration, which needs no matrix: in a *sweep*, every bond
+// mends its own length as if alone, and then every atom adds up its bonds' pushes.
+#pragma once
+
+#include "kernels/device/jagged.hpp"
+#include "kernels/update/advance.hpp"
+#include "kernels/update/patches.hpp"
+
+namespace lockstep {
+
+/// Plain Jacobi iteration, unless the defaults are changed.
+struct Iteration {
+    int rounds = 0;
+    int sweeps = 0;     ///< In each round.
+    float gain = 1;     ///< The share of its error that a bond mends in a sweep.
+    float inertia = 0;  ///< The share of the last sweep's change that it repeats.
+};
+
+/// All that LINCS needs to know of an atom's state.
+struct FreeMotion {
+    Ticks start;
+    Float3 step;  ///< That it would make without constraints.
+};
+
+struct PatchInputs {
+    AtomView atoms;
+    StepContext context;
+    Advance pass;
+    Iteration iteration;
+    int count;
+    const Patch* patches;
+    const PatchAtom* patchAtoms;
+    const PatchBond* bonds;
+    JaggedView<BondEnd> ends;  ///< Like `patchAtoms`.
+    const FreeMotion* received;
+    Float3* corrections;  ///< The result, by slot.
+
+    [[nodiscard]] LOCKSTEP_HD PatchAtom atomOf(const Patch& patch, int atom) const {
+        return patchAtoms[patch.firstAtom + atom];
+    }
+
+    /// `atom` must be at home.
+    [[nodiscard]] LOCKSTEP_HD int slotOf(PatchAtom atom) const {
+        return atoms.places[atom.group] * atoms.layout.groupSize + atom.member;
+    }
+
+    [[nodiscard]] LOCKSTEP_HD Position positionOf(PatchAtom atom) const {
+        if (atom.group >= 0) {
+            return atoms.positions[slotOf(atom)];
+        }
+        const Ticks start = received[~atom.group].start;
+        return {start.x, start.y, start.z};
+    }
+
+    [[nodiscard]] LOCKSTEP_HD Float3 freeStepOf(PatchAtom atom) const {
+        if (atom.group < 0) {
+            return received[~atom.group].step;
+        }
+        const Float3 force = forceWithSites(atoms, pass.fromSites, atoms.places[atom.group], atom.member);
+        return pass.kicked(atoms, atoms.velocities[slotOf(atom)], force, atom.inverseMass).value *
+               pass.driftTime;
+    }
+
+    LOCKSTEP_HD void keepIfOwn(PatchAtom atom, Float3 move) const {
+        if (atom.isOwn) {
+            corrections[slotOf(atom)] = move;
+        }
+    }
+
+    /// How far `pushes`, by bond of the patch, move `atom`.
+    [[nodiscard]] LOCKSTEP_HD Float3 moveOf(const Patch& patch, int atom, const Float3* pushes) const {
+        Float3 move;
+        for (const BondEnd end : ends[patch.firstAtom + atom]) {
+            move = multiplyAdd(pushes[end.bond], end.yield, move);
+        }
+        return move;
+    }
+};
+
+/// One bond while its patch is solved. Arrays of steps and moves are by atom of the patch.
+class LincsBond {
+public:
+    LincsBond() = default;
+
+    LOCKSTEP_HD LincsBond(const PatchInputs& inputs, const Patch& patch, int index, const Float3* freeSteps)
+        : bond_(inputs.bonds[patch.firstBond + index]),
+          before_(inputs.atoms.metric.between(inputs.positionOf(inputs.atomOf(patch, bond_.atoms[0])),
+                                              inputs.positionOf(inputs.atomOf(patch, bond_.atoms[1])))),
+          direction_(normalized(before_)),
+          free_(before_ + across(freeSteps)) {}
+
+    LOCKSTEP_HD void startRound(int round, const Float3* moves) {
+        change_ = 0;
+        if (round == 0) {
+            wantedStretch_ = bond_.length - dot(direction_, free_);
+        } else {
+            // This is not a number for a bond that has turned by 45 degrees.
+            const float along = std::sqrt(2 * square(bond_.length) - squaredLength(free_ + across(moves)));
+            wantedStretch_ = dot(direction_, across(moves)) + (along - bond_.length);
+        }
+    }
+
+    /// Returns its whole push so far: the move of its second atom times that atom's mass.
+    LOCKSTEP_HD Float3 mend(const Iteration& iteration, const Float3* moves) {
+        const float shortfall = wantedStretch_ - dot(direction_, across(moves));
+        change_ = std::fma(shortfall, iteration.gain * bond_.reducedMass, iteration.inertia * change_);
+        push_ += change_;
+        return direction_ * push_;
+    }
+
+    template <class Total>
+    LOCKSTEP_HD void finish(const PatchInputs& inputs, const Patch& patch, const Float3* moves,
+                            Total& sums) const {
+        const PatchAtom first = inputs.atomOf(patch, bond_.atoms[0]);
+        if (!first.isOwn) {
+            return;
+        }
+        // Energy steps also look for a network so stiff that LINCS does not converge.
+        constexpr float kTolerance = 0.01F;
+        const bool converged = !Total::kActive || std::fabs(length(free_ + across(moves)) - bond_.length) <
+                                                      kTolerance * bond_.length;
+        if (!(std::fabs(wantedStretch_) < bond_.length && converged)) {
+            inputs.context.report(FaultKind::Constraint, inputs.slotOf(first));
+        }
+        if constexpr (Total::kActive) {
+            SymmetricTensor virial;
+            virial.addOuter(before_, direction_ * push_);
+            inputs.pass.addConstraintSums(sums, virial, push_ * bond_.lengthSlope);
+        }
+    }
+
+private:
+    [[nodiscard]] LOCKSTEP_HD Float3 across(const Float3* moves) const {
+        return moves[bond_.atoms[1]] - moves[bond_.atoms[0]];
+    }
+
+    PatchBond bond_;
+    Float3 before_, direction_;
+    Float3 free_;              ///< The bond after unconstrained steps.
+    float wantedStretch_ = 0;  ///< What the moves should add to that, along `direction_`.
+    float push_ = 0;
+    float change_ = 0;  ///< Of `push_`, in the last sweep.
+};
+
+/// One item a home atom that another rank needs.
+struct PackSentAtoms {
+    PatchInputs inputs;
+    const PatchAtom* sent;
+    FreeMotion* message;
+
+    LOCKSTEP_HD void operator()(int item) const {
+        message[item] = {ticksOf(inputs.positionOf(sent[item])), inputs.freeStepOf(sent[item])};
+    }
+};
+
+void solvePatchesOnCpu(const PatchInputs& inputs);
+void solvePatchesOnGpu(const Stream& stream, const PatchInputs& inputs);
+
+}  // namespace lockstep
