@@ -15,7 +15,7 @@ set(LOCKSTEP_CPU_FLAGS "${default_cpu_flags}" CACHE STRING "Instruction-set flag
 
 set(host_flags ${LOCKSTEP_CPU_FLAGS} -ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow
     -Wno-missing-field-initializers)
-set(device_flags --fmad=false --expt-relaxed-constexpr -lineinfo -Xcompiler=-Wall,-Wextra,-Wno-unknown-pragmas)
+set(device_flags --fmad=false --expt-relaxed-constexpr $<$<NOT:$<CONFIG:Release>>:-lineinfo> -Xcompiler=-Wall,-Wextra,-Wno-unknown-pragmas)
 if(LOCKSTEP_WERROR)
     list(APPEND host_flags -Werror)
     list(APPEND device_flags --Werror=all-warnings)

@@ -25,42 +25,42 @@ std::optional<TransportChoice> choiceByVariables(const Environment& environment)
     return std::nullopt;
 }
 
-/// Probes transports one by one, and keeps the fastest that passed and a word on each for the log.
-class Race {
+/// Probes transports one by one, and keeps the fastest that passed and the result of each for the log.
+class TransportProbes {
 public:
-    explicit Race(const Probe& probe) : probe_(probe) {}
+    explicit TransportProbes(const Probe& probe) : probe_(probe) {}
 
-    ProbeResult enter(const TransportSpec& spec) {
+    ProbeResult run(const TransportSpec& spec) {
         ProbeResult result = probe_(spec);
-        findings_.push_back(result.failure.empty()
-                                ? fmt::format("{} {:.0f} us", nameOf(spec), result.seconds * 1e6)
-                                : fmt::format("{} failed: {}", nameOf(spec), result.failure));
+        results_.push_back(result.failure.empty()
+                               ? fmt::format("{} {:.0f} us", nameOf(spec), result.seconds * 1e6)
+                               : fmt::format("{} failed: {}", nameOf(spec), result.failure));
         if (result.failure.empty() && result.seconds < leastSeconds_) {
-            leader_ = spec;
+            fastest_ = spec;
             leastSeconds_ = result.seconds;
         }
         return result;
     }
 
-    [[nodiscard]] const std::optional<TransportSpec>& leader() const { return leader_; }
-    [[nodiscard]] std::string findings() const { return fmt::format("{}", fmt::join(findings_, "; ")); }
+    [[nodiscard]] const std::optional<TransportSpec>& fastest() const { return fastest_; }
+    [[nodiscard]] std::string results() const { return fmt::format("{}", fmt::join(results_, "; ")); }
 
 private:
     const Probe& probe_;
-    std::optional<TransportSpec> leader_;
+    std::optional<TransportSpec> fastest_;
     double leastSeconds_ = HUGE_VAL;
-    std::vector<std::string> findings_;
+    std::vector<std::string> results_;
 };
 
 /// `rma` and `nvshmem` run only when asked for: the one is `direct` with a handshake and a copy added, the
 /// other takes seconds to start, and a library that cannot serve them may end the process.
 TransportChoice fastestTransport(const Environment& environment, const Probe& probe) {
-    const bool vouchedFor = environment.contains(kForceAware);
-    Race race(probe);
-    race.enter({TransportKind::Staged});
-    const bool directWorks = !vouchedFor && race.enter({TransportKind::Direct}).failure.empty();
-    std::optional<TransportSpec> forAnyLink = race.leader();
-    const ProbeResult peer = race.enter({TransportKind::Peer});
+    const bool forcedAware = environment.contains(kForceAware);
+    TransportProbes probes(probe);
+    probes.run({TransportKind::Staged});
+    const bool directWorks = !forcedAware && probes.run({TransportKind::Direct}).failure.empty();
+    std::optional<TransportSpec> forAnyLink = probes.fastest();
+    const ProbeResult peer = probes.run({TransportKind::Peer});
     // Between nodes the network sets the probe's time for both, so noise would decide.
     const bool directBetweenNodes = peer.spansNodes && directWorks;
     if (directBetweenNodes) {
@@ -69,25 +69,25 @@ TransportChoice fastestTransport(const Environment& environment, const Probe& pr
     if (peer.reachesSomeLinks && forAnyLink) {
         // The slowest link sets the probe's time, so the mixture is a gain even where it only ties.
         const TransportSpec mixture{TransportKind::Peer, forAnyLink->kind};
-        if (race.enter(mixture).failure.empty()) {
-            const TransportKind rest = vouchedFor ? TransportKind::Direct : forAnyLink->kind;
+        if (probes.run(mixture).failure.empty()) {
+            const TransportKind rest = forcedAware ? TransportKind::Direct : forAnyLink->kind;
             return {{TransportKind::Peer, rest},
                     fmt::format("peer for the links that it reaches and {} for the rest ({})", nameOf(rest),
-                                race.findings())};
+                                probes.results())};
         }
     }
     if (directBetweenNodes) {
-        return {*forAnyLink, fmt::format("the choice between nodes ({})", race.findings())};
+        return {*forAnyLink, fmt::format("the choice between nodes ({})", probes.results())};
     }
-    if (vouchedFor && race.leader() != TransportSpec{TransportKind::Peer}) {
+    if (forcedAware && probes.fastest() != TransportSpec{TransportKind::Peer}) {
         return {{TransportKind::Direct},
-                fmt::format("chosen by {}, without a probe ({})", kForceAware, race.findings())};
+                fmt::format("chosen by {}, without a probe ({})", kForceAware, probes.results())};
     }
-    if (!race.leader()) {
+    if (!probes.fastest()) {
         throw CollectiveError(ExitCode::Unavailable,
-                              fmt::format("no transport works here: {}", race.findings()));
+                              fmt::format("no transport works here: {}", probes.results()));
     }
-    return {*race.leader(), fmt::format("the fastest that passed its probe ({})", race.findings())};
+    return {*probes.fastest(), fmt::format("the fastest that passed its probe ({})", probes.results())};
 }
 
 }  // namespace

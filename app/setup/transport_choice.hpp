@@ -1,4 +1,4 @@
-// Which transport a link gets. Every rank decides alike, so errors are shared.
+// Which transport a link gets. Every rank decides alike, so errors are `CollectiveError`s.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ struct TransportChoice {
     std::string reason;
 };
 
-/// Throws `ExitCode::Unavailable` unless `spec` passes its probe or GMX_FORCE_GPU_AWARE_MPI vouches for it.
+/// Throws `ExitCode::Unavailable` unless `spec` passes its probe or GMX_FORCE_GPU_AWARE_MPI says to trust it.
 void requireWorking(const TransportSpec& spec, const Environment& environment, const Probe& probe);
 
 /// -comm if it was given, else what GROMACS's variables select, else the fastest transport that passes its

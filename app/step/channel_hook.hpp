@@ -11,7 +11,7 @@ namespace lockstep {
 struct ChannelInfo {
     enum class Link {
         Halo,
-        Pme,  ///< Between particles and the mesh.
+        Pme,  ///< Between a PP rank and the rank that holds the mesh.
         Mesh  ///< Between the ranks that share a mesh.
     };
 
@@ -20,7 +20,7 @@ struct ChannelInfo {
     const Stream* stream = nullptr;
 };
 
-/// Watches or disturbs one rank's messages for one run. All ranks have the same kinds of tap.
+/// Watches or disturbs one rank's messages for one run. All ranks have the same kinds of hook.
 class ChannelHook {
 public:
     virtual ~ChannelHook() = default;

@@ -28,13 +28,13 @@ std::vector<DomainSummary> divideCompletely(const Communicator& world, std::int6
     for (int attempt = 0; attempt < kMostAttempts && found <= bondedTerms; ++attempt) {
         DomainSummary own = divide(attempt > 0 && found < bondedTerms);
         own.residentBytes = residentBytes();
-        std::vector<DomainSummary> shares = world.allGather(own);
+        std::vector<DomainSummary> summaries = world.allGather(own);
         found = 0;
-        for (const DomainSummary& share : shares) {
-            found += share.bondedTerms;
+        for (const DomainSummary& summary : summaries) {
+            found += summary.bondedTerms;
         }
-        if (found == bondedTerms && std::ranges::none_of(shares, &DomainSummary::isDraft)) {
-            return shares;
+        if (found == bondedTerms && std::ranges::none_of(summaries, &DomainSummary::mustRedivide)) {
+            return summaries;
         }
     }
     throw CollectiveError(
@@ -42,9 +42,9 @@ std::vector<DomainSummary> divideCompletely(const Communicator& world, std::int6
         fmt::format("the ranks hold {} bonded terms, but the topology has {}", found, bondedTerms));
 }
 
-int ownerOf(const std::vector<DomainSummary>& shares, Position point) {
-    const auto holds = [point](const DomainSummary& share) { return share.domain.contains(point); };
-    return static_cast<int>(std::ranges::find_if(shares, holds) - shares.begin());
+int ownerOf(const std::vector<DomainSummary>& summaries, Position point) {
+    const auto holds = [point](const DomainSummary& summary) { return summary.domain.contains(point); };
+    return static_cast<int>(std::ranges::find_if(summaries, holds) - summaries.begin());
 }
 
 }  // namespace lockstep

@@ -16,15 +16,15 @@ PairTask::PairTask(const AtomData& atoms, Region region, const System& system, c
     }
 }
 
-void PairTask::findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) {
+void PairTask::findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) {
     const auto timer =
         timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
     nonbonded_.findWork();
-    share.listEntries += list_.search(context);
+    summary.listEntries += list_.search(context);
     if (countsWork_) {
         list_.prune();
         work_ = list_.countWork();
-        share.pairWork += work_;
+        summary.pairWork += work_;
     }
     if (perturbed_) {
         perturbed_->findAtoms();
@@ -62,9 +62,9 @@ std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, co
     return tasks;
 }
 
-void BondedTask::findWork(const StepContext& /*context*/, DomainSummary& share, PhaseTimers& timers) {
+void BondedTask::findWork(const StepContext& /*context*/, DomainSummary& summary, PhaseTimers& timers) {
     const auto timer = timers.time(Phase::LocalTopology, stream());
-    share.bondedTerms += bonded_.selectTerms();
+    summary.bondedTerms += bonded_.selectTerms();
 }
 
 void BondedTask::compute(const StepWork& /*work*/, const StepContext& context, PhaseTimers& timers) {

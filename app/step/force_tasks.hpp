@@ -1,4 +1,4 @@
-// The forces that a particle rank computes itself. Each task runs in the stream of its side and region, and
+// The forces that a PP rank computes itself. Each task runs in the stream of its side and region, and
 // overwrites a force array of its own.
 #pragma once
 
@@ -23,8 +23,8 @@ public:
     [[nodiscard]] const Stream& stream() const { return stream_; }
     [[nodiscard]] Region region() const { return region_; }
 
-    /// Finds the task's interactions after a repartition, and counts them in `share`.
-    virtual void findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) = 0;
+    /// Finds the task's interactions after a repartition, and counts them in `summary`.
+    virtual void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) = 0;
     virtual void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) = 0;
     /// Adds about `density` samples for each entry that it counted as pair work.
     virtual void sampleWork(double /*density*/, std::vector<WorkSample>& /*samples*/) {}
@@ -39,7 +39,7 @@ public:
     PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
              const CellGrid& grid);
 
-    void findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) override;
+    void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
     void sampleWork(double density, std::vector<WorkSample>& samples) override;
 
@@ -57,7 +57,7 @@ public:
     BondedTask(const AtomData& atoms, Side side, const System& system, const Grouping& grouping)
         : ForceTask(atoms, side, Region::Boundary), bonded_(stream(), atoms.view(side), system, grouping) {}
 
-    void findWork(const StepContext& context, DomainSummary& share, PhaseTimers& timers) override;
+    void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
 
 private:

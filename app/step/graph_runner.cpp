@@ -9,7 +9,7 @@ namespace {
 constexpr int kTimedSteps = 33;
 constexpr int kStepsBetweenTimings = 20'000;
 
-// These bound the time and memory that recordings take.
+// These bound the time and memory that graphs take.
 constexpr std::size_t kMostStepsInGraph = 1000;
 constexpr std::size_t kMostGraphs = 32;
 
@@ -25,7 +25,7 @@ unsigned patternOf(const StepWork& work) {
     return pattern;
 }
 
-/// Whether a step is common enough to record by itself. Such steps sum nothing over ranks.
+/// Whether a step is common enough to have a graph of its own. Such steps sum nothing over ranks.
 bool isOrdinary(StepWork work) {
     work.prunes = false;
     return patternOf(work) == 0;
@@ -37,9 +37,9 @@ GraphRunner::GraphRunner(Replay replay, const Communicator& world, StepClock& cl
                          std::function<void(const StepWork&)> queue)
     : replay_(replay), world_(world), clock_(clock), timers_(timers), queue_(std::move(queue)) {}
 
-void GraphRunner::play(std::span<const StepWork> steps) {
+void GraphRunner::run(std::span<const StepWork> steps) {
     if (replay_ == Replay::Never) {
-        playDirectly(steps, true);
+        launchDirectly(steps, true);
         return;
     }
     if (const StepWork& first = steps.front(); first.step >= nextTimed_ || first.resetsTimers) {
@@ -47,8 +47,8 @@ void GraphRunner::play(std::span<const StepWork> steps) {
         nextTimed_ = first.step + kStepsBetweenTimings;
     }
     if (steps.front().searches) {
-        // An energy step is slower, and must not stand for many others.
-        playDirectly(steps.first(1), steps.front().step < timedUntil_ && !steps.front().computesEnergy);
+        // An energy step is slower, and would distort the sample.
+        launchDirectly(steps.first(1), steps.front().step < timedUntil_ && !steps.front().computesEnergy);
         steps = steps.subspan(1);
         // A lone rank keeps its atoms, so only a new buffer changes what its kernels are given.
         if (std::exchange(allocations_, gpu::allocations()) != gpu::allocations() || world_.size() > 1) {
@@ -57,24 +57,24 @@ void GraphRunner::play(std::span<const StepWork> steps) {
     }
     if (!steps.empty() && steps.front().step < timedUntil_) {
         const std::size_t timed = std::min<std::size_t>(steps.size(), timedUntil_ - steps.front().step);
-        playDirectly(steps.first(timed), true);
-        playStepByStep(steps.subspan(timed));
+        launchDirectly(steps.first(timed), true);
+        runStepByStep(steps.subspan(timed));
     } else if (replay_ == Replay::Stretches && steps.size() > 1 && steps.size() <= kMostStepsInGraph) {
-        playStretch(steps);
+        runStretch(steps);
     } else {
-        playStepByStep(steps);
+        runStepByStep(steps);
     }
 }
 
-void GraphRunner::playDirectly(std::span<const StepWork> steps, bool timed) {
+void GraphRunner::launchDirectly(std::span<const StepWork> steps, bool timed) {
     for (const StepWork& work : steps) {
         timers_.startStep(work.step, timed);
         queue_(work);
     }
 }
 
-/// Recording costs more than launching, so a stretch that comes only once is not recorded.
-void GraphRunner::playStretch(std::span<const StepWork> steps) {
+/// Capturing costs more than launching, so a stretch that comes only once gets no graph.
+void GraphRunner::runStretch(std::span<const StepWork> steps) {
     std::vector<unsigned> patterns(steps.size());
     std::ranges::transform(steps, patterns.begin(), patternOf);
     const bool hasRoom = stretches_.size() < kMostGraphs || stretches_.contains(patterns);
@@ -82,16 +82,16 @@ void GraphRunner::playStretch(std::span<const StepWork> steps) {
         clock_.moveTo(steps.front().step);
         replay(stretches_[patterns], steps);
     } else {
-        playStepByStep(steps);
+        runStepByStep(steps);
     }
 }
 
-void GraphRunner::playStepByStep(std::span<const StepWork> steps) {
+void GraphRunner::runStepByStep(std::span<const StepWork> steps) {
     while (!steps.empty()) {
         const std::span ordinary(steps.begin(), std::ranges::find_if_not(steps, isOrdinary));
         const std::size_t taken = std::max<std::size_t>(ordinary.size(), 1);
         if (ordinary.size() < 3) {
-            playDirectly(steps.first(taken), false);
+            launchDirectly(steps.first(taken), false);
         } else {
             clock_.moveTo(steps.front().step);
             gatherStreams();
@@ -104,27 +104,27 @@ void GraphRunner::playStepByStep(std::span<const StepWork> steps) {
     }
 }
 
-void GraphRunner::replay(CapturedGraph& recording, std::span<const StepWork> steps) {
-    if (std::exchange(recording.generation, generation_) != generation_) {
-        record(recording, steps);
+void GraphRunner::replay(CapturedGraph& captured, std::span<const StepWork> steps) {
+    if (std::exchange(captured.generation, generation_) != generation_) {
+        capture(captured, steps);
     } else {
-        timers_.repeat(recording.counts);
+        timers_.repeat(captured.counts);
     }
     if (world_.rank() == 0) {
-        recording.graph.launch(clock_.stream());
+        captured.graph.launch(clock_.stream());
     }
     clock_.expect(steps.back().step + 1);
 }
 
-void GraphRunner::record(CapturedGraph& recording, std::span<const StepWork> steps) {
+void GraphRunner::capture(CapturedGraph& captured, std::span<const StepWork> steps) {
     const auto queueAll = [&] {
         scatterStreams();
-        recording.counts = timers_.countDuring([&] { playDirectly(steps, false); });
+        captured.counts = timers_.countDuring([&] { launchDirectly(steps, false); });
         clock_.moveTo(steps.back().step + 1);
         gatherStreams();
     };
-    world_.rank() == 0 ? recording.graph.record(clock_.stream(), queueAll) : queueAll();
-    world_.barrier();  // Until rank 0 has ended the recording, every stream is part of it.
+    world_.rank() == 0 ? captured.graph.record(clock_.stream(), queueAll) : queueAll();
+    world_.barrier();  // Until rank 0 has ended the capture, every stream is part of it.
 }
 
 void GraphRunner::gatherStreams() {

@@ -14,10 +14,10 @@
 
 namespace lockstep {
 
-/// Queues a rank's steps, from recordings where the plan allows. Launching a step's kernels one by one takes
+/// Queues a rank's steps, as CUDA graphs where the plan allows. Launching a step's kernels one by one takes
 /// the host longer than a small system takes the GPU.
 ///
-/// Thread ranks make one recording together, messages and all, which rank 0 launches.
+/// Thread ranks capture one graph together, with their messages, which rank 0 launches.
 class GraphRunner {
 public:
     /// `queue` queues one step. All its work must follow what the clock's stream holds, and that stream must
@@ -26,7 +26,7 @@ public:
                 std::function<void(const StepWork&)> queue);
 
     /// Queues consecutive steps, of which only the first may search. Collective.
-    void play(std::span<const StepWork> steps);
+    void run(std::span<const StepWork> steps);
 
     /// Says that an argument of a kernel has changed, other than by a search.
     void invalidateGraphs() { ++generation_; }
@@ -39,11 +39,11 @@ private:
         int requests = 0;
     };
 
-    void playDirectly(std::span<const StepWork> steps, bool timed);
-    void playStretch(std::span<const StepWork> steps);
-    void playStepByStep(std::span<const StepWork> steps);
-    void replay(CapturedGraph& recording, std::span<const StepWork> steps);
-    void record(CapturedGraph& recording, std::span<const StepWork> steps);
+    void launchDirectly(std::span<const StepWork> steps, bool timed);
+    void runStretch(std::span<const StepWork> steps);
+    void runStepByStep(std::span<const StepWork> steps);
+    void replay(CapturedGraph& captured, std::span<const StepWork> steps);
+    void capture(CapturedGraph& captured, std::span<const StepWork> steps);
 
     // Order the streams of all ranks before what rank 0's gets next, and after what it holds.
     void gatherStreams();

@@ -16,17 +16,17 @@ MeshInputs::MeshInputs(const System& system, const RunPlan& plan, const Communic
     }
 }
 
-MeshInputs::Findings MeshInputs::take(const AtomView& own) const {
-    Findings findings;
+MeshInputs::ByRank MeshInputs::collect(const AtomView& own) const {
+    ByRank inputs;
     if (perturbed_) {
-        findings.perturbed = world_.allGatherVectors(perturbedCharges(own));
+        inputs.perturbed = world_.allGatherVectors(perturbedCharges(own));
     }
-    findings.perturbed.resize(world_.size());
+    inputs.perturbed.resize(world_.size());
     if (planes_) {
-        findings.planes = world_.allGatherVectors(
+        inputs.planes = world_.allGatherVectors(
             planes_->find({own.positions, static_cast<std::size_t>(own.layout.homeSlots())}));
     }
-    return findings;
+    return inputs;
 }
 
 std::vector<PerturbedCharge> MeshInputs::perturbedCharges(const AtomView& own) const {

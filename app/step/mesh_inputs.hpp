@@ -15,7 +15,7 @@ namespace lockstep {
 class MeshInputs {
 public:
     /// By rank.
-    struct Findings {
+    struct ByRank {
         std::vector<std::vector<PerturbedCharge>> perturbed;  ///< Positions do not carry these.
         std::vector<OccupiedPlanes> planes;                   ///< Only if ranks share the mesh.
     };
@@ -23,7 +23,7 @@ public:
     MeshInputs(const System& system, const RunPlan& plan, const Communicator& world, const Stream& stream);
 
     /// Collective. `own` is on the side of the stream.
-    [[nodiscard]] Findings take(const AtomView& own) const;
+    [[nodiscard]] ByRank collect(const AtomView& own) const;
 
 private:
     [[nodiscard]] std::vector<PerturbedCharge> perturbedCharges(const AtomView& own) const;
@@ -35,7 +35,7 @@ private:
     std::optional<PlaneFinder> planes_;
 };
 
-/// Of each mesh rank, from the planes of each particle rank.
+/// Of each PME rank, from the planes of each PP rank.
 std::vector<PointSet> footprintsOf(const RankLayout& ranks, std::span<const OccupiedPlanes> planes,
                                    const Interactions& interactions, const Box& box, double drift);
 

@@ -23,8 +23,8 @@ std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan
     return std::make_unique<MeshClient>(system, plan, peers, stream, timers);
 }
 
-void MeshClient::repartition(const AtomView& own, const std::vector<DomainSummary>& /*shares*/) {
-    std::ignore = inputs_.take(own);
+void MeshClient::repartition(const AtomView& own, const std::vector<DomainSummary>& /*summaries*/) {
+    std::ignore = inputs_.collect(own);
     link_.attach(homeAtoms(own));
 }
 
@@ -65,8 +65,8 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
     }
 }
 
-void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummary>& shares) {
-    const auto [perturbed, planes] = inputs_.take(own);
+void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) {
+    const auto [perturbed, planes] = inputs_.collect(own);
     if (split_) {
         split_->setFootprints(footprintsOf(ranks_, planes, interactions_, box_, longestDrift_));
     }
@@ -75,7 +75,7 @@ void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummar
         own_->setPerturbedCharges(perturbed[rank_]);
     }
     for (Client& client : clients_) {
-        const int slots = shares[client.link.peer()].slots;
+        const int slots = summaries[client.link.peer()].slots;
         client.positions.reserve(stream_, slots);
         client.forces.reserve(stream_, slots);
         client.link.attach({client.positions.span().first(slots), client.forces.span().first(slots)});
@@ -152,7 +152,7 @@ void MeshServer::solve() {
     timed(Phase::MeshHalo, split_->haloMessages(Direction::Backward), [&] { split_->returnPotential(); });
 }
 
-void MeshServer::audit(GlobalSums* globalSums) const {
+void MeshServer::findFaults(GlobalSums* globalSums) const {
     if (split_) {
         split_->findStrayCharge(globalSums);
     }

@@ -1,4 +1,4 @@
-// A rank's part in the mesh: a server holds it, or a share of it, for particle ranks that are its clients,
+// A rank's part in the mesh: a server holds it, or a share of it, for PP ranks that are its clients,
 // and for itself if it is one.
 #pragma once
 
@@ -23,8 +23,8 @@ class MeshRole {
 public:
     virtual ~MeshRole() = default;
 
-    /// The rank's own atoms, and every rank's share. Collective. The transport must be committed next.
-    virtual void repartition(const AtomView& /*own*/, const std::vector<DomainSummary>& /*shares*/) {}
+    /// The rank's own atoms, and every rank's summary. Collective. The transport must be committed next.
+    virtual void repartition(const AtomView& /*own*/, const std::vector<DomainSummary>& /*summaries*/) {}
 
     /// For the steps from now on.
     virtual void setBox(const Box& /*box*/) {}
@@ -48,7 +48,7 @@ public:
           inputs_(system, plan, peers.world, stream),
           link_(*peers.mesh, plan.ranks.meshHostOf(peers.world.rank()), stream) {}
 
-    void repartition(const AtomView& own, const std::vector<DomainSummary>& shares) override;
+    void repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) override;
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
     void finish() override { link_.finishReceiving(); }
@@ -65,7 +65,7 @@ public:
     MeshServer(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
                PhaseTimers& timers);
 
-    void repartition(const AtomView& own, const std::vector<DomainSummary>& shares) override;
+    void repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) override;
     void setBox(const Box& box) override;
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
@@ -73,7 +73,7 @@ public:
     void finish() override;
 
     /// Adds faults that the steps so far have not looked for.
-    void audit(GlobalSums* globalSums) const;
+    void findFaults(GlobalSums* globalSums) const;
 
 private:
     struct Client {
@@ -100,14 +100,14 @@ private:
     // One of the two is set.
     std::optional<WholeSolver> whole_;
     std::optional<SplitSolver> split_;
-    std::unique_ptr<MeshSource> own_;  ///< Null on a mesh rank.
+    std::unique_ptr<MeshSource> own_;  ///< Null on a PME rank.
     std::vector<Client> clients_;
     // Of the step under way.
     StepContext context_;
     bool regroups_ = false;
 };
 
-/// The role of a particle rank.
+/// The role of a PP rank.
 std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan, const Peers& peers,
                                        const Stream& stream, PhaseTimers& timers);
 

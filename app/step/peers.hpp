@@ -18,7 +18,7 @@ struct LinkTransports {
 /// How a rank reaches the others. Making and destroying it are collective.
 struct Peers {
     const Communicator& world;
-    std::unique_ptr<Communicator> sameRole;  ///< The particle ranks, or the mesh ranks.
+    std::unique_ptr<Communicator> sameRole;  ///< The PP ranks, or the PME ranks.
     std::unique_ptr<Transport> halo, mesh;   ///< Null where there is no such link.
     std::vector<ChannelHook*> hooks;
 

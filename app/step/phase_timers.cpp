@@ -51,7 +51,7 @@ void PhaseTimers::begin(Phase phase, const Stream& stream) {
         ++progress.steps;
         const bool sampled =
             progress.steps <= kFirstSteps || (timed_ && progress.steps - progress.stepsSampled >= kPeriod);
-        const bool due = !recording_ && (!stream.onDevice() || labelOf(phase).rare || isTraced() || sampled);
+        const bool due = !capturing_ && (!stream.onDevice() || labelOf(phase).rare || isTraced() || sampled);
         progress.weight = due ? progress.steps - std::exchange(progress.stepsSampled, progress.steps) : 0;
     }
     if (progress.weight == 0) {
@@ -93,9 +93,9 @@ void PhaseTimers::addMessage(Phase phase, int peer, std::size_t bytes) {
 PhaseCounts PhaseTimers::countDuring(const std::function<void()>& queue) {
     const PhaseTimes times = times_;
     const std::array<Progress, kPhases> progress = progress_;
-    recording_ = true;
+    capturing_ = true;
     queue();
-    recording_ = false;
+    capturing_ = false;
     PhaseCounts counts;
     for (int phase = 0; phase < kPhases; ++phase) {
         counts.times[phase] = {times_[phase].side, times_[phase].calls - times[phase].calls,

@@ -45,7 +45,8 @@ public:
     /// Counts a message of a phase that has begun.
     void addMessage(Phase phase, int peer, std::size_t bytes);
 
-    /// Counts the phases of `queue`, and times none. For work that is recorded, and then `repeat`ed.
+    /// Counts the phases of `queue`, and times none. For work that is captured in a graph, and then
+    /// `repeat`ed.
     PhaseCounts countDuring(const std::function<void()>& queue);
     void repeat(const PhaseCounts& counts);
 
@@ -81,7 +82,7 @@ private:
     void addToTrace();
 
     bool tracing_;
-    bool timed_ = true, recording_ = false;
+    bool timed_ = true, capturing_ = false;
     std::int64_t step_ = 0, stepsSinceReset_ = 0;
     PhaseTimes times_;
     std::array<Progress, kPhases> progress_;

@@ -101,7 +101,7 @@ struct TraceEvent {
     double start = 0, duration = 0;
 };
 
-/// How well one particle rank hides its halo, in the unit of the times that it is made from.
+/// How well one PP rank hides its halo, in the unit of the times that it is made from.
 struct Overlap {
     double interior = 0, communication = 0, boundary = 0;
     double together = 0;  ///< From the start of the first of the three to the end of the last.

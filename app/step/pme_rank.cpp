@@ -34,7 +34,7 @@ PmeRank::PmeRank(const System& system, const RunPlan& plan, const Peers& peers, 
       server_(system, plan, peers, stream_, timers) {}
 
 GlobalSums PmeRank::takeSums() {
-    server_.audit(sums_.data());
+    server_.findFaults(sums_.data());
     const GlobalSums globalSums = sums_.fetch(stream_).front();
     stream_.clear(sums_.data(), 1);
     return globalSums;

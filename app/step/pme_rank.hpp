@@ -7,17 +7,17 @@
 
 namespace lockstep {
 
-/// A rank that computes the mesh and nothing else: a PME rank in GROMACS's terms.
+/// A PME rank: it computes the long-range electrostatics on the mesh, and nothing else.
 class PmeRank {
 public:
     PmeRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers);
 
-    /// The particle ranks' start needs nothing of this one.
+    /// Nothing to do: only PP ranks have a starting state.
     static void start() {}
     void step(const StepWork& work);
     [[nodiscard]] StepClock& clock() { return clock_; }
     void setBox(const Box& box) { server_.setBox(box); }
-    /// Returns and resets what the steps so far have tallied.
+    /// Returns and resets the sums of the steps so far.
     GlobalSums takeSums();
     [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
     /// The mesh's own faults concern no one atom.

@@ -76,14 +76,14 @@ void PpRank::setBox(const Box& box) {
     leapfrog_.placeSites();
 }
 
-/// The step before was reviewed, so every stream is idle.
+/// The step before computed globals, so every stream is idle.
 void PpRank::repartition(const StepWork& work) {
-    shares_ = divideCompletely(peers_.world, system_.topology.bondedTermCount(),
-                               [&](bool widen) { return buildDomain(work, widen); });
-    for (const DomainSummary& share : shares_) {
-        listEntries_ += share.listEntries;
+    summaries_ = divideCompletely(peers_.world, system_.topology.bondedTermCount(),
+                                  [&](bool widen) { return buildDomain(work, widen); });
+    for (const DomainSummary& summary : summaries_) {
+        listEntries_ += summary.listEntries;
     }
-    mesh_->repartition(atoms_.view(meshStream_.side()), shares_);
+    mesh_->repartition(atoms_.view(meshStream_.side()), summaries_);
     if (peers_.mesh) {
         peers_.mesh->commit();
     }
@@ -97,20 +97,20 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
         atoms_.finishRepartition();
     }
     const AtomView& view = atoms_.view(placement_.update);
-    DomainSummary share{.slots = view.layout.homeSlots(), .domain = view.domain};
-    samples_.reserve(updateStream(), share.slots);
+    DomainSummary summary{.slots = view.layout.homeSlots(), .domain = view.domain};
+    samples_.reserve(updateStream(), summary.slots);
     leapfrog_.findWork();
     for (const std::unique_ptr<ForceTask>& task : tasks_) {
-        task->findWork(atoms_.context(task->stream().side(), work.step, false), share, timers_);
+        task->findWork(atoms_.context(task->stream().side(), work.step, false), summary, timers_);
     }
     if (domains_) {
-        balance(share);
+        balance(summary);
     }
-    return share;
+    return summary;
 }
 
-void PpRank::balance(DomainSummary& share) {
-    share.isDraft = balancer_.rebalance(share.pairWork, [this](double density) {
+void PpRank::balance(DomainSummary& summary) {
+    summary.mustRedivide = balancer_.rebalance(summary.pairWork, [this](double density) {
         const auto timer = timers_.time(Phase::Repartition, haloStream());
         std::vector<WorkSample> samples;
         for (const std::unique_ptr<ForceTask>& task : tasks_) {
@@ -118,7 +118,7 @@ void PpRank::balance(DomainSummary& share) {
         }
         return samples;
     });
-    share.load = balancer_.history();
+    summary.load = balancer_.history();
 }
 
 Snapshot PpRank::gatherSnapshot(std::int64_t step) const {

@@ -15,14 +15,14 @@
 
 namespace lockstep {
 
-/// A rank that owns the atoms of one domain: a PP rank in GROMACS's terms.
+/// A particle-particle (PP) rank: it owns the atoms of one domain, and computes their short-range forces.
 /// pp_step.cpp has the step; pp_rank.cpp has what happens before and between steps.
 class PpRank {
 public:
     /// Does not communicate.
     PpRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers);
 
-    /// Readies the input's state for the first step. Collective over the particle ranks.
+    /// Readies the input's state for the first step. Collective over the PP ranks.
     void start();
     /// Instead of `start`. Does not communicate.
     void resume(const SavedState& state);
@@ -42,17 +42,17 @@ public:
     /// Over all searches so far and all ranks.
     [[nodiscard]] std::int64_t listEntries() const { return listEntries_; }
     /// Of all ranks, at the last search.
-    [[nodiscard]] const std::vector<DomainSummary>& shares() const { return shares_; }
+    [[nodiscard]] const std::vector<DomainSummary>& summaries() const { return summaries_; }
     [[nodiscard]] int atomInSlot(int slot) const { return atoms_.atomInSlot(slot); }
     [[nodiscard]] const Coupling& coupling() const { return coupling_; }
-    /// The state that the latest step sampled. Only rank 0 gets it. Collective over the particle ranks.
+    /// The state that the latest step sampled. Only rank 0 gets it. Collective over the PP ranks.
     [[nodiscard]] Snapshot gatherSnapshot(std::int64_t step) const;
 
 private:
     void constrainInput();
     void repartition(const StepWork& work);
     DomainSummary buildDomain(const StepWork& work, bool widen);
-    void balance(DomainSummary& share);
+    void balance(DomainSummary& summary);
 
     void shareHomePositions();
     void startMesh(const StepWork& work);
@@ -110,7 +110,7 @@ private:
     Float3 drag_;
 
     std::int64_t listEntries_ = 0;
-    std::vector<DomainSummary> shares_;
+    std::vector<DomainSummary> summaries_;
 
     Buffer<AtomSample> samples_;
 };

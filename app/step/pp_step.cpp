@@ -1,4 +1,4 @@
-// One step of a particle rank. A call on the GPU only queues work; a call on the CPU does it.
+// One step of a PP rank. A call on the GPU only queues work; a call on the CPU does it.
 #include "app/step/pp_rank.hpp"
 
 namespace lockstep {

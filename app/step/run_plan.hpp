@@ -9,11 +9,11 @@
 
 namespace lockstep {
 
-/// How steps are queued from recordings.
+/// How steps are replayed from CUDA graphs.
 enum class Replay {
     Never,
-    Steps,     ///< One at a time, where each search or change of the box outdates the recordings.
-    Stretches  ///< All from one review to the next.
+    Steps,     ///< One at a time, where each search or change of the box invalidates the graphs.
+    Stretches  ///< All steps between two that compute globals, in one graph.
 };
 
 /// The decisions that hold for a whole run, the same on every rank.
@@ -28,7 +28,7 @@ struct RunPlan {
     bool usesGraphs = true;          ///< Where `replayOf` finds that they can be had.
     std::vector<std::string> notes;  ///< For the user, on what was decided and why.
 
-    /// The placement as a particle rank sees it: the forces of a mesh elsewhere arrive beside the update.
+    /// The placement as a PP rank sees it: the forces of a mesh elsewhere arrive beside the update.
     [[nodiscard]] Placement placementOn(int rank) const {
         Placement local = placement;
         if (local.mesh && !ranks.holdsMesh(rank)) {
@@ -37,7 +37,7 @@ struct RunPlan {
         return local;
     }
 
-    /// Where `rank` has its buffers for the link between particles and mesh.
+    /// Where `rank` has its buffers for the link between PP ranks and the mesh.
     [[nodiscard]] Side linkSide(int rank) const {
         return ranks.holdsMesh(rank) ? placement.mesh.value_or(Side::Host) : placement.update;
     }

@@ -33,7 +33,7 @@ struct StepWork {
     bool writesVelocities = false;
     bool writesForces = false;
     bool isSampled = false;  ///< Its state is taken for a comparison, in time that is not counted.
-    /// After it, the ranks wait for their GPUs, pool what they have tallied and look for faults.
+    /// After it, the ranks wait for their GPUs, add up their energies and look for faults.
     bool computesGlobals = false;
 
     [[nodiscard]] bool writesFrame() const { return writesPositions || writesVelocities || writesForces; }

@@ -86,10 +86,10 @@ public:
         std::int64_t step = schedule_.firstStep;
         while (step <= schedule_.lastStep.value_or(step)) {
             watchdog_.noteStep(step);
-            heedRequests(step);
+            pollRequests(step);
             const std::vector<StepWork> steps = schedule_.stretchFrom(step);
             prepare(steps.front());
-            graphs_->play(steps);
+            graphs_->run(steps);
             result_.timedSteps += std::ssize(steps);
             step += std::ssize(steps);
             steps.back().computesGlobals ? computeGlobals(steps.back()) : moveBox(steps.back(), {});
@@ -122,7 +122,7 @@ private:
     }
 
     /// A checkpoint at a search step needs no steps repeated, so that is where runs stop.
-    void heedRequests(std::int64_t step) {
+    void pollRequests(std::int64_t step) {
         if (!control_.poll || step <= schedule_.reportsFrom || !schedule_.searchesAt(step)) {
             return;
         }
@@ -155,7 +155,8 @@ private:
         }
     }
 
-    /// All ranks stand or fall with what rank 0's observer does.
+    /// Sums energies over the ranks, applies the barostat and reports the step. If rank 0 fails to write,
+    /// every rank throws.
     void computeGlobals(const StepWork& work) {
         watchdog_.noteStep(work.step);
         watchdog_.notePhase("sums over ranks");
@@ -232,7 +233,7 @@ private:
         result_.traceByRank = world_.gatherVectorsOnRoot(timers_.trace());
         if constexpr (kHasAtoms) {
             result_.listEntries = rank_->listEntries();
-            result_.domains = rank_->shares();
+            result_.domains = rank_->summaries();
         }
         result_.drift = drift_.hasSlope() ? std::optional(drift_.slope()) : std::nullopt;
         result_.timedPicoseconds = static_cast<double>(result_.timedSteps) * system_.dynamics.timeStep;
@@ -297,8 +298,8 @@ std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const 
 
 Replay replayOf(const System& system, const RunPlan& plan, const Communicator& world,
                 const LinkTransports& transports) {
-    // Only between threads are messages ordered by events alone, which a recording can hold.
-    const auto isRecordable = [&](const std::optional<TransportSpec>& link) {
+    // Only between threads are messages ordered by events alone, which a graph can hold.
+    const auto fitsGraph = [&](const std::optional<TransportSpec>& link) {
         return !link || (world.ranksAreThreads() && traitsOf(link->kind).fitsGraphs &&
                          traitsOf(link->fallback.value_or(link->kind)).fitsGraphs);
     };
@@ -307,10 +308,10 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
             return field.amplitude != 0 && (field.frequency != 0 || field.width > 0);
         });
     if (!plan.usesGraphs || plan.traces || plan.placement.uses(Side::Host) || fieldChanges ||
-        !transports.hooks.empty() || !isRecordable(transports.halo) || !isRecordable(transports.mesh)) {
+        !transports.hooks.empty() || !fitsGraph(transports.halo) || !fitsGraph(transports.mesh)) {
         return Replay::Never;
     }
-    // A long recording saves microseconds a step, and takes tens of milliseconds to make.
+    // A long graph saves microseconds a step, and takes tens of milliseconds to make.
     constexpr int kMostAtomsToGain = 200'000;
     return system.atoms() <= kMostAtomsToGain && world.size() == 1 && plan.schedule.intervals.barostat == 0
                ? Replay::Stretches

@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-/// What rank 0 is shown after a reviewed step.
+/// What rank 0 is shown after a step that computes globals.
 struct StepReport {
     const StepWork& work;
     const Energies* energies;  ///< Null unless the step computed them.

@@ -1,5 +1,6 @@
 #include "kernels/device/stream.hpp"
 
+#include <chrono>
 #include <cstring>
 
 namespace lockstep {
@@ -47,7 +48,8 @@ void Stream::clearBytes(void* memory, std::size_t bytes) const {
 void Event::record(const Stream& stream) {
     recordedOn_ = stream.handle();
     if (!stream.onDevice()) {
-        hostTime_ = std::chrono::steady_clock::now();
+        hostNanoseconds_ =
+            std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
         return;
     }
     if (!handle_) {
@@ -68,7 +70,7 @@ void Event::synchronize() const {
 
 double Event::secondsSince(const Event& earlier) const {
     if (recordedOn_ == nullptr) {
-        return std::chrono::duration<double>(hostTime_ - earlier.hostTime_).count();
+        return static_cast<double>(hostNanoseconds_ - earlier.hostNanoseconds_) / 1e9;
     }
     return gpu::secondsBetween(earlier.handle_.get(), handle_.get());
 }

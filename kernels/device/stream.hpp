@@ -1,8 +1,8 @@
 // Streams and events for both sides, so that a schedule is written once for every placement.
 #pragma once
 
-#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "kernels/device/runtime.hpp"
@@ -71,7 +71,7 @@ private:
     Use use_ = Use::Ordering;
     std::unique_ptr<CUevent_st, void (*)(gpu::EventHandle)> handle_{nullptr, gpu::destroyEvent};
     gpu::StreamHandle recordedOn_ = nullptr;
-    std::chrono::steady_clock::time_point hostTime_;
+    std::int64_t hostNanoseconds_ = 0;  ///< Not a time point: <chrono> would slow every kernel file's build.
 };
 
 }  // namespace lockstep

@@ -60,13 +60,16 @@ int laneBitsFor(int rows, Region region) {
 void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs) {
     const int laneBits = laneBitsFor(inputs.rows.count, inputs.region);
     const std::int64_t threads = std::int64_t{inputs.rows.count} << laneBits;
-    withRowSum(inputs, [&]<class Row>() {
-        if (inputs.context.wantsEnergy) {
-            launchThreads(sumRows<Row, EnergySums>, stream, threads, inputs, laneBits, inputs.context.sums());
-        } else {
-            launchThreads(sumRows<Row, NoSums>, stream, threads, inputs, laneBits, nullptr);
-        }
-    });
+    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, inputs.form,
+                 [&]<class Frame, PairForm Form>() {
+                     if (inputs.context.wantsEnergy) {
+                         launchThreads(sumRows<RowSum<GeneralFrame<Frame>, Form>, EnergySums>, stream,
+                                       threads, inputs, laneBits, inputs.context.sums());
+                     } else {
+                         launchThreads(sumRows<RowSum<Frame, Form>, NoSums>, stream, threads, inputs,
+                                       laneBits, nullptr);
+                     }
+                 });
 }
 
 template void launchOnGpu(const Stream&, int, const PlaceShapes&);

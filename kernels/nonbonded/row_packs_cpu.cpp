@@ -97,8 +97,8 @@ void sumRowsInPacks<kPackSet>(const PairInputs& inputs) {
                      // Higher coefficients are zero and change no bit, so energy steps can share fewer
                      // kernels.
                      constexpr PairForm kLong{Form.ewaldDegree > 0 ? kLongDegree : 0, Form.lennardJones};
-                     plainRow = sumRow<RowSum<CpuFrame<Frame>, Form, PackOfEntries>, NoSums>;
-                     energyRow = sumRow<RowSum<CpuFrame<Frame>, kLong, PackOfEntries>, PackSums>;
+                     plainRow = sumRow<RowSum<GeneralFrame<Frame>, Form, PackOfEntries>, NoSums>;
+                     energyRow = sumRow<RowSum<GeneralFrame<Frame>, kLong, PackOfEntries>, PackSums>;
                  });
     const auto work = [&]<class Total>(int place, Total& sums) {
         if constexpr (Total::kActive) {

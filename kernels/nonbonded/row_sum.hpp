@@ -210,11 +210,4 @@ private:
     RowForces<kSize, Entries> result_;
 };
 
-/// Calls `body.operator()<Row>()` with the `RowSum` that suits `inputs`.
-template <class Body>
-void withRowSum(const PairInputs& inputs, const Body& body) {
-    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, inputs.form,
-                 [&]<class Frame, PairForm Form>() { body.template operator()<RowSum<Frame, Form>>(); });
-}
-
 }  // namespace lockstep

@@ -89,12 +89,12 @@ std::vector<Mobility> mobilitiesOf(const MoleculeType& molecule, const std::vect
 }
 
 /// Samples every shape's leads, from its first group, as seen by partners one cut-off away in all directions.
-std::map<Mobility, Population> collectMeshInputs(const System& system, const Grouping& grouping) {
+std::map<Mobility, Population> countPopulations(const System& system, const Grouping& grouping) {
     const Topology& topology = system.topology;
     const std::vector<int> counts = topology.moleculeCounts();
     std::vector<std::vector<Mobility>> mobilities(counts.size());
     std::vector<bool> sampled(grouping.shapes.size());
-    std::map<Mobility, Population> extras;
+    std::map<Mobility, Population> populations;
     const Metric metric(system.box);
     const int size = grouping.groupSize;
     for (const GroupIdentity& group : grouping.groups) {
@@ -119,7 +119,7 @@ std::map<Mobility, Population> collectMeshInputs(const System& system, const Gro
         Random random(0, 0, group.shape);
         for (std::size_t member = 0; member < members.size(); ++member) {
             const Atom& atom = molecule.atoms[shape.atoms[member]];
-            Population& population = extras[mobilities[shape.moleculeType][shape.atoms[member]]];
+            Population& population = populations[mobilities[shape.moleculeType][shape.atoms[member]]];
             for (int sample = 0; sample < samples; ++sample) {
                 const Double3 partner =
                     normalized(Double3{random.normal(), random.normal(), random.normal()}) *
@@ -135,7 +135,7 @@ std::map<Mobility, Population> collectMeshInputs(const System& system, const Gro
             }
         }
     }
-    return extras;
+    return populations;
 }
 
 /// The magnitudes of the potential of two unit charges, and of its derivatives, at the cut-off.
@@ -193,10 +193,10 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
       thermalEnergy_(kBoltzmann * system.expectedTemperature()),
       volume_(system.box.volume()),
       atoms_(system.atoms()) {
-    const std::map<Mobility, Population> extras = collectMeshInputs(system, grouping);
+    const std::map<Mobility, Population> populations = countPopulations(system, grouping);
     const Expansion coulomb = coulombAtCutoff(system.interactions);
-    for (auto first = extras.begin(); first != extras.end(); ++first) {
-        for (auto second = first; second != extras.end(); ++second) {
+    for (auto first = populations.begin(); first != populations.end(); ++first) {
+        for (auto second = first; second != populations.end(); ++second) {
             std::array<PairClass, 2 * kLeadBins - 1> byLead;
             const auto add = [&](const auto& ofFirst, const auto& ofSecond, const Expansion& expansion,
                                  bool isLennardJones) {

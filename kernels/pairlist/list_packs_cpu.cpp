@@ -66,7 +66,7 @@ void searchInPacks<kPackSet>(const SearchInputs& inputs) {
     withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.rows.count; ++place) {
-            RowSearch<CpuFrame<Frame>, LoneThread>(inputs, place).run();
+            RowSearch<GeneralFrame<Frame>, LoneThread>(inputs, place).run();
         }
     });
 }
@@ -76,7 +76,7 @@ void pruneInPacks<kPackSet>(const PruneInputs& inputs) {
     withRowFrame(inputs.atoms.layout.groupSize, inputs.outer.pbcMode, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.outer.count; ++place) {
-            pruneRow<CpuFrame<Frame>>(inputs, place);
+            pruneRow<GeneralFrame<Frame>>(inputs, place);
         }
     });
 }

@@ -5,17 +5,12 @@
 
 namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE {
 
-/// Kernels of their own would gain rectangular boxes little on the CPU, and double the time to compile.
-template <class Frame>
-using CpuFrame =
-    RowFrame<Frame::kSize, Frame::kPbcMode == PbcMode::PerPair ? PbcMode::PerPair : PbcMode::Triclinic>;
-
 /// A `Position` in each lane.
 struct PositionPack {
     WordPack x, y, z;
     FloatPack charge;
 
-    /// `Metric::between`, lane by lane. `CpuFrame` never asks for the rectangular short cut.
+    /// `Metric::between`, lane by lane. `GeneralFrame` never asks for the rectangular short cut.
     template <bool Rectangular>
     LOCKSTEP_HD friend Vec3<FloatPack> between(const Metric& metric, const PositionPack& from, Position to) {
         const Triangle<float>& scale = metric.nmPerTick;

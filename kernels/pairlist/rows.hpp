@@ -155,7 +155,13 @@ private:
     std::array<Float3, kSize> offsets_;
 };
 
-/// Calls `body.operator()<Frame>()` with the `RowFrame` for this group size and imaging.
+/// `Frame` without the short cut for rectangular boxes, which changes no bit. The CPU's kernels and those of
+/// energy steps would gain little from it, and take twice as long to compile.
+template <class Frame>
+using GeneralFrame =
+    RowFrame<Frame::kSize, Frame::kPbcMode == PbcMode::PerPair ? PbcMode::PerPair : PbcMode::Triclinic>;
+
+/// Calls `body.operator()<Frame>()` with the `RowFrame` for this group size and `PbcMode`.
 template <class Body>
 void withRowFrame(int groupSize, PbcMode pbcMode, const Body& body) {
     if (groupSize == 1) {

@@ -27,6 +27,18 @@ use_build_mpi() {
     export PRTE_MCA_hwloc_default_binding_policy=${PRTE_MCA_hwloc_default_binding_policy:-none}
 }
 
+# configure_like_build FOLDER [CMAKE_ARGUMENT...]: configures another folder with the build's compilers and libraries.
+configure_like_build() {
+    local name inherited=()
+    [[ -f $build/env.sh ]] || "$root/scripts/build" --configure-only
+    use_build_mpi
+    for name in CMAKE_PREFIX_PATH CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_CUDA_HOST_COMPILER \
+        CMAKE_EXE_LINKER_FLAGS MPI_CXX_COMPILER LOCKSTEP_CUDA; do
+        [[ -z $(cached "$name") ]] || inherited+=("-D$name=$(cached "$name")")
+    done
+    cmake -S "$root" -B "$1" "${inherited[@]}" "${@:2}" >/dev/null
+}
+
 # conda_env PREFIX PACKAGE...: makes PREFIX hold these conda-forge packages, and logs to PREFIX.log.
 # The list is stored last, so an environment that is half made or out of date is made again.
 conda_env() {

@@ -1,5 +1,7 @@
 """plan, export, and the help."""
 
+import re
+
 from driver import CommandTest, fixture
 
 
@@ -43,4 +45,22 @@ class Help(CommandTest):
     def test_help_and_version_run_nothing(self) -> None:
         self.assertRegex(self.lockstep("-h").stdout, r"\s-nsteps N")
         self.assertRegex(self.lockstep("-version").stdout, r"^Lockstep \d")
+        self.assertEqual(self.files(), set())
+
+    def test_each_command_has_its_own_help_with_examples(self) -> None:
+        commands = re.findall(r"^  ([a-z]+)  ", self.lockstep("help").stdout, re.MULTILINE)
+        self.assertEqual(commands, ["mdrun", "compare", "doctor", "tune", "plan", "export"])
+        for command in commands:
+            text = self.lockstep(f"help {command}").stdout
+            self.assertEqual(text, self.lockstep(f"{command} -h").stdout)
+            self.assertEqual("-budget MINUTES" in text, command == "tune")
+            self.assertEqual("-cpo " in text, command == "mdrun")
+            examples = re.findall(rf"^  (?:mpirun -np \d+ )?lockstep ({command} .*)", text, re.MULTILINE)
+            self.assertIn(len(examples), (2, 3))
+            for example in examples:
+                self.lockstep(f"{example} -h")  # The flags are checked before the help is shown.
+        self.assertIn("did you mean tune?", self.lockstep("help tuen", code=2).stderr)
+
+    def test_mdrun_takes_one_transport(self) -> None:
+        self.assertIn("one transport", self.lockstep("-system argon -comm staged,direct", code=2).stderr)
         self.assertEqual(self.files(), set())

@@ -82,6 +82,18 @@ TEST_CASE("Flags that agree are accepted") {
     }
 }
 
+TEST_CASE("Operands may stand anywhere between the flags of a command that takes them") {
+    const std::array commands{Command{.name = "compare", .operands = "[A B]"}};
+    const GivenFlags given = parseCommandLine({"compare", "a", "-v", "b", "-dd", "1", "2", "3", "c",
+                                               "-noappend", "no", "-s=", "-nsteps", "-1"},
+                                              commands)
+                                 .given;
+    CHECK(given.operands == std::vector<std::string>{"a", "b", "c"});
+    CHECK(given.values ==
+          decltype(given.values){
+              {"v", "true"}, {"dd", "1 2 3"}, {"append", "true"}, {"s", ""}, {"nsteps", "-1"}});
+}
+
 TEST_CASE("A number out of range is refused with the flag's name") {
     for (const std::string line : {"-nsteps -3",
                                    "-nsteps 9223372036854775807",
