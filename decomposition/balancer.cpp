@@ -7,15 +7,15 @@
 namespace lockstep {
 namespace {
 
-/// The imbalance that pays for a second search, and from which auto acts.
+/// The imbalance at which -dlb auto starts to balance, and the growth that is worth repeating a search.
 constexpr double kLargeImbalance = 0.10;
-/// Smaller ones come and go by themselves.
+/// The imbalance below which boundaries stay, since such small ones are only fluctuations.
 constexpr double kSmallImbalance = 0.04;
 
 }  // namespace
 
 bool Balancer::rebalance(std::int64_t work, const SampleWork& sample) {
-    // So many put a domain's work within about 1% of its aim.
+    // This many samples put a domain's work within about 1% of its target.
     constexpr double kSamplesPerRank = 8192;
     const std::vector<double> all = ranks_.allGather(static_cast<double>(work));
     const double mean = std::accumulate(all.begin(), all.end(), 0.0) / ranks_.size();
@@ -42,7 +42,8 @@ bool Balancer::isWorthMoving() const {
                                : wanted_.value_or(history_.last > kLargeImbalance);
 }
 
-/// A rank has work in few of the bins, and sends only those. All add in one order, and so cut alike.
+/// Sums a histogram over the ranks. Each sends only its few non-zero bins. All add them in rank order, and so
+/// choose the same boundaries.
 void Balancer::pool(std::vector<double>& bins) const {
     struct Bin {
         int index;

@@ -1,7 +1,7 @@
 // Load balancing by counted pair work.
 //
-// Where a pair is computed depends on one point, the lowest corner of its units' anchors. So a sample of
-// those points says at once where the boundaries belong, and no timer, with its noise, has a say.
+// The rank that computes a pair depends on one point, the lowest corner of its units' anchors. So a sample of
+// those points gives the best boundaries in one move. No timer is used, so timing noise has no effect.
 #pragma once
 
 #include <optional>
@@ -11,7 +11,8 @@
 
 namespace lockstep {
 
-/// The same on every rank. An *imbalance* is the busiest rank's pair work over the mean, less one.
+/// The imbalance over a run, the same on every rank. An *imbalance* is the busiest rank's pair work divided
+/// by the mean, minus one.
 struct LoadHistory {
     bool isBalanced = false;  ///< Boundaries have begun to move.
     double first = 0;         ///< At the first search, with equal domains.
@@ -27,15 +28,16 @@ using SampleWork = std::function<std::vector<WorkSample>(double density)>;
 
 class Balancer {
 public:
-    /// `ranks` are the particle ranks. `wanted` is -dlb, unset for auto.
+    /// `ranks` are the PP ranks. `wanted` is -dlb, unset for auto.
     Balancer(const Communicator& ranks, Int3 grid, std::optional<bool> wanted)
         : ranks_(ranks), grid_(grid), wanted_(wanted), partition_(equalPartition(grid)) {}
 
-    /// After a search that left this rank `work` entries, moves the boundaries if that is worth it. Returns
-    /// whether to divide again at once; otherwise they wait for the next search. Collective.
+    /// Moves the boundaries if the imbalance calls for it. `work` is this rank's list entries after a search.
+    /// Returns true if the caller should repartition at once; otherwise new boundaries apply from the next
+    /// search. Collective.
     bool rebalance(std::int64_t work, const SampleWork& sample);
 
-    /// For the next repartition.
+    /// The domains to use at the next repartition.
     [[nodiscard]] const Partition& partition() const { return partition_; }
     [[nodiscard]] const LoadHistory& history() const { return history_; }
 
@@ -49,7 +51,7 @@ private:
     Partition partition_;
     LoadHistory history_;
     bool dividesAgain_ = false;
-    double attainable_ = 0;  ///< The least imbalance since the last time that it did.
+    double attainable_ = 0;  ///< The least imbalance since the last immediate repartition.
 };
 
 }  // namespace lockstep

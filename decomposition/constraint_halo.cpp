@@ -5,7 +5,7 @@
 namespace lockstep {
 namespace {
 
-/// The ranks that have an own atom among `atoms`.
+/// Finds the ranks that solve a fragment: the owners of those of its `atoms` that it moves.
 void findSolvers(std::span<const PatchAtom> atoms, const std::vector<int>& owners,
                  std::vector<int>& solvers) {
     solvers.clear();
@@ -18,7 +18,7 @@ void findSolvers(std::span<const PatchAtom> atoms, const std::vector<int>& owner
 
 }  // namespace
 
-// Both ends of a message list its atoms in the order of the fragments, so they need not tell each other.
+// Both ends of a message list its atoms in the order of the fragments, so no indices need to be sent.
 ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& owners, int rank,
                                       int ranks) {
     ConstraintHaloPlan plan{.fragments = {.hasTriangles = fragments.hasTriangles}};

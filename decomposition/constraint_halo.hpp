@@ -1,8 +1,8 @@
 // Coupled constraints across domains.
 //
-// A rank solves, whole, every fragment (see kernels/update/patches.hpp) that has an own atom of its domain.
-// The fragment's other atoms form its *constraint halo*. So one exchange a step is enough, and the arithmetic
-// is that of a run on one rank.
+// A rank solves, whole, every fragment (see kernels/update/patches.hpp) that moves one of its home atoms. The
+// fragment's atoms on other ranks form the *constraint halo*. So one exchange a step is enough, and the
+// arithmetic is that of a run on one rank.
 #pragma once
 
 #include "decomposition/exchange.hpp"
@@ -17,27 +17,29 @@ struct ConstraintHaloPlan {
     Routes routes;                ///< Counted in atoms.
 };
 
-/// `owners` gives the rank, out of `ranks`, of each global group that has an atom in `fragments`.
+/// Plans which fragments `rank` solves and which atoms it exchanges. `owners` gives the rank, out of `ranks`,
+/// of each global group that has an atom in `fragments`.
 ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& owners, int rank,
                                       int ranks);
 
 /// Keeps `solver` supplied with its fragments and their halo.
 class ConstraintHalo {
 public:
-    /// `ranks` are the particle ranks, `stream` is the update's, and `fragments` are the whole system's.
+    /// `ranks` are the PP ranks, `stream` is the update's, and `fragments` are the whole system's.
     ConstraintHalo(const Communicator& ranks, Transport& transport, const Stream& stream,
                    const AtomView& atoms, Patches fragments, Lincs& solver);
 
-    /// Plans for the home atoms, which no stream may still be moving. Collective.
+    /// Assigns the solver its fragments and plans the routes. No stream may still be moving home atoms.
+    /// Collective.
     void plan();
 
-    /// The same, and reserves channels. `exchange` works from the transport's next commit on.
+    /// Calls `plan` and reserves channels. `exchange` works from the transport's next commit on.
     void repartition();
 
     /// Sends what the solver has packed and receives its halo, in the order of the stream.
     void exchange();
 
-    /// The same by collectives, for the start of a run, when no transport has been committed yet.
+    /// Like `exchange`, but by collectives on the host. It serves the start of a run, before any commit.
     void exchangeThroughHosts() const;
 
     [[nodiscard]] const Routes& routes() const { return routes_; }

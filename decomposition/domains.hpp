@@ -6,13 +6,13 @@
 
 namespace lockstep {
 
-/// One particle rank's part in a box of several domains.
+/// One PP rank's domain decomposition: migration and the halo.
 ///
-/// A repartition allocates, and freeing GPU memory waits for every thread rank's kernels, even those that
-/// wait for a message. So nothing is allocated between a transport's commit and the sends that follow it.
+/// Nothing may be allocated between a transport's commit and the sends that follow it. Growing a buffer frees
+/// GPU memory, which waits for every thread rank's kernels, even those that wait for a message.
 class Domains {
 public:
-    /// `ranks` are the particle ranks. `stream` is the boundary stream on the side of the state. Interactions
+    /// `ranks` are the PP ranks. `stream` is the boundary stream on the side of the state. Interactions
     /// span `range` nm at most.
     Domains(const Communicator& ranks, Transport& transport, AtomData& atoms, const Stream& stream,
             const CellGrid& grid, double range)
@@ -34,12 +34,12 @@ public:
         sort.sortHome();
         if (constraintHalo != nullptr) {
             stream_.synchronize();
-            constraintHalo->repartition();  // The halo's commit serves it too.
+            constraintHalo->repartition();  // The halo's commit covers these channels too.
         }
         halo_.plan(HaloShape(view_.box, range_, unitReach), partition);
     }
 
-    /// A mesh rank's share of a repartition: commits are collective over all ranks.
+    /// A PME rank's part in a repartition: it joins the commits, which are collective over all ranks.
     static void standBy(Transport& transport) {
         transport.commit();  // For migration.
         transport.commit();  // For the halo.

@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-/// Moves per-slot data between particle ranks along `Routes`, ordered against one stream. Every neighbour,
+/// Moves per-slot data between PP ranks along `Routes`, ordered against one stream. Every neighbour,
 /// however many domains away, is reached directly.
 class Exchange {
 public:

@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-/// Each step, positions go out to the neighbours' halos and the forces on them come back.
+/// The halo exchange. Each step, positions go out to the neighbours' halos and the forces on them come back.
 class Halo {
 public:
     /// `stream` is on the side of the state, and is that of `exchange`.
@@ -18,15 +18,15 @@ public:
     /// home groups must be in their final order. Collective.
     void plan(const HaloShape& shape, std::span<const Domain> partition);
 
-    /// The stream must have waited for the home positions.
+    /// Starts the exchange of positions. The stream must have waited for the home positions.
     void startPositions();
     void finishPositions();
 
-    /// The stream must hold all boundary forces.
+    /// Starts the return of the halo's forces. All boundary forces must precede it in the stream.
     void startForces();
     void finishForces();
 
-    /// The way that positions go.
+    /// The routes of positions. Forces take them in reverse.
     [[nodiscard]] const Routes& routes() const { return outward_; }
 
 private:

@@ -7,8 +7,8 @@ namespace lockstep {
 HaloShape::HaloShape(const Box& box, double range, double unitReach) {
     constexpr double kSlack = 1e-3;  // nm; covers rounding.
     for (int axis = 0; axis < 3; ++axis) {
-        // The lower unit of an interaction is anchored in the domain, and its atoms may stick out by its
-        // reach.
+        // The lower unit of an interaction is anchored in the domain, but its atoms may lie `unitReach`
+        // outside it.
         const double toAtom = (range + unitReach + kSlack) / box.heights()[axis];
         const double toAnchor = toAtom + unitReach / box.heights()[axis];
         const auto ticks = [](double part) { return static_cast<std::int64_t>(part * kTicksPerBox) + 2; };

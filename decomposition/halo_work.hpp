@@ -1,4 +1,4 @@
-// A *copy* is one home group as sent to one neighbour.
+// The halo's kernels. A *copy* is one home group as sent to one neighbour.
 #pragma once
 
 #include "decomposition/halo_shape.hpp"
@@ -7,7 +7,8 @@
 
 namespace lockstep {
 
-/// One item for each neighbour and home group, with the group running fastest.
+/// Chooses the groups that each neighbour needs. One item for each neighbour and home group, with the group
+/// running fastest.
 struct SelectCopies {
     AtomView atoms;
     HaloShape shape;
@@ -31,14 +32,15 @@ struct SelectCopies {
     }
 };
 
-/// One item a home group.
+/// Empties each group's chain of copies. One item a home group.
 struct ClearChains {
     int* firstCopy;
 
     LOCKSTEP_HD void operator()(int place) const { firstCopy[place] = -1; }
 };
 
-/// One item a copy. The order within a chain varies from run to run, which integer sums do not notice.
+/// Links each copy into its group's chain. One item a copy. The order within a chain varies from run to run,
+/// which does not change an integer sum.
 struct ChainCopies {
     const int* items;
     int homeGroups;
@@ -50,7 +52,7 @@ struct ChainCopies {
     }
 };
 
-/// One item a slot of the copies.
+/// Packs positions for sending. One item a slot of the copies.
 struct PackPositions {
     AtomView atoms;
     const int* items;
@@ -62,7 +64,8 @@ struct PackPositions {
     }
 };
 
-/// One item a halo slot. `arrivals` gives each halo group's index in the messages.
+/// Unpacks received positions. One item a halo slot. `arrivals` gives each halo group's index in the
+/// messages.
 struct UnpackPositions {
     AtomView atoms;
     const int* arrivals;
@@ -75,7 +78,7 @@ struct UnpackPositions {
     }
 };
 
-/// One item a halo slot.
+/// Packs the halo's forces for their return. One item a halo slot.
 struct PackForces {
     AtomView atoms;
     const int* arrivals;

@@ -1,4 +1,4 @@
-// The link between a particle rank and the rank that holds the mesh. Each step, positions with their charges
+// The link between a PP rank and the rank that holds the mesh. Each step, positions with their charges
 // go out and integer forces come back, slot for slot, so the mesh needs neither the topology nor the order of
 // the atoms.
 #pragma once
@@ -10,21 +10,22 @@
 
 namespace lockstep {
 
-/// Either end, ordered against a stream on the side of its arrays. It follows the rules of `Channel`.
+/// Either end of the link, ordered against a stream on the side of its arrays. It follows the rules of
+/// `Channel`.
 class LinkEnd {
 public:
     LinkEnd(Transport& transport, int peer, const Stream& stream);
 
-    /// The arrays from now on. The transport must be committed before the next message.
+    /// Sets the arrays to use from now on. The transport must be committed before the next message.
     void attach(MeshAtoms atoms);
     [[nodiscard]] const MeshAtoms& atoms() const { return atoms_; }
     [[nodiscard]] int peer() const { return peer_; }
 
-    // At the particles' end.
+    // On the PP rank.
     void startSendingPositions() { channel_->startSend(std::as_bytes(atoms_.positions)); }
     void startReceivingForces() { channel_->startReceive(std::as_writable_bytes(atoms_.forces)); }
 
-    // At the mesh's end.
+    // On the rank that holds the mesh.
     void startReceivingPositions() { channel_->startReceive(std::as_writable_bytes(atoms_.positions)); }
     void startSendingForces() { channel_->startSend(std::as_bytes(atoms_.forces)); }
 

@@ -10,7 +10,7 @@ constexpr int kBins = 1024;  // Along a box vector.
 
 /// The ticks at which `parts` slices of equal work begin, and the end of the box.
 std::vector<std::int64_t> evenCuts(std::span<const double> bins, int parts) {
-    // A trace of work everywhere cuts empty space evenly.
+    // A tiny amount of work in every bin makes empty space divide evenly.
     constexpr double kTrace = 1e-3;
     std::vector<double> below{0};
     for (const double work : bins) {

@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-/// By rank. The domains fill the box and do not overlap.
+/// Every PP rank's domain, by rank. The domains fill the box and do not overlap.
 using Partition = std::vector<Domain>;
 
 /// The rank whose domain, in a partition, holds `point`.
@@ -28,7 +28,7 @@ LOCKSTEP_HD int rankAt(const Domain* partition, Ticks point) {
 
 Partition equalPartition(Int3 grid);
 
-/// Replaces a histogram by its sum over all who have samples.
+/// Replaces a histogram by its sum over all ranks that have samples.
 using PoolHistogram = std::function<void(std::vector<double>& bins)>;
 
 /// The partition that gives each domain the same work, however thin that makes it.

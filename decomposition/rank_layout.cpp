@@ -11,7 +11,8 @@
 namespace lockstep {
 namespace {
 
-/// Thinner domains would work, but each would talk to ever more neighbours for ever fewer atoms.
+/// The most domains along each axis. Thinner ones would work, but would have ever more neighbours for ever
+/// fewer atoms.
 Int3 mostDomains(const LayoutProblem& problem) {
     if (!problem.undividable.empty()) {
         return {1, 1, 1};
@@ -93,7 +94,7 @@ std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks) {
     std::optional<Int3> best;
     for (int x = ranks; x >= 1; --x) {
         for (int y = ranks % x == 0 ? ranks / x : 0; y >= 1; --y) {
-            // Of equals the first stays, so that rounding does not decide.
+            // In a tie the first grid wins, so that rounding does not decide.
             const Int3 grid{x, y, ranks / x / y};
             if (product(grid) == ranks && fits(problem, grid) &&
                 (!best || coverage(problem, grid) < coverage(problem, *best) * (1 - 1e-6))) {
@@ -115,8 +116,8 @@ std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks
 }
 
 RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid) {
-    // A mesh rank is preferred: without one, every rank waits for the one that has both jobs. Several would
-    // change the rounding, so they must be asked for.
+    // One PME rank is preferred: without it, every rank waits for the one that has both a domain and the
+    // mesh. Several would change the rounding, so they must be asked for.
     for (const int separate : pmeRanks < 0 ? std::vector{1, 0} : std::vector{pmeRanks}) {
         const std::optional<Int3> cells = grid ? grid : bestGrid(problem, ranks - separate);
         if ((separate == 0 || problem.usesMesh) && cells && fits(problem, *cells) &&

@@ -8,19 +8,20 @@
 
 namespace lockstep {
 
-/// The particle (PP) ranks come first, then the mesh (PME) ranks.
+/// The numbers of PP and PME ranks, and the domain grid. The PP ranks come first.
 struct RankLayout {
-    Int3 grid{1, 1, 1};  ///< Of the particle ranks' domains.
+    Int3 grid{1, 1, 1};  ///< Of the PP ranks' domains.
     int pmeRanks = 0;
 
     [[nodiscard]] int ppRanks() const { return product(grid); }
     [[nodiscard]] int ranks() const { return ppRanks() + pmeRanks; }
     [[nodiscard]] bool isPmeRank(int rank) const { return rank >= ppRanks(); }
-    /// The mesh is on the mesh ranks, or else on the first particle rank.
+    /// The mesh is on the PME ranks, or else on the first PP rank.
     [[nodiscard]] bool holdsMesh(int rank) const { return pmeRanks > 0 ? isPmeRank(rank) : rank == 0; }
-    /// Each mesh rank spreads and gathers for a run of particle ranks. This counts mesh ranks from 0.
+    /// The first of the consecutive PP ranks that a PME rank spreads and gathers for. `pmeRank` counts from
+    /// 0.
     [[nodiscard]] int firstClientOf(int pmeRank) const { return pmeRank * ppRanks() / pmeRanks; }
-    /// The rank that does so for `ppRank`.
+    /// The rank that spreads and gathers for `ppRank`.
     [[nodiscard]] int meshHostOf(int ppRank) const {
         return pmeRanks > 0 ? ppRanks() + ((ppRank + 1) * pmeRanks - 1) / ppRanks() : 0;
     }
@@ -37,12 +38,12 @@ struct LayoutProblem {
 /// The grid of `ranks` domains with the least halo, if any has domains at least half the list radius thick.
 std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 
-/// The best layout for each number of ranks up to `mostRanks`, with no mesh rank, one, and a quarter of all
+/// The best layout for each number of ranks up to `mostRanks`, with no PME rank, one, and a quarter of all
 /// ranks.
 std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks);
 
-/// `pmeRanks` is -npme, where -1 leaves the choice open, and `grid` is -dd. Throws `ExitCode::BadInput`,
-/// with the reason and the nearest rank counts that would work, if nothing fits.
+/// Chooses the layout for `ranks` ranks. `pmeRanks` is -npme, where -1 leaves the choice open, and `grid` is
+/// -dd. If nothing fits, throws `ExitCode::BadInput` with the reason and the nearest rank counts that work.
 RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid);
 
 }  // namespace lockstep

@@ -18,7 +18,8 @@ struct Seats {
     std::vector<int> particle, mesh;
 };
 
-/// In proportion to the nodes' sizes. Rounding down leaves the first node a particle rank, to be rank 0.
+/// Gives nodes PME ranks in proportion to their sizes. Rounding down leaves the first node a PP rank, to be
+/// rank 0.
 Seats shareSeats(const RankLayout& layout, const std::vector<std::vector<int>>& processesByNode) {
     Seats seats;
     for (int before = 0; const std::vector<int>& processes : processesByNode) {
@@ -31,7 +32,8 @@ Seats shareSeats(const RankLayout& layout, const std::vector<std::vector<int>>& 
     return seats;
 }
 
-/// The faces between two of `domains` that `partOf` tells apart. A domain in part -1 is left out.
+/// Counts the faces between `domains` that lie in different parts of `partOf`. A domain in part -1 is left
+/// out.
 int facesBetweenParts(Int3 grid, std::span<const int> domains, const std::vector<int>& partOf) {
     int faces = 0;
     for (const int rank : domains) {
@@ -81,7 +83,8 @@ void sortIntoBlocks(Int3 grid, std::span<int> domains, std::span<const int> size
     sortIntoBlocks(grid, domains.subspan(count), sizes.subspan(lower.size()));
 }
 
-/// Gives the mesh ranks the `free` seats, beginning with those that serve the most ranks on one node.
+/// Puts the PME ranks in the nodes' `free` places, beginning with those that serve the most ranks on one
+/// node.
 void placePmeRanks(const RankLayout& layout, std::vector<int> free, Seating& seating) {
     struct Wish {
         int rank, node, served;
@@ -105,7 +108,7 @@ void placePmeRanks(const RankLayout& layout, std::vector<int> free, Seating& sea
     }
 }
 
-/// Fills the nodes with `domains` in turn, then adds the mesh ranks.
+/// Fills the nodes with `domains` in turn, then adds the PME ranks.
 Seating seat(const RankLayout& layout, const Seats& seats, const std::vector<int>& domains) {
     Seating seating(layout.ranks(), -1);
     auto next = domains.begin();
@@ -120,7 +123,8 @@ Seating seat(const RankLayout& layout, const Seats& seats, const std::vector<int
 
 /// What crosses between nodes, in units of one face's halo.
 int trafficBetweenNodes(const RankLayout& layout, std::span<const int> domains, const Seating& seating) {
-    // A mesh link carries a whole domain. Where runs stop scaling, a face's halo is about half of one.
+    // A PME link carries a whole domain. At the limit of strong scaling, a face's halo is about half a
+    // domain.
     constexpr int kFacesPerMeshLink = 2;
     int traffic = facesBetweenParts(layout.grid, domains, seating);
     for (const int rank : domains) {
@@ -148,7 +152,7 @@ std::vector<int> orderRanks(const RankLayout& layout, const std::vector<int>& no
     std::vector<int> domains(layout.ppRanks());
     std::iota(domains.begin(), domains.end(), 0);
 
-    // Blocks have the smaller surface, but runs of consecutive domains keep more mesh links at home.
+    // Blocks have the smaller surface, but runs of consecutive domains keep more PME links within a node.
     const Seating inRuns = seat(layout, seats, domains);
     sortIntoBlocks(layout.grid, domains, seats.particle);
     const Seating inBlocks = seat(layout, seats, domains);

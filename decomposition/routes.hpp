@@ -42,11 +42,11 @@ class Router {
 public:
     Router(const Communicator& ranks, const Stream& stream);
 
-    /// Where to write a `routeKey` for each of `items`.
+    /// The array in which to write a `routeKey` for each of `items`.
     [[nodiscard]] std::uint32_t* keysFor(int items);
-    /// Collective.
+    /// Sorts the items by their keys and returns the routes. Collective.
     [[nodiscard]] Routes route();
-    /// The item that each group to be sent is.
+    /// For each group to be sent, the index of its item.
     [[nodiscard]] const int* order() const { return sort_.order(); }
 
 private:

@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Leaves `path` in place, so that a run that is killed now still has it.
+/// Keeps the checkpoint at `path` under its `previousOf` name too. `path` stays in place, in case the run is
+/// killed now.
 void keepAsPrevious(const fs::path& path) {
     fs::remove(previousOf(path));
     std::error_code noLinks;

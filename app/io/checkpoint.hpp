@@ -14,7 +14,7 @@ enum class OutputKind { Log = 0, Trajectory = 1, Compressed = 2, Energies = 3 };
 
 struct MarkedFile {
     OutputKind kind = OutputKind::Log;
-    std::filesystem::path path;  ///< From the checkpoint's folder, so that the two can move together.
+    std::filesystem::path path;  ///< Relative to the checkpoint's folder, so both can move together.
     FileMark mark;
 };
 
@@ -22,18 +22,18 @@ struct Checkpoint {
     std::uint64_t inputIdentity = 0;
     int part = 1;  ///< Counts the runs of one simulation.
     SavedState state;
-    std::optional<TunedSplit> tunedSplit;  ///< None is the input's own.
+    std::optional<TunedSplit> tunedSplit;  ///< Empty if the run uses the input's own PME settings.
     std::vector<MarkedFile> outputs;
 };
 
-/// Throws `ExitCode::BadInput` for any file but a sound checkpoint of a version that is known.
+/// Reads a checkpoint. Throws `ExitCode::BadInput` if it is damaged, of an unknown version or no checkpoint.
 Checkpoint readCheckpoint(const std::filesystem::path& path);
 
-/// At every moment, `path` is either the new checkpoint or the one before, which ends up at
-/// `previousOf(path)`.
+/// Writes a checkpoint atomically: `path` always holds either the new one or the old one. The old one is kept
+/// at `previousOf(path)`.
 void writeCheckpoint(const std::filesystem::path& path, const Checkpoint& checkpoint);
 
-/// NAME_prev.cpt
+/// The path of the previous checkpoint: NAME_prev.cpt.
 std::filesystem::path previousOf(const std::filesystem::path& checkpoint);
 
 }  // namespace lockstep

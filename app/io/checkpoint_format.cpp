@@ -77,7 +77,7 @@ private:
     Encoder& out_;
 };
 
-/// Passes over unknown sections, and over what follows the known fields of a section.
+/// Decodes a checkpoint. Skips unknown sections, and whatever follows the known fields of a section.
 class Reader {
 public:
     explicit Reader(std::string_view bytes) : rest_(bytes) {}
@@ -148,7 +148,8 @@ private:
     std::map<std::string_view, std::string_view> sections_;
 };
 
-/// The types of these fields are part of the format: each takes its own width.
+/// Lists the fields in file order, for reading and writing. Their types are part of the format: each is
+/// stored at its own width.
 void layOut(auto& file, auto& checkpoint) {
     auto& state = checkpoint.state;
     auto& lists = state.lists;

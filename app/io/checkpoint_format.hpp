@@ -11,7 +11,8 @@ namespace lockstep {
 
 std::string encodeCheckpoint(const Checkpoint& checkpoint);
 
-/// These throw `ExitCode::BadInput`, and say what the file is instead. The first needs only the first bytes.
+/// Check the header, which needs only the first bytes, and decode a whole file. Both throw
+/// `ExitCode::BadInput` for another kind of file, and say which kind it is.
 void requireCheckpointHeader(std::string_view bytes);
 Checkpoint decodeCheckpoint(std::string_view bytes);
 

@@ -11,7 +11,7 @@ namespace {
 constexpr int kEdrVersion = 5;
 
 std::string_view unitOf(std::string_view name) {
-    // By how the name starts. The first match counts.
+    // Units by the start of the name. The first match counts.
     constexpr auto kUnits = std::to_array<std::pair<std::string_view, std::string_view>>({
         {"Temperature", "K"},
         {"T-", "K"},
@@ -29,7 +29,7 @@ std::string_view unitOf(std::string_view name) {
     return "kJ/mol";
 }
 
-/// In the file, unlike the log, a name does not carry its unit.
+/// The terms of a frame. Unlike in the log, their names carry no unit.
 NamedValues columnsOf(const Energies& energies) {
     NamedValues columns = energies.terms;
     columns.insert(columns.end(), energies.details.begin(), energies.details.end());

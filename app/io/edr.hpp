@@ -9,7 +9,7 @@ namespace lockstep {
 
 std::string encodeEdrHeader(const Energies& energies);
 
-/// A frame has no sums over the steps before it, so readers average over the frames.
+/// Encodes one frame. It holds no sums over the steps before it, so readers average over the frames.
 std::string encodeEdrFrame(const Energies& energies, const Dynamics& dynamics);
 
 }  // namespace lockstep

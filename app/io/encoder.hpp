@@ -27,7 +27,7 @@ struct Encoder {
     void float32(double value) { int32(std::bit_cast<std::uint32_t>(static_cast<float>(value))); }
     void float64(double value) { int64(std::bit_cast<std::uint64_t>(value)); }
 
-    /// In single precision.
+    /// Appends a vector in single precision.
     template <class T>
     void vector(Vec3<T> value) {
         float32(value.x);
@@ -35,14 +35,14 @@ struct Encoder {
         float32(value.z);
     }
 
-    /// In single precision.
+    /// Appends the box vectors in single precision.
     void box(const Box& value) {
         for (const Double3& row : value.rows()) {
             vector(row);
         }
     }
 
-    /// Its length, then its bytes.
+    /// Appends the length, then the bytes.
     void string(std::string_view value) {
         int32(value.size());
         bytes += value;

@@ -8,8 +8,8 @@
 namespace lockstep {
 namespace {
 
-/// GROMACS keeps the residue numbers of molecules that have several residues, and counts all other molecules
-/// on from the highest of those.
+/// The highest residue number among molecules that have several residues. GROMACS keeps their numbers, and
+/// numbers all other molecules from there on.
 std::int64_t highestKeptResidue(const Topology& topology) {
     int highest = 0;
     for (const MoleculeType& molecule : topology.moleculeTypes) {

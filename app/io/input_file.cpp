@@ -39,7 +39,7 @@ bool isText(std::string_view bytes) {
         bytes, [](unsigned char byte) { return byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t'; });
 }
 
-/// A .gro file has a title, and then the number of atoms on a line of its own.
+/// Whether `text` starts like a .gro file: a title, then the number of atoms on a line of its own.
 bool isGro(std::string_view text) {
     const std::string_view rest = text.substr(text.find('\n') + 1);
     const std::string_view line = rest.substr(0, rest.find('\n'));
@@ -47,7 +47,7 @@ bool isGro(std::string_view text) {
            line.find_first_not_of(" \r") != std::string_view::npos;
 }
 
-/// Empty if it is unknown.
+/// The kind of file that begins with `start`, or empty if it is unknown.
 std::string_view kindOf(std::string_view start) {
     for (const auto& [offset, bytes, kind] : kSignatures) {
         if (start.substr(std::min(offset, start.size())).starts_with(bytes)) {

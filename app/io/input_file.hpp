@@ -8,14 +8,14 @@
 
 namespace lockstep {
 
-/// A file to be read whole. Its start comes first, so that a huge one given by mistake is never loaded.
-/// Failures throw `ExitCode::BadInput`, with a message that leaves naming the file to the caller.
+/// A file to be read whole. The caller can check its first bytes first, so that a huge file given by mistake
+/// is never loaded. Failures throw `ExitCode::BadInput`; the caller adds the file's name to the message.
 class InputFile {
 public:
     explicit InputFile(const std::filesystem::path& path);
 
     [[nodiscard]] std::int64_t size() const { return size_; }
-    /// Enough for any header.
+    /// The first bytes of the file, enough for any header.
     [[nodiscard]] std::string start();
     [[nodiscard]] std::string whole() { return read(size_); }
 

@@ -14,7 +14,7 @@ namespace lockstep {
 /// and from `input`. Touches nothing.
 void requireWritable(const std::vector<std::filesystem::path>& outputs, const std::filesystem::path& input);
 
-/// Whether the two lead to one place, where no file need exist.
+/// Whether two paths name the same file, which need not exist.
 bool isSamePlace(const std::filesystem::path& a, const std::filesystem::path& b);
 
 /// Whether `path` leads to something that cannot be renamed or cut back, such as /dev/null or a pipe.
@@ -28,7 +28,7 @@ std::uint64_t checksumOf(std::string_view bytes);
 /// How far a file had been written at some moment.
 struct FileMark {
     std::uint64_t size = 0;
-    std::uint64_t tailChecksum = 0;  ///< Of the last 4,096 bytes up to there.
+    std::uint64_t tailChecksum = 0;  ///< Of the last 4,096 bytes before `size`.
 
     /// Whether the file at `path` still holds what was marked, and perhaps more.
     [[nodiscard]] bool matches(const std::filesystem::path& path) const;

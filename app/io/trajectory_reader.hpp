@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-/// An array that the frame lacks is empty.
+/// One frame. An array that the frame lacks is empty.
 struct TrajectoryFrame {
     std::int64_t step = 0;
     double time = 0;
@@ -28,8 +28,8 @@ public:
     /// `stream` must be able to seek, and outlive this. `name` is for messages.
     TrajectoryReader(std::istream& stream, std::string name);
 
-    /// Nothing at the end. The format is told from the contents. A frame that is damaged or cut short throws
-    /// `ExitCode::BadInput`, before more is allocated than its bytes could fill.
+    /// Reads the next frame, or returns nothing at the end. The format is detected from the contents. A
+    /// damaged or truncated frame throws `ExitCode::BadInput` before it can cause an oversized allocation.
     std::optional<TrajectoryFrame> next();
 
     [[nodiscard]] const std::string& name() const { return name_; }

@@ -45,7 +45,7 @@ private:
     int pendingBits_ = 0;
 };
 
-/// How an atom is written in full: as its place in the block that holds all atoms.
+/// Encodes an atom in full: as its position within the bounding box of all atoms.
 class FullCode {
 public:
     explicit FullCode(const std::vector<Int3>& points) : lowest_(points.front()), highest_(points.front()) {
@@ -79,8 +79,8 @@ private:
     int jointBits_ = 0;
 };
 
-/// How a hop is written. The format lets its width drift within a frame, but one that spans a chemical bond
-/// packs about as well.
+/// Encodes a hop, the offset of an atom from a neighbour. The format lets a hop's bit width vary within a
+/// frame, but a fixed width that spans a chemical bond packs about as well.
 class HopCode {
 public:
     explicit HopCode(double precision) {

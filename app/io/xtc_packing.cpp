@@ -8,14 +8,14 @@ namespace {
 
 using Point = Vec3<std::int64_t>;
 
-/// Takes from each byte's highest bit down. Past the end it gives zeros.
+/// Reads bits, from each byte's highest down. Past the end it gives zeros.
 class BitSource {
 public:
     explicit BitSource(std::string_view bytes) : bytes_(bytes) {}
 
     [[nodiscard]] bool ranOut() const { return next_ > bytes_.size(); }
 
-    /// Up to 33 bits.
+    /// Reads up to 33 bits.
     std::int64_t take(int bits) {
         for (; pendingBits_ < bits; pendingBits_ += 8, ++next_) {
             pending_ =

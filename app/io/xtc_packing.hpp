@@ -13,7 +13,7 @@
 
 namespace lockstep {
 
-/// A frame of so few atoms holds plain floats.
+/// A frame of at most this many atoms holds plain floats.
 constexpr int kMostUnpackedAtoms = 9;
 
 /// Holds three coordinates as one number.
@@ -21,13 +21,14 @@ __extension__ using JointNumber = unsigned __int128;
 
 constexpr int kFewestHopBits = 9;
 
-/// The values that a hop of `bits` has along each axis: the largest whole number whose cube fits, but for
-/// three slips that are part of the format.
+/// The number of values along each axis for a hop of `bits`: the largest whole number whose cube fits, apart
+/// from three irregular entries that are part of the format.
 inline int hopRadix(int bits) {
     return bits == 37 ? 5060 : static_cast<int>(std::exp2(bits / 3.0)) - (bits == 57 || bits == 69 ? 1 : 0);
 }
 
-/// The bits for a place in a block of `extent`; 0 if that is so large that the format keeps the axes apart.
+/// The bits needed for a position within `extent`; 0 if that is so large that the format stores each axis
+/// apart.
 inline int jointBitsFor(Vec3<std::int64_t> extent) {
     int bits = 0;
     if (std::max({extent.x, extent.y, extent.z}) < 1 << 24) {

@@ -5,7 +5,7 @@ namespace lockstep::mdrun {
 BackgroundWriter::BackgroundWriter() : thread_([this](const std::stop_token& stop) { work(stop); }) {}
 
 void BackgroundWriter::submit(std::size_t bytes, std::function<void()> task) {
-    // However large they are, one step's checkpoint, frames and energies get in without a wait.
+    // The queue always takes this many tasks, so that one step's checkpoint, frames and energies never wait.
     constexpr std::size_t kFewestTasks = 3;
     constexpr std::size_t kMostTasks = 256;
     constexpr std::size_t kMostBytes = std::size_t{64} << 20U;

@@ -17,7 +17,7 @@ class BackgroundWriter {
 public:
     BackgroundWriter();
 
-    /// `bytes` is the memory that `task` holds. Waits while the queue holds too much.
+    /// Queues `task`, which holds `bytes` of memory. Blocks while the queue is full.
     void submit(std::size_t bytes, std::function<void()> task);
     /// Waits for all tasks.
     void finish();
@@ -38,7 +38,7 @@ private:
     std::deque<Task> queue_;  ///< A task stays in it while it runs.
     std::size_t queuedBytes_ = 0;
     std::exception_ptr failure_;
-    std::jthread thread_;  ///< Last, so that it ends first.
+    std::jthread thread_;  ///< Declared last, so that it is joined before the rest is destroyed.
 };
 
 }  // namespace lockstep::mdrun

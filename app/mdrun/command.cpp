@@ -13,8 +13,9 @@
 namespace lockstep::mdrun {
 namespace {
 
-/// Once the ranks have taken their atoms, frees what each holds of the whole system's first state, and what
-/// set-up left in the heap. Rank 0 keeps the positions, by which the output counts atoms.
+/// Frees this rank's copy of the whole system's initial state, and returns unused heap to the system. Call it
+/// once the ranks have taken their atoms. Rank 0 keeps the positions, as the output takes the atom count from
+/// them.
 void releaseFirstState(Job& job) {
     System& system = job.input.system;
     system.velocities = std::vector<Double3>();

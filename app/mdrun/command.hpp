@@ -4,7 +4,7 @@
 
 namespace lockstep::mdrun {
 
-/// lockstep mdrun
+/// The command `lockstep mdrun`: its help and its entry point.
 Command command();
 
 }  // namespace lockstep::mdrun

@@ -31,7 +31,7 @@ void requireRoomFor(const fs::path& path, double bytes, bool replaces) {
     }
 }
 
-/// The vectors for each atom that the trajectory will get.
+/// How many vectors (positions, velocities, forces) the run will write to the trajectory for each atom.
 double vectorsAhead(const Schedule& schedule) {
     const std::int64_t steps = schedule.lastStep.value_or(schedule.reportsFrom) - schedule.reportsFrom;
     const Intervals& intervals = schedule.intervals;

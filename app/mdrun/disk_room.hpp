@@ -4,8 +4,8 @@
 
 namespace lockstep::mdrun {
 
-/// Finds now what would go wrong at the end of the run, and touches no file. Throws if a file that is written
-/// only then cannot be, and adds a warning to `plan` if the trajectory will not fit its disk.
+/// Checks at start-up that the outputs can be written, and touches no file. Throws if a file that is written
+/// only at the end could not be, and adds a warning to `plan` if the trajectory will not fit its disk.
 OutputPlan withRoomChecked(const Job& job, OutputPlan plan);
 
 }  // namespace lockstep::mdrun

@@ -10,7 +10,7 @@
 namespace lockstep::mdrun {
 namespace {
 
-/// The rest of -maxh is left for the last steps and the files.
+/// The share of -maxh after which the run stops. The rest is for the last steps and the files.
 constexpr double kUsableShare = 0.99;
 
 std::atomic<int> receivedSignal = 0;
@@ -48,7 +48,7 @@ Request Interruptions::poll() {
         return Request::Stop;
     }
     if (world_.rank() != 0) {
-        return Request::None;  // One clock decides for all.
+        return Request::None;  // Only rank 0 reads the clock.
     }
     const Clock::time_point now = Clock::now();
     const auto minutesSince = [&](Clock::time_point then) {

@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Such as md.part0002.log.
+/// The file name for a numbered part, such as md.part0002.log.
 fs::path nameOfPart(const fs::path& path, int part) {
     if (isStream(path)) {
         return path;
@@ -26,7 +26,7 @@ const MarkedFile* findMarked(const Checkpoint& checkpoint, OutputKind kind) {
     return found == checkpoint.outputs.end() ? nullptr : &*found;
 }
 
-/// As in GROMACS, a simulation that has once left off appending stays with numbered files.
+/// Whether outputs get part numbers. As in GROMACS, once a simulation has used -noappend, all later parts do.
 bool numbersParts(const Job& job) {
     const OutputOptions& output = job.options.output;
     if (!output.append) {
@@ -73,7 +73,8 @@ void requireWritableOutputs(const Job& job, const OutputPlan& plan) {
     requireWritable(paths, job.options.input.tpr);
 }
 
-/// Starting again over the files of a run whose checkpoint was misnamed would waste a job.
+/// For a -cpi file that does not exist: throws if an earlier run's outputs do. The checkpoint is then
+/// probably misnamed, and starting again would waste a job.
 void requireFirstRun(const fs::path& checkpoint, OutputPlan& plan) {
     for (const auto& [kind, file] : plan.growing) {
         if (fs::exists(file.path) && !isStream(file.path)) {
@@ -88,8 +89,9 @@ void requireFirstRun(const fs::path& checkpoint, OutputPlan& plan) {
                                      checkpoint.string()));
 }
 
-/// A file is continued if it has the checkpoint's name for it and the contents. Under another name, or in
-/// another folder, it may start afresh; so may all files if the checkpoint has come without any.
+/// Decides which outputs are appended to: those whose name and contents match the checkpoint's record. A file
+/// under another name or in another folder may start afresh, and so may all if none of the recorded files
+/// exists.
 void planAppending(const fs::path& path, const Checkpoint& checkpoint, OutputPlan& plan) {
     const auto refuse = [&](const fs::path& file, const char* problem) {
         throw Error(ExitCode::BadInput,

@@ -10,7 +10,7 @@ namespace lockstep::mdrun {
 struct OutputPlan {
     struct Growing {
         std::filesystem::path path;
-        std::optional<FileMark> appendsAt;  ///< If not, it starts afresh.
+        std::optional<FileMark> appendsAt;  ///< If empty, the file starts afresh.
     };
 
     std::map<OutputKind, Growing> growing;  ///< Only those that the run writes.
@@ -19,7 +19,8 @@ struct OutputPlan {
     std::vector<std::string> notes;
 };
 
-/// Looks at the files that exist, and touches none. Throws `ExitCode::BadInput`.
+/// Decides from the existing files what to do with each output, and touches none. Throws
+/// `ExitCode::BadInput`.
 OutputPlan planOutputs(const Job& job);
 
 }  // namespace lockstep::mdrun

@@ -24,7 +24,7 @@ std::string finalConfiguration(const Topology& topology, const Snapshot& state) 
                      velocities);
 }
 
-/// Leaves no half of a file, which a script would take for a result.
+/// Writes a file completely or not at all, since a script would take a partial one for a result.
 void writeWhole(const std::filesystem::path& path, bool backup, std::string_view bytes) {
     OutputFile file(path, backup);
     try {

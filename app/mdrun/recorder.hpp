@@ -9,14 +9,14 @@ namespace lockstep::mdrun {
 /// Everything that mdrun writes, on rank 0.
 class Recorder {
 public:
-    /// Touches no file unless all can be written.
+    /// Opens the outputs. Touches no file unless all can be written.
     Recorder(const Job& job, const Links& links);
 
     void record(const StepReport& report);
     /// Writes to the log and, unless quiet, to the screen.
     void tell(const std::string& text);
     void finish(const RunResult& result);
-    /// A log that cannot be written must not hide the error itself.
+    /// Writes `error` to the log. A failure to write is ignored, so that it does not hide `error`.
     void recordFailure(const Error& error) noexcept;
 
 private:

@@ -67,8 +67,8 @@ void RunFiles::writeEnergies(const Energies& energies) {
                encodeEdrFrame(energies, system_.dynamics));
 }
 
-/// The disk gets the outputs first, so that no checkpoint marks more than they hold. The log has meanwhile
-/// grown past `logMark`.
+/// Syncs the outputs and then writes the checkpoint, so that it never records more than is on disk. `logMark`
+/// is where the log ended when the checkpoint was taken; it has grown since.
 void RunFiles::commit(Checkpoint& checkpoint, const FileMark& logMark) {
     const fs::path& path = options_.checkpoint;
     const fs::path folder = fs::absolute(path).parent_path();

@@ -15,7 +15,7 @@ public:
     RunFiles(const Job& job, const OutputPlan& plan);
 
     void log(std::string_view text) { files_.at(OutputKind::Log).write(text); }
-    /// Marks the files as they are once all earlier calls have taken effect.
+    /// Queues a checkpoint. It records the files as they are after all writes queued before it.
     void saveCheckpoint(const SavedState& state);
     /// Writes the step's frames of positions and energies, if it has any.
     void writeFrames(const StepReport& report);

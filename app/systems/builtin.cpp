@@ -195,7 +195,7 @@ std::vector<CouplingGroup> couplingGroupsOf(const Recipe& recipe, const Topology
         groups[recipe.hasChains ? topology.couplingGroups[firstAtom] : 0].degreesOfFreedom += freedom;
         total += freedom;
     });
-    // The groups share the three that centre-of-mass removal takes.
+    // Centre-of-mass removal takes three degrees of freedom, which the groups share.
     for (CouplingGroup& group : groups) {
         group.degreesOfFreedom -= 3 * group.degreesOfFreedom / total;
     }

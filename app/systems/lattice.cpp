@@ -13,7 +13,7 @@ Error noRoom() {
     return {ExitCode::BadInput, "the molecules do not fit in the box; ask for more atoms"};
 }
 
-/// Grows z first, because chains lie along it.
+/// The smallest nearly cubic grid of at least `sites` cells. It grows along z first, as chains lie along z.
 Int3 smallestSize(int sites) {
     Int3 size{1, 1, 1};
     while (product(size) < sites) {
@@ -52,7 +52,8 @@ Lattice::Lattice(int sites, double volume, std::int64_t seed)
       taken_(product(size_)) {}
 
 std::vector<Double3> Lattice::placeChains(int count) {
-    // A berth is a hole and a wall one site thick. The shortest box does without the wall at the chain's end.
+    // A berth is the room for one chain: its hole, and a wall one site thick. The shortest box omits the wall
+    // at the chain's end.
     constexpr Int3 kBerth = kChainHole + Int3{1, 1, 1};
     const Int3 berths{size_.x / kBerth.x, size_.y / kBerth.y,
                       size_.z == kChainHole.z ? 1 : size_.z / kBerth.z};

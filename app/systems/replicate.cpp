@@ -47,7 +47,8 @@ void requireCountable(const System& system, Int3 copies) {
             fmt::format("makes a PME mesh of {:.3g} points, and the limit is 2.1e+09", points));
 }
 
-/// Once molecules are whole, a link that still crosses the box leads to a periodic image.
+/// Refuses to tile a molecule that is bonded to its own periodic image. Once molecules are whole, that shows
+/// as a link that still crosses the box.
 void requireFiniteMolecules(const System& system, Int3 copies) {
     const Topology& topology = system.topology;
     std::vector<std::vector<AtomPair>> links(topology.moleculeTypes.size());
@@ -94,7 +95,8 @@ std::vector<Double3> tiledPositions(const System& system, const Tiling& tiling) 
     return positions;
 }
 
-/// A term that reached across the boundary now reaches into the next copy.
+/// The intermolecular terms of all copies. A term that reached across the boundary now reaches into the next
+/// copy.
 std::vector<BondedTerm> tiledTerms(const System& system, const Tiling& tiling) {
     std::vector<BondedTerm> terms;
     for (int copy = 0; copy < tiling.count(); ++copy) {
@@ -113,7 +115,7 @@ std::vector<BondedTerm> tiledTerms(const System& system, const Tiling& tiling) {
     return terms;
 }
 
-/// Each copy of an atom is tied to the image of its reference point that is nearest to it.
+/// The position restraints of all copies. Each atom is tied to the nearest image of its reference point.
 std::vector<PositionRestraint> tiledRestraints(const System& system, const Tiling& tiling) {
     const auto tiled = [&](Tether tether, int atom, Int3 cell) {
         const Double3 point = system.box.vectors.rowTimes(tether.fraction) + tether.offset;
@@ -133,8 +135,8 @@ std::vector<PositionRestraint> tiledRestraints(const System& system, const Tilin
     return restraints;
 }
 
-/// Removing a group's momentum costs three degrees of freedom, however many copies the group spans. The
-/// coupling groups share that cost by their size.
+/// Scales the degrees of freedom to `times` copies. Removing a group's momentum costs three, however many
+/// copies the group spans; the coupling groups share that cost by their size.
 void multiplyDegreesOfFreedom(System& system, int times) {
     Dynamics& dynamics = system.dynamics;
     const std::set<int> groups(system.topology.momentumGroups.begin(), system.topology.momentumGroups.end());

@@ -41,8 +41,9 @@ struct Placement {
     int atom, anchor;
 };
 
-/// Walks along the bonds, so that each anchor is placed before it is used. A piece with no bond to the rest
-/// is reached by another link, or else starts beside the atom that precedes it.
+/// The order in which to make a molecule whole. It follows the bonds, so that each anchor is placed before it
+/// is used. A piece with no bond to the rest is reached by another link, or else starts beside the preceding
+/// atom.
 std::vector<Placement> placementOrder(const MoleculeType& molecule) {
     const std::vector<std::vector<int>> bonded = neighboursBy(bondedPairs(molecule), molecule.size());
     const std::vector<std::vector<int>> linked = neighboursBy(linkedPairs(molecule), molecule.size());

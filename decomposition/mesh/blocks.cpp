@@ -16,7 +16,8 @@ MeshBlock partOf(Int3 size, Int3 part, Int3 parts) {
     return {start(part), start(part + Int3{1, 1, 1}) - start(part)};
 }
 
-/// Pencils are as square as the number allows, since a rank talks to its row and its column.
+/// The number of columns of ranks. Pencils are as square as `ranks` allows, since a rank exchanges with its
+/// row and its column.
 int columnsFor(Int3 size, int ranks) {
     int columns = 1;
     for (int divisor = 2; divisor * divisor <= ranks && ranks > std::min(size.x, size.y); ++divisor) {

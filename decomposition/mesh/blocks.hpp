@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-/// Every combination of some planes along each axis, which are in rising order.
+/// A set of mesh points: the Cartesian product of a sorted list of planes along each axis.
 struct PointSet {
     std::array<std::vector<int>, 3> planes;
 

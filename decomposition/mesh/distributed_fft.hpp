@@ -26,14 +26,15 @@ public:
     virtual void forward() = 0;
     virtual void backward() = 0;
 
-    /// Adds what this rank sends in one call of each.
+    /// Appends the messages that this rank sends in one forward and one backward transform.
     virtual void listMessages(std::vector<Message>& messages) const = 0;
 };
 
-/// The channel tags that a plan takes.
+/// The number of channel tags that a plan uses.
 constexpr int kFftTags = 2 * MeshBlocks::kLanes;
 
-/// Local transforms with transposes over the team's transport, which must be committed before the first.
+/// Plans an FFT made of local transforms and transposes. Commit the team's transport before the first
+/// transform.
 std::unique_ptr<DistributedFft> planDistributedFft(const MeshTeam& team, int firstTag, Int3 size,
                                                    const Stream& stream);
 

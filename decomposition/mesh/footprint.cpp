@@ -14,8 +14,8 @@ OccupiedPlanes PlaneFinder::find(std::span<const Position> positions) const {
     return occupied_.fetch(stream_);
 }
 
-/// Takes the free flight of the lightest molecule, which only a gas allows, and adds room for it to turn.
-/// Parts of larger molecules move no faster than water.
+/// The bound is the free flight of the lightest molecule, as in a gas, plus room for it to rotate. Parts of
+/// larger molecules move no faster than water.
 double longestDrift(const System& system, int searchInterval) {
     constexpr double kTurning = 0.3, kDeviations = 6, kRoomTemperature = 300;
     double mass = 18;

@@ -14,7 +14,7 @@ namespace lockstep {
 /// For each plane along x, then y, then z: whether the stencil of some atom begins there.
 using OccupiedPlanes = std::vector<int>;
 
-/// One item a position.
+/// Marks the planes in which stencils begin. One item a position.
 struct MarkPlanes {
     const Position* positions;
     Int3 size;
@@ -35,7 +35,7 @@ public:
     PlaneFinder(const Stream& stream, Int3 size)
         : stream_(stream), size_(size), occupied_(stream, size.x + size.y + size.z) {}
 
-    /// Waits for the stream.
+    /// The planes that `positions` occupy. Waits for the stream.
     [[nodiscard]] OccupiedPlanes find(std::span<const Position> positions) const;
 
 private:
@@ -47,7 +47,8 @@ private:
 /// How far an atom may move between two searches, in nm. A run in which one goes further ends with an error.
 double longestDrift(const System& system, int searchInterval);
 
-/// The points that atoms can reach which occupy the planes of any of `sources` and move by `drift` at most.
+/// The mesh points that atoms can touch if they start in the planes of any of `sources` and move at most
+/// `drift`.
 PointSet footprintOf(std::span<const OccupiedPlanes> sources, const Interactions& interactions,
                      const Box& box, double drift);
 

@@ -6,7 +6,7 @@ namespace lockstep {
 
 namespace {
 
-/// What this rank has in `holding` of each member's points in `other`.
+/// For each member of the team, the points that this rank has in `holding` and that member has in `other`.
 std::vector<PointSet> partsOf(const Holding& holding, const Holding& other, const MeshTeam& team) {
     const PointSet own = holding.pointsOf(team.own);
     std::vector<PointSet> parts(team.size);
@@ -47,7 +47,7 @@ void Redistribution::plan(const Holding& from, const Holding& to) {
     }
 }
 
-/// The messages of other ranks begin at point `place`.
+/// Lays out this rank's messages for `holding`. In the buffer, those for other ranks begin at point `place`.
 Redistribution::End Redistribution::makeEnd(const Holding& holding, const std::vector<PointSet>& parts,
                                             int place) const {
     const Int3 size = holding.array.size;

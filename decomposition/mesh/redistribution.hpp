@@ -13,7 +13,7 @@ namespace lockstep {
 
 /// The ranks that share a mesh, which are successive among those of `transport`.
 struct MeshTeam {
-    static constexpr int kFirstTag = 10;  ///< Lower ones are for the links to the particle ranks.
+    static constexpr int kFirstTag = 10;  ///< Lower ones are for the links to the PP ranks.
 
     Transport& transport;
     int firstRank = 0, size = 1;
@@ -25,7 +25,7 @@ struct Message {
     std::size_t bytes = 0;
 };
 
-/// One way in which the points of a mesh are dealt to a team.
+/// One distribution of a mesh's points over a team.
 struct Holding {
     std::function<PointSet(int member)> pointsOf;
     MeshBlock array;        ///< What this rank's array spans. Its z index runs fastest, and then its y index,
@@ -40,7 +40,7 @@ public:
     Redistribution(const MeshTeam& team, int tag, const Stream& stream, std::size_t bytesPerPoint)
         : team_(team), tag_(tag), stream_(stream), bytesPerPoint_(bytesPerPoint) {}
 
-    /// The transport must be committed next.
+    /// Plans the messages and reserves their channels. The transport must be committed next.
     void plan(const Holding& from, const Holding& to);
 
     template <class Action = Pack, class T>

@@ -8,12 +8,12 @@ namespace lockstep {
 struct Piece {
     int firstLine = 0;  ///< Counted over all pieces.
     Int3 counts;
-    int offsets =
-        0;  ///< Where its offsets into the array begin: those of its planes along x, then y, then z.
+    /// Where its array offsets begin. They list its planes along x, then y, then z.
+    int offsets = 0;
     int message = 0;  ///< Where its points begin among the messages.
 };
 
-// What may happen between a point of an array and its place in a message.
+// The operations between a point of an array and its place in a message.
 struct Pack {
     template <class T>
     LOCKSTEP_HD static void apply(T& point, T& sent) {
@@ -40,7 +40,7 @@ struct UnpackAdding {
     }
 };
 
-/// `itemsPerLine` items share each line of all pieces.
+/// Applies an operation to every point of the pieces. `itemsPerLine` items share each line.
 template <class T, class Action>
 struct VisitPieces {
     const Piece* pieces;

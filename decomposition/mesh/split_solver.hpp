@@ -8,14 +8,14 @@
 
 namespace lockstep {
 
-/// Finds charge that no message took, because it lay outside the footprint. One item a mesh point.
+/// Reports charge that lay outside the footprint, and so was never sent. One item a mesh point.
 struct ReportStrayCharge {
     const std::int32_t* charges;
     FaultRecord* fault;
 
     LOCKSTEP_HD void operator()(int point) const {
         if (charges[point] != 0) {
-            // Its step is not known, so any other fault comes first.
+            // The step is unknown. Reporting the last possible one lets any other fault take precedence.
             fault->report(UINT32_MAX, FaultKind::StrayCharge, 0);
         }
     }
@@ -27,9 +27,9 @@ class SplitSolver {
 public:
     SplitSolver(const MeshTeam& team, const Stream& stream, const System& system, const Mesh& mesh);
 
-    /// For work queued from now on. Waits for the stream.
+    /// Sets the box for work queued from now on. Waits for the stream.
     void setBox(const Box& box);
-    /// Of each member. The transport must be committed next.
+    /// Sets the footprint of each member. The transport must be committed next.
     void setFootprints(const std::vector<PointSet>& footprints);
 
     // The three parts of a step, each collective over the team.
@@ -43,7 +43,8 @@ public:
     }
     [[nodiscard]] const std::vector<Message>& transposeMessages() const { return transposeMessages_; }
 
-    /// Covers all steps so far, and must come before the footprints change.
+    /// Reports a fault if any step so far put charge outside a footprint. Call it before the footprints
+    /// change.
     void findStrayCharge(GlobalSums* globalSums) const;
 
 private:

@@ -9,7 +9,8 @@
 namespace lockstep {
 namespace {
 
-/// A field acts on the charges of state A, which the positions of perturbed atoms do not carry.
+/// The charges that an electric field acts on: those of state A, which perturbed atoms' positions do not
+/// carry.
 std::vector<float> fieldChargesOf(const System& system, const Grouping& grouping) {
     std::vector<float> charges;
     const auto isOff = [](const ElectricField& field) { return field.amplitude == 0; };
@@ -49,7 +50,7 @@ void AtomData::fill(Mirrored<T>& array, const std::vector<T>& values) const {
     }
 }
 
-/// Does nothing for an array that lives on one side only.
+/// Copies part of `array` to the side `to`. Does nothing for an array that lives on one side only.
 template <class T>
 void AtomData::copyAcross(const Mirrored<T>& array, Side to, Region region, int first, int count) const {
     if (array.onBothSides) {

@@ -32,22 +32,22 @@ public:
     AtomData(const AtomData&) = delete;
     AtomData& operator=(const AtomData&) = delete;
 
-    /// The update runs in its side's interior stream. The boundary stream is urgent: neighbours wait for its
-    /// work.
+    /// The stream for work in `region` on `side`. The update runs in the interior stream. The boundary stream
+    /// has the higher priority, because neighbours wait for its work.
     [[nodiscard]] const Stream& stream(Side side, Region region) const;
-    /// Stays current across repartitions.
+    /// The arrays of `side`. The reference stays valid, and up to date, across repartitions.
     [[nodiscard]] const AtomView& view(Side side) const { return views_[static_cast<int>(side)]; }
     [[nodiscard]] StepContext context(Side side, std::int64_t step, bool wantsEnergy) const;
-    /// On the update's stream.
+    /// The step counter, on the update's stream.
     [[nodiscard]] StepClock& clock() { return clock_; }
 
     /// Makes room for `layout`, keeping what the arrays hold. The streams must be idle.
     void setLayout(const Layout& layout);
-    /// For work queued from now on. Positions are fractions of the box, so they follow it.
+    /// Sets the box for work queued from now on. Positions are fractions of the box, so they follow it.
     void setBox(const Box& box);
-    /// For the next repartition.
+    /// Sets the domain for the next repartition.
     void setDomain(const Domain& domain);
-    /// The force on a unit charge, in kJ/mol/nm, for work queued from now on.
+    /// Sets the electric force on a unit charge, in kJ/mol/nm, for work queued from now on.
     void setField(Double3 field);
     void setReturnedForces(const ReturnedForces& returned);
     /// Gives both sides the new order and positions, and waits for the boundary streams.
@@ -57,12 +57,13 @@ public:
     void sharePositions(Region region);
     /// Holds `stream` back until its side has the positions that work in `region` reads.
     void waitForPositions(const Stream& stream, Region region) const;
-    /// Brings the forces of `region`, which its streams must by now hold, to its stream on the update's side.
+    /// Copies the forces of `region` to the update's side. The work that computes them must already be
+    /// queued.
     void collectForces(Region region) const;
 
-    /// Waits for all work, and returns and resets what the kernels of both sides have tallied.
+    /// Waits for all work, then returns and resets the global sums of both sides.
     GlobalSums takeSums();
-    /// The global atom now in `slot`, or its group's anchor if that is a blank.
+    /// The global atom now in `slot`, or its group's anchor if that is a filler.
     [[nodiscard]] int atomInSlot(int slot) const;
 
 private:

@@ -14,7 +14,7 @@ struct AtomSample {
     int globalSlot = 0;
 };
 
-/// One item a home slot.
+/// Copies out the state and force of each home atom. One item a home slot.
 struct SampleAtoms {
     AtomView atoms;
     AtomSample* samples;

@@ -15,8 +15,8 @@ struct alignas(16) Velocity {
     std::uint16_t momentumGroup = 0;
 };
 
-/// *Home* groups are the rank's own; *halo* groups are copies of its neighbours'. In this order, the home
-/// groups are one run of memory, and so is the solute.
+/// The four sections of a rank's arrays. *Home* groups are the rank's own; *halo* groups are copies of its
+/// neighbours'. This order keeps the home groups contiguous, and the solute too.
 enum class Zone { HomeSolvent, HomeSolute, HaloSolute, HaloSolvent, Count };
 
 LOCKSTEP_HD Zone zoneOf(bool halo, bool solvent) {
@@ -57,8 +57,8 @@ struct Layout {
 /// Interior work needs home atoms only, so it can run while the halo is on its way. Boundary work needs both.
 enum class Region { Interior, Boundary };
 
-/// What the neighbours computed for their copies of home groups. Each group's copies form a chain that ends
-/// in -1.
+/// The forces that neighbours computed on their copies of home groups. Each group's copies form a linked list
+/// that ends in -1.
 struct ReturnedForces {
     const int* firstCopy = nullptr;      ///< By place.
     const int* nextCopy = nullptr;       ///< By copy.
@@ -108,7 +108,7 @@ struct AtomView {
         return bondedForces[slot - firstBonded * layout.groupSize];
     }
 
-    /// `force` is in kJ/mol/nm. Other threads may be adding too.
+    /// Atomically adds `force`, in kJ/mol/nm, to a slot's bonded force.
     LOCKSTEP_HD void addBondedForce(int slot, Float3 force, const StepContext& context) const {
         const Float3 scaled = force * forceScale;
         if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
@@ -121,7 +121,7 @@ struct AtomView {
         addAtomically(total.z, term.z);
     }
 
-    /// What this rank's boundary work puts on an atom.
+    /// The force on an atom from this rank's boundary work.
     [[nodiscard]] LOCKSTEP_HD WideForce boundaryForce(int place, int member) const {
         const int slot = place * layout.groupSize + member;
         const bool isBonded = bondedForces != nullptr && place >= firstBonded && place < endOfBonded;
@@ -130,7 +130,8 @@ struct AtomView {
         return pairs.as<std::int64_t>() + bonded;
     }
 
-    /// What this rank's own tasks put on a home atom. It has no loop, so all its loads are under way at once.
+    /// The force on a home atom from this rank's own tasks. There is no loop, so that all loads are issued at
+    /// once.
     [[nodiscard]] LOCKSTEP_HD WideForce localForce(int place, int member) const {
         const int slot = place * layout.groupSize + member;
         const FixedForce mesh = meshForces != nullptr ? meshForces[slot] : FixedForce{};

@@ -23,7 +23,7 @@ struct CellGrid {
         cells = {fit(heights.x, width), fit(heights.y, width), fit(heights.z, width / kCellsPerCube)};
     }
 
-    /// Each zone has cells of its own.
+    /// The number of cells over all zones, each of which has its own.
     [[nodiscard]] LOCKSTEP_HD int count() const { return static_cast<int>(Zone::Count) * product(cells); }
 
     [[nodiscard]] LOCKSTEP_HD int index(Zone zone, int x, int y, int z) const {

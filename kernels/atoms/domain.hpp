@@ -25,7 +25,7 @@ struct Domain {
     Ticks first;
     Ticks last{UINT32_MAX, UINT32_MAX, UINT32_MAX};  ///< Inclusive.
 
-    /// Where all cells are equal.
+    /// The domain of `rank` in a grid of equal cells.
     static Domain ofRank(Int3 grid, int rank) {
         const auto cornerOf = [grid](Int3 at) {
             const auto along = [&](int axis) {

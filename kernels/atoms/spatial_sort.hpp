@@ -14,7 +14,7 @@ public:
     void sortHome() { sort(0, atoms_.layout.homeGroups); }
     void sortHalo() { sort(atoms_.layout.homeGroups, atoms_.layout.groups - atoms_.layout.homeGroups); }
 
-    /// For each group of the last sort, its index among them before.
+    /// For each group in sorted order, its index before the last sort.
     [[nodiscard]] const int* order() const { return keySort_.order(); }
 
 private:

@@ -13,8 +13,8 @@ struct SlotRecord {
     GroupIdentity identity;
 };
 
-/// One item a slot of `records`, which takes the group at `firstPlace + order[index] % period` for each
-/// index.
+/// Copies groups into `records`: at each index, the group at `firstPlace + order[index] % period`. One item a
+/// slot of `records`.
 struct PackGroups {
     AtomView atoms;
     int firstPlace;
@@ -28,7 +28,7 @@ struct PackGroups {
         const int slot = place * size + item % size;
         SlotRecord record{atoms.positions[slot], atoms.velocities[slot], atoms.unitAnchors[place],
                           atoms.identities[place]};
-        // Nothing moves a blank, so it rejoins its anchor here.
+        // The update never moves a filler, so put it back at its anchor.
         if (atoms.shapes[record.identity.shape].atoms[item % size] == kFiller) {
             record.position = atoms.positions[place * size];
             record.position.charge = 0;
@@ -37,7 +37,7 @@ struct PackGroups {
     }
 };
 
-/// One item a slot of `records`, which go to the places from `firstPlace` on.
+/// Copies `records` to the places from `firstPlace` on. One item a slot of `records`.
 struct UnpackGroups {
     AtomView atoms;
     int firstPlace;
@@ -57,7 +57,7 @@ struct UnpackGroups {
     }
 };
 
-/// One item a group, from `firstPlace` on.
+/// Finds the cell of each group from `firstPlace` on. One item a group.
 struct FindCells {
     AtomView atoms;
     int firstPlace;

@@ -20,7 +20,7 @@ template <int Atoms>
 struct TermResult {
     float energy = 0;
     Points<Atoms> forces{};
-    Parameters byParameter{};  ///< The energy's derivatives, from which a perturbed term gets its slope.
+    Parameters byParameter{};  ///< The energy's derivative by each parameter, for dH/dlambda.
 };
 
 LOCKSTEP_HD TermResult<2> harmonicBond(const Points<2>& points, float restLength, float stiffness) {
@@ -84,7 +84,7 @@ public:
           nearNormal_(cross(first_, axis_)),
           farNormal_(cross(axis_, last_)) {}
 
-    /// Zero when cis.
+    /// The angle, which is zero for cis.
     [[nodiscard]] LOCKSTEP_HD float angle() const {
         return std::atan2(length(axis_) * dot(first_, farNormal_), dot(nearNormal_, farNormal_));
     }
@@ -96,7 +96,7 @@ public:
         return std::fma(-kTurn, std::rint(unwrapped / kTurn), unwrapped);
     }
 
-    /// The forces of a potential with this `slope` in the angle.
+    /// The forces of a potential whose derivative by the angle is `slope`.
     [[nodiscard]] LOCKSTEP_HD Points<4> forces(float slope) const {
         const float nearArea = squaredLength(nearNormal_);
         const float farArea = squaredLength(farNormal_);

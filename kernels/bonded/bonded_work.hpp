@@ -7,15 +7,16 @@
 
 namespace lockstep {
 
-/// One item a slot. Unlike a memset in a graph, a kernel keeps the priority of its stream.
+/// Zeroes the bonded forces. One item a slot. It is a kernel because, in a graph, a memset loses the priority
+/// of its stream.
 struct ClearForces {
     WideForce* forces;
 
     LOCKSTEP_HD void operator()(int slot) const { forces[slot] = {}; }
 };
 
-/// One item a term. Only the `General` kernel takes perturbed terms and atoms that are far apart, so that
-/// other inputs pay nothing for them.
+/// Computes bonded terms, one an item. Only the `General` kernel handles perturbed terms and atoms that are
+/// far apart, so that other inputs pay nothing for them.
 template <bool General>
 struct ComputeTerm {
     AtomView atoms;
@@ -74,7 +75,8 @@ struct ComputeTerm {
     }
 
 private:
-    /// Each atom is taken at the image nearest to the one before it.
+    /// The positions of a term's atoms relative to its first. Each is the image nearest to the atom before
+    /// it.
     template <int Atoms>
     [[nodiscard]] LOCKSTEP_HD Points<Atoms> locate(const PackedTerm& term) const {
         Points<Atoms> points{};

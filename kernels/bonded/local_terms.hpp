@@ -10,8 +10,8 @@ namespace lockstep {
 struct alignas(16) PackedTerm {
     static constexpr int kMostPerturbations = 1 << 23;
 
-    /// In the local topology, slots. Before that, four times a group plus the atom's member. The group counts
-    /// from the shape's own in a shape's terms, and is the global one in an intermolecular term.
+    /// The term's atoms. In the local topology they are slots. Before that, each is 4 * group + member, where
+    /// the group is relative to the shape's own in a shape's terms, and global in an intermolecular term.
     std::array<int, kMostTermAtoms> atoms{};
     /// A pair has C6, C12 and the product of its charges. Others have their kind's, at the input's lambda.
     Parameters parameters{};
@@ -19,8 +19,8 @@ struct alignas(16) PackedTerm {
     int perturbation : 24 = -1;  ///< Its index in `TermTables::perturbations`, if it has one.
 };
 
-/// `kLanes` items a solute group, home or halo, which look through the terms that begin in it. Then one item
-/// an intermolecular term.
+/// Selects this rank's terms. `kLanes` items for each solute group, home or halo, go through the terms that
+/// begin in it. After those comes one item for each intermolecular term.
 struct SelectTerms {
     static constexpr int kLanes = 16;
 
@@ -28,7 +28,7 @@ struct SelectTerms {
     JaggedView<PackedTerm> shapeTerms;
     const PackedTerm* intermolecularTerms;
     int* cursors;       ///< By kind: where in `local` its next term goes.
-    PackedTerm* local;  ///< Null only counts.
+    PackedTerm* local;  ///< If null, terms are only counted.
 
     LOCKSTEP_HD void operator()(int item) const {
         const int groupItems = (atoms.layout.endOfSolute - atoms.layout.firstSolute) * kLanes;

@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// A `Tether` at the input's lambda, and its slopes along that.
+/// A `Tether` at the input's lambda, and its derivatives by lambda.
 struct PackedRestraint {
     Position origin;  ///< The part of the reference point that follows the box.
     int globalSlot = 0;
@@ -14,7 +14,8 @@ struct PackedRestraint {
     Float3 originSlope;  ///< In ticks.
 };
 
-/// One item a restraint of the whole system. The rank that owns its atom computes it.
+/// Computes position restraints. One item a restraint of the whole system; the rank that owns its atom
+/// computes it.
 struct RestrainPosition {
     AtomView atoms;
     StepContext context;
@@ -37,7 +38,7 @@ struct RestrainPosition {
 
         if constexpr (Total::kActive) {
             sums.addEnergy(EnergyTerm::PositionRestraint, -dot(force, stretch) / 2);
-            // The offset does not follow the box, so it is part of the lever.
+            // The offset does not scale with the box, so it counts in the virial.
             const Float3 virial = timesEach(stretch + restraint.offset, force);
             sums.addVirial({{virial.x, virial.y, virial.z}}, -0.5F);
             const Float3 shift =
@@ -48,7 +49,7 @@ struct RestrainPosition {
     }
 
 private:
-    /// Unlike a step of `Metric::moved`, the offset may span several boxes.
+    /// The reference point. Its offset may span several boxes, which `Metric::moved` does not allow.
     [[nodiscard]] LOCKSTEP_HD Position referenceOf(const PackedRestraint& restraint) const {
         const Float3 ticks = atoms.metric.ticksPerNm.rowTimes(restraint.offset);
         const auto wrapped = [](float part) { return static_cast<std::uint32_t>(roundToInt64(part)); };

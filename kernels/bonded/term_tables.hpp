@@ -12,8 +12,8 @@ namespace lockstep {
 struct TermTables {
     std::vector<std::vector<PackedTerm>> byShape;  ///< The terms whose first atom each shape holds.
     std::vector<PackedTerm> intermolecular;
-    /// A pair mixes its energies, and has the parameters of state B here. Any other term mixes its
-    /// parameters, and has their slopes along lambda.
+    /// What perturbed terms need besides. A pair mixes its energies, and has the parameters of state B here.
+    /// Any other term mixes its parameters, and has their derivatives by lambda.
     std::vector<Parameters> perturbations;
     std::vector<PackedRestraint> restraints;
     std::vector<MapNode> mapNodes;

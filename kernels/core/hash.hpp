@@ -16,7 +16,7 @@ public:
         }
     }
 
-    /// `T` must have no padding.
+    /// Adds the bytes of `object`, whose type must have no padding.
     template <class T>
         requires std::is_trivially_copyable_v<T>
     void add(const T& object) {

@@ -16,7 +16,7 @@ LOCKSTEP_HD Real weightOf(EndState state, Real lambda) {
     return state == EndState::B ? lambda : 1 - lambda;
 }
 
-/// The derivative of `weightOf` along lambda.
+/// The derivative of `weightOf` by lambda.
 template <class Real>
 LOCKSTEP_HD Real weightSlopeOf(EndState state) {
     return state == EndState::B ? 1 : -1;

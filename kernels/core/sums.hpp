@@ -23,8 +23,8 @@ LOCKSTEP_HD FixedForce roundForce(Float3 scaled) {
     return {roundToInt32(scaled.x), roundToInt32(scaled.y), roundToInt32(scaled.z)};
 }
 
-/// Stands for a force beyond the range where the atom cannot be named. The update then finds the total too
-/// large.
+/// A marker for a force that is out of range, for kernels that cannot name the atom. The update then finds
+/// the atom's total too large, and reports it.
 LOCKSTEP_HD FixedForce overflowedForce() {
     return {INT32_MAX, INT32_MAX, INT32_MAX};
 }
@@ -106,7 +106,7 @@ struct SymmetricTensor {
     }
 };
 
-/// Potential energies, the virial, -1/2 sum of r (x) F, and the energy's slope along each lambda, in kJ/mol.
+/// Potential energies, the virial (-1/2 sum of r (x) F) and dH/dlambda for each lambda, in kJ/mol.
 struct EnergySums : Sums<kEnergyTerms + 6 + kLambdas> {
     LOCKSTEP_HD void addDhdl(Lambda part, float slope) {
         add(kEnergyTerms + 6 + static_cast<int>(part), slope);
@@ -146,7 +146,7 @@ struct FaultRecord {
     static constexpr unsigned kSlotBits = 29;
 };
 
-/// What kernels tell the host, besides forces.
+/// The energy sums and the earliest fault: all that kernels report besides forces.
 struct GlobalSums {
     EnergySums sums;
     FaultRecord fault;

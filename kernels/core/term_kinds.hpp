@@ -7,7 +7,7 @@
 
 namespace lockstep {
 
-/// With each kind's parameters. Angles are in radians.
+/// The kinds of bonded term, each with its parameters in order. Angles are in radians.
 enum class TermKind {
     Bond,                ///< Rest length, force constant.
     QuarticBond,         ///< GROMOS's: squared rest length, force constant.
@@ -42,7 +42,7 @@ enum class EnergyGroup {
 struct TermForm {
     const char* energyName;  ///< GROMACS's.
     int atoms;
-    int reals;              ///< The parameters but for a final whole number.
+    int reals;              ///< Real parameters. One whole number may follow them.
     int leadingAngles = 0;  ///< How many of the first parameters are angles.
     EnergyGroup group = EnergyGroup::Bonded;
 };

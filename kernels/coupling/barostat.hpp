@@ -14,11 +14,11 @@ struct Stress {
     std::array<double, 6> virial{};    ///< kJ/mol
 };
 
-/// The box and what moves it. Positions are fractions of the box, so a barostat touches none of them: it is a
-/// few numbers, which every rank works out alike on the host.
+/// The box and its pressure coupling. Positions are fractions of the box, so a barostat changes none of them.
+/// Its state is a few numbers, which every rank computes identically on the host.
 ///
-/// Berendsen's and cell rescaling change the box right after they have seen the pressure. Parrinello-Rahman's
-/// sees it, drags the atoms in the next step, and changes the box after that.
+/// Berendsen and cell rescaling change the box right after the pressure is computed. Parrinello-Rahman takes
+/// the pressure, scales the velocities in the next step, and changes the box after that.
 class Barostat {
 public:
     Barostat(const Dynamics& dynamics, const Box& box, const BarostatState& state);

@@ -23,7 +23,7 @@ std::vector<Bath> bathsOf(const Dynamics& dynamics) {
     std::vector<Bath> baths;
     baths.reserve(dynamics.couplingGroups.size());
     for (const CouplingGroup& group : dynamics.couplingGroups) {
-        // Only velocity rescaling can act at once, and only Nose-Hoover cannot aim at absolute zero.
+        // Only v-rescale allows a coupling time of zero, and only Nose-Hoover needs a temperature above zero.
         const bool timed =
             group.time > 0 || (group.time == 0 && dynamics.thermostat == ThermostatKind::VelocityRescale);
         const bool warm = group.temperature > 0 || dynamics.thermostat != ThermostatKind::NoseHoover;

@@ -13,7 +13,7 @@ namespace lockstep {
 /// Replaces each of a rank's integers by its sum over all ranks that own atoms. Collective.
 using SumOverRanks = std::function<void(std::span<std::int64_t>)>;
 
-/// The motion at a step, and the heat that has gone into it.
+/// The kinetic energy at a step, and the energy that the thermostat has added.
 struct Kinetics {
     std::vector<KineticSum> halfSteps;  ///< By coupling group: the sum of the two around the step.
     double thermostatEnergy = 0;        ///< What the thermostat has added so far.
@@ -37,7 +37,7 @@ public:
 
     // These wait for the stream.
 
-    /// The last two half steps must both have been measured.
+    /// The kinetic energies around the latest step. Both of its half steps must have been measured.
     [[nodiscard]] Kinetics kinetics() const;
     /// The state before `step`, which needs `measureBefore(step)`.
     [[nodiscard]] std::vector<BathState> save(std::int64_t step) const;
@@ -50,7 +50,7 @@ private:
     [[nodiscard]] int couplingGroups() const { return static_cast<int>(baths_.size()); }
 
     [[nodiscard]] Motion motion() const { return {atoms_, masses_.data()}; }
-    /// Adds the other ranks' shares to `count` sums.
+    /// Sums each of `count` sums over all ranks, in place.
     template <int Size>
     void pool(Sums<Size>* sums, int count) const;
 
@@ -62,7 +62,7 @@ private:
     Buffer<Mass> masses_;
 
     Buffer<Bath> baths_;
-    Buffer<BathState> states_;    ///< But for their kinetic energies.
+    Buffer<BathState> states_;    ///< Their kinetic energies are in `kinetic_` instead.
     Buffer<KineticSum> kinetic_;  ///< The last two half steps.
     Buffer<VelocityScale> scales_;
     Buffer<double> groupMasses_;

@@ -5,8 +5,8 @@
 
 namespace lockstep {
 
-/// The tensor sum of m v (x) v / 2 as xx, yy, zz, xy, xz, yz, then its trace's slope along the masses'
-/// lambda.
+/// The kinetic energy tensor, the sum of m v (x) v / 2, as xx, yy, zz, xy, xz, yz; then the derivative of its
+/// trace by the mass lambda.
 using KineticSum = Sums<7>;
 
 LOCKSTEP_HD double energyOf(const KineticSum& sum) {

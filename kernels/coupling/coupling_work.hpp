@@ -11,13 +11,13 @@ using MomentumSum = Sums<3>;
 
 struct Mass {
     float value = 0;
-    float slope = 0;  ///< Along lambda.
+    float slope = 0;  ///< The derivative by lambda.
 };
 
 /// Velocities with their masses.
 struct Motion {
     AtomView atoms;
-    const Mass* masses;  ///< By shape and member; zero for a blank.
+    const Mass* masses;  ///< By shape and member; zero for a filler.
 
     [[nodiscard]] LOCKSTEP_HD Mass massOf(int slot) const {
         const int size = atoms.layout.groupSize;
@@ -25,7 +25,7 @@ struct Motion {
     }
 };
 
-/// One item a slot.
+/// Sums the kinetic energy of each coupling group. One item a slot.
 struct SumKineticEnergy {
     Motion motion;
     int couplingGroup;
@@ -48,7 +48,7 @@ struct SumKineticEnergy {
     }
 };
 
-/// One item a slot.
+/// Sums the momentum for centre-of-mass removal. One item a slot.
 struct SumMomentum {
     Motion motion;
     int momentumGroup;
@@ -67,7 +67,7 @@ struct SumMomentum {
     }
 };
 
-/// One item a slot.
+/// Subtracts the centre-of-mass velocity. One item a slot.
 struct RemoveMomentum {
     Motion motion;
     int groups;
@@ -84,7 +84,7 @@ struct RemoveMomentum {
     }
 };
 
-/// One item a slot.
+/// Multiplies the velocities by a factor. One item a slot.
 struct ScaleVelocities {
     Velocity* velocities;
     Float3 factors;

@@ -44,7 +44,7 @@ struct Bath {
     }
 };
 
-/// One item a coupling group.
+/// Advances the thermostat and gives its velocity scale. One item a coupling group.
 struct ApplyThermostat {
     ThermostatKind kind;
     std::int64_t seed;

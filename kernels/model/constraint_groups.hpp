@@ -1,4 +1,5 @@
-// Clusters: the sets of atoms that constraints tie together. Unless it is coupled, one thread moves each.
+// Constraint groups: the sets of atoms that constraints tie together. One thread moves each group, unless it
+// is of the kind `Coupled`.
 #pragma once
 
 #include <string>
@@ -8,7 +9,7 @@
 
 namespace lockstep {
 
-/// The largest star is methane's.
+/// The most atoms that one thread moves: a centre with four constraints, as in methane.
 constexpr int kMaxConstraintGroupAtoms = 5;
 
 enum class ConstraintGroupKind {
@@ -23,13 +24,14 @@ struct ConstraintGroup {
     ConstraintGroupKind kind = ConstraintGroupKind::Free;
     std::vector<int> atoms;            ///< The centre or oxygen first.
     std::vector<double> lengths;       ///< Of each atom from the first. For a water, element 0 is H to H.
-    std::vector<double> lengthSlopes;  ///< Per unit of lambda. A coupled cluster has neither.
+    std::vector<double> lengthSlopes;  ///< Their derivatives by lambda. A coupled group has neither.
 };
 
-/// Every atom of `molecule` in exactly one cluster, ordered by their lowest atom.
+/// Puts every atom of `molecule` in exactly one constraint group. The groups are ordered by their lowest
+/// atom.
 std::vector<ConstraintGroup> findConstraintGroups(const MoleculeType& molecule);
 
-/// The same, but with each atom of a coupled cluster in a cluster of that kind by itself.
+/// Splits each coupled group into groups of one atom, of the same kind. Other groups stay as they are.
 std::vector<ConstraintGroup> splitCoupled(const std::vector<ConstraintGroup>& constraintGroups);
 
 }  // namespace lockstep

@@ -102,15 +102,15 @@ void CorrectionModel::Sum::addCoulomb(const System& system, EndState state, doub
 }
 
 Corrections CorrectionModel::Sum::at(double volume) const {
-    return {
-        .dispersionEnergy = constant.dispersionEnergy + timesVolume.dispersionEnergy / volume,
-        .dispersionVirial = timesVolume.dispersionVirial / volume,
-        .coulombSelfEnergy = constant.coulombSelfEnergy,
-        .netChargeEnergy = timesVolume.netChargeEnergy / volume,
-        // The exact derivative is -E/2. GROMACS uses -E/V, and the two programs' pressures have to compare.
-        // What another screening adds gets the exact one, so that the pressure does not depend on the split.
-        .netChargeVirial = -gaussianNetCharge / square(volume) -
-                           (timesVolume.netChargeEnergy - gaussianNetCharge) / (2 * volume)};
+    return {.dispersionEnergy = constant.dispersionEnergy + timesVolume.dispersionEnergy / volume,
+            .dispersionVirial = timesVolume.dispersionVirial / volume,
+            .coulombSelfEnergy = constant.coulombSelfEnergy,
+            .netChargeEnergy = timesVolume.netChargeEnergy / volume,
+            // The exact derivative is -E/2, but GROMACS uses -E/V, and so does this, for comparable
+            // pressures. The part that a tuned screening adds gets the exact derivative, so that the pressure
+            // does not depend on the split.
+            .netChargeVirial = -gaussianNetCharge / square(volume) -
+                               (timesVolume.netChargeEnergy - gaussianNetCharge) / (2 * volume)};
 }
 
 CorrectionModel::CorrectionModel(const System& system) {

@@ -5,7 +5,7 @@
 
 namespace lockstep {
 
-/// In kJ/mol. Each virial is that of one diagonal element.
+/// The correction terms, in kJ/mol. Each virial is that of one diagonal element.
 struct Corrections {
     double dispersionEnergy = 0;
     double dispersionVirial = 0;
@@ -19,7 +19,7 @@ public:
     explicit CorrectionModel(const System& system);
 
     [[nodiscard]] Corrections at(double volume) const { return mixed_.at(volume); }
-    /// The derivative of each along its own lambda.
+    /// The dH/dlambda of each term, by its own lambda.
     [[nodiscard]] Corrections dhdlAt(double volume) const { return dhdl_.at(volume); }
 
 private:

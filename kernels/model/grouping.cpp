@@ -57,8 +57,9 @@ std::optional<Triplet> asFourSiteWater(const Topology& topology, const MoleculeT
                    true};
 }
 
-/// Triplets pay while most of their slots are filled; otherwise every atom is a group of its own.
-/// Four-site water, if there is much of it, stays whole and gives all groups a fourth slot.
+/// Cuts each molecule type into groups. Triplets are used if most of their slots are filled; otherwise every
+/// atom is a group of its own. Four-site water, if there is much of it, stays whole and gives all groups a
+/// fourth slot.
 Cuts cutMolecules(const Topology& topology, int& groupSize) {
     constexpr double kLeastFilling = 0.7;
     constexpr double kLeastWaterShare = 0.2;

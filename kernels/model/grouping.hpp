@@ -1,8 +1,9 @@
 // Groups: the fixed sets of one, three or four atoms that kernels work on.
 //
 // Groups come from the topology, once, and never from space or rank. A group has `groupSize` *slots*, each
-// holding an atom or a blank that has no mass, charge or Lennard-Jones term. Per-atom arrays are indexed by
-// slot. Every copy of a molecule shares its groups' *shapes*, so tables follow the molecule types in size.
+// holding an atom or a *filler*, which has no mass, charge or Lennard-Jones term. Per-atom arrays are indexed
+// by slot. Every copy of a molecule shares its groups' *shapes*, so tables grow with the molecule types and
+// not with the system.
 #pragma once
 
 #include <array>
@@ -13,8 +14,8 @@
 namespace lockstep {
 
 constexpr int kMaxGroupSize = 4;
-/// Groups have four slots for the sake of a solvent like TIP4P: an uncharged oxygen, two hydrogens and, in
-/// this member, a virtual site. The solute leaves it blank.
+/// The member that holds the virtual site of a solvent like TIP4P, after an uncharged oxygen and two
+/// hydrogens. Only such a solvent gives groups four slots. In the solute, this member is a filler.
 constexpr int kWaterSite = 3;
 constexpr int kFiller = -1;
 
@@ -59,7 +60,7 @@ struct Grouping {
     [[nodiscard]] int groupCount() const { return static_cast<int>(groups.size()); }
     [[nodiscard]] int slotCount() const { return groupCount() * groupSize; }
 
-    /// The atom in slot `member` of `shape`; null for a blank.
+    /// The atom in slot `member` of `shape`; null for a filler.
     [[nodiscard]] const Atom* atomOf(const Topology& topology, int shape, int member) const {
         const int atom = shapes[shape].atoms[member];
         return atom == kFiller ? nullptr : &topology.moleculeTypes[shapes[shape].moleculeType].atoms[atom];

@@ -1,4 +1,4 @@
-// What the kernels can run. The sizes lie far above real use, so that a damaged number ends here and not in
+// What the kernels can run. The limits lie far above real use. They catch a damaged number before it causes
 // an overflow or a huge allocation; docs/inputs.md lists them.
 #pragma once
 

@@ -2,7 +2,7 @@
 
 namespace lockstep {
 
-/// How hard LINCS works on coupled constraints. The defaults reach single precision.
+/// The accuracy of LINCS on coupled constraints. The defaults reach single precision.
 struct LincsSettings {
     int order = 12;       ///< lincs-order
     int corrections = 4;  ///< lincs-iter

@@ -24,7 +24,7 @@ struct SoftCore {
 
 struct Perturbation {
     std::array<double, kLambdas> lambdas{};  ///< Each is the weight of state B.
-    /// The slopes of the others are reported as part of the remainder's.
+    /// Which lambdas have a dH/dlambda term of their own. The others count as part of `Remainder`.
     std::array<bool, kLambdas> reportedApart{};
     SoftCore softCore;
 

@@ -71,13 +71,14 @@ private:
     LOCKSTEP_HD static Float3 normalPart(Float3 vector, Float3 axis) {
         return vector - axis * shareAlong(vector, axis);
     }
-    /// What the tip of `pointer` feels of a force on the point `distance` nm along it.
+    /// The force on the tip of `pointer` that is equivalent to `force` on the point `distance` nm along it.
     LOCKSTEP_HD static Float3 onPointer(Float3 pointer, float distance, Float3 force) {
         return normalPart(force, pointer) * (distance / length(pointer));
     }
 };
 
-/// Atoms i, j and k. A site on a line has j for k, which gets no force as such.
+/// The atoms i, j and k that `site` is built on. A site on a line has no k, so j stands in and gets no force
+/// as k.
 inline std::array<int, 3> parentsOf(const VirtualSite& site) {
     const bool onLine = site.kind == SiteKind::OnLine || site.kind == SiteKind::OnLineAtDistance;
     return {site.atoms[1], site.atoms[2], site.atoms[onLine ? 2 : 3]};

@@ -16,7 +16,7 @@ struct Snapshot {
     std::vector<Float3> velocities;  ///< Half a step before the positions.
     std::vector<Float3> forces;      ///< Without constraint forces.
 
-    /// Covers positions, velocities and the box.
+    /// The state hash: of positions, velocities and the box.
     [[nodiscard]] std::uint64_t hash() const {
         Hash hash;
         for (const Position& position : positions) {

@@ -62,8 +62,9 @@ struct Interactions {
 
 /// What the input asks of the pair list.
 struct ListRequest {
-    double driftTolerance =
-        0.005;  ///< kJ/mol/ps per atom. Unless positive, `radius` and `lifetime` are binding.
+    /// The buffer tolerance, in kJ/mol/ps per atom. Unless it is positive, `radius` and `lifetime` are
+    /// binding.
+    double driftTolerance = 0.005;
     double pressureTolerance = -1;  ///< bar; off unless positive.
     double radius = 0;
     int lifetime = 10;

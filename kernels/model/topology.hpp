@@ -30,7 +30,8 @@ struct Atom {
     double massSlope = 0;  ///< Per unit of lambda.
     std::optional<NonbondedState> stateB;
 
-    /// What the ordinary pair and mesh kernels see. They leave perturbed atoms to kernels of their own.
+    /// The charge that the ordinary pair and mesh kernels see: zero for a perturbed atom, which has kernels
+    /// of its own.
     [[nodiscard]] double plainCharge() const { return stateB ? 0 : charge; }
 
     [[nodiscard]] NonbondedState in(EndState state) const {
@@ -56,11 +57,11 @@ struct BondedTerm {
     [[nodiscard]] bool isChemicalBond() const {
         return kind == TermKind::Bond || kind == TermKind::QuarticBond;
     }
-    /// Of a chemical bond.
+    /// The rest length of a chemical bond.
     [[nodiscard]] double restLength() const {
         return kind == TermKind::Bond ? parameters[0] : std::sqrt(parameters[0]);
     }
-    /// Of a chemical bond: the second derivative of its energy at rest.
+    /// The second derivative of a chemical bond's energy at its rest length.
     [[nodiscard]] double stiffness() const {
         return kind == TermKind::Bond ? parameters[1] : 2 * parameters[0] * parameters[1];
     }
@@ -86,7 +87,8 @@ struct Settle {
     double hydrogenHydrogen = 0;
 };
 
-/// With each kind's parameters a, b and c, for a site built on atoms i, j and k, where ij is from i to j.
+/// The kinds of virtual site, with their parameters a, b and c. A site is built on atoms i, j and k, and ij
+/// is the vector from i to j.
 enum class SiteKind {
     OnLine,             ///< i + a ij
     OnLineAtDistance,   ///< a nm from i along ij.
@@ -103,7 +105,7 @@ struct VirtualSite {
     std::array<double, 3> parameters{};
 };
 
-/// Atom indices in here count from the molecule's first atom.
+/// One kind of molecule. Its atom indices count from the molecule's first atom.
 struct MoleculeType {
     std::string name;
     std::vector<Atom> atoms;
@@ -112,8 +114,8 @@ struct MoleculeType {
     std::vector<Constraint> constraints;
     std::vector<Settle> settles;
     std::vector<VirtualSite> sites;
-    std::vector<std::vector<int>>
-        exclusions;  ///< For each atom, the other atoms that it has no pair term with.
+    /// For each atom, the other atoms that it has no pair term with.
+    std::vector<std::vector<int>> exclusions;
 
     [[nodiscard]] int size() const { return static_cast<int>(atoms.size()); }
     /// The excluded pairs of charges of which one is perturbed. Decoupling excludes a whole molecule from
@@ -142,7 +144,7 @@ struct LennardJones {
     double c6 = 0, c12 = 0;
 };
 
-/// Global atom order is block by block, molecule by molecule.
+/// The molecules of a system and their parameters. Global atom order is block by block, molecule by molecule.
 struct Topology {
     std::string name;
     std::vector<MoleculeType> moleculeTypes;
@@ -196,7 +198,8 @@ struct Topology {
     [[nodiscard]] bool hasTerm(TermKind kind) const;
     /// Whether a position restraint or an intermolecular term acts on a molecule of this type.
     [[nodiscard]] bool hasOutsideTermsOn(int moleculeType) const;
-    /// Those that the ranks have to find; a position restraint just goes with its atom.
+    /// The number of bonded terms that the ranks must find between them. Position restraints do not count, as
+    /// each goes with its atom.
     [[nodiscard]] std::int64_t bondedTermCount() const;
     [[nodiscard]] bool hasBondedTerms() const { return bondedTermCount() > 0 || !positionRestraints.empty(); }
     [[nodiscard]] double totalCharge(EndState state = EndState::A) const;

@@ -14,10 +14,10 @@ struct Triplet {
     bool startsUnit = false;
 };
 
-/// Clusters are merged with their bonded neighbours into *pieces* of up to six atoms, so as to leave few
-/// blank places, and each piece is cut into one or two triplets. A *unit* is a piece, or all that virtual
-/// sites tie together. The triplets of a unit are consecutive, and the anchor of the first is the anchor of
-/// the unit. Coupled constraints count as bonds here, so they do cross from unit to unit.
+/// Constraint groups are merged with their bonded neighbours into *pieces* of up to six atoms, so as to need
+/// few fillers, and each piece is cut into one or two triplets. A *unit* is a piece, or all pieces that
+/// virtual sites tie together. The triplets of a unit are consecutive, and the anchor of the first is the
+/// anchor of the unit. Coupled constraints count as bonds here, so they do cross from unit to unit.
 std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule);
 
 }  // namespace lockstep

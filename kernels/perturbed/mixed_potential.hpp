@@ -18,7 +18,7 @@ struct PairState {
 struct MixedEnergy {
     float energy = 0;
     float strength = 0;  ///< The force over the distance, positive when it repels.
-    float slope = 0;     ///< Along lambda.
+    float slope = 0;     ///< dH/dlambda
 
     LOCKSTEP_HD void add(EndState state, float lambda, const StateEnergy& term) {
         const float weight = weightOf(state, lambda);
@@ -43,16 +43,16 @@ struct MixedPair {
 
 class MixedPotential {
 public:
-    /// Of 1-4 pairs, which have no cut-off, modifier, mesh or reaction field.
+    /// The potential of 1-4 pairs, which have no cut-off, modifier, mesh or reaction field.
     static MixedPotential listed(const System& system);
-    /// Of the pairs in the pair list, and of exclusions.
+    /// The potential of the pairs in the pair list, and of exclusions.
     static MixedPotential nonbonded(const System& system);
 
     [[nodiscard]] LOCKSTEP_HD bool reaches(float distanceSquared) const {
         return distanceSquared < square(coulombEnd_);
     }
 
-    /// The pair must be within reach.
+    /// The interaction of a pair, which must be within reach.
     [[nodiscard]] LOCKSTEP_HD MixedPair pair(float distanceSquared, PairState a, PairState b) const {
         // Atoms that repel in both states never overlap.
         const bool soft = !(a.c12 > 0 && b.c12 > 0);
@@ -88,7 +88,7 @@ public:
 private:
     static constexpr float kEndless = std::numeric_limits<float>::infinity();
 
-    /// Of the two soft cores, at most one is not zero.
+    /// The soft-core parameters of a pair. At most one of the two kinds of soft core is not zero.
     struct Softness {
         float beutlerAlpha = 0, gapsysScale = 0;
     };

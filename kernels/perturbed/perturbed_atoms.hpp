@@ -17,7 +17,7 @@ class PerturbedAtoms {
 public:
     PerturbedAtoms(const Topology& topology, const Grouping& grouping);
 
-    /// Those at places before `endPlace`. Waits for `stream`, which is on the side of `atoms`.
+    /// The perturbed atoms at places before `endPlace`. Waits for `stream`, which is on the side of `atoms`.
     [[nodiscard]] std::vector<PerturbedSlot> find(const Stream& stream, const AtomView& atoms,
                                                   int endPlace) const;
 

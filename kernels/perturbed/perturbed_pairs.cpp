@@ -31,8 +31,8 @@ std::vector<PairState> tableOf(const Topology& topology, double coulombFactor) {
     return table;
 }
 
-/// There are mostly few perturbed atoms, so a GPU gives each entry of a row a thread while it has some to
-/// spare.
+/// How many threads share a row. Perturbed atoms are usually few, so a GPU gives each entry a thread of its
+/// own while it has threads to spare.
 int lanesFor(const Stream& stream, int atoms) {
     constexpr int kEnoughThreads = 200'000;
     return stream.onDevice() ? std::clamp(kEnoughThreads / std::max(atoms, 1), 8, 256) : 8;

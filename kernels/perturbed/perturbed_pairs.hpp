@@ -5,14 +5,14 @@
 
 namespace lockstep {
 
-/// The pairs that `Nonbonded` sees as blanks because one of their atoms is perturbed, on the side of
-/// `stream`.
+/// Computes the pairs that have a perturbed atom, on the side of `stream`. `Nonbonded` treats such atoms as
+/// fillers.
 class PerturbedPairs {
 public:
     PerturbedPairs(const Stream& stream, const AtomView& atoms, Region region, const System& system,
                    const Grouping& grouping);
 
-    /// After a repartition. Waits for the stream.
+    /// Finds the perturbed atoms after a repartition. Waits for the stream.
     void findAtoms();
     /// Adds to the pair forces of its region, so it must follow `Nonbonded::compute` in the stream.
     void compute(const Rows& rows, const StepContext& context);

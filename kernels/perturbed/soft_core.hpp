@@ -6,11 +6,11 @@
 
 namespace lockstep {
 
-/// Of a pair in one end state.
+/// The energy and force of a pair in one end state.
 struct StateEnergy {
     float energy = 0;
     float strength = 0;   ///< The force over the distance, positive when it repels.
-    float byAbsence = 0;  ///< The derivative of the energy.
+    float byAbsence = 0;  ///< The energy's derivative by the absence.
 
     /// Adds `factor` times `other`.
     LOCKSTEP_HD void add(float factor, const StateEnergy& other) {

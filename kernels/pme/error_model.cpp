@@ -6,7 +6,7 @@
 namespace lockstep {
 namespace {
 
-/// Along each axis, a mesh's modes are stood for by this many evenly spread waves.
+/// The number of evenly spread waves that represent a mesh's modes along each axis.
 constexpr int kSamples = 16;
 
 /// One of those waves along one axis. The arrays hold it and its two nearest aliases.
@@ -31,8 +31,8 @@ std::array<AxisWave, kSamples> sampleAxis(const Interactions& interactions) {
     return waves;
 }
 
-/// The squared error of the force between two unit charges, integrated over their separation. A mode is fed
-/// by all its aliases and acts through all of them, where each should act on itself alone.
+/// The squared error of the force between two unit charges, integrated over their separation. It comes from
+/// aliasing: each mode takes charge from all its aliases, and acts through all of them.
 double squaredMeshError(const Interactions& interactions, const Box& box) {
     const ScreeningTransform<double> screening(interactions);
     const Triangle<double> reciprocal = box.vectors.inverse();

@@ -8,7 +8,7 @@ namespace lockstep {
 namespace {
 
 constexpr int kMostThreads = 512;
-constexpr int kColumns = 16;  ///< That a block takes along x.
+constexpr int kColumns = 16;  ///< The columns that a block transforms along x.
 
 struct Plan {
     Factors x, y, z;  ///< Along z, of half the points: two real numbers make one complex.
@@ -23,7 +23,7 @@ struct Plan {
 
     [[nodiscard]] LOCKSTEP_HD int modesZ() const { return z.length + 1; }
     [[nodiscard]] LOCKSTEP_HD int planeModes() const { return y.length * modesZ(); }
-    /// Odd, so that neighbouring lines lie in different banks.
+    /// The stride between lines. It is odd, so that neighbouring lines lie in different banks.
     [[nodiscard]] LOCKSTEP_HD int pitch() const { return modesZ() | 1; }
 
     // Where things are in shared memory, after the values.
@@ -78,8 +78,8 @@ public:
         transformLines({plan_.y.length, plan_.pitch(), 1, plan_.rootsZ(), 2}, plan_.z, forward);
     }
 
-    /// Between the transform of a line's pairs and the modes of the real line, of which there is one more.
-    /// Going forward, it doubles them.
+    /// Converts between the transform of a line's pairs of points and the modes of the real line, which has
+    /// one more. Going forward, it doubles them.
     __device__ void untangle(bool forward) const {
         const int half = plan_.z.length;
         moveCells<1>(

@@ -8,7 +8,8 @@
 namespace lockstep {
 namespace {
 
-/// Leaves a mesh point room for far more of the largest charge than can crowd around it.
+/// The fixed-point scale of mesh charges. It leaves room for far more of the largest charge than can crowd
+/// around a mesh point.
 float chooseChargeScale(const System& system) {
     constexpr double kHeadroom = 64;
     double largest = 1;

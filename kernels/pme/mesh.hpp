@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-/// One for the charges and, if some are perturbed, one for their changes.
+/// The number of grids: one for the charges and, if some are perturbed, one for their changes.
 inline int gridsOf(const System& system) {
     return system.topology.hasPerturbedCharges() ? 2 : 1;
 }

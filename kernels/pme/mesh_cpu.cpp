@@ -103,7 +103,7 @@ public:
     void setAtoms(MeshAtoms atoms) override { mesh_.setAtoms(atoms); }
     void regroup() override {}
 
-    /// Each thread fills its own slab of x planes, so none needs atomics.
+    /// Spreads the charges. Each thread fills its own slab of x planes, so none needs atomics.
     void spread() override {
 #pragma omp parallel
         {

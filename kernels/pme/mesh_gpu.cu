@@ -24,7 +24,8 @@ struct Tiles {
     const int* slots;
 };
 
-/// One item a slot. Slots without charge go past the last tile, and keep a force of zero.
+/// Finds each charge's tile. One item a slot. Slots without charge go past the last tile, and keep a force of
+/// zero.
 struct FindTiles {
     MeshView mesh;
     int edge;
@@ -57,7 +58,7 @@ public:
         load();
     }
 
-    /// Of the whole tile.
+    /// Whether the whole tile has no atoms.
     [[nodiscard]] __device__ bool isEmpty() const { return begin_ == end_; }
     [[nodiscard]] __device__ bool hasNext() const { return index_ < end_; }
     __device__ Atom take() {
@@ -200,7 +201,7 @@ __global__ void __launch_bounds__(kTileThreads)
     }
 }
 
-/// Large tiles waste less on their margins, but a small mesh has too few of them to fill the GPU.
+/// The edge of a tile. Large tiles waste less on their margins, but a small mesh has too few to fill the GPU.
 int tileEdgeFor(Int3 size) {
     constexpr int kEnoughTiles = 300;
     return product(size) >= kEnoughTiles * kLargeTile * kLargeTile * kLargeTile ? kLargeTile : kSmallTile;

@@ -68,11 +68,12 @@ class MeshSource {
 public:
     virtual ~MeshSource() = default;
 
-    /// The atoms from now on. Only these two calls allocate.
+    /// Sets the atoms to use from now on. Only this and `setPerturbedCharges` allocate.
     virtual void setAtoms(MeshAtoms atoms) = 0;
-    /// A source of an input that has no such charges ignores this.
+    /// Sets the perturbed charges. A source for an input that has none ignores this.
     virtual void setPerturbedCharges(const std::vector<PerturbedCharge>& /*charges*/) {}
-    /// Must come between `setAtoms` and `spread`, once the positions are there.
+    /// Prepares for the atoms' new order. Call it between `setAtoms` and `spread`, once the positions have
+    /// arrived.
     virtual void regroup() = 0;
     virtual void spread() = 0;
     /// Overwrites the forces. `reciprocal` is that of the present box.

@@ -72,7 +72,7 @@ void ModeSolver::setBox(const Box& box) {
     modes.reciprocal = reciprocalOf(box);
     const auto prefactor = static_cast<float>(coulombFactor_ / (kPi * box.volume()));
     launch(stream_, modes.count(), TabulateInfluence{modes, prefactor, moduli_.data(), influences_.data()});
-    stream_.synchronize();  // A recorded step follows another stream.
+    stream_.synchronize();  // A captured graph is launched in another stream.
 }
 
 void ModeSolver::solve(const StepContext& context) const {

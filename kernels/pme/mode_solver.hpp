@@ -15,7 +15,7 @@ public:
     ModeSolver(const Stream& stream, const System& system, MeshBlock modes,
                std::span<Complex* const> spectra);
 
-    /// For work queued from now on. Waits for the stream.
+    /// Sets the box for work queued from now on. Waits for the stream.
     void setBox(const Box& box);
     void solve(const StepContext& context) const;
     /// For a kernel that solves as part of its transforms.

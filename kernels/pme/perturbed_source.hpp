@@ -12,7 +12,7 @@ struct PerturbedLists {
     MeshAtoms all, mixed, changes;
 };
 
-/// One item a perturbed charge.
+/// Copies the perturbed charges to the two lists. One item a perturbed charge.
 struct ListPerturbedCharge {
     PerturbedLists lists;
 
@@ -24,7 +24,7 @@ struct ListPerturbedCharge {
     }
 };
 
-/// One item a perturbed charge.
+/// Returns the two lists' forces to their atoms. One item a perturbed charge.
 struct ReturnPerturbedForce {
     PerturbedLists lists;
 

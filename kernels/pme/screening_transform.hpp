@@ -34,7 +34,8 @@ LOCKSTEP_HD Real lobeTransform(Real phaseSquared) {
     return value;
 }
 
-/// Its functions take the squared wave number, in cycles per nm.
+/// The Fourier transform of the screening. Its functions take the square of the wave number, in cycles per
+/// nm.
 template <class Real>
 class ScreeningTransform {
 public:

@@ -6,8 +6,9 @@
 namespace lockstep {
 namespace {
 
-/// Charges in a liquid screen each other, which lessens a Gaussian's error more than a compact screening's.
-/// This covers the largest such gaps that were measured, which grow with the order of the input's splines.
+/// The factor by which the tuned error estimate must be below the input's. Charges in a liquid screen each
+/// other, which lessens a Gaussian's error more than a compact screening's. The factor covers the largest
+/// measured gaps, which grow with the input's spline order.
 double marginFor(const Interactions& given) {
     return given.splineOrder == kLowestSplineOrder ? 1.5 : 2;
 }
@@ -46,8 +47,9 @@ std::vector<Int3> candidateMeshes(const Box& box, int mostPoints) {
     return meshes;
 }
 
-/// The broad lobe narrows the transform but lengthens its tail, so a finer mesh wants less of it. The rule
-/// follows the shares that gave the least force error in water and in molten salt.
+/// The screening for a mesh of `meshSize`. The broad lobe narrows the transform but lengthens its tail, so a
+/// finer mesh gets less of it. The rule follows the shares that gave the least force error in water and
+/// molten salt.
 CompactScreening screeningFor(Int3 meshSize, const System& system) {
     const double spacing = std::cbrt(product(system.box.heights()) / product(meshSize));
     return {std::min(3.6 * square(spacing / system.interactions.cutoff), 0.2)};

@@ -22,8 +22,8 @@ struct TunedSplit {
     bool operator==(const TunedSplit&) const = default;
 };
 
-/// Depends on the box and the PME settings alone. None if the input has to keep its own split, or if matching
-/// its accuracy would take more mesh points than it has.
+/// Chooses the split, from the box and the PME settings alone. Returns nothing if the input has to keep its
+/// own split, or if matching its accuracy would take more mesh points than it has.
 std::optional<TunedSplit> tuneSplit(const System& system);
 
 }  // namespace lockstep

@@ -10,9 +10,9 @@ class WholeSolver {
 public:
     WholeSolver(const Stream& stream, const System& system, const Mesh& mesh);
 
-    /// For work queued from now on. Waits for the stream.
+    /// Sets the box for work queued from now on. Waits for the stream.
     void setBox(const Box& box) { modes_.setBox(box); }
-    /// Once all sources have spread.
+    /// Turns the charges into the potential. All sources must have spread.
     void solve(const StepContext& context);
 
 private:

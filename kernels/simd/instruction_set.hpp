@@ -8,13 +8,13 @@
 
 namespace lockstep {
 
-/// The value is the number of floats in a vector.
+/// An instruction set. Its value is the number of floats in a vector.
 enum class InstructionSet { Portable = 4, Avx2 = 8, Avx512 = 16 };
 
-/// Those that this processor runs, the widest last.
+/// The sets that this processor supports, the widest last.
 const std::vector<InstructionSet>& availableInstructionSets();
 
-/// The one that kernels use: the widest, unless a test assigns another.
+/// The set that kernels use: the widest, unless a test assigns another.
 InstructionSet& chosenInstructionSet();
 
 std::string_view nameOf(InstructionSet set);

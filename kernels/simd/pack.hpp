@@ -92,7 +92,7 @@ struct FloatPack {
     }
     LOCKSTEP_HD friend FloatPack fabs(FloatPack a) { return native::Floats((a.bits() & 0x7FFFFFFFU).lanes); }
     LOCKSTEP_HD friend FloatPack lesser(FloatPack a, FloatPack b) { return native::lesser(a.lanes, b.lanes); }
-    /// Not the processor's estimate, which differs from model to model.
+    /// Divides by the square root, because the processor's fast estimate differs from model to model.
     LOCKSTEP_HD friend FloatPack fastInverseSqrt(FloatPack a) { return 1 / native::sqrt(a.lanes); }
     LOCKSTEP_HD friend WordPack roundToInt32(FloatPack a) { return native::Words(native::round(a.lanes)); }
 };

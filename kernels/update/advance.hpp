@@ -5,8 +5,8 @@
 
 namespace lockstep {
 
-/// Adds what virtual sites have passed on to a home slot. `fromSites` is by slot, and null if that is
-/// nothing.
+/// Adds to `force` what virtual sites have spread to a home slot. `fromSites` is by slot, and null if there
+/// are no such forces.
 LOCKSTEP_HD Float3 withSiteForces(Float3 force, const WideForce* fromSites, int slot) {
     return fromSites != nullptr ? force + fromSites[slot].as<float>() : force;
 }
@@ -36,8 +36,8 @@ struct Advance {
     /// Turns a constraint's move into a velocity.
     [[nodiscard]] LOCKSTEP_HD float rate() const { return driftTime != 0 ? 1 / driftTime : 0; }
 
-    /// Books constraints whose moves, each times its atom's mass, have this `virial` and do this work per
-    /// unit of lambda as the lengths change.
+    /// Adds the constraints' virial and dH/dlambda to `sums`. `virial` and `slope` come from the constraints'
+    /// moves, each times its atom's mass; this converts them to energies.
     LOCKSTEP_HD void addConstraintSums(EnergySums& sums, const SymmetricTensor& virial, float slope) const {
         sums.addVirial(virial, -0.5F * square(rate()));
         sums.addDhdl(Lambda::Bonded, slope * square(rate()));

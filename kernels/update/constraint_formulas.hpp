@@ -1,4 +1,4 @@
-// Constraint solvers for one cluster.
+// Constraint solvers for one constraint group.
 //
 // Each takes the atoms' positions before the step, relative to the first atom, and their unconstrained steps.
 // It adds to `corrections` the mass-weighted moves along the old bonds that restore the lengths, and returns
@@ -62,7 +62,7 @@ LOCKSTEP_HD bool settle(const WaterShape& water, const std::array<Float3, 3>& be
     corrections[1] = correction(tiltedB, freeB);
     corrections[2] = correction(tiltedC, freeC);
     corrections[0] = (corrections[1] + corrections[2]) * -water.massRatio;
-    return cosTurn > 0;  // Every square root above leads here, and one without a solution gives NaN.
+    return cosTurn > 0;  // A square root above that has no solution gives NaN, which fails this test.
 }
 
 /// SHAKE for a centre with `size - 1` atoms bound to it, iterated to single precision. Light atoms on a heavy
@@ -72,7 +72,7 @@ LOCKSTEP_HD bool shakeStar(int size, const std::array<float, Size>& inverseMasse
                            const std::array<float, Size>& lengths, const std::array<Float3, Size>& before,
                            const std::array<Float3, Size>& steps, std::array<Float3, Size>& corrections) {
     constexpr int kMostSweeps = 200;
-    // Of the squared length, before the last sweep, which improves on it further.
+    // The tolerance on the squared length. It is tested before the last sweep, which improves on it further.
     constexpr float kTolerance = 2e-6F;
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
         bool converged = true;

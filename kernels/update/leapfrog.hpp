@@ -12,8 +12,8 @@ namespace lockstep {
 
 /// The constrained leap-frog integrator, on the side of `stream`.
 ///
-/// A step or a pass is started and then finished. With several domains, the atoms of coupled constraints must
-/// be exchanged in between, and `lincs()` must have been assigned its fragments.
+/// A step or a pass is started and then finished. With several domains, the constraint halo must be exchanged
+/// in between, and `lincs()` must have been assigned its fragments.
 class Leapfrog {
 public:
     Leapfrog(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
@@ -28,7 +28,7 @@ public:
     /// Rebuilds the virtual sites, as each step does, after the positions or the box changed otherwise.
     void placeSites() { sites_.placeAll(); }
 
-    /// After a repartition. May wait for the stream.
+    /// Resizes the sites' buffers after a repartition. May wait for the stream.
     void findWork() { sites_.makeRoom(); }
 
     /// Queues a copy of each home slot's state and of the force that the next step applies.

@@ -6,7 +6,7 @@
 
 namespace lockstep {
 
-/// The cluster that one slot of a shape leads. A slot that leads none has size 0.
+/// The constraint group whose first atom is in one slot of a shape. For any other slot, the size is 0.
 struct alignas(16) ConstraintGroupPlan {
     int size = 0;
     ConstraintGroupKind kind = ConstraintGroupKind::Free;
@@ -63,7 +63,7 @@ private:
         std::array<Position, Room> positions;
         std::array<Velocity, Room> velocities;
         std::array<Float3, Room> before, steps, corrections;
-        // The kernel's time is that of its trips to memory, so these loops have no branch to hold loads back.
+        // Memory latency bounds this kernel, so these loops have no branch that would delay a load.
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             places[atom] =

@@ -5,9 +5,9 @@
 namespace lockstep {
 namespace {
 
-/// Plain iteration diverges where the eigenvalues of the scaled matrix exceed 2, as those of constrained
-/// angles do. The heavy-ball method, with these values, gains a factor of 0.77 a sweep on all from 0.07
-/// to 3.9.
+/// Chooses the iteration. Plain Jacobi diverges where the eigenvalues of the scaled matrix exceed 2, as those
+/// of constrained angles do. The heavy-ball method, with these values, shrinks the error by a factor of 0.77
+/// a sweep for all eigenvalues from 0.07 to 3.9.
 Iteration iterationFor(LincsSettings settings, bool hasTriangles) {
     const int rounds = 1 + settings.corrections;
     return hasTriangles

@@ -12,15 +12,15 @@ public:
     Lincs(const Stream& stream, const AtomView& atoms, LincsSettings settings)
         : stream_(stream), atoms_(atoms), settings_(settings) {}
 
-    /// Takes on `fragments`, which must include all that have an own atom at home. Other ranks need the home
-    /// atoms `sent`, and supply `received` atoms of theirs. Waits for the stream.
+    /// Sets the fragments to solve, which must include all that move a home atom. `sent` lists the home atoms
+    /// that other ranks need, and `received` counts the atoms of the constraint halo. Waits for the stream.
     void assign(Patches fragments, const std::vector<PatchAtom>& sent = {}, int received = 0);
 
     /// Queues the unconstrained motion of the atoms that other ranks need into `sent()`.
     void pack(const StepContext& context, const Advance& pass) const;
     [[nodiscard]] const FreeMotion* sent() const { return sent_.data(); }
 
-    /// Where the other ranks' atoms must be before `solve`.
+    /// The buffer for the constraint halo, which must be filled before `solve`.
     [[nodiscard]] FreeMotion* received() const { return received_.data(); }
 
     /// Returns, by slot, what must be added to the steps that `pass` is about to make. Moves nothing.

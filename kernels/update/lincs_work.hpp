@@ -12,7 +12,7 @@
 
 namespace lockstep {
 
-/// Plain Jacobi iteration, unless the defaults are changed.
+/// The iteration's parameters. The defaults give plain Jacobi iteration.
 struct Iteration {
     int rounds = 0;
     int sweeps = 0;     ///< In each round.
@@ -23,7 +23,7 @@ struct Iteration {
 /// All that LINCS needs to know of an atom's state.
 struct FreeMotion {
     Ticks start;
-    Float3 step;  ///< That it would make without constraints.
+    Float3 step;  ///< The step that it would make without constraints.
 };
 
 struct PatchInputs {
@@ -43,7 +43,7 @@ struct PatchInputs {
         return patchAtoms[patch.firstAtom + atom];
     }
 
-    /// `atom` must be at home.
+    /// The slot of `atom`, which must be a home atom.
     [[nodiscard]] LOCKSTEP_HD int slotOf(PatchAtom atom) const {
         return atoms.places[atom.group] * atoms.layout.groupSize + atom.member;
     }
@@ -98,13 +98,14 @@ public:
         if (round == 0) {
             wantedStretch_ = bond_.length - dot(direction_, free_);
         } else {
-            // This is not a number for a bond that has turned by 45 degrees.
+            // This is NaN for a bond that has turned by 45 degrees.
             const float along = std::sqrt(2 * square(bond_.length) - squaredLength(free_ + across(moves)));
             wantedStretch_ = dot(direction_, across(moves)) + (along - bond_.length);
         }
     }
 
-    /// Returns its whole push so far: the move of its second atom times that atom's mass.
+    /// Does one sweep for this bond. Returns its whole push so far: the move of its second atom times that
+    /// atom's mass.
     LOCKSTEP_HD Float3 mend(const Iteration& iteration, const Float3* moves) {
         const float shortfall = wantedStretch_ - dot(direction_, across(moves));
         change_ = std::fma(shortfall, iteration.gain * bond_.reducedMass, iteration.inertia * change_);
@@ -146,7 +147,7 @@ private:
     float change_ = 0;  ///< Of `push_`, in the last sweep.
 };
 
-/// One item a home atom that another rank needs.
+/// Packs the home atoms that other ranks' constraint halos need. One item an atom.
 struct PackSentAtoms {
     PatchInputs inputs;
     const PatchAtom* sent;

@@ -108,7 +108,8 @@ struct Neighbourhood {
     }
 };
 
-/// Where constraints are dense, a patch owns fewer atoms, and at last has a thinner margin.
+/// The largest patch that starts at atom `first`. Where constraints are dense, it owns fewer atoms and, as a
+/// last resort, has a thinner margin.
 Neighbourhood largestThatFits(const Network& network, int first) {
     int count = std::min(kPatchSize / 2, static_cast<int>(network.atoms.size()) - first);
     int margin = kPatchMargin;

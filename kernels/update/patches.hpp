@@ -1,9 +1,9 @@
 // Cuts coupled constraints into overlapping patches, from the topology alone.
 //
-// What one constraint does to another falls about fourfold with each bond between them. So a patch that holds
-// all constraints within `kPatchMargin` bonds of its *own* atoms gets their moves right to single precision,
-// without a word with other patches. The connected parts of a patch, its *fragments*, do nothing to each
-// other, so a rank may solve some and not others, and pack them into patches of its own.
+// The effect of one constraint on another falls about fourfold with each bond between them. So a patch that
+// holds all constraints within `kPatchMargin` bonds of its *own* atoms gets their moves right to single
+// precision, without data from other patches. The connected parts of a patch, its *fragments*, are
+// independent, so a rank may solve some and not others, and pack them into patches of its own.
 #pragma once
 
 #include <array>
@@ -19,10 +19,10 @@ constexpr int kPatchMargin = 14;
 constexpr int kPatchSize = 512;
 
 struct PatchAtom {
-    int group =
-        0;  ///< Global. For a *guest*, an atom of another rank, the complement of its index among those.
+    /// The global group. For an atom of the constraint halo, the complement of its index in that halo.
+    int group = 0;
     std::int16_t member = 0;
-    bool isOwn = false;  ///< This patch moves it, and books the bonds that it is the first atom of.
+    bool isOwn = false;  ///< This patch moves it, and counts the sums of bonds that start at it.
     float inverseMass = 0;
 };
 

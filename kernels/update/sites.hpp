@@ -11,7 +11,7 @@ class Sites {
 public:
     Sites(const Stream& stream, const AtomView& atoms, const Topology& topology, const Grouping& grouping);
 
-    /// After a repartition. May wait for the stream.
+    /// Resizes the buffers after a repartition. May wait for the stream.
     void makeRoom();
 
     void placeAll() const { place(0, levels_); }

@@ -52,7 +52,7 @@ LOCKSTEP_HD void putSite(const AtomView& atoms, int slot, Position origin, Float
     atoms.positions[slot] = atoms.metric.moved(origin, offset);
 }
 
-/// One item a slot of `sites`.
+/// Builds the sites' positions from their parents'. One item a slot of `sites`.
 struct PlaceSites {
     SiteLevel sites;
 
@@ -66,10 +66,10 @@ struct PlaceSites {
     }
 };
 
-/// One item a slot of `sites`.
+/// Spreads the sites' forces to their parents. One item a slot of `sites`.
 struct SpreadSites {
     SiteLevel sites;
-    StepContext context;  ///< Without a tally, faults go unreported.
+    StepContext context;  ///< Without global sums, faults go unreported.
     WideForce* fromSites;
 
     template <class Total>
@@ -83,7 +83,7 @@ struct SpreadSites {
         const Float3 force = forceWithSites(sites.atoms, fromSites, slot / size, slot % size);
         const SiteLevel::Parents parents = sites.parentsOf(slot, plan);
         const std::array<Float3, 3> shares = plan.rule.spread(parents.ij, parents.ik, force);
-        // Atom i's share holds every term, so it shows one that is not a number.
+        // Atom i's share includes every term, so checking it catches any NaN.
         if (context.globalSums != nullptr &&
             !(sumOfMagnitudes(force) < kForceLimit && sumOfMagnitudes(shares[0]) < kForceLimit)) {
             context.report(FaultKind::ForceRange, slot);
@@ -96,8 +96,8 @@ struct SpreadSites {
             addAtomically(total.z, roundToInt64(shares[parent].z));
         }
         if constexpr (Total::kActive) {
-            // The force tasks booked the force at the site. That differs unless the site is linear in its
-            // parents.
+            // The force tasks counted this force in the virial at the site's position. That needs a
+            // correction unless the site is linear in its parents.
             SymmetricTensor virial;
             virial.addOuter(parents.ij, shares[1]);
             virial.addOuter(parents.ik, shares[2]);

@@ -12,7 +12,7 @@ struct alignas(8) VelocityScale {
 /// What the thermostat and the barostat do to one step's velocities.
 struct VelocityScaling {
     const VelocityScale* scales = nullptr;  ///< By coupling group; null on a step without the thermostat.
-    Float3 drag;                            ///< The share of each component that a moving box takes.
+    Float3 drag;                            ///< The share of each component that a moving box removes.
 
     /// `velocity` after a change of `force` times `factor`.
     [[nodiscard]] LOCKSTEP_HD Float3 kicked(Velocity velocity, Float3 force, float factor) const {

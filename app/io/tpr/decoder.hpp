@@ -12,10 +12,10 @@
 
 namespace lockstep::tpr {
 
-/// Of one kind, such as thermostats. An atom's group is stored in one byte.
+/// The most groups of one kind, such as thermostat groups. An atom's group is stored in one byte.
 constexpr int kMostGroups = 256;
 
-/// Both are big-endian.
+/// How values are stored. Both encodings are big-endian.
 enum class Encoding {
     Xdr,    ///< Nothing is narrower than four bytes. Every header, and bodies before GROMACS 2020.
     Packed  ///< Every type has its own width.
@@ -31,7 +31,7 @@ struct Format {
 /// messages name the field by the argument `what`.
 class Decoder {
 public:
-    /// `bytes` are all of a file of `size`, or as many of its first as will be read.
+    /// `size` is the file's size. `bytes` holds the whole file, or as much of its start as will be read.
     Decoder(std::span<const std::byte> bytes, std::int64_t size) : bytes_(bytes), size_(size) {}
 
     void setFormat(Format format) { format_ = format; }
@@ -53,7 +53,7 @@ public:
     Double3 vector(std::string_view what) { return {real(what), real(what), real(what)}; }
     std::vector<Double3> vectors(int count, std::string_view what);
 
-    /// The length of an array. The bytes left must hold it, which bounds what it can allocate.
+    /// Reads the length of an array, and checks that the bytes left can hold it. That bounds allocations.
     int count(std::string_view what, int leastBytesEach = 4);
     /// An int that is at least 0 and below `size`.
     int index(std::int64_t size, std::string_view what);

@@ -7,7 +7,7 @@ namespace {
 
 using EntryAtoms = std::array<int, kMostTermAtoms>;
 
-/// Of one state.
+/// The number of real parameters in one free-energy state of `function`.
 int realsOf(const FunctionType& function) {
     switch (function.use) {
         case Use::Term:

@@ -8,7 +8,8 @@
 namespace lockstep::tpr {
 namespace {
 
-/// A run at init-lambda, and not at a state, lies that far along the list.
+/// The lambda from `list`: its entry `state` or, for a run given by init-lambda, the value at `fraction` of
+/// the way along it.
 double lambdaAlong(const std::vector<double>& list, int state, double fraction) {
     if (state >= 0) {
         return list[state];

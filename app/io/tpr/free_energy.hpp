@@ -7,7 +7,8 @@ namespace lockstep::tpr {
 
 void readFreeEnergy(Decoder& in, InputRecord& record);
 
-/// Takes masses and constraint lengths at the input's lambdas. Without free energy, drops state B.
+/// Sets masses and constraint lengths to their values at the input's lambdas. Without free energy, drops
+/// state B.
 void applyFreeEnergy(const InputRecord& record, System& system);
 
 }  // namespace lockstep::tpr

@@ -8,7 +8,7 @@
 
 namespace lockstep::tpr {
 
-/// What Lockstep makes of a function type.
+/// How Lockstep treats a function type.
 enum class Use {
     Refused,
     Obsolete,    ///< Old files list these even though they are switched off.

@@ -11,7 +11,7 @@ constexpr int kOldestVersion = 73;
 constexpr int kNewestVersion = 139;
 constexpr int kAmbiguousVersion = 80;  ///< Two development branches gave it different layouts.
 
-/// Nothing in the file describes itself, so an unknown layout cannot be read even in part.
+/// Refuses a file whose layout is unknown. The format is not self-describing, so not even a part can be read.
 void requireKnownLayout(bool isKnown, const Header& header) {
     if (!isKnown) {
         const int version = header.format.version;

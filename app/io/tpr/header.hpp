@@ -17,7 +17,7 @@ struct Header {
     std::int64_t padding = 0;  ///< Bytes between the end of the body and the end of the file.
 };
 
-/// Refuses unknown versions and files that lack a section, and leaves `in` ready to read the body.
+/// Reads the header and leaves `in` at the body. Refuses unknown versions and files that lack a section.
 Header readHeader(Decoder& in);
 
 }  // namespace lockstep::tpr

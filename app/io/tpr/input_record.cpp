@@ -12,7 +12,8 @@
 namespace lockstep::tpr {
 namespace {
 
-/// Returns `isOn`, after which the caller must read no further.
+/// If `isOn`, records that reading stopped at `feature`. Returns `isOn`; if true, the caller must read no
+/// further.
 bool stopIf(bool isOn, std::string_view feature, InputRecord& record) {
     if (isOn) {
         record.stoppedAt = feature;
@@ -160,7 +161,8 @@ bool stopsAtEnsembles(Decoder& in, InputRecord& record) {
             stopIf(in.flag(), "expanded ensemble (free-energy = expanded)", record));
 }
 
-/// Restraints show in the interaction lists. An input that asks for SHAKE gets the most exact LINCS.
+/// Reads the options of restraints, minimisers and constraint solvers. Those of restraints are skipped, as
+/// the interaction lists show any in use. An input that asks for SHAKE gets LINCS at its most exact.
 void readSolverOptions(Decoder& in, InputRecord& record) {
     in.skipInts(5);                           // disre, disre-weighting, nstdisreout, nstorireout, niter
     in.skipFlags(2);                          // disre-mixed, shake-sor

@@ -1,4 +1,4 @@
-// The input record: the .mdp options as grompp stored them, before any judgement.
+// The input record: the .mdp options as grompp stored them, before any check that Lockstep supports them.
 #pragma once
 
 #include <string>
@@ -45,7 +45,7 @@ struct InputRecord {
     int energyGroups = 1;
     bool interactive = false;
 
-    /// The names of features that are on, of which Lockstep keeps nothing else.
+    /// The names of features that are on, and whose settings are not kept.
     std::vector<std::string> extras;
     /// If not empty, reading ended at this feature, whose settings have a layout that the reader does not
     /// know.

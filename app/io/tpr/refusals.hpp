@@ -1,4 +1,5 @@
-// Judges the run parameters: what Lockstep cannot do, and what it leaves out without changing the physics.
+// Checks the run parameters for what Lockstep cannot do, and for what it can omit without changing the
+// physics.
 #pragma once
 
 #include <string>
@@ -8,7 +9,7 @@
 
 namespace lockstep::tpr {
 
-/// Each name is followed by the .mdp option that asks for the feature.
+/// Names the unsupported features, each followed by the .mdp option that asks for it.
 std::vector<std::string> unsupportedSettings(const InputRecord& record, bool hasCharges);
 
 std::vector<std::string> notesOn(const InputRecord& record);

@@ -73,7 +73,7 @@ PressureCoupling barostatOf(const InputRecord& record) {
     return barostat;
 }
 
-/// `grouped` has what the topology says of the groups.
+/// The run's `Dynamics`. `grouped` holds the groups as they were read from the topology.
 Dynamics dynamicsOf(const InputRecord& record, const Dynamics& grouped) {
     Dynamics dynamics = record.dynamics;
     dynamics.momentumGroups = grouped.momentumGroups;
@@ -105,7 +105,7 @@ Dynamics dynamicsOf(const InputRecord& record, const Dynamics& grouped) {
     return dynamics;
 }
 
-/// The topology has left each reference point in `offset`, as it is stored.
+/// Completes the position restraints' reference points. Until now, `offset` holds each as the file stores it.
 void placeTethers(const InputRecord& record, Topology& topology) {
     const auto place = [&](Tether& tether, int atom, const std::vector<Double3>& centres) {
         if (record.referenceScaling == ReferenceScaling::All) {

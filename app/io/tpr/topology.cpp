@@ -9,7 +9,7 @@
 namespace lockstep::tpr {
 namespace {
 
-/// Every name in the topology is an index into one table.
+/// The symbol table. Every name in the topology is an index into it.
 class Symbols {
 public:
     explicit Symbols(Decoder& in) {
@@ -101,7 +101,8 @@ MoleculeType readMoleculeType(Decoder& in, const Symbols& symbols, const ForceFi
     return molecule;
 }
 
-/// Each reference point is left in `offset` as it is stored; only the input record says what it means.
+/// Reads the position restraints. Each reference point stays in `offset` as stored, because its meaning
+/// depends on the input record, which comes later.
 void readRestraints(Decoder& in, const std::vector<RestrainedAtom>& restrained, int firstAtom,
                     Topology& topology) {
     constexpr int kMostRestraintsPerAtom = 16;
@@ -181,7 +182,7 @@ void readCorrectionMaps(Decoder& in, Topology& topology) {
     }
 }
 
-/// Atoms are grouped in ten independent ways, of which three matter here.
+/// Reads the atoms' groups. The file has ten kinds of group, of which Lockstep uses three.
 void readGroups(Decoder& in, const Symbols& symbols, int atoms, System& system) {
     constexpr int kKinds = 10;
     constexpr int kCoupling = 0;
@@ -243,7 +244,8 @@ void adoptPairParameters(const ForceField& forceField, TprFile& file) {
     }
 }
 
-/// Like `refuseParticles`, this passes over molecule types that have no molecules.
+/// Counts the interactions of each function type. Like `refuseParticles`, it skips molecule types that have
+/// no molecules.
 void countInteractions(const ForceField& forceField, const std::vector<MoleculeExtras>& censuses,
                        TprFile& file) {
     for (std::size_t code = 0; code < forceField.functions.size(); ++code) {

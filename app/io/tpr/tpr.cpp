@@ -13,7 +13,7 @@
 namespace lockstep {
 namespace {
 
-/// `start` holds the first bytes of a file of `size`.
+/// A decoder for `start`, the first bytes of a file of `size` bytes.
 tpr::Decoder decoderOf(std::string_view start, std::int64_t size) {
     // The header opens with a short string that begins "VERSION". A file may end before that does.
     constexpr std::size_t kBannerOffset = 8;
@@ -34,7 +34,7 @@ Box readBox(tpr::Decoder& in) {
     return {{a.x, b.x, b.y, c.x, c.y, c.z}};
 }
 
-/// Leaves out the header, which names the program that wrote the file, and the number of steps.
+/// Hashes the file without its number of steps and its header, which names the program that wrote it.
 std::uint64_t identityOf(std::span<const std::byte> bytes, std::int64_t bodyOffset,
                          std::int64_t stepsOffset) {
     Hash hash;
