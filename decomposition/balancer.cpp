@@ -25,7 +25,7 @@ bool Balancer::rebalance(std::int64_t work, const SampleWork& sample) {
     attainable_ = std::exchange(dividesAgain_, false) ? history_.last : std::min(attainable_, history_.last);
     if (mean > 0 && isWorthMoving()) {
         partition_ = balancedPartition(grid_, sample(kSamplesPerRank / mean),
-                                       [this](std::vector<double>& bins) { pool(bins); });
+                                       [this](std::vector<double>& bins) { sumOverRanks(bins); });
         history_.isBalanced = true;
         dividesAgain_ = isFirst || history_.last > attainable_ + kLargeImbalance;
     }
@@ -44,7 +44,7 @@ bool Balancer::isWorthMoving() const {
 
 /// Sums a histogram over the ranks. Each sends only its few non-zero bins. All add them in rank order, and so
 /// choose the same boundaries.
-void Balancer::pool(std::vector<double>& bins) const {
+void Balancer::sumOverRanks(std::vector<double>& bins) const {
     struct Bin {
         int index;
         float work;

@@ -43,7 +43,7 @@ public:
 
 private:
     [[nodiscard]] bool isWorthMoving() const;
-    void pool(std::vector<double>& bins) const;
+    void sumOverRanks(std::vector<double>& bins) const;
 
     const Communicator& ranks_;
     Int3 grid_;

@@ -26,7 +26,7 @@ public:
 
     /// Migrates into `partition`, sorts the home groups with `sort` and plans the halo. With `widen`, this
     /// halo and all later ones reach further, which changes no result. `constraintHalo` may be null.
-    /// Collective, with `standBy` on other ranks.
+    /// Collective, with `joinCommits` on other ranks.
     void repartition(const Partition& partition, SpatialSort& sort, ConstraintHalo* constraintHalo,
                      bool widen) {
         range_ *= widen ? 1.25 : 1;
@@ -40,7 +40,7 @@ public:
     }
 
     /// A PME rank's part in a repartition: it joins the commits, which are collective over all ranks.
-    static void standBy(Transport& transport) {
+    static void joinCommits(Transport& transport) {
         transport.commit();  // For migration.
         transport.commit();  // For the halo.
     }

@@ -7,10 +7,10 @@ constexpr int kLinkTag = 1;
 
 }  // namespace
 
-LinkEnd::LinkEnd(Transport& transport, int peer, const Stream& stream)
+PmeLinkEnd::PmeLinkEnd(Transport& transport, int peer, const Stream& stream)
     : peer_(peer), channel_(transport.connect(peer, kLinkTag, stream)) {}
 
-void LinkEnd::attach(MeshAtoms atoms) {
+void PmeLinkEnd::attach(MeshAtoms atoms) {
     atoms_ = atoms;
     // Positions are the larger of the two messages.
     channel_->reserve(atoms.positions.size_bytes(), atoms.positions.size_bytes());

@@ -12,9 +12,9 @@ namespace lockstep {
 
 /// Either end of the link, ordered against a stream on the side of its arrays. It follows the rules of
 /// `Channel`.
-class LinkEnd {
+class PmeLinkEnd {
 public:
-    LinkEnd(Transport& transport, int peer, const Stream& stream);
+    PmeLinkEnd(Transport& transport, int peer, const Stream& stream);
 
     /// Sets the arrays to use from now on. The transport must be committed before the next message.
     void attach(MeshAtoms atoms);

@@ -41,7 +41,8 @@ Partition equalPartition(Int3 grid) {
     return partition;
 }
 
-Partition balancedPartition(Int3 grid, std::span<const WorkSample> samples, const PoolHistogram& pool) {
+Partition balancedPartition(Int3 grid, std::span<const WorkSample> samples,
+                            const ReduceHistogram& sumOverRanks) {
     Partition partition = equalPartition(grid);
     // The blocks to cut are the box, then its slabs, then their columns. Each is a run of ranks.
     for (int axis = 0, blocks = 1; axis < 3; blocks *= grid[axis++]) {
@@ -54,7 +55,7 @@ Partition balancedPartition(Int3 grid, std::span<const WorkSample> samples, cons
             const int block = rankAt(partition.data(), sample.corner) / ranksInBlock;
             bins[block * kBins + sliceOf(sample.corner[axis], kBins)] += sample.entries;
         }
-        pool(bins);
+        sumOverRanks(bins);
         for (int block = 0; block < blocks; ++block) {
             const std::vector<std::int64_t> cuts =
                 evenCuts(std::span(bins).subspan(block * kBins, kBins), grid[axis]);

@@ -29,9 +29,10 @@ LOCKSTEP_HD int rankAt(const Domain* partition, Ticks point) {
 Partition equalPartition(Int3 grid);
 
 /// Replaces a histogram by its sum over all ranks that have samples.
-using PoolHistogram = std::function<void(std::vector<double>& bins)>;
+using ReduceHistogram = std::function<void(std::vector<double>& bins)>;
 
 /// The partition that gives each domain the same work, however thin that makes it.
-Partition balancedPartition(Int3 grid, std::span<const WorkSample> samples, const PoolHistogram& pool);
+Partition balancedPartition(Int3 grid, std::span<const WorkSample> samples,
+                            const ReduceHistogram& sumOverRanks);
 
 }  // namespace lockstep

@@ -43,7 +43,7 @@ std::string whyImpossible(const LayoutProblem& problem, int ranks, int pmeRanks,
     }
 
     if (pmeRanks >= ranks) {
-        return "no rank would be left for the particles";
+        return "no PP rank would be left";
     }
     if (grid && fits(problem, *grid)) {
         return fmt::format("-dd {} {} {} takes {} PP ranks", grid->x, grid->y, grid->z, product(*grid));

@@ -22,7 +22,7 @@ struct RankLayout {
     /// 0.
     [[nodiscard]] int firstClientOf(int pmeRank) const { return pmeRank * ppRanks() / pmeRanks; }
     /// The rank that spreads and gathers for `ppRank`.
-    [[nodiscard]] int meshHostOf(int ppRank) const {
+    [[nodiscard]] int meshRankOf(int ppRank) const {
         return pmeRanks > 0 ? ppRanks() + ((ppRank + 1) * pmeRanks - 1) / ppRanks() : 0;
     }
 };

@@ -11,25 +11,26 @@ namespace lockstep {
 namespace {
 
 /// The node of each rank of a layout. Nodes count from 0, in the order of their first processes.
-using Seating = std::vector<int>;
+using NodeOfRank = std::vector<int>;
 
 /// How many ranks of each kind each node takes.
-struct Seats {
-    std::vector<int> particle, mesh;
+struct RanksPerNode {
+    std::vector<int> pp, mesh;
 };
 
 /// Gives nodes PME ranks in proportion to their sizes. Rounding down leaves the first node a PP rank, to be
 /// rank 0.
-Seats shareSeats(const RankLayout& layout, const std::vector<std::vector<int>>& processesByNode) {
-    Seats seats;
+RanksPerNode countRanksPerNode(const RankLayout& layout,
+                               const std::vector<std::vector<int>>& processesByNode) {
+    RanksPerNode counts;
     for (int before = 0; const std::vector<int>& processes : processesByNode) {
         const int after = before + static_cast<int>(processes.size());
         const int mesh = layout.pmeRanks * after / layout.ranks() - layout.pmeRanks * before / layout.ranks();
-        seats.mesh.push_back(mesh);
-        seats.particle.push_back(after - before - mesh);
+        counts.mesh.push_back(mesh);
+        counts.pp.push_back(after - before - mesh);
         before = after;
     }
-    return seats;
+    return counts;
 }
 
 /// Counts the faces between `domains` that lie in different parts of `partOf`. A domain in part -1 is left
@@ -85,50 +86,52 @@ void sortIntoBlocks(Int3 grid, std::span<int> domains, std::span<const int> size
 
 /// Puts the PME ranks in the nodes' `free` places, beginning with those that serve the most ranks on one
 /// node.
-void placePmeRanks(const RankLayout& layout, std::vector<int> free, Seating& seating) {
-    struct Wish {
+void placePmeRanks(const RankLayout& layout, std::vector<int> free, NodeOfRank& nodeOfRank) {
+    struct Preference {
         int rank, node, served;
     };
-    std::vector<Wish> wishes;
+    std::vector<Preference> preferences;
     for (int rank = layout.ppRanks(); rank < layout.ranks(); ++rank) {
         std::vector<int> served(free.size());
         for (int domain = 0; domain < layout.ppRanks(); ++domain) {
-            served[seating[domain]] += layout.meshHostOf(domain) == rank ? 1 : 0;
+            served[nodeOfRank[domain]] += layout.meshRankOf(domain) == rank ? 1 : 0;
         }
         for (int node = 0; node < std::ssize(free); ++node) {
-            wishes.push_back({rank, node, served[node]});
+            preferences.push_back({rank, node, served[node]});
         }
     }
-    std::ranges::stable_sort(wishes, std::greater(), &Wish::served);
-    for (const Wish& wish : wishes) {
-        if (seating[wish.rank] < 0 && free[wish.node] > 0) {
-            seating[wish.rank] = wish.node;
-            --free[wish.node];
+    std::ranges::stable_sort(preferences, std::greater(), &Preference::served);
+    for (const Preference& preference : preferences) {
+        if (nodeOfRank[preference.rank] < 0 && free[preference.node] > 0) {
+            nodeOfRank[preference.rank] = preference.node;
+            --free[preference.node];
         }
     }
 }
 
 /// Fills the nodes with `domains` in turn, then adds the PME ranks.
-Seating seat(const RankLayout& layout, const Seats& seats, const std::vector<int>& domains) {
-    Seating seating(layout.ranks(), -1);
+NodeOfRank assignNodes(const RankLayout& layout, const RanksPerNode& counts,
+                       const std::vector<int>& domains) {
+    NodeOfRank nodeOfRank(layout.ranks(), -1);
     auto next = domains.begin();
-    for (int node = 0; node < std::ssize(seats.particle); ++node) {
-        for (int taken = 0; taken < seats.particle[node]; ++taken) {
-            seating[*next++] = node;
+    for (int node = 0; node < std::ssize(counts.pp); ++node) {
+        for (int taken = 0; taken < counts.pp[node]; ++taken) {
+            nodeOfRank[*next++] = node;
         }
     }
-    placePmeRanks(layout, seats.mesh, seating);
-    return seating;
+    placePmeRanks(layout, counts.mesh, nodeOfRank);
+    return nodeOfRank;
 }
 
 /// What crosses between nodes, in units of one face's halo.
-int trafficBetweenNodes(const RankLayout& layout, std::span<const int> domains, const Seating& seating) {
+int trafficBetweenNodes(const RankLayout& layout, std::span<const int> domains,
+                        const NodeOfRank& nodeOfRank) {
     // A PME link carries a whole domain. At the limit of strong scaling, a face's halo is about half a
     // domain.
     constexpr int kFacesPerMeshLink = 2;
-    int traffic = facesBetweenParts(layout.grid, domains, seating);
+    int traffic = facesBetweenParts(layout.grid, domains, nodeOfRank);
     for (const int rank : domains) {
-        traffic += seating[rank] == seating[layout.meshHostOf(rank)] ? 0 : kFacesPerMeshLink;
+        traffic += nodeOfRank[rank] == nodeOfRank[layout.meshRankOf(rank)] ? 0 : kFacesPerMeshLink;
     }
     return traffic;
 }
@@ -148,16 +151,16 @@ std::vector<std::vector<int>> groupByNode(const std::vector<int>& nodeOfProcess)
 
 std::vector<int> orderRanks(const RankLayout& layout, const std::vector<int>& nodeOfProcess) {
     const std::vector<std::vector<int>> processes = groupByNode(nodeOfProcess);
-    const Seats seats = shareSeats(layout, processes);
+    const RanksPerNode counts = countRanksPerNode(layout, processes);
     std::vector<int> domains(layout.ppRanks());
     std::iota(domains.begin(), domains.end(), 0);
 
     // Blocks have the smaller surface, but runs of consecutive domains keep more PME links within a node.
-    const Seating inRuns = seat(layout, seats, domains);
-    sortIntoBlocks(layout.grid, domains, seats.particle);
-    const Seating inBlocks = seat(layout, seats, domains);
-    const Seating& best = std::ranges::min(inRuns, inBlocks, {}, [&](const Seating& seating) {
-        return trafficBetweenNodes(layout, domains, seating);
+    const NodeOfRank inRuns = assignNodes(layout, counts, domains);
+    sortIntoBlocks(layout.grid, domains, counts.pp);
+    const NodeOfRank inBlocks = assignNodes(layout, counts, domains);
+    const NodeOfRank& best = std::ranges::min(inRuns, inBlocks, {}, [&](const NodeOfRank& nodeOfRank) {
+        return trafficBetweenNodes(layout, domains, nodeOfRank);
     });
 
     std::vector<int> ranks(layout.ranks());

@@ -192,10 +192,10 @@ void requireSensible(const Checkpoint& checkpoint) {
     const SavedState& state = checkpoint.state;
     const ListPlan& lists = state.lists;
     const Triangle<double>& box = state.atoms.box.vectors;
-    requireSound(checkpoint.part > 0 && checkpoint.part < 1 << 30, "its part is out of range");
+    requireSound(checkpoint.part > 0 && checkpoint.part < 1 << 30, "its part number is out of range");
     requireSound(lists.searchInterval > 0 && lists.pruneInterval > 0 && lists.innerRadius > 0 &&
                      lists.outerRadius >= lists.innerRadius && lists.outerRadius <= kLongestLength,
-                 "its pair lists are impossible");
+                 "its pair-list settings are invalid");
     requireSound(state.atoms.step >= 0 && state.reachedStep >= state.atoms.step &&
                      state.reachedStep - state.atoms.step <= lists.searchInterval &&
                      state.reachedStep < std::int64_t{1} << 62U,
@@ -207,7 +207,7 @@ void requireSensible(const Checkpoint& checkpoint) {
     if (const std::optional<TunedSplit>& split = checkpoint.tunedSplit) {
         const double share = split->screening.broadShare;
         requireSound(meshBeyondKernels(split->appliedTo({})).empty() && share >= 0 && share <= 1,
-                     "its tuned split is impossible");
+                     "its tuned PME settings are invalid");
     }
 }
 

@@ -148,7 +148,9 @@ void OutputFile::fail() const {
     throw Error(
         ExitCode::RunFailed,
         fmt::format("cannot write '{}': {}{}", path_.string(), std::strerror(number),
-                    lacksRoom ? ". Make room; -cpi goes on from the last checkpoint, if there is one" : ""));
+                    lacksRoom
+                        ? ". Make room on the disk; -cpi resumes from the last checkpoint, if there is one"
+                        : ""));
 }
 
 }  // namespace lockstep

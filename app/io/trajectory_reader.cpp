@@ -97,7 +97,7 @@ TrajectoryFrame TrajectoryReader::readXtc(bool hasLongSize) {
     frame.step = static_cast<std::uint32_t>(int32());
     frame.time = real(4);
     std::ranges::copy(vectors(3, 4), frame.box.begin());
-    require(frame.atoms > 0 && int32() == frame.atoms, "its two counts of atoms are not one positive number");
+    require(frame.atoms > 0 && int32() == frame.atoms, "its two atom counts differ or are not positive");
     if (frame.atoms <= kMostUnpackedAtoms) {
         frame.positions = vectors(frame.atoms, 4);
         return frame;

@@ -68,7 +68,7 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
         const std::string whyStopped = interruptions.explainStop(result.finalState.step);
         world.onRoot([&] {
             if (result.stoppedEarly) {
-                recorder->tell(fmt::format("\n{}\n", whyStopped));
+                recorder->print(fmt::format("\n{}\n", whyStopped));
             }
             recorder->finish(result);
         });

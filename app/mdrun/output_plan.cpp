@@ -118,7 +118,8 @@ void planAppending(const fs::path& path, const Checkpoint& checkpoint, OutputPla
             }
             file.appendsAt = marked->mark;
         } else if (hasPlace && hasAnyOutput) {
-            refuse(file.path, fs::exists(file.path) ? "has changed since that was written" : "is missing");
+            refuse(file.path,
+                   fs::exists(file.path) ? "has changed since the checkpoint was written" : "is missing");
         } else {
             plan.notes.push_back(
                 fmt::format("{} starts afresh, at the checkpoint's step.", file.path.string()));

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "app/io/gro.hpp"
-#include "app/mdrun/disk_room.hpp"
+#include "app/mdrun/disk_space.hpp"
 #include "app/mdrun/json_report.hpp"
 #include "app/mdrun/trace.hpp"
 #include "app/report/log_text.hpp"
@@ -43,7 +43,7 @@ Recorder::Recorder(const Job& job, const Links& links)
     : job_(job),
       output_(job.options.output),
       links_(links),
-      plan_(withRoomChecked(job, planOutputs(job))),
+      plan_(withDiskSpaceChecked(job, planOutputs(job))),
       files_(job, plan_),
       progress_("", job.plan.schedule, output_) {
     announceStart();
@@ -66,7 +66,7 @@ void Recorder::record(const StepReport& report) {
     progress_.update(work);
 }
 
-void Recorder::tell(const std::string& text) {
+void Recorder::print(const std::string& text) {
     files_.log(text);
     if (!output_.quiet) {
         fmt::print(stderr, "{}", text);
@@ -89,8 +89,8 @@ void Recorder::finish(const RunResult& result) {
     if (result.drift) {
         files_.log(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
     }
-    tell(describePhases(job_, result) +
-         fmt::format("\nState hash: {}\n", formatHash(result.finalState.hash())));
+    print(describePhases(job_, result) +
+          fmt::format("\nState hash: {}\n", formatHash(result.finalState.hash())));
     const std::string performance = describePerformance(job_, result);
     files_.log(fmt::format("{}Finished mdrun on rank 0 {}\n", performance, timeOfDay()));
     fmt::print(stderr, "{}", performance);
@@ -110,8 +110,8 @@ void Recorder::announceStart() {
     files_.log(fmt::format(
         "Lockstep {}, started {}. These are Lockstep's figures, not GROMACS's.\nCommand line: {}\n\n",
         kVersion, timeOfDay(), job_.options.commandLine));
-    tell(describeJob(job_) + describeLinks(job_, links_) + describeNotes(job_.notes) +
-         describeNotes(plan_.notes));
+    print(describeJob(job_) + describeLinks(job_, links_) + describeNotes(job_.notes) +
+          describeNotes(plan_.notes));
 }
 
 void Recorder::announceReset(std::int64_t nextStep) {

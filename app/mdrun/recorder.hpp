@@ -14,7 +14,7 @@ public:
 
     void record(const StepReport& report);
     /// Writes to the log and, unless quiet, to the screen.
-    void tell(const std::string& text);
+    void print(const std::string& text);
     void finish(const RunResult& result);
     /// Writes `error` to the log. A failure to write is ignored, so that it does not hide `error`.
     void recordFailure(const Error& error) noexcept;

@@ -123,7 +123,7 @@ void GraphRunner::capture(CapturedGraph& captured, std::span<const StepWork> ste
         clock_.moveTo(steps.back().step + 1);
         gatherStreams();
     };
-    world_.rank() == 0 ? captured.graph.record(clock_.stream(), queueAll) : queueAll();
+    world_.rank() == 0 ? captured.graph.capture(clock_.stream(), queueAll) : queueAll();
     world_.barrier();  // Until rank 0 has ended the capture, every stream is part of it.
 }
 

@@ -59,8 +59,8 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
     for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
         if (rank == rank_) {
             own_ = mesh_.makeSource();
-        } else if (ranks_.meshHostOf(rank) == rank_) {
-            clients_.push_back({LinkEnd(*peers.mesh, rank, stream), mesh_.makeSource()});
+        } else if (ranks_.meshRankOf(rank) == rank_) {
+            clients_.push_back({PmeLinkEnd(*peers.mesh, rank, stream), mesh_.makeSource()});
         }
     }
 }

@@ -46,7 +46,7 @@ public:
         : stream_(stream),
           timers_(timers),
           inputs_(system, plan, peers.world, stream),
-          link_(*peers.mesh, plan.ranks.meshHostOf(peers.world.rank()), stream) {}
+          link_(*peers.mesh, plan.ranks.meshRankOf(peers.world.rank()), stream) {}
 
     void repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) override;
     void start(const StepWork& work, const StepContext& context) override;
@@ -57,7 +57,7 @@ private:
     const Stream& stream_;
     PhaseTimers& timers_;
     MeshInputs inputs_;
-    LinkEnd link_;
+    PmeLinkEnd link_;
 };
 
 class MeshServer final : public MeshRole {
@@ -77,7 +77,7 @@ public:
 
 private:
     struct Client {
-        LinkEnd link;
+        PmeLinkEnd link;
         std::unique_ptr<MeshSource> source;
         Buffer<Position> positions;
         Buffer<FixedForce> forces;

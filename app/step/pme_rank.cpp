@@ -15,13 +15,13 @@ void PmeRank::step(const StepWork& work) {
 }
 
 void PmeRank::repartition() {
-    const auto standBy = [&](bool /*widen*/) {
+    const auto joinCommits = [&](bool /*widen*/) {
         if (peers_.halo) {
-            Domains::standBy(*peers_.halo);
+            Domains::joinCommits(*peers_.halo);
         }
         return DomainSummary{};
     };
-    server_.repartition({}, divideCompletely(peers_.world, bondedTerms_, standBy));
+    server_.repartition({}, divideCompletely(peers_.world, bondedTerms_, joinCommits));
     peers_.mesh->commit();
 }
 

@@ -54,9 +54,9 @@ Lattice::Lattice(int sites, double volume, std::int64_t seed)
 std::vector<Double3> Lattice::placeChains(int count) {
     // A berth is the room for one chain: its hole, and a wall one site thick. The shortest box omits the wall
     // at the chain's end.
-    constexpr Int3 kBerth = kChainHole + Int3{1, 1, 1};
-    const Int3 berths{size_.x / kBerth.x, size_.y / kBerth.y,
-                      size_.z == kChainHole.z ? 1 : size_.z / kBerth.z};
+    constexpr Int3 kChainCell = kChainHole + Int3{1, 1, 1};
+    const Int3 berths{size_.x / kChainCell.x, size_.y / kChainCell.y,
+                      size_.z == kChainHole.z ? 1 : size_.z / kChainCell.z};
     std::vector<Double3> centres;
     for (const int index : choose(count, product(berths), random_)) {
         const Int3 berth = cellAt(index, berths);

@@ -117,19 +117,19 @@ std::vector<BondedTerm> tiledTerms(const System& system, const Tiling& tiling) {
 
 /// The position restraints of all copies. Each atom is tied to the nearest image of its reference point.
 std::vector<PositionRestraint> tiledRestraints(const System& system, const Tiling& tiling) {
-    const auto tiled = [&](Tether tether, int atom, Int3 cell) {
-        const Double3 point = system.box.vectors.rowTimes(tether.fraction) + tether.offset;
+    const auto tiled = [&](RestraintSpring spring, int atom, Int3 cell) {
+        const Double3 point = system.box.vectors.rowTimes(spring.fraction) + spring.offset;
         const Double3 boxes =
-            tether.fraction + (cell + boxesIn(system.positions[atom] - point, system.box)).as<double>();
-        tether.fraction = {boxes.x / tiling.copies.x, boxes.y / tiling.copies.y, boxes.z / tiling.copies.z};
-        return tether;
+            spring.fraction + (cell + boxesIn(system.positions[atom] - point, system.box)).as<double>();
+        spring.fraction = {boxes.x / tiling.copies.x, boxes.y / tiling.copies.y, boxes.z / tiling.copies.z};
+        return spring;
     };
     std::vector<PositionRestraint> restraints;
     for (int copy = 0; copy < tiling.count(); ++copy) {
         const Int3 cell = tiling.cellOf(copy);
-        for (const auto& [atom, tether, tetherB] : system.topology.positionRestraints) {
-            restraints.push_back({tiling.atomIn(cell, atom), tiled(tether, atom, cell),
-                                  tetherB ? std::optional(tiled(*tetherB, atom, cell)) : std::nullopt});
+        for (const auto& [atom, spring, springB] : system.topology.positionRestraints) {
+            restraints.push_back({tiling.atomIn(cell, atom), tiled(spring, atom, cell),
+                                  springB ? std::optional(tiled(*springB, atom, cell)) : std::nullopt});
         }
     }
     return restraints;

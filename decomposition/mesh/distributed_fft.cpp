@@ -25,10 +25,12 @@ struct Lane {
           xLines(planLines({alongX.size.x, alongX.size.y * alongX.size.z, xModes.data()}, stream)),
           toY(team, firstTag, stream, sizeof(Complex)),
           toX(team, firstTag + 1, stream, sizeof(Complex)) {
-        const Holding z{[&](int member) { return PointSet::of(blocks.alongZ(member)); },
-                        blocks.alongZ(team.own)};
-        const Holding y{[&](int member) { return PointSet::of(blocks.alongY(member, lane)); }, alongY, true};
-        const Holding x{[&](int member) { return PointSet::of(blocks.alongX(member, lane)); }, alongX};
+        const MeshDistribution z{[&](int member) { return PointSet::of(blocks.alongZ(member)); },
+                                 blocks.alongZ(team.own)};
+        const MeshDistribution y{[&](int member) { return PointSet::of(blocks.alongY(member, lane)); },
+                                 alongY, true};
+        const MeshDistribution x{[&](int member) { return PointSet::of(blocks.alongX(member, lane)); },
+                                 alongX};
         toY.plan(z, y);
         toX.plan(y, x);
     }

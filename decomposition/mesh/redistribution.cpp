@@ -6,9 +6,11 @@ namespace lockstep {
 
 namespace {
 
-/// For each member of the team, the points that this rank has in `holding` and that member has in `other`.
-std::vector<PointSet> partsOf(const Holding& holding, const Holding& other, const MeshTeam& team) {
-    const PointSet own = holding.pointsOf(team.own);
+/// For each member of the team, the points that this rank has in `distribution` and that member has in
+/// `other`.
+std::vector<PointSet> partsOf(const MeshDistribution& distribution, const MeshDistribution& other,
+                              const MeshTeam& team) {
+    const PointSet own = distribution.pointsOf(team.own);
     std::vector<PointSet> parts(team.size);
     for (int member = 0; member < team.size; ++member) {
         parts[member] = intersection(own, other.pointsOf(member));
@@ -26,7 +28,7 @@ int countOf(const std::vector<PointSet>& parts) {
 
 }  // namespace
 
-void Redistribution::plan(const Holding& from, const Holding& to) {
+void Redistribution::plan(const MeshDistribution& from, const MeshDistribution& to) {
     const std::vector<PointSet> leaving = partsOf(from, to, team_);
     const std::vector<PointSet> arriving = partsOf(to, from, team_);
     const auto staying = static_cast<int>(leaving[team_.own].count());
@@ -47,12 +49,13 @@ void Redistribution::plan(const Holding& from, const Holding& to) {
     }
 }
 
-/// Lays out this rank's messages for `holding`. In the buffer, those for other ranks begin at point `place`.
-Redistribution::End Redistribution::makeEnd(const Holding& holding, const std::vector<PointSet>& parts,
-                                            int place) const {
-    const Int3 size = holding.array.size;
+/// Lays out this rank's messages for `distribution`. In the buffer, those for other ranks begin at point
+/// `place`.
+Redistribution::End Redistribution::makeEnd(const MeshDistribution& distribution,
+                                            const std::vector<PointSet>& parts, int place) const {
+    const Int3 size = distribution.array.size;
     const Int3 strides =
-        holding.ySlowest ? Int3{size.z, size.x * size.z, 1} : Int3{size.y * size.z, size.z, 1};
+        distribution.ySlowest ? Int3{size.z, size.x * size.z, 1} : Int3{size.y * size.z, size.z, 1};
     End end;
     std::vector<Piece> pieces;
     std::vector<int> offsets;
@@ -68,7 +71,7 @@ Redistribution::End Redistribution::makeEnd(const Holding& holding, const std::v
         end.lines += counts.x * counts.y;
         for (int axis = 0; axis < 3; ++axis) {
             for (const int plane : part.planes[axis]) {
-                offsets.push_back((plane - holding.array.first[axis]) * strides[axis]);
+                offsets.push_back((plane - distribution.array.first[axis]) * strides[axis]);
             }
         }
         if (member != team_.own) {

@@ -26,7 +26,7 @@ struct Message {
 };
 
 /// One distribution of a mesh's points over a team.
-struct Holding {
+struct MeshDistribution {
     std::function<PointSet(int member)> pointsOf;
     MeshBlock array;        ///< What this rank's array spans. Its z index runs fastest, and then its y index,
     bool ySlowest = false;  ///< unless this is set.
@@ -41,7 +41,7 @@ public:
         : team_(team), tag_(tag), stream_(stream), bytesPerPoint_(bytesPerPoint) {}
 
     /// Plans the messages and reserves their channels. The transport must be committed next.
-    void plan(const Holding& from, const Holding& to);
+    void plan(const MeshDistribution& from, const MeshDistribution& to);
 
     template <class Action = Pack, class T>
     void start(Direction direction, T* array) {
@@ -74,7 +74,8 @@ private:
     [[nodiscard]] const End& receiver(Direction direction) const {
         return direction == Direction::Forward ? to_ : from_;
     }
-    [[nodiscard]] End makeEnd(const Holding& holding, const std::vector<PointSet>& parts, int place) const;
+    [[nodiscard]] End makeEnd(const MeshDistribution& distribution, const std::vector<PointSet>& parts,
+                              int place) const;
     void startMessages();
     void finishMessages();
 

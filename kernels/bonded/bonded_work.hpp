@@ -97,12 +97,12 @@ private:
         if constexpr (Total::kActive) {
             sums.addEnergy(static_cast<EnergyTerm>(term.kind), result.energy);
             if (General && term.perturbation >= 0) {
-                float slope = 0;
+                float dhdl = 0;
                 LOCKSTEP_UNROLL
                 for (int index = 0; index < kMostTermParameters; ++index) {
-                    slope += result.byParameter[index] * perturbations[term.perturbation][index];
+                    dhdl += result.byParameter[index] * perturbations[term.perturbation][index];
                 }
-                sums.addDhdl(lambdaOf(term.kind), slope);
+                sums.addDhdl(lambdaOf(term.kind), dhdl);
             }
         }
     }

@@ -5,13 +5,13 @@
 
 namespace lockstep {
 
-/// A `Tether` at the input's lambda, and its derivatives by lambda.
+/// A `RestraintSpring` at the input's lambda, and its derivatives by lambda.
 struct PackedRestraint {
     Position origin;  ///< The part of the reference point that follows the box.
     int globalSlot = 0;
     Float3 stiffness, offset;
-    Float3 stiffnessSlope, offsetSlope;
-    Float3 originSlope;  ///< In ticks.
+    Float3 stiffnessPerLambda, offsetPerLambda;
+    Float3 originPerLambda;  ///< In ticks.
 };
 
 /// Computes position restraints. One item a restraint of the whole system; the rank that owns its atom
@@ -42,9 +42,10 @@ struct RestrainPosition {
             const Float3 virial = timesEach(stretch + restraint.offset, force);
             sums.addVirial({{virial.x, virial.y, virial.z}}, -0.5F);
             const Float3 shift =
-                atoms.metric.nmPerTick.rowTimes(restraint.originSlope) + restraint.offsetSlope;
-            sums.addDhdl(Lambda::Restraint,
-                         dot(restraint.stiffnessSlope, timesEach(stretch, stretch)) / 2 + dot(force, shift));
+                atoms.metric.nmPerTick.rowTimes(restraint.originPerLambda) + restraint.offsetPerLambda;
+            sums.addDhdl(
+                Lambda::Restraint,
+                dot(restraint.stiffnessPerLambda, timesEach(stretch, stretch)) / 2 + dot(force, shift));
         }
     }
 

@@ -113,16 +113,16 @@ std::vector<int> globalSlotsOf(const System& system, const Grouping& grouping) {
 }
 
 PackedRestraint packRestraint(const PositionRestraint& restraint, int globalSlot, double lambda) {
-    const Tether& a = restraint.tether;
-    const Tether b = restraint.tetherB.value_or(a);
-    const Tether slope{b.stiffness - a.stiffness, b.fraction - a.fraction, b.offset - a.offset};
+    const RestraintSpring& a = restraint.spring;
+    const RestraintSpring b = restraint.springB.value_or(a);
+    const RestraintSpring slope{b.stiffness - a.stiffness, b.fraction - a.fraction, b.offset - a.offset};
     return {.origin = Box::rectangular({1, 1, 1}).toPosition(a.fraction + slope.fraction * lambda, 0),
             .globalSlot = globalSlot,
             .stiffness = (a.stiffness + slope.stiffness * lambda).as<float>(),
             .offset = (a.offset + slope.offset * lambda).as<float>(),
-            .stiffnessSlope = slope.stiffness.as<float>(),
-            .offsetSlope = slope.offset.as<float>(),
-            .originSlope = (slope.fraction * kTicksPerBox).as<float>()};
+            .stiffnessPerLambda = slope.stiffness.as<float>(),
+            .offsetPerLambda = slope.offset.as<float>(),
+            .originPerLambda = (slope.fraction * kTicksPerBox).as<float>()};
 }
 
 std::vector<MapNode> packMaps(const CorrectionMaps& maps) {

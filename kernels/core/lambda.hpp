@@ -18,7 +18,7 @@ LOCKSTEP_HD Real weightOf(EndState state, Real lambda) {
 
 /// The derivative of `weightOf` by lambda.
 template <class Real>
-LOCKSTEP_HD Real weightSlopeOf(EndState state) {
+LOCKSTEP_HD Real weightDerivativeOf(EndState state) {
     return state == EndState::B ? 1 : -1;
 }
 

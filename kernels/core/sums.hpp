@@ -127,7 +127,7 @@ struct EnergySums : Sums<kEnergyTerms + 6 + kLambdas> {
     [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
 };
 
-enum class FaultKind { ForceRange, MeshRange, Constraint, Displacement, GroupTorn, StrayCharge };
+enum class FaultKind { ForceRange, MeshRange, Constraint, Displacement, GroupOverstretched, StrayCharge };
 
 /// The earliest fault that any kernel has met, in one word so that an atomic maximum keeps it.
 struct FaultRecord {

@@ -32,7 +32,7 @@ Barostat::Barostat(const Dynamics& dynamics, const Box& box, const BarostatState
       box_(box),
       state_(state) {}
 
-Double3 Barostat::pooled(Double3 values) const {
+Double3 Barostat::averagedOverCoupledAxes(Double3 values) const {
     const double lateral = (values.x + values.y) / 2;
     return settings_.semiIsotropic ? Double3{lateral, lateral, values.z} : kOnes * (dot(values, kOnes) / 3);
 }
@@ -51,7 +51,7 @@ Double3 Barostat::noise(std::int64_t step) const {
 }
 
 Double3 Barostat::rescale(std::int64_t step, const Stress& stress) {
-    const Double3 excess = pooled(diagonalOf(stress.pressure)) - settings_.pressure;
+    const Double3 excess = averagedOverCoupledAxes(diagonalOf(stress.pressure)) - settings_.pressure;
     const Double3 relaxation =
         timesEach(settings_.compressibility, excess) * (interval_ / (3 * settings_.time));
     const bool stochastic = settings_.kind == BarostatKind::CellRescale;
@@ -78,7 +78,8 @@ void Barostat::accelerate(const Stress& stress) {
         inverse.xx * excess.x + inverse.yx * stress.pressure[3] + inverse.zx * stress.pressure[4],
         inverse.yy * excess.y + inverse.zy * stress.pressure[5], inverse.zz * excess.z};
     const Double3 edges = edgesOf(box_);
-    const Double3 relative = pooled(byAxis([&](int axis) { return push[axis] / edges[axis]; }));
+    const Double3 relative =
+        averagedOverCoupledAxes(byAxis([&](int axis) { return push[axis] / edges[axis]; }));
     state_.edgeVelocities +=
         timesEach(timesEach(relative, edges), inverseBoxMasses()) * (box_.volume() * interval_);
 }

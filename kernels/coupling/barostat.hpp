@@ -39,7 +39,7 @@ public:
 
 private:
     /// Replaces the components that are coupled together by their mean.
-    [[nodiscard]] Double3 pooled(Double3 values) const;
+    [[nodiscard]] Double3 averagedOverCoupledAxes(Double3 values) const;
     [[nodiscard]] Double3 noise(std::int64_t step) const;
     [[nodiscard]] Double3 inverseBoxMasses() const;
 

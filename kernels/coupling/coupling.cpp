@@ -10,9 +10,9 @@ std::vector<Mass> massesOf(const Topology& topology, const Grouping& grouping) {
     for (int shape = 0; shape < std::ssize(grouping.shapes); ++shape) {
         for (int member = 0; member < grouping.groupSize; ++member) {
             const Atom* atom = grouping.atomOf(topology, shape, member);
-            masses.push_back(atom != nullptr
-                                 ? Mass{static_cast<float>(atom->mass), static_cast<float>(atom->massSlope)}
-                                 : Mass{});
+            masses.push_back(atom != nullptr ? Mass{static_cast<float>(atom->mass),
+                                                    static_cast<float>(atom->massPerLambda)}
+                                             : Mass{});
         }
     }
     return masses;
@@ -68,7 +68,7 @@ Coupling::Coupling(const Stream& stream, const AtomView& atoms, const System& sy
       momenta_(stream, groupMasses_.size()) {}
 
 template <int Size>
-void Coupling::pool(Sums<Size>* sums, int count) const {
+void Coupling::reduce(Sums<Size>* sums, int count) const {
     if (!sumOverRanks_) {
         return;
     }
@@ -86,7 +86,7 @@ void Coupling::measureBefore(std::int64_t step) {
         launchSumming(stream_, atoms_.layout.homeSlots(), SumKineticEnergy{motion(), group},
                       kineticBefore(step) + group);
     }
-    pool(kineticBefore(step), couplingGroups());
+    reduce(kineticBefore(step), couplingGroups());
 }
 
 const VelocityScale* Coupling::applyThermostat(std::int64_t step, const StepContext& context) {
@@ -103,7 +103,7 @@ void Coupling::removeMomentum() {
     for (int group = 0; group < groups; ++group) {
         launchSumming(stream_, slots, SumMomentum{motion(), group}, momenta_.data() + group);
     }
-    pool(momenta_.data(), groups);
+    reduce(momenta_.data(), groups);
     launch(stream_, slots, RemoveMomentum{motion(), groups, momenta_.data(), groupMasses_.data()});
 }
 

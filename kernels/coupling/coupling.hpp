@@ -52,7 +52,7 @@ private:
     [[nodiscard]] Motion motion() const { return {atoms_, masses_.data()}; }
     /// Sums each of `count` sums over all ranks, in place.
     template <int Size>
-    void pool(Sums<Size>* sums, int count) const;
+    void reduce(Sums<Size>* sums, int count) const;
 
     const Stream& stream_;
     const AtomView& atoms_;

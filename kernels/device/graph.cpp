@@ -2,7 +2,7 @@
 
 namespace lockstep {
 
-void Graph::record(const Stream& stream, const std::function<void()>& queue) {
+void Graph::capture(const Stream& stream, const std::function<void()>& queue) {
     gpu::beginCapture(stream.handle());
     try {
         queue();

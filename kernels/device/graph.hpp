@@ -7,14 +7,14 @@
 
 namespace lockstep {
 
-/// GPU work that is recorded once and queued again and again with one call: a CUDA graph. A recording holds
+/// GPU work that is captured once and queued again and again with one call: a CUDA graph. It holds
 /// each kernel's arguments by value.
 class Graph {
 public:
-    /// Records, and does not run, what `queue` puts on `stream` and on the streams that wait for it, in any
+    /// Captures, and does not run, what `queue` puts on `stream` and on the streams that wait for it, in any
     /// thread. `stream` must in the end wait for all of those. Nothing may be allocated or synchronised
-    /// meanwhile. Recording the same work again with other arguments costs little.
-    void record(const Stream& stream, const std::function<void()>& queue);
+    /// meanwhile. Capturing the same work again with other arguments costs little.
+    void capture(const Stream& stream, const std::function<void()>& queue);
 
     void launch(const Stream& stream) const { gpu::launch(handle_.get(), stream.handle()); }
 

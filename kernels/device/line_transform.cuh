@@ -61,7 +61,7 @@ private:
 };
 
 /// The block's dynamic shared memory.
-__device__ __forceinline__ Complex* sharedRoom() {
+__device__ __forceinline__ Complex* sharedMemory() {
     extern __shared__ Complex room[];
     return room;
 }
@@ -69,7 +69,7 @@ __device__ __forceinline__ Complex* sharedRoom() {
 /// Writes the `order` roots of unity to the room from `first` on.
 __device__ __forceinline__ void tabulateRoots(int order, int first) {
     for (int power = static_cast<int>(threadIdx.x); power < order; power += static_cast<int>(blockDim.x)) {
-        Complex& root = sharedRoom()[first + power];
+        Complex& root = sharedMemory()[first + power];
         sincospif(static_cast<float>(-2 * power) / static_cast<float>(order), &root.imaginary, &root.real);
     }
 }
@@ -94,7 +94,7 @@ __device__ __forceinline__ void transformPass(const SharedLines& lines, int leng
         const int index = perLine.into(item);
         const int run = perRun.into(index);
         const int offset = index - run * span;
-        Complex* first = sharedRoom() + (item - index * lines.count) * lines.lineStride +
+        Complex* first = sharedMemory() + (item - index * lines.count) * lines.lineStride +
                          (run * span * Radix + offset) * lines.stride;
         std::array<Complex, Radix> values;
         const auto twiddleIf = [&](bool due) {
@@ -102,7 +102,7 @@ __device__ __forceinline__ void transformPass(const SharedLines& lines, int leng
 #pragma unroll
                 for (int at = 1; at < Radix; ++at) {
                     values[at] =
-                        values[at] * sharedRoom()[lines.roots + at * offset * runs * lines.rootStride];
+                        values[at] * sharedMemory()[lines.roots + at * offset * runs * lines.rootStride];
                 }
             }
         };

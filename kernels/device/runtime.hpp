@@ -55,7 +55,7 @@ double secondsBetween(EventHandle first, EventHandle second);
 
 void beginCapture(StreamHandle stream);
 bool isCapturing(StreamHandle stream);
-/// Takes over `earlier`, which may be null, and updates it if the recording has the same shape.
+/// Takes over `earlier`, which may be null, and updates it if the captured graph has the same shape.
 GraphHandle endCapture(StreamHandle stream, GraphHandle earlier);
 void abandonCapture(StreamHandle stream) noexcept;
 void launch(GraphHandle graph, StreamHandle stream);

@@ -169,7 +169,7 @@ double secondsBetween(EventHandle first, EventHandle second) {
 }
 
 void beginCapture(StreamHandle stream) {
-    // Only this mode lets other threads add to the recording.
+    // Only this mode lets other threads add to the captured graph.
     check(cudaStreamBeginCapture(stream, cudaStreamCaptureModeRelaxed), "start a graph");
 }
 

@@ -12,7 +12,7 @@ struct ShiftOrigin {
     LOCKSTEP_HD void operator()(int /*item*/) const { *origin += steps; }
 };
 
-/// Lets a recording serve for any step: its kernels count steps from an origin in the GPU's memory.
+/// Lets one graph serve for any step: its kernels count steps from an origin in the GPU's memory.
 class StepClock {
 public:
     explicit StepClock(const Stream& stream) : stream_(stream), deviceOrigin_(stream, 1) {}
@@ -34,7 +34,7 @@ public:
         }
     }
 
-    /// Notes where the GPU will have the origin, since recordings move it when they run.
+    /// Notes where the GPU will have the origin, since graphs move it when they run.
     void expect(std::int64_t step) { origin_ = step; }
 
 private:

@@ -7,19 +7,19 @@ namespace {
 
 struct Tie {
     int partner;
-    double length, lengthSlope;
+    double length, lengthPerLambda;
     const Settle* settle;  ///< Null for a plain constraint.
 };
 using Ties = std::vector<std::vector<Tie>>;
 
 Ties tiesOf(const MoleculeType& molecule) {
     Ties ties(molecule.size());
-    const auto tie = [&](int a, int b, double length, double lengthSlope, const Settle* settle) {
-        ties[a].push_back({b, length, lengthSlope, settle});
-        ties[b].push_back({a, length, lengthSlope, settle});
+    const auto tie = [&](int a, int b, double length, double lengthPerLambda, const Settle* settle) {
+        ties[a].push_back({b, length, lengthPerLambda, settle});
+        ties[b].push_back({a, length, lengthPerLambda, settle});
     };
     for (const Constraint& constraint : molecule.constraints) {
-        tie(constraint.atoms[0], constraint.atoms[1], constraint.length, constraint.lengthSlope, nullptr);
+        tie(constraint.atoms[0], constraint.atoms[1], constraint.length, constraint.lengthPerLambda, nullptr);
     }
     for (const Settle& settle : molecule.settles) {
         tie(settle.atoms[0], settle.atoms[1], settle.oxygenHydrogen, 0, &settle);
@@ -45,7 +45,7 @@ ConstraintGroup classify(const MoleculeType& molecule, const Ties& ties, const s
     for (const Tie& tie : ties[centre]) {
         constraintGroup.atoms.push_back(tie.partner);
         constraintGroup.lengths.push_back(tie.length);
-        constraintGroup.lengthSlopes.push_back(tie.lengthSlope);
+        constraintGroup.lengthsPerLambda.push_back(tie.lengthPerLambda);
         if (tie.settle != nullptr) {
             constraintGroup.kind = ConstraintGroupKind::Settle;
             constraintGroup.lengths[0] = tie.settle->hydrogenHydrogen;

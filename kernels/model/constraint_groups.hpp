@@ -22,9 +22,9 @@ enum class ConstraintGroupKind {
 
 struct ConstraintGroup {
     ConstraintGroupKind kind = ConstraintGroupKind::Free;
-    std::vector<int> atoms;            ///< The centre or oxygen first.
-    std::vector<double> lengths;       ///< Of each atom from the first. For a water, element 0 is H to H.
-    std::vector<double> lengthSlopes;  ///< Their derivatives by lambda. A coupled group has neither.
+    std::vector<int> atoms;                ///< The centre or oxygen first.
+    std::vector<double> lengths;           ///< Of each atom from the first. For a water, element 0 is H to H.
+    std::vector<double> lengthsPerLambda;  ///< Their derivatives by lambda. A coupled group has neither.
 };
 
 /// Puts every atom of `molecule` in exactly one constraint group. The groups are ordered by their lowest

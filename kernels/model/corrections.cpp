@@ -122,8 +122,8 @@ CorrectionModel::CorrectionModel(const System& system) {
     for (const EndState state : {EndState::A, EndState::B}) {
         mixed_.addDispersion(system, state, weightOf(state, (*system.perturbation)[Lambda::LennardJones]));
         mixed_.addCoulomb(system, state, weightOf(state, (*system.perturbation)[Lambda::Coulomb]));
-        dhdl_.addDispersion(system, state, weightSlopeOf<double>(state));
-        dhdl_.addCoulomb(system, state, weightSlopeOf<double>(state));
+        dhdl_.addDispersion(system, state, weightDerivativeOf<double>(state));
+        dhdl_.addCoulomb(system, state, weightDerivativeOf<double>(state));
     }
 }
 

@@ -25,9 +25,9 @@ struct Atom {
     std::string name;
     double mass = 0;  ///< At the input's lambda; 0 for a virtual site.
     double charge = 0;
-    int type = 0;          ///< Row of the Lennard-Jones table.
-    int residue = 0;       ///< Index into the molecule's residues.
-    double massSlope = 0;  ///< Per unit of lambda.
+    int type = 0;              ///< Row of the Lennard-Jones table.
+    int residue = 0;           ///< Index into the molecule's residues.
+    double massPerLambda = 0;  ///< Per unit of lambda.
     std::optional<NonbondedState> stateB;
 
     /// The charge that the ordinary pair and mesh kernels see: zero for a perturbed atom, which has kernels
@@ -76,8 +76,8 @@ struct CorrectionMaps {
 
 struct Constraint {
     std::array<int, 2> atoms{};
-    double length = 0;       ///< At the input's lambda.
-    double lengthSlope = 0;  ///< Per unit of lambda.
+    double length = 0;           ///< At the input's lambda.
+    double lengthPerLambda = 0;  ///< Per unit of lambda.
 };
 
 /// A rigid water.
@@ -129,15 +129,15 @@ struct MoleculeBlock {
 };
 
 /// A spring along each axis, to the point at `fraction` of the box vectors plus `offset` nm.
-struct Tether {
+struct RestraintSpring {
     Double3 stiffness, fraction, offset;
-    bool operator==(const Tether&) const = default;
+    bool operator==(const RestraintSpring&) const = default;
 };
 
 struct PositionRestraint {
     int atom = 0;  ///< Global.
-    Tether tether;
-    std::optional<Tether> tetherB;
+    RestraintSpring spring;
+    std::optional<RestraintSpring> springB;
 };
 
 struct LennardJones {

@@ -41,7 +41,7 @@ LennardJonesForm lennardJonesFormOf(const Interactions& interactions, const Grou
     return plain ? LennardJonesForm::Plain : LennardJonesForm::ForceSwitched;
 }
 
-/// The topology's table with one more type, the last, for blanks and perturbed atoms.
+/// The topology's table with one more type, the last, for fillers and perturbed atoms.
 std::vector<PairCoefficients> tableOf(const Topology& topology, float forceScale) {
     const int types = topology.atomTypes + 1;
     std::vector<PairCoefficients> table(static_cast<std::size_t>(types) * types);

@@ -51,7 +51,7 @@ struct PairPotential {
 /// `Real` is `float`, or on the CPU a pack of them with a pair in each lane.
 template <class Real>
 struct AtomPair {
-    /// This cap keeps a blank's zero coefficient from meeting infinity.
+    /// This cap keeps a filler's zero coefficient from meeting infinity.
     static constexpr float kLargestInverse6 = 1e18F;
 
     Real distanceSquared;

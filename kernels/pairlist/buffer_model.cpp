@@ -54,7 +54,7 @@ std::vector<double> effectiveMasses(const System& system, const MoleculeType& mo
     return masses;
 }
 
-/// Keeps only the constraints that end in an atom with no other, which leaves stars of coupled clusters. The
+/// Keeps only the constraints that end in an atom with no other, which leaves stars of coupled groups. The
 /// rest would slow atoms down, and get no credit here.
 MoleculeType withoutInnerConstraints(MoleculeType molecule) {
     std::vector<int> counts(molecule.size());

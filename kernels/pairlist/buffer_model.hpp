@@ -32,8 +32,8 @@ public:
     /// How an atom moves in free flight.
     struct Mobility {
         double constraintGroupMass = 0;  ///< Of all that it is constrained to.
-        double swingMass = 0;            ///< Its effective mass when it swings about its cluster's centre.
-        double arm = 0;                  ///< nm from that centre; 0 for the centre itself.
+        double swingMass = 0;  ///< Its effective mass when it swings about its constraint group's centre.
+        double arm = 0;        ///< nm from that centre; 0 for the centre itself.
 
         auto operator<=>(const Mobility&) const = default;
     };

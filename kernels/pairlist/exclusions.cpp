@@ -15,7 +15,7 @@ std::vector<std::vector<ExcludedGroup>> findExcludedGroups(const Topology& topol
         std::map<int, std::uint32_t> masks{{0, 0}};
         for (int member = 0; member < size; ++member) {
             if (shape.atoms[member] == kFiller) {
-                // A blank lies on its anchor, where even zero parameters would give 0 * infinity.
+                // A filler lies on its anchor, where even zero parameters would give 0 * infinity.
                 for (int other = 0; other < size; ++other) {
                     masks[0] |= 1U << (member * size + other) | 1U << (other * size + member);
                 }

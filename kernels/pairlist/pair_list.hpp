@@ -40,7 +40,7 @@ private:
         return {rows.entries.data(),       rows.lengths.data(), rowCount(), atoms_.layout.firstSolute,
                 atoms_.layout.endOfSolute, capacity_,           pbcMode_};
     }
-    /// Recordings of steps hold the imaging and the capacity, and notice a change only by new buffers.
+    /// Graphs of steps hold the `PbcMode` and the capacity, and notice a change only by new buffers.
     void dropRows();
     SearchSummary fillOuterRows(const StepContext& context);
 

@@ -40,7 +40,7 @@ struct BoundGroups {
             reach = std::fmax(reach, length(atoms.metric.between(centre, atoms.positions[slot])));
         }
         if (reach > allowedReach) {
-            context.report(FaultKind::GroupTorn, anchor);
+            context.report(FaultKind::GroupOverstretched, anchor);
         }
         spheres[place] = {centre.x, centre.y, centre.z, reach};
         summary->reach[atoms.layout.isSolute(place) ? 0 : 1].include(reach);

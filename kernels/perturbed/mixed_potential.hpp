@@ -18,13 +18,13 @@ struct PairState {
 struct MixedEnergy {
     float energy = 0;
     float strength = 0;  ///< The force over the distance, positive when it repels.
-    float slope = 0;     ///< dH/dlambda
+    float dhdl = 0;      ///< dH/dlambda
 
     LOCKSTEP_HD void add(EndState state, float lambda, const StateEnergy& term) {
         const float weight = weightOf(state, lambda);
         energy += weight * term.energy;
         strength += weight * term.strength;
-        slope += weightSlopeOf<float>(state) * (term.energy - weight * term.byAbsence);
+        dhdl += weightDerivativeOf<float>(state) * (term.energy - weight * term.byAbsence);
     }
 };
 
@@ -36,8 +36,8 @@ struct MixedPair {
     LOCKSTEP_HD void addTo(EnergySums& sums, EnergyTerm lennardJonesTerm, EnergyTerm coulombTerm) const {
         sums.addEnergy(lennardJonesTerm, lennardJones.energy);
         sums.addEnergy(coulombTerm, coulomb.energy);
-        sums.addDhdl(Lambda::LennardJones, lennardJones.slope);
-        sums.addDhdl(Lambda::Coulomb, coulomb.slope);
+        sums.addDhdl(Lambda::LennardJones, lennardJones.dhdl);
+        sums.addDhdl(Lambda::Coulomb, coulomb.dhdl);
     }
 };
 

@@ -17,8 +17,8 @@ struct AtomState {
 
 /// A slot of a shape.
 struct MixedAtom {
-    enum class Kind { Blank, Plain, Perturbed };
-    Kind kind = Kind::Blank;
+    enum class Kind { Filler, Plain, Perturbed };
+    Kind kind = Kind::Filler;
     AtomState a, b;
 };
 

@@ -31,12 +31,12 @@ struct BeutlerCore {
     template <class Potential>
     [[nodiscard]] LOCKSTEP_HD StateEnergy soften(float distanceSquared, const Potential& potential) const {
         const float offset = width * (power == 2 ? square(absence) : absence);
-        const float offsetSlope = width * (power == 2 ? 2 * absence : 1);
+        const float offsetPerLambda = width * (power == 2 ? 2 * absence : 1);
         const float sixth = std::fma(square(distanceSquared), distanceSquared, offset);
         const ModifiedPower<float> soft =
             potential(std::sqrt(offset > 0 ? std::cbrt(sixth) : distanceSquared));
         return {soft.value, soft.radial * (square(distanceSquared) / sixth),
-                -soft.radial * (offsetSlope / (6 * sixth))};
+                -soft.radial * (offsetPerLambda / (6 * sixth))};
     }
 };
 

@@ -66,7 +66,7 @@ public:
         tabulateRoots(2 * plan.z.length, plan.rootsZ());
     }
 
-    [[nodiscard]] __device__ Complex& at(int y, int z) const { return sharedRoom()[y * plan_.pitch() + z]; }
+    [[nodiscard]] __device__ Complex& at(int y, int z) const { return sharedMemory()[y * plan_.pitch() + z]; }
     /// The index in the mesh of a pair of points, and that in the spectrum of a mode.
     [[nodiscard]] __device__ int pairAt(int y, int z) const { return lineAt(y) * plan_.z.length + z; }
     [[nodiscard]] __device__ int modeAt(int y, int z) const { return lineAt(y) * plan_.modesZ() + z; }
@@ -80,11 +80,11 @@ public:
 
     /// Converts between the transform of a line's pairs of points and the modes of the real line, which has
     /// one more. Going forward, it doubles them.
-    __device__ void untangle(bool forward) const {
+    __device__ void convertRealModes(bool forward) const {
         const int half = plan_.z.length;
         moveCells<1>(
             half / 2 + 1, plan_.y.length,
-            [&](int low, int /*y*/) { return sharedRoom()[plan_.rootsZ() + low]; },
+            [&](int low, int /*y*/) { return sharedMemory()[plan_.rootsZ() + low]; },
             [&](int low, int y, Complex root) {
                 Complex& lower = at(y, plan_.z.placeOf(low));
                 Complex& upper = at(y, plan_.z.placeOf(half - low));
@@ -121,7 +121,7 @@ __global__ void __launch_bounds__(kMostThreads, 2)
             pairs[plane.pairAt(y, z)] = {};
         });
     plane.transformAlongZ(true);
-    plane.untangle(true);
+    plane.convertRealModes(true);
     plane.transformAlongY(true);
     moveCells<2>(
         plan.y.length, plan.modesZ(), [&](int y, int z) { return plane.at(y, z); },
@@ -133,7 +133,7 @@ __global__ void __launch_bounds__(kMostThreads / 2, Total::kActive ? 2 : 4)
     solveColumns(const __grid_constant__ Plan plan, const __grid_constant__ SolveMode solve, Total* total) {
     const int first = static_cast<int>(blockIdx.x) * kColumns;
     const SharedLines lines{min(kColumns, plan.planeModes() - first), 1, kColumns, plan.rootsX(), 1};
-    const auto at = [](int x, int column) -> Complex& { return sharedRoom()[x * kColumns + column]; };
+    const auto at = [](int x, int column) -> Complex& { return sharedMemory()[x * kColumns + column]; };
     const auto mode = [&](int x, int column) -> Complex& {
         return plan.spectrum[x * plan.planeModes() + first + column];
     };
@@ -141,7 +141,7 @@ __global__ void __launch_bounds__(kMostThreads / 2, Total::kActive ? 2 : 4)
         const int y = SmallDivisor(plan.modesZ()).into(first + column);
         return Int3{plan.x.modeAt(x), plan.y.modeAt(y), plan.z.modeAt(first + column - y * plan.modesZ())};
     };
-    float* influences = &sharedRoom()[plan.influences()].real;
+    float* influences = &sharedMemory()[plan.influences()].real;
     tabulateRoots(plan.x.length, plan.rootsX());
     moveCells<4>(
         plan.x.length, lines.count,
@@ -178,7 +178,7 @@ __global__ void __launch_bounds__(kMostThreads, 2)
         plan.y.length, plan.modesZ(), [&](int y, int z) { return plan.spectrum[plane.modeAt(y, z)]; },
         [&](int y, int z, Complex value) { plane.at(y, z) = value; });
     plane.transformAlongY(false);
-    plane.untangle(false);
+    plane.convertRealModes(false);
     plane.transformAlongZ(false);
     moveCells<2>(
         plan.y.length, plan.z.length, [&](int y, int z) { return conjugate(plane.at(y, z)); },

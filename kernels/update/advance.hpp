@@ -36,11 +36,11 @@ struct Advance {
     /// Turns a constraint's move into a velocity.
     [[nodiscard]] LOCKSTEP_HD float rate() const { return driftTime != 0 ? 1 / driftTime : 0; }
 
-    /// Adds the constraints' virial and dH/dlambda to `sums`. `virial` and `slope` come from the constraints'
+    /// Adds the constraints' virial and dH/dlambda to `sums`. `virial` and `dhdl` come from the constraints'
     /// moves, each times its atom's mass; this converts them to energies.
-    LOCKSTEP_HD void addConstraintSums(EnergySums& sums, const SymmetricTensor& virial, float slope) const {
+    LOCKSTEP_HD void addConstraintSums(EnergySums& sums, const SymmetricTensor& virial, float dhdl) const {
         sums.addVirial(virial, -0.5F * square(rate()));
-        sums.addDhdl(Lambda::Bonded, slope * square(rate()));
+        sums.addDhdl(Lambda::Bonded, dhdl * square(rate()));
     }
 };
 

@@ -32,7 +32,7 @@ ConstraintGroupPlan planOf(const MoleculeType& molecule, const ConstraintGroup& 
         plan.members[atom] = slot % size;
         plan.inverseMasses[atom] = static_cast<float>(1 / molecule.atoms[constraintGroup.atoms[atom]].mass);
         plan.lengths[atom] = static_cast<float>(constraintGroup.lengths[atom]);
-        plan.lengthSlopes[atom] = static_cast<float>(constraintGroup.lengthSlopes[atom]);
+        plan.lengthsPerLambda[atom] = static_cast<float>(constraintGroup.lengthsPerLambda[atom]);
     }
     if (constraintGroup.kind == ConstraintGroupKind::Settle) {
         plan.water = waterShapeOf(molecule, constraintGroup);

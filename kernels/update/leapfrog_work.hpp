@@ -14,7 +14,7 @@ struct alignas(16) ConstraintGroupPlan {
     std::array<int, kMaxConstraintGroupAtoms> members{};
     std::array<float, kMaxConstraintGroupAtoms> inverseMasses{};
     std::array<float, kMaxConstraintGroupAtoms> lengths{};
-    std::array<float, kMaxConstraintGroupAtoms> lengthSlopes{};
+    std::array<float, kMaxConstraintGroupAtoms> lengthsPerLambda{};
     WaterShape water;
     bool carriesSite = false;  ///< In member `kWaterSite`, as the solvent in groups of four does.
     float siteA = 0, siteB = 0;
@@ -149,18 +149,18 @@ private:
                              const std::array<Float3, Room>& before,
                              const std::array<Float3, Room>& corrections, EnergySums& sums) const {
         SymmetricTensor virial;
-        float slope = 0;
+        float dhdl = 0;
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < static_cast<int>(Room); ++atom) {
             if (atom < size) {
                 const Float3 push = corrections[atom] * (1 / plan.inverseMasses[atom]);
                 virial.addOuter(before[atom], push);
-                if (plan.lengthSlopes[atom] != 0) {
-                    slope += dot(push, before[atom]) / plan.lengths[atom] * plan.lengthSlopes[atom];
+                if (plan.lengthsPerLambda[atom] != 0) {
+                    dhdl += dot(push, before[atom]) / plan.lengths[atom] * plan.lengthsPerLambda[atom];
                 }
             }
         }
-        pass.addConstraintSums(sums, virial, slope);
+        pass.addConstraintSums(sums, virial, dhdl);
     }
 };
 

@@ -21,7 +21,7 @@ void solvePatch(const PatchInputs& inputs, const Patch& patch, Total& sums) {
         }
         for (int sweep = 0; sweep < inputs.iteration.sweeps; ++sweep) {
             for (int index = 0; index < patch.bonds; ++index) {
-                pushes[index] = bonds[index].mend(inputs.iteration, moves.data());
+                pushes[index] = bonds[index].sweep(inputs.iteration, moves.data());
             }
             for (int atom = 0; atom < patch.atoms; ++atom) {
                 moves[atom] = inputs.moveOf(patch, atom, pushes.data());

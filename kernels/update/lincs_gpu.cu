@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(kPatchSize)
     for (int round = 0; round < inputs.iteration.rounds; ++round) {
         bond.startRound(round, moves);
         for (int sweep = 0; sweep < inputs.iteration.sweeps; ++sweep) {
-            pushes[index] = bond.mend(inputs.iteration, moves);
+            pushes[index] = bond.sweep(inputs.iteration, moves);
             __syncthreads();
             if (hasAtom) {
                 moves[index] = inputs.moveOf(patch, index, pushes);

@@ -75,7 +75,7 @@ struct PatchInputs {
     [[nodiscard]] LOCKSTEP_HD Float3 moveOf(const Patch& patch, int atom, const Float3* pushes) const {
         Float3 move;
         for (const BondEnd end : ends[patch.firstAtom + atom]) {
-            move = multiplyAdd(pushes[end.bond], end.yield, move);
+            move = multiplyAdd(pushes[end.bond], end.signedInverseMass, move);
         }
         return move;
     }
@@ -106,7 +106,7 @@ public:
 
     /// Does one sweep for this bond. Returns its whole push so far: the move of its second atom times that
     /// atom's mass.
-    LOCKSTEP_HD Float3 mend(const Iteration& iteration, const Float3* moves) {
+    LOCKSTEP_HD Float3 sweep(const Iteration& iteration, const Float3* moves) {
         const float shortfall = wantedStretch_ - dot(direction_, across(moves));
         change_ = std::fma(shortfall, iteration.gain * bond_.reducedMass, iteration.inertia * change_);
         push_ += change_;
@@ -130,7 +130,7 @@ public:
         if constexpr (Total::kActive) {
             SymmetricTensor virial;
             virial.addOuter(before_, direction_ * push_);
-            inputs.pass.addConstraintSums(sums, virial, push_ * bond_.lengthSlope);
+            inputs.pass.addConstraintSums(sums, virial, push_ * bond_.lengthPerLambda);
         }
     }
 

@@ -70,7 +70,7 @@ Network networkOf(const Topology& topology, const Grouping& grouping) {
             if (indexOf.contains(constraint.atoms[0])) {
                 network.add({{indexOf[constraint.atoms[0]], indexOf[constraint.atoms[1]]},
                              static_cast<float>(constraint.length),
-                             static_cast<float>(constraint.lengthSlope)});
+                             static_cast<float>(constraint.lengthPerLambda)});
             }
         }
         firstGroup += grouping.molecules[type].groups;

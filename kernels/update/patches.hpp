@@ -29,14 +29,14 @@ struct PatchAtom {
 struct PatchBond {
     std::array<int, 2> atoms{};  ///< Within the patch.
     float length = 0;
-    float lengthSlope = 0;
+    float lengthPerLambda = 0;
     float reducedMass = 0;
 };
 
 /// One of an atom's bonds.
 struct alignas(8) BondEnd {
-    int bond = 0;     ///< Within the patch.
-    float yield = 0;  ///< The atom's inverse mass; negative if it is the bond's first.
+    int bond = 0;                 ///< Within the patch.
+    float signedInverseMass = 0;  ///< The atom's inverse mass; negative if it is the bond's first.
 };
 
 struct Patch {

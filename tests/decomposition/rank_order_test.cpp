@@ -70,7 +70,7 @@ TEST_CASE("mesh ranks are spread over the nodes, each beside the ranks that it s
         CHECK(std::count(nodes.begin() + ppRanks, nodes.end(), node) == layout.pmeRanks / 4);
     }
     for (int rank = 0; rank < ppRanks; ++rank) {
-        CHECK(nodes[rank] == nodes[layout.meshHostOf(rank)]);
+        CHECK(nodes[rank] == nodes[layout.meshRankOf(rank)]);
     }
 }
 

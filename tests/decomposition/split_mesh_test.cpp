@@ -61,7 +61,7 @@ TEST_CASE("each particle rank has the mesh rank whose run it is in", "[geometry]
     for (const RankLayout ranks :
          {RankLayout{{7, 1, 1}, 3}, RankLayout{{2, 1, 1}, 5}, RankLayout{{2, 2, 2}, 4}}) {
         for (int rank = 0; rank < ranks.ppRanks(); ++rank) {
-            const int member = ranks.meshHostOf(rank) - ranks.ppRanks();
+            const int member = ranks.meshRankOf(rank) - ranks.ppRanks();
             CHECK((ranks.firstClientOf(member) <= rank && rank < ranks.firstClientOf(member + 1)));
         }
     }

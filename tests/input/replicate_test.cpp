@@ -27,16 +27,17 @@ Double3 nearestImage(Double3 separation, const Box& box) {
 TEST_CASE("Every copy's bonds, terms between molecules and restraints span what the original's do") {
     System one = chainAndIon();
     one.topology.intermolecularTerms = {{.kind = TermKind::HarmonicPotential, .atoms = {2, 3}}};
-    one.topology.positionRestraints = {{1, {.offset = {0.4, 1, 1}}, Tether{.fraction = {0.9, 0.3, 0.3}}}};
+    one.topology.positionRestraints = {
+        {1, {.offset = {0.4, 1, 1}}, RestraintSpring{.fraction = {0.9, 0.3, 0.3}}}};
     const auto spans = [](const System& system, int copy) {
         const std::vector<Double3>& at = system.positions;
         const BondedTerm& term = system.topology.intermolecularTerms.at(copy);
         const PositionRestraint& restraint = system.topology.positionRestraints.at(copy);
-        const auto stretchOf = [&](const Tether& tether) {
-            return at[restraint.atom] - system.box.vectors.rowTimes(tether.fraction) - tether.offset;
+        const auto stretchOf = [&](const RestraintSpring& spring) {
+            return at[restraint.atom] - system.box.vectors.rowTimes(spring.fraction) - spring.offset;
         };
         return std::array{at[4 * copy] - at[4 * copy + 1], at[term.atoms[0]] - at[term.atoms[1]],
-                          stretchOf(restraint.tether), stretchOf(*restraint.tetherB)};
+                          stretchOf(restraint.spring), stretchOf(*restraint.springB)};
     };
 
     const System many = replicate(one, {3, 2, 4});

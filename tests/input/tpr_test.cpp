@@ -111,7 +111,7 @@ TEST_CASE("Every unsupported feature is named") {
     CHECK(file.system.interactions.electricField[2].amplitude != 0);
     CHECK(file.intermolecularCounts.at("HARMONIC") == 1);
     CHECK(file.system.topology.intermolecularTerms.size() == 1);
-    CHECK(file.system.topology.positionRestraints.front().tether.stiffness == Double3{100, 100, 100});
+    CHECK(file.system.topology.positionRestraints.front().spring.stiffness == Double3{100, 100, 100});
     CHECK(file.system.dynamics.thermostat == ThermostatKind::NoseHoover);
     CHECK(file.system.dynamics.barostat.kind == BarostatKind::ParrinelloRahman);
     CHECK(file.system.dynamics.intervals.compressedPositions == 500);

@@ -142,7 +142,7 @@ TEST_ON_BOTH_SIDES("Longer constraints lower the free energy of a tumbling molec
         const double radius = edge / (2 * std::sin(kPi / atoms));
         constraints.resize(atoms == 2 ? 1 : atoms);
         for (Constraint& constraint : constraints) {
-            constraint.length = constraint.lengthSlope = edge;
+            constraint.length = constraint.lengthPerLambda = edge;
         }
         for (int atom = 0; atom < atoms; ++atom) {
             const double angle = 2 * kPi * atom / atoms;

@@ -30,7 +30,7 @@ System idealGas() {
     return system;
 }
 
-TEST_ON_BOTH_SIDES("Recorded steps follow a box that shrinks into another imaging", "[coupling]") {
+TEST_ON_BOTH_SIDES("Graphs follow a box that shrinks into another PbcMode", "[coupling]") {
     constexpr int kSearchInterval = 13;
     System system = buildSystem("water", 1500, 1);
     const Grouping grouping = groupAtoms(system.topology);
@@ -43,12 +43,12 @@ TEST_ON_BOTH_SIDES("Recorded steps follow a box that shrinks into another imagin
     system.dynamics.barostat = {.kind = BarostatKind::Berendsen,
                                 .pressure = {3000, 3000, 3000},
                                 .compressibility = {4.5e-5, 4.5e-5, 4.5e-5}};
-    const History recorded = run(system, side, kSearchInterval);
-    REQUIRE(pbcModeFor(recorded.lists, recorded.frames[0].box, grouping) == PbcMode::Rectangular);
-    REQUIRE(pbcModeFor(recorded.lists, recorded.frames[2].box, grouping) == PbcMode::PerPair);
-    // Steps with a staged message are never recorded.
+    const History replayed = run(system, side, kSearchInterval);
+    REQUIRE(pbcModeFor(replayed.lists, recorded.frames[0].box, grouping) == PbcMode::Rectangular);
+    REQUIRE(pbcModeFor(replayed.lists, recorded.frames[2].box, grouping) == PbcMode::PerPair);
+    // Steps with a staged message are never captured in a graph.
     const History launched = runDivided(system, side, kSearchInterval, {{1, 1, 1}, 1}, TransportKind::Staged);
-    CHECK(recorded.frames.back().hash() == launched.frames.back().hash());
+    CHECK(replayed.frames.back().hash() == launched.frames.back().hash());
 }
 
 TEST_ON_BOTH_SIDES("Couplings without noise follow GROMACS step by step", "[coupling]") {

@@ -82,7 +82,7 @@ TEST_ON_BOTH_SIDES("Each slope is the derivative of the potential along its lamb
         MoleculeType& chain = sample.system.topology.moleculeTypes.front();
         chain.terms.push_back({TermKind::QuarticBond, {0, 4}, {0.02, 1e6}, TermParameters{0.025, 2e6}});
         for (Constraint& constraint : chain.constraints) {
-            constraint.lengthSlope = 0;  // Their work is no part of the potential.
+            constraint.lengthPerLambda = 0;  // Their work is no part of the potential.
         }
         const Energies energies = evaluate(sample.system, side).energies;
         for (const auto& part :

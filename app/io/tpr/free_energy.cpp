@@ -67,20 +67,20 @@ void dropStateB(Topology& topology) {
     for (MoleculeType& molecule : topology.moleculeTypes) {
         for (Atom& atom : molecule.atoms) {
             atom.stateB.reset();
-            atom.massSlope = 0;
+            atom.massPerLambda = 0;
         }
         for (BondedTerm& term : molecule.terms) {
             term.parametersB.reset();
         }
         for (Constraint& constraint : molecule.constraints) {
-            constraint.lengthSlope = 0;
+            constraint.lengthPerLambda = 0;
         }
     }
     for (BondedTerm& term : topology.intermolecularTerms) {
         term.parametersB.reset();
     }
     for (PositionRestraint& restraint : topology.positionRestraints) {
-        restraint.tetherB.reset();
+        restraint.springB.reset();
     }
 }
 
@@ -112,10 +112,10 @@ void applyFreeEnergy(const InputRecord& record, System& system) {
     system.perturbation = record.perturbation;
     for (MoleculeType& molecule : system.topology.moleculeTypes) {
         for (Atom& atom : molecule.atoms) {
-            atom.mass += record.perturbation[Lambda::Mass] * atom.massSlope;
+            atom.mass += record.perturbation[Lambda::Mass] * atom.massPerLambda;
         }
         for (Constraint& constraint : molecule.constraints) {
-            constraint.length += record.perturbation[Lambda::Bonded] * constraint.lengthSlope;
+            constraint.length += record.perturbation[Lambda::Bonded] * constraint.lengthPerLambda;
         }
     }
 }

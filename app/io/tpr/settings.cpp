@@ -106,22 +106,22 @@ Dynamics dynamicsOf(const InputRecord& record, const Dynamics& grouped) {
 }
 
 /// Completes the position restraints' reference points. Until now, `offset` holds each as the file stores it.
-void placeTethers(const InputRecord& record, Topology& topology) {
-    const auto place = [&](Tether& tether, int atom, const std::vector<Double3>& centres) {
+void placeRestraints(const InputRecord& record, Topology& topology) {
+    const auto place = [&](RestraintSpring& spring, int atom, const std::vector<Double3>& centres) {
         if (record.referenceScaling == ReferenceScaling::All) {
-            std::swap(tether.fraction, tether.offset);
+            std::swap(spring.fraction, spring.offset);
         } else if (record.referenceScaling == ReferenceScaling::CentreOfMass) {
             const std::size_t group =
                 centres.size() > 1 && !topology.momentumGroups.empty() ? topology.momentumGroups[atom] : 0;
             require(group < centres.size(), "a position restraint has no centre");
-            tether.fraction = centres[group];
+            spring.fraction = centres[group];
         }
     };
     for (PositionRestraint& restraint : topology.positionRestraints) {
-        Tether stateB = restraint.tetherB.value_or(restraint.tether);
-        place(restraint.tether, restraint.atom, record.restraintCentres[0]);
+        RestraintSpring stateB = restraint.springB.value_or(restraint.spring);
+        place(restraint.spring, restraint.atom, record.restraintCentres[0]);
         place(stateB, restraint.atom, record.restraintCentres[1]);
-        restraint.tetherB = stateB != restraint.tether ? std::optional(stateB) : std::nullopt;
+        restraint.springB = stateB != restraint.spring ? std::optional(stateB) : std::nullopt;
     }
 }
 
@@ -164,7 +164,7 @@ void checkCouplingGroups(const System& system) {
 }  // namespace
 
 void applySettings(const InputRecord& record, System& system) {
-    placeTethers(record, system.topology);
+    placeRestraints(record, system.topology);
     applyFreeEnergy(record, system);
     system.interactions = interactionsOf(record, system.topology.hasCharges());
     system.list = record.list;

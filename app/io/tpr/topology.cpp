@@ -36,13 +36,13 @@ enum class Particle { Atom, Nucleus, Shell, Bond, VirtualSite, Count };
 
 Atom readAtom(Decoder& in, int atomTypes, int residues, MoleculeExtras& extras) {
     Atom atom{.mass = in.real("a mass"), .charge = in.real("a charge")};
-    atom.massSlope = in.real("a mass") - atom.mass;
+    atom.massPerLambda = in.real("a mass") - atom.mass;
     const double chargeB = in.real("a charge");
     atom.type = in.uint16();
     const int typeB = in.uint16();
     in.require(atom.type < atomTypes && typeB < atomTypes, "an atom has an unknown type");
     // As in GROMACS, a change of mass alone also gives an atom's pairs a soft core.
-    if (chargeB != atom.charge || typeB != atom.type || atom.massSlope != 0) {
+    if (chargeB != atom.charge || typeB != atom.type || atom.massPerLambda != 0) {
         atom.stateB = {chargeB, typeB};
     }
     const auto particle =
@@ -72,7 +72,8 @@ std::vector<std::vector<int>> readExclusions(Decoder& in, int atoms) {
     }
     for (int atom = 0; atom < atoms; ++atom) {
         for (const int partner : exclusions[atom]) {
-            in.require(std::ranges::binary_search(exclusions[partner], atom), "an exclusion is one-sided");
+            in.require(std::ranges::binary_search(exclusions[partner], atom),
+                       "an exclusion is listed for only one of its two atoms");
         }
     }
     return exclusions;
@@ -119,8 +120,9 @@ void readRestraints(Decoder& in, const std::vector<RestrainedAtom>& restrained, 
     for (int first = 0; first < atoms && !restrained.empty(); first += size) {
         for (const auto& [member, stiffness] : restrained) {
             const int atom = first + member;
-            topology.positionRestraints.push_back({firstAtom + atom, Tether{stiffness[0], {}, pointsA[atom]},
-                                                   Tether{stiffness[1], {}, pointsB[atom]}});
+            topology.positionRestraints.push_back({firstAtom + atom,
+                                                   RestraintSpring{stiffness[0], {}, pointsA[atom]},
+                                                   RestraintSpring{stiffness[1], {}, pointsB[atom]}});
         }
     }
 }

@@ -1,4 +1,4 @@
-#include "app/mdrun/disk_room.hpp"
+#include "app/mdrun/disk_space.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -44,7 +44,7 @@ double vectorsAhead(const Schedule& schedule) {
 
 }  // namespace
 
-OutputPlan withRoomChecked(const Job& job, OutputPlan plan) {
+OutputPlan withDiskSpaceChecked(const Job& job, OutputPlan plan) {
     // Bytes for each atom, at the least.
     constexpr double kVector = 12;
     constexpr double kConfigurationLine = 69;
