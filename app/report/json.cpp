@@ -46,6 +46,7 @@ Json jobHeader(const char* command, const Job& job) {
         }
     }
     json["shared_gpu"] = job.machine.ranksShareGpu();
+    json["shared_gpu_without_mps"] = job.machine.processesShareGpuWithoutMps();
     json["first_step"] = schedule.reportsFrom;
     json["steps"] = schedule.lastStep.value_or(schedule.reportsFrom) - schedule.reportsFrom;
     json["ranks"] = toJson(job.plan.ranks);

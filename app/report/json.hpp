@@ -17,15 +17,17 @@ Json toJson(Vec3<T> vector) {
 }
 
 Json toJson(const RankLayout& ranks);
+/// How the Coulomb sum is split between pairs and the PME mesh. Null without PME.
 Json splitOf(const Interactions& interactions);
+/// "gpu", "cpu", or "none" for a task that the input lacks.
 const char* nameOf(std::optional<Side> side);
 
-/// The keys that every report begins with. An `Input{}` stands for none.
+/// The keys that every report begins with. A command without an input passes `Input{}`.
 Json header(const char* command, const Input& input);
-/// Those, and the job's layout, placement and numerics.
+/// The keys of `header`, followed by the job's layout, placement and numerics.
 Json jobHeader(const char* command, const Job& job);
 
-/// Names from an input need not be valid UTF-8.
+/// The JSON as indented text. Bytes that are not valid UTF-8, as in a name from an input, are replaced.
 std::string dump(const Json& json);
 
 }  // namespace lockstep

@@ -54,14 +54,11 @@ Job prepareJob(const Options& options, const RunRequest& request, const Communic
     }
     if (job.machine.ranksShareGpu()) {
         job.notes.emplace_back("Ranks share a GPU, so timings say nothing of a link between GPUs.");
-        const auto lacksMps = [](const RankHardware& rank) {
-            return !rank.gpuUuid.empty() && !rank.underMps;
-        };
-        if (!job.machine.ranksAreThreads && std::ranges::any_of(job.machine.ranks, lacksMps)) {
-            job.notes.emplace_back(
-                "WARNING: processes share a GPU without MPS, so they take turns on it and the run is far "
-                "slower. Start nvidia-cuda-mps-control -d, or use -ntmpi.");
-        }
+    }
+    if (job.machine.processesShareGpuWithoutMps()) {
+        job.notes.emplace_back(
+            "WARNING: processes share a GPU without MPS, so they take turns on it and the run is far "
+            "slower. Start nvidia-cuda-mps-control -d, or use -ntmpi.");
     }
     return job;
 }

@@ -3,16 +3,17 @@
 #include "app/io/checkpoint.hpp"
 #include "app/setup/input.hpp"
 #include "app/setup/machine.hpp"
-
 #include "app/step/run_plan.hpp"
 
 namespace lockstep {
 
-/// A run that is read, checked and planned, on ranks that hold their GPUs. No file has been touched.
+/// A run that is ready to start: its input is read and checked, it is planned, and each rank has selected its
+/// GPU. No file has been written yet.
 struct Job {
     Options options;  ///< As the user gave them.
     Environment environment;
-    /// The ranks in the order that `plan` and `machine` know them by. The first is the launcher's first.
+    /// The ranks, numbered as in `plan` and `machine`. That may differ from the launcher's order, except for
+    /// rank 0.
     std::unique_ptr<Communicator> world;
     Input input;
     std::optional<Checkpoint> resumed;
@@ -22,7 +23,8 @@ struct Job {
 
     [[nodiscard]] const SavedState* resumedState() const { return resumed ? &resumed->state : nullptr; }
 
-    /// "device" if the state, or an end of the link to the mesh, is there; else "host".
+    /// Where message buffers are, for reports: "device" if the update or either end of the PP-PME link is on
+    /// a GPU, and otherwise "host".
     [[nodiscard]] const char* bufferLabel() const;
 };
 

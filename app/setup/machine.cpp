@@ -23,7 +23,8 @@ std::optional<int> requestedThreads(const Communicator& world, const HardwareReq
     return std::nullopt;
 }
 
-/// A fair share of the processors that this rank is allowed on: ranks of a node with the same set split it.
+/// The default number of threads: the processors that this rank may use, divided by the number of ranks on
+/// its node that may use the same ones.
 int shareOfProcessors(const Communicator& world) {
     const std::string mine = fmt::format("{} {}", hostName(), fmt::join(allowedProcessors(), ","));
     return std::max(
@@ -36,6 +37,11 @@ bool Machine::ranksShareGpu() const {
     return std::ranges::any_of(ranks, [&](const RankHardware& rank) {
         return !rank.gpuUuid.empty() && std::ranges::count(ranks, rank.gpuUuid, &RankHardware::gpuUuid) > 1;
     });
+}
+
+bool Machine::processesShareGpuWithoutMps() const {
+    const auto lacksMps = [](const RankHardware& rank) { return !rank.gpuUuid.empty() && !rank.underMps; };
+    return !ranksAreThreads && ranksShareGpu() && std::ranges::any_of(ranks, lacksMps);
 }
 
 std::string whyNoGpu(const Communicator& world) {
@@ -57,7 +63,7 @@ int chooseGpu(const HardwareRequest& request, int rankOnNode, int ranksOnNode, i
     } else if (std::ssize(tasks) == ranksOnNode) {
         chosen = tasks[rankOnNode];
     } else if (!tasks.empty()) {
-        // GROMACS counts a lone rank's pair and mesh work as two tasks.
+        // GROMACS lists a single rank's pair and PME work as two tasks, so a repeated id is accepted.
         if (std::ranges::count(tasks, tasks.front()) != std::ssize(tasks)) {
             throw Error(
                 ExitCode::BadInput,
@@ -79,7 +85,7 @@ Machine claimMachine(const Communicator& world, const HardwareRequest& request,
     const int share = shareOfProcessors(world);
     const int threads = requestedThreads(world, request, environment).value_or(share);
     omp_set_num_threads(threads);
-    // A rank that uses no GPU takes no part in dealing them.
+    // A node's GPUs are divided among only those of its ranks that use one.
     const std::vector<std::string> users = world.allGatherText(usesGpu ? hostName() : "");
     const auto usersBefore =
         static_cast<int>(std::count(users.begin(), users.begin() + world.rank(), hostName()));

@@ -25,15 +25,18 @@ struct Machine {
     int nodes = 1, cores = 0, processingUnits = 0, gpus = 0;
 
     [[nodiscard]] bool ranksShareGpu() const;
+    /// Such processes take turns on the GPU, which is far slower. Thread ranks need no MPS.
+    [[nodiscard]] bool processesShareGpuWithoutMps() const;
 };
 
 /// Why the ranks cannot all use a GPU, or empty if they can. Collective.
 std::string whyNoGpu(const Communicator& world);
 
-/// The GPU of a rank, on a node that shows `gpus` of them. Only the node's ranks that use a GPU are counted.
+/// The GPU for a rank, on a node with `gpus` visible GPUs. `rankOnNode` and `ranksOnNode` count only the
+/// ranks that use a GPU.
 int chooseGpu(const HardwareRequest& request, int rankOnNode, int ranksOnNode, int gpus);
 
-/// Sets this rank's threads, and its GPU if it `usesGpu`. Collective.
+/// Sets this rank's number of threads, selects its GPU if it `usesGpu`, and describes all ranks. Collective.
 Machine claimMachine(const Communicator& world, const HardwareRequest& request,
                      const Environment& environment, bool usesGpu);
 
