@@ -1,1 +1,1 @@
-lockstep_library(gromacs COLD USES cli step)
+lockstep_library(gromacs COLD USES cli host step)

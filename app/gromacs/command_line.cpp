@@ -1,87 +1,97 @@
 #include "app/gromacs/command_line.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
-#include <cctype>
+#include <utility>
 
 namespace lockstep {
+namespace {
 
-std::string shellWord(std::string_view word) {
-    const auto isPlain = [](unsigned char letter) {
-        return std::isalnum(letter) != 0 ||
-               std::string_view("+,-./:=_").find(letter) != std::string_view::npos;
-    };
-    if (!word.empty() && std::ranges::all_of(word, isPlain)) {
-        return std::string(word);
+void addVariables(const GromacsOptions& options, CommandLine& command) {
+    const LayoutFlags& layout = options.layout;
+    const PlacementRequest& placement = layout.placement;
+    if (options.comm == GromacsComm::Staged) {
+        command.variables["GMX_DISABLE_DIRECT_GPU_COMM"] = "1";
+    } else if (options.comm == GromacsComm::Direct && !options.build.isDirectByDefault()) {
+        command.variables["GMX_ENABLE_DIRECT_GPU_COMM"] = "1";
     }
-    std::string quoted = "'";
-    for (const char letter : word) {
-        quoted += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
+    const bool hasCpuTask = placement.pairs == Side::Host || placement.mesh == Side::Host ||
+                            placement.bonded == Side::Host || placement.update == Side::Host;
+    if (options.usesGraphs && layout.ranks == 1 && !hasCpuTask) {
+        command.variables["GMX_CUDA_GRAPH"] = "1";
     }
-    return quoted + "'";
+    if (layout.pmeRanks > 1 && placement.mesh == Side::Device) {
+        command.variables["GMX_GPU_PME_DECOMPOSITION"] = "1";
+    }
 }
 
-std::vector<std::string> GromacsRun::variables() const {
-    std::vector<std::string> variables;
-    if (staged) {
-        variables.emplace_back("GMX_DISABLE_DIRECT_GPU_COMM=1");
-    }
-    if (ranks.pmeRanks > 1 && placement.mesh == Side::Device) {
-        variables.emplace_back("GMX_GPU_PME_DECOMPOSITION=1");
-    }
-    return variables;
-}
+}  // namespace
 
-std::vector<std::string> GromacsRun::arguments() const {
-    std::vector<std::string> words{"mdrun", "-s", tpr};
-    const auto add = [&](const char* flag, const auto&... values) {
-        words.insert(words.end(), {flag, fmt::to_string(values)...});
-    };
-    const auto place = [&](const char* flag, std::optional<Side> side) {
-        if (side) {
-            add(flag, side == Side::Device ? "gpu" : "cpu");
-        }
-    };
+std::vector<std::string> LayoutFlags::arguments() const {
+    CommandLine flags;
     if (ranksAreThreads) {
-        add("-ntmpi", ranks.ranks());
+        flags.add({"-ntmpi", std::to_string(ranks)});
     }
-    add("-ntomp", threadsPerRank);
-    if (ranks.ranks() > 1) {
-        add("-npme", ranks.pmeRanks);
-        add("-dd", ranks.grid.x, ranks.grid.y, ranks.grid.z);
+    flags.add({"-ntomp", std::to_string(threadsPerRank)});
+    if (ranks > 1 && pmeRanks) {
+        flags.add({"-npme", std::to_string(*pmeRanks)});
     }
-    place("-nb", placement.pairs);
-    place("-pme", placement.mesh);
-    place("-bonded", placement.bonded);
-    place("-update", placement.update);
-    words.insert(words.end(), moreFlags.begin(), moreFlags.end());
-    return words;
+    if (ranks > 1) {
+        flags.add(gridFlag);
+    }
+    for (const auto& [flag, side] :
+         {std::pair{"-nb", placement.pairs}, std::pair{"-pme", placement.mesh},
+          std::pair{"-bonded", placement.bonded}, std::pair{"-update", placement.update}}) {
+        if (side) {
+            flags.add({flag, side == Side::Device ? "gpu" : "cpu"});
+        }
+    }
+    return flags.arguments;
+}
+
+void GromacsOptions::addTo(CommandLine& command) const {
+    LayoutFlags accepted = layout;
+    accepted.ranksAreThreads = layout.ranksAreThreads && !build.usesMpi;  // gmx_mpi refuses even -ntmpi 1.
+    if (!forcesGpuUpdate && layout.placement.update == Side::Device) {
+        accepted.placement.update.reset();
+    }
+    command.add(accepted.arguments());
+    if (pinning != GromacsPinning::Default) {
+        command.add(
+            {"-pin", pinning == GromacsPinning::Inherit && build.hasPinInherit() ? "inherit" : "off"});
+    }
+    if (searchInterval > 0 && std::ranges::count(moreFlags, "-nstlist") == 0) {
+        command.add({"-nstlist", std::to_string(searchInterval)});
+    }
+    command.add(moreFlags);
+    addVariables(*this, command);
 }
 
 std::string GromacsRun::commandLine() const {
-    std::vector<std::string> words = variables();
-    words.push_back(ranksAreThreads ? "gmx" : fmt::format("mpirun -np {} gmx_mpi", ranks.ranks()));
-    std::ranges::transform(arguments(), std::back_inserter(words), shellWord);
-    return fmt::format("{}", fmt::join(words, " "));
+    CommandLine command;
+    if (!ranksAreThreads) {
+        command.add({"mpirun", "-np", std::to_string(ranks.ranks())});
+    }
+    command.add({usualGromacsProgram(ranksAreThreads), "mdrun", "-s", tpr});
+    const Int3 grid = ranks.grid;
+    const GromacsOptions options{.layout = {.ranks = ranks.ranks(),
+                                            .ranksAreThreads = ranksAreThreads,
+                                            .threadsPerRank = threadsPerRank,
+                                            .pmeRanks = ranks.pmeRanks,
+                                            .gridFlag = {"-dd", std::to_string(grid.x),
+                                                         std::to_string(grid.y), std::to_string(grid.z)},
+                                            .placement = requestFor(placement)},
+                                 .comm = staged ? GromacsComm::Staged : GromacsComm::Default,
+                                 .moreFlags = moreFlags};
+    options.addTo(command);
+    return shellText(command);
 }
 
-Placement placementForGromacs(Placement wanted, const System& system, const RankLayout& ranks) {
-    const auto toHostIf = [](bool refused, std::optional<Side>& side) {
-        side = side && refused ? Side::Host : side;
-    };
-    const bool pairsOnHost = wanted.pairs == Side::Host;
-    toHostIf(pairsOnHost || (ranks.ranks() > 1 && ranks.pmeRanks == 0), wanted.mesh);
-    toHostIf(pairsOnHost, wanted.bonded);
-    const bool hasSites = std::ranges::any_of(system.topology.moleculeTypes,
-                                              [](const MoleculeType& type) { return !type.sites.empty(); });
-    const Dynamics& dynamics = system.dynamics;
-    if (pairsOnHost || hasSites ||
-        (dynamics.intervals.thermostat > 0 && dynamics.thermostat == ThermostatKind::NoseHoover)) {
-        wanted.update = Side::Host;
-    }
-    return wanted;
+PlacementRequest requestFor(const Placement& placement) {
+    return {placement.pairs, placement.mesh, placement.bonded, placement.update};
+}
+
+const char* usualGromacsProgram(bool ranksAreThreads) {
+    return ranksAreThreads ? "gmx" : "gmx_mpi";
 }
 
 }  // namespace lockstep

@@ -1,19 +1,56 @@
-// Command lines for real GROMACS, for users to paste.
+// Command lines for GROMACS's mdrun, to run or for users to paste.
 #pragma once
 
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include "app/cli/options.hpp"
-#include "app/step/run_plan.hpp"
+#include "app/cli/run_request.hpp"
+#include "app/gromacs/capabilities.hpp"
+#include "app/host/command_line.hpp"
 
 namespace lockstep {
 
-/// `word` as one argument of a POSIX shell, in quotes if it needs them.
-std::string shellWord(std::string_view word);
+/// The flags of mdrun that set ranks, threads and placement. GROMACS and Lockstep spell them alike.
+struct LayoutFlags {
+    int ranks = 1;
+    bool ranksAreThreads = true;  ///< If so, -ntmpi gives their number; otherwise a launcher does.
+    int threadsPerRank = 1;
+    std::optional<int> pmeRanks;        ///< Nothing leaves out -npme. So does a single rank.
+    std::vector<std::string> gridFlag;  ///< -dd with its values, or empty. A single rank leaves it out.
+    PlacementRequest placement;         ///< A task without a side gets no flag.
 
-/// One run of GROMACS 2026.
+    [[nodiscard]] std::vector<std::string> arguments() const;
+};
+
+/// How messages travel between GPUs. `Default` sets no variable.
+enum class GromacsComm { Default, Staged, Direct };
+
+/// How threads are pinned to cores. `Default` gives no -pin.
+enum class GromacsPinning {
+    Default,
+    Inherit,  ///< To the cores that the process was started on. Off in a release that cannot do that.
+    Off
+};
+
+/// What a run of gmx mdrun is told by flags and environment variables, apart from its input file.
+struct GromacsOptions {
+    GromacsBuild build;
+    LayoutFlags layout;
+    GromacsComm comm = GromacsComm::Default;
+    GromacsPinning pinning = GromacsPinning::Default;
+    /// -update gpu is fatal where GROMACS cannot update on the GPU. Without the flag, it falls back to the
+    /// CPU.
+    bool forcesGpuUpdate = true;
+    bool usesGraphs = false;  ///< Asks for CUDA graphs, if there is one rank and no task is on the CPU.
+    int searchInterval = 0;   ///< -nstlist, unless `moreFlags` have it. 0 leaves it to GROMACS.
+    std::vector<std::string> moreFlags;
+
+    /// Adds the flags and variables to a command that already has the program, `mdrun` and the input.
+    void addTo(CommandLine& command) const;
+};
+
+/// A run that Lockstep has planned, repeated with GROMACS 2026 on the same domain grid.
 struct GromacsRun {
     std::string tpr;
     RankLayout ranks;
@@ -23,15 +60,14 @@ struct GromacsRun {
     bool staged = false;  ///< Direct GPU communication is the default.
     std::vector<std::string> moreFlags;
 
-    /// As NAME=VALUE.
-    [[nodiscard]] std::vector<std::string> variables() const;
-    /// What follows `gmx`, not quoted.
-    [[nodiscard]] std::vector<std::string> arguments() const;
     /// The whole line for a shell, with the variables and any launcher.
     [[nodiscard]] std::string commandLine() const;
 };
 
-/// `wanted`, with the tasks that GROMACS refuses to run on a GPU in this layout moved to the CPU.
-Placement placementForGromacs(Placement wanted, const System& system, const RankLayout& ranks);
+/// The request that puts each task where `placement` has it.
+PlacementRequest requestFor(const Placement& placement);
+
+/// gmx for thread ranks, and gmx_mpi for processes.
+const char* usualGromacsProgram(bool ranksAreThreads);
 
 }  // namespace lockstep

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <filesystem>
 
 #include "comm/ranks/communicator.hpp"
 
@@ -19,6 +22,26 @@ Environment readEnvironment() {
     return environment;
 }
 
+std::string variableOr(const Environment& environment, std::string_view name, const char* otherwise) {
+    const auto found = environment.find(name);
+    return found == environment.end() ? otherwise : found->second;
+}
+
+bool isUnderLauncher(const Environment& environment) {
+    if (const std::string tasks = variableOr(environment, "SLURM_STEP_NUM_TASKS");
+        !tasks.empty() && tasks != "1") {
+        return true;
+    }
+    const std::string ranks =
+        variableOr(environment, "PMI_SIZE") + variableOr(environment, "OMPI_COMM_WORLD_SIZE");
+    return !ranks.empty() && (ranks != "1" || !environment.contains("SLURM_PTY_PORT"));
+}
+
+bool isLauncherVariable(std::string_view name) {
+    constexpr std::array kPrefixes{"PMI_", "PMIX_RANK", "PMIX_NAMESPACE", "SLURM_CPU_BIND"};
+    return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
 void requireMatchingLauncher(int ranks, const Environment& environment) {
     for (const char* variable : {"SLURM_STEP_NUM_TASKS", "PMI_SIZE", "OMPI_COMM_WORLD_SIZE"}) {
         const auto found = environment.find(variable);
@@ -31,6 +54,11 @@ void requireMatchingLauncher(int ranks, const Environment& environment) {
                     variable, found->second, Communicator::library()));
         }
     }
+}
+
+bool isMpsRunning(const Environment& environment) {
+    const std::filesystem::path pipes = variableOr(environment, "CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
+    return std::filesystem::exists(pipes / "control");
 }
 
 }  // namespace lockstep

@@ -12,6 +12,23 @@
 #include <thread>
 
 namespace lockstep {
+namespace {
+
+/// One line from the kernel's description of a hardware thread, or empty if there is none.
+std::string topologyEntry(int processor, const char* name) {
+    std::ifstream file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", processor, name));
+    std::string line;
+    std::getline(file, line);
+    return line;
+}
+
+/// A name that all hardware threads of one physical core share.
+std::string coreName(int processor) {
+    const std::string siblings = topologyEntry(processor, "thread_siblings_list");
+    return siblings.empty() ? std::to_string(processor) : siblings;
+}
+
+}  // namespace
 
 std::string hostName() {
     std::array<char, 256> name{};
@@ -26,9 +43,7 @@ int processingUnits() {
 int physicalCores() {
     std::set<std::string> cores;
     for (int unit = 0; unit < processingUnits(); ++unit) {
-        std::ifstream file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", unit));
-        std::string siblings;
-        cores.insert(std::getline(file, siblings) ? siblings : std::to_string(unit));
+        cores.insert(coreName(unit));
     }
     return static_cast<int>(cores.size());
 }
@@ -49,6 +64,18 @@ std::vector<int> allowedProcessors() {
         }
     }
     return {processors.begin(), processors.end()};
+}
+
+std::vector<int> allowedCores() {
+    std::set<std::string> seen;
+    std::vector<int> cores;
+    for (const int processor : allowedProcessors()) {
+        if (seen.insert(coreName(processor)).second) {
+            cores.push_back(processor);
+        }
+    }
+    std::ranges::stable_sort(cores, {}, [](int core) { return topologyEntry(core, "physical_package_id"); });
+    return cores;
 }
 
 }  // namespace lockstep

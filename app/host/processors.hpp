@@ -8,11 +8,16 @@ namespace lockstep {
 
 std::string hostName();
 
-/// Hardware threads, on the whole host.
+/// The number of hardware threads on the whole host.
 int processingUnits();
+/// The number of physical cores on the whole host.
 int physicalCores();
 
 /// The hardware threads that this process may run on, in rising order.
 std::vector<int> allowedProcessors();
+
+/// One of those hardware threads for each physical core, ordered by socket. That need not be rising order,
+/// because some firmware numbers the sockets' cores alternately.
+std::vector<int> allowedCores();
 
 }  // namespace lockstep

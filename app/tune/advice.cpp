@@ -16,7 +16,7 @@ double speedOf(const Entry& entry) {
     return entry.speed;
 }
 
-/// The simplest of the entries that tie with the best. One whose figure is 0 takes no part.
+/// The simplest of the entries that tie with the best. Entries whose figure is 0 are ignored.
 const Entry* choose(const Ranking& entries, const Figure& figure) {
     const auto best = std::ranges::max_element(entries, {}, figure);
     if (best == entries.end() || figure(*best) <= 0) {
@@ -32,33 +32,34 @@ const Entry* choose(const Ranking& entries, const Figure& figure) {
     return chosen;
 }
 
-/// Those of the layouts that `timed` ranks which can be recommended for `program`.
+/// The entries of the ranking of `timed` that can be recommended to users of `program`.
 Ranking eligible(const Record& record, const Assessment& result, Program program, Program timed) {
     const auto failsInGromacs = [&](const Layout& layout) {
         const Entry* own = entryOf(result.gromacs, asGromacsRuns(layout));
-        return own != nullptr ? !own->isRanked() : !whyGromacsCannot(layout, record.setup.gromacs).empty();
+        return own != nullptr ? !own->isRanked()
+                              : !whyGromacsCannot(layout, record.setup.gromacs.build).empty();
     };
     Ranking ranking = result.of(timed);
     std::erase_if(ranking, [&](const Entry& entry) {
-        return !entry.isRanked() || std::ranges::count(record.yardsticks, entry.layout) > 0 ||
+        return !entry.isRanked() || std::ranges::count(record.referenceLayouts, entry.layout) > 0 ||
                (program == Program::Gromacs && failsInGromacs(entry.layout));
     });
     return ranking;
 }
 
-/// A layout that takes more than its GPUs' share of the cores leaves other GPUs idle, and is charged for
-/// them.
-double throughputOf(const Entry& entry, const Site& site) {
-    const double gpusForCores =
-        static_cast<double>(entry.layout.cores * site.gpus.size()) / static_cast<double>(site.cores.size());
-    return entry.yield.value_or(0) /
+/// ns/day per GPU or core. A layout that takes more than its GPUs' share of the cores leaves other GPUs idle,
+/// so those count as used.
+double throughputOf(const Entry& entry, const Allocation& allocation) {
+    const double gpusForCores = static_cast<double>(entry.layout.cores * allocation.gpus.size()) /
+                                static_cast<double>(allocation.cores.size());
+    return entry.speedPerUnit.value_or(0) /
            (entry.layout.gpus > 0 ? std::max(1.0, gpusForCores / entry.layout.gpus) : 1);
 }
 
 void recommend(const Record& record, Program program, Assessment& result) {
     const Program timed = eligible(record, result, program, program).empty() ? Program::Lockstep : program;
     const Ranking entries = eligible(record, result, program, timed);
-    const auto add = [&](std::string goal, const Figure& figure) {
+    const auto add = [&](Goal goal, const Figure& figure) {
         const Entry* entry = choose(entries, figure);
         if (entry == nullptr) {
             return;
@@ -70,22 +71,23 @@ void recommend(const Record& record, Program program, Assessment& result) {
             same = result.advice.insert(
                 same, {{}, program, timed, *entry, jobLines(record.setup, program, entry->layout)});
         }
-        same->goals.push_back(std::move(goal));
+        same->goals.push_back(goal);
     };
-    add("speed", [](const Entry& entry) { return entry.layout.copies == 1 ? entry.speed : 0; });
-    add("throughput", [&](const Entry& entry) { return throughputOf(entry, record.setup.site); });
+    add({Goal::Kind::Speed}, [](const Entry& entry) { return entry.layout.copies == 1 ? entry.speed : 0; });
+    add({Goal::Kind::Throughput},
+        [&](const Entry& entry) { return throughputOf(entry, record.setup.allocation); });
     std::set<int> gpuCounts;
     for (const Entry& entry : entries) {
         gpuCounts.insert(std::max(1, entry.layout.gpus));
     }
     for (const int gpus : gpuCounts.size() > 1 ? gpuCounts : std::set<int>{}) {
-        add(counted(gpus, "GPU"), [&](const Entry& entry) {
+        add({Goal::Kind::SpeedOnGpus, gpus}, [&](const Entry& entry) {
             return entry.layout.gpus == gpus && entry.layout.copies == 1 ? entry.speed : 0;
         });
     }
 }
 
-/// Of `a`, against `b`.
+/// The speed of `a` relative to that of `b`, in words.
 std::string relativeSpeed(const Entry& a, const Entry& b) {
     return isTie(a, a.speed, b, b.speed) ? "about as fast"
                                          : fmt::format("{:.2f} times as fast", a.speed / b.speed);
@@ -105,21 +107,21 @@ std::string headlineFor(const Recommendation& fastest, const Ranking& ranking) {
     return triedMore ? "Use one GPU: more are no faster" : "Use one GPU, with " + ranks;
 }
 
-/// The best direct path against `staged`, in the fastest layout that has both.
-void concludeOnTransports(const Ranking& ranking, Program program, Words& conclusions) {
+/// Compares the best other transport with `staged`, in the fastest layout that ran with both.
+void concludeOnTransports(const Ranking& ranking, Program program, std::vector<std::string>& conclusions) {
     for (const Entry& entry : ranking) {
         Layout layout = entry.layout;
-        layout.comm = "staged";
+        layout.transport = TransportKind::Staged;
         const Entry* staged = entryOf(ranking, layout);
         if (entry.isRanked() && staged != nullptr && staged != &entry && staged->isRanked()) {
-            layout.comm = "none";
+            const std::string description = describe(layout, "");
             conclusions.push_back(
-                entry.remark.find(kStagedAfterAll) != std::string::npos
+                entry.fellBackToStaged
                     ? fmt::format(
                           "GROMACS staged its messages even when asked not to, on {}; its log says why.",
-                          describe(layout))
-                    : fmt::format("In {}, {} is {} as staged, on {}.", nameOf(program), entry.layout.comm,
-                                  relativeSpeed(entry, *staged), describe(layout)));
+                          description)
+                    : fmt::format("In {}, {} is {} as staged, on {}.", nameOf(program),
+                                  entry.layout.commName(), relativeSpeed(entry, *staged), description));
             return;
         }
     }
@@ -128,11 +130,11 @@ void concludeOnTransports(const Ranking& ranking, Program program, Words& conclu
 void conclude(Assessment& result) {
     for (const Recommendation& advice : result.advice) {
         const Entry& entry = advice.entry;
-        const bool leads = advice.program == advice.timed;
-        if (leads && advice.goals.front() == "speed" && result.headline.empty()) {
+        const bool wasTimed = advice.program == advice.timed;
+        if (wasTimed && advice.goals.front().kind == Goal::Kind::Speed && result.headline.empty()) {
             result.headline = headlineFor(advice, result.of(advice.timed));
         }
-        if (leads && advice.goals.front() == "throughput" && entry.efficiency) {
+        if (wasTimed && advice.goals.front().kind == Goal::Kind::Throughput && entry.efficiency) {
             result.conclusions.push_back(fmt::format("For many {} runs, use {}: {:.0f}% efficiency.",
                                                      nameOf(advice.program), describe(entry.layout),
                                                      100 * *entry.efficiency));
@@ -141,7 +143,7 @@ void conclude(Assessment& result) {
     for (const Program program : {Program::Gromacs, Program::Lockstep}) {
         concludeOnTransports(result.of(program), program, result.conclusions);
         const auto lost = std::ranges::count_if(result.of(program), [](const Entry& entry) {
-            return entry.status == "failed" || entry.status == "hung";
+            return entry.status == Status::Failed || entry.status == Status::Hung;
         });
         if (lost > 0) {
             result.conclusions.push_back(fmt::format("{} failed or hung in {}; its ranking gives the causes.",
@@ -158,16 +160,17 @@ int orderOf(const Entry& a, const Entry& b) {
 
 Agreement compareRankings(const Ranking& lockstep, Ranking gromacs) {
     constexpr std::size_t kMostShown = 4;
-    std::ranges::sort(gromacs, {}, &Entry::sample);  // The order of the trials: the plainest first.
-    // Each of GROMACS's layouts stands against the fastest of those of Lockstep's that map to it.
+    // In the order of the trials, so the simplest come first.
+    std::ranges::sort(gromacs, {}, &Entry::sample);
+    // Several of Lockstep's layouts can map to one of GROMACS's, which is compared with the fastest of them.
     Ranking theirs, ours;
     for (const Entry& entry : gromacs) {
-        const Entry* twin = choose(lockstep, [&](const Entry& own) {
+        const Entry* counterpart = choose(lockstep, [&](const Entry& own) {
             return own.isRanked() && asGromacsRuns(own.layout) == entry.layout ? own.speed : 0;
         });
-        if (entry.isRanked() && twin != nullptr) {
+        if (entry.isRanked() && counterpart != nullptr) {
             theirs.push_back(entry);
-            ours.push_back(*twin);
+            ours.push_back(*counterpart);
         }
     }
     if (theirs.size() < 2) {
@@ -180,17 +183,17 @@ Agreement compareRankings(const Ranking& lockstep, Ranking gromacs) {
         asGromacsRuns(ourBest) == theirBest
             ? fmt::format("Both choose {}.", describe(ourBest))
             : fmt::format("Lockstep chooses {}, and GROMACS {}.", describe(ourBest), describe(theirBest))};
-    // One remark for each layout at most: against the first on which they differ.
+    // Each layout gets at most one remark, about the first pair that the two programs order differently.
     std::multimap<double, std::string, std::greater<>> differences;
     for (std::size_t b = 1; b < theirs.size(); ++b) {
-        bool isTold = false;
+        bool isReported = false;
         for (std::size_t a = 0; a < b; ++a) {
             const int ourOrder = orderOf(ours[a], ours[b]);
             const int theirOrder = orderOf(theirs[a], theirs[b]);
             ++agreement.pairs;
             agreement.agreed += ourOrder == theirOrder;
             agreement.reversed += ourOrder * theirOrder < 0;
-            if (ourOrder != theirOrder && !std::exchange(isTold, true)) {
+            if (ourOrder != theirOrder && !std::exchange(isReported, true)) {
                 differences.emplace(
                     std::abs(std::log(ours[b].speed / ours[a].speed * theirs[a].speed / theirs[b].speed)),
                     fmt::format("[{}] is {} as [{}] in Lockstep, but {} in GROMACS.",
@@ -200,7 +203,7 @@ Agreement compareRankings(const Ranking& lockstep, Ranking gromacs) {
         }
     }
     agreement.remarks.push_back(fmt::format(
-        "Of {} of layouts, both order {} alike and {} in reverse; in {}, only one of them sees a difference.",
+        "Of {} of layouts, the programs order {} alike and {} in reverse; in {}, only one program has a tie.",
         counted(agreement.pairs, "pair"), agreement.agreed, agreement.reversed,
         agreement.pairs - agreement.agreed - agreement.reversed));
     for (const auto& [size, remark] : differences) {
@@ -211,28 +214,29 @@ Agreement compareRankings(const Ranking& lockstep, Ranking gromacs) {
     return agreement;
 }
 
-Words caveatsOn(const Record& record, const Assessment& result) {
-    const Site& site = record.setup.site;
+std::vector<std::string> caveatsFor(const Record& record, const Assessment& result) {
+    const Allocation& allocation = record.setup.allocation;
     const bool onGpus = usesGpus(record);
     const auto any = [](const auto& range, const auto& holds) { return std::ranges::any_of(range, holds); };
     const std::array<std::pair<bool, const char*>, 8> caveats{{
         {!onGpus, "These are CPU runs with host buffers. They say nothing about GPUs."},
-        {onGpus && site.nodes * site.gpus.size() == 1,
+        {onGpus && allocation.nodes * allocation.gpus.size() == 1,
          "There was one GPU. Ranks shared it, so these timings say nothing about several GPUs or their "
          "links."},
-        {onGpus && !site.mps, "MPS was not running, so independent runs took turns on their GPU."},
+        {onGpus && !allocation.mps, "MPS was not running, so independent runs took turns on their GPU."},
         {any(result.advice, [](const Recommendation& advice) { return advice.program != advice.timed; }),
-         "The lines for GROMACS follow Lockstep's timings, and GROMACS may rank layouts otherwise. -gmx "
-         "times it."},
+         "The lines for GROMACS follow Lockstep's timings, and GROMACS may rank layouts differently. "
+         "Give -gmx to time it."},
         {record.setup.gromacs.isTimed(),
          "GROMACS was timed with -notunepme, which keeps its PME tuning out of such short runs."},
-        {record.setup.subject.tpr.empty(), "For GROMACS, lockstep export and gmx grompp make topol.tpr."},
+        {record.setup.input.tpr.empty(),
+         "To make topol.tpr for GROMACS, run lockstep export and then gmx grompp."},
         {any(result.advice, [](const Recommendation& advice) { return advice.entry.speeds.size() < 2; }),
-         "A recommendation rests on a single run. The same command again adds repeats, if -repeats allows."},
-        {any(record.omitted, [](const Omission& omission) { return !omission.pruned; }),
-         "Some layouts did not fit the budget. The same command again goes on with them."},
+         "A recommendation rests on a single run. Run the same command again to add runs, up to -repeats."},
+        {any(record.skipped, [](const SkippedLayout& skipped) { return !skipped.pruned; }),
+         "Some layouts did not fit the budget. Run the same command again to time them."},
     }};
-    Words holding = record.notes;
+    std::vector<std::string> holding = record.notes;
     for (const auto& [holds, caveat] : caveats) {
         if (holds) {
             holding.emplace_back(caveat);
@@ -243,32 +247,44 @@ Words caveatsOn(const Record& record, const Assessment& result) {
 
 }  // namespace
 
+std::vector<std::string> Recommendation::goalNames() const {
+    std::vector<std::string> names(goals.size());
+    std::ranges::transform(goals, names.begin(), [](const Goal& goal) -> std::string {
+        if (goal.kind == Goal::Kind::SpeedOnGpus) {
+            return counted(goal.gpus, "GPU");
+        }
+        return goal.kind == Goal::Kind::Speed ? "speed" : "throughput";
+    });
+    return names;
+}
+
 Assessment assess(const Record& record) {
     Assessment result{rank(record, Program::Lockstep), rank(record, Program::Gromacs)};
     recommend(record, Program::Gromacs, result);
     recommend(record, Program::Lockstep, result);
     conclude(result);
     result.agreement = compareRankings(result.lockstep, result.gromacs);
-    result.caveats = caveatsOn(record, result);
+    result.caveats = caveatsFor(record, result);
 
-    const auto wrong = std::ranges::count(result.lockstep, "wrong", &Entry::status) +
-                       std::ranges::count(result.gromacs, "wrong", &Entry::status);
-    const auto fails = [&](Topic topic) {
-        return record.finding(topic) != nullptr && record.finding(topic)->verdict == "FAIL";
+    const auto wrong = std::ranges::count(result.lockstep, Status::Wrong, &Entry::status) +
+                       std::ranges::count(result.gromacs, Status::Wrong, &Entry::status);
+    const auto fails = [&](CheckKind kind) {
+        return record.check(kind) != nullptr && record.check(kind)->verdict == Verdict::Fail;
     };
-    if (fails(Topic::GromacsDivergence) && usesGpus(record)) {
+    if (fails(CheckKind::GromacsDivergence) && usesGpus(record)) {
         result.conclusions.emplace_back(
-            "GROMACS's staged and direct runs part faster than its repeats do. Check that with lockstep "
-            "compare on longer trajectories before you recommend direct.");
+            "GROMACS's staged and direct runs diverge faster than two identical runs do. Check that with "
+            "lockstep compare on longer trajectories before you recommend direct.");
     }
-    if (wrong > 0 || fails(Topic::Transports) || fails(Topic::Links) || fails(Topic::Divergence)) {
-        result.verdict = "FAIL";
+    if (wrong > 0 || fails(CheckKind::Transports) || fails(CheckKind::Links) ||
+        fails(CheckKind::Divergence)) {
+        result.verdict = Verdict::Fail;
         result.headline = "Runs that should agree differ: find the fault before you tune";
     } else if (result.headline.empty()) {
-        result.verdict = "UNAVAILABLE";
+        result.verdict = Verdict::Unavailable;
         result.headline = "No layout could be ranked";
     } else {
-        result.verdict = "PASS";
+        result.verdict = Verdict::Pass;
     }
     return result;
 }

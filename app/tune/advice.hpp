@@ -6,31 +6,42 @@
 
 namespace lockstep::tune {
 
+/// What a recommended layout is best for.
+struct Goal {
+    enum class Kind { Speed, Throughput, SpeedOnGpus };
+    Kind kind = Kind::Speed;
+    int gpus = 0;  ///< For `SpeedOnGpus`: the layout is the fastest on this many GPUs.
+};
+
 struct Recommendation {
-    Words goals;  ///< "speed", "throughput", or a number of GPUs on which it is the fastest.
+    std::vector<Goal> goals;
     Program program = Program::Lockstep;
     Program timed = Program::Lockstep;  ///< Whose timings it follows.
     Entry entry;
     JobLines lines;
+
+    /// Such as "speed", "throughput" and "4 GPUs".
+    [[nodiscard]] std::vector<std::string> goalNames() const;
 };
 
 /// How the two programs order the layouts that both ran.
 struct Agreement {
     int pairs = 0;
-    int agreed = 0;    ///< Both put the same one ahead, or both call it a tie.
-    int reversed = 0;  ///< Each puts another ahead. In the rest, only one sees a difference.
-    Words remarks;
+    int agreed = 0;    ///< Pairs in which both find the same layout faster, or both find a tie.
+    int reversed = 0;  ///< They disagree on which is faster. In all other pairs, one program has a tie.
+    std::vector<std::string> remarks;
 };
 
-/// It points into its record.
+/// The rankings and all that follows from them. It points into the record, which must outlive it.
 struct Assessment {
     Ranking lockstep, gromacs;
-    std::string verdict;  ///< FAIL if a run was wrong, UNAVAILABLE if none could be ranked, else PASS.
+    /// FAIL if a run was wrong or a check failed, UNAVAILABLE if no layout could be ranked, else PASS.
+    Verdict verdict = Verdict::Unavailable;
     std::string headline;
-    Words conclusions;
+    std::vector<std::string> conclusions;
     std::vector<Recommendation> advice;
     Agreement agreement;
-    Words caveats;
+    std::vector<std::string> caveats;
 
     [[nodiscard]] const Ranking& of(Program program) const {
         return program == Program::Lockstep ? lockstep : gromacs;

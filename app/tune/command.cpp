@@ -4,20 +4,32 @@
 #include <fmt/ranges.h>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/host/environment.hpp"
 #include "app/report/log_text.hpp"
 #include "app/setup/launch.hpp"
-#include "app/tune/findings.hpp"
 #include "app/tune/journal.hpp"
-#include "app/tune/page.hpp"
+#include "app/tune/report.hpp"
+#include "app/tune/runs.hpp"
 #include "app/tune/survey.hpp"
 #include "app/tune/sweep.hpp"
-#include "app/tune/tables.hpp"
-#include "app/tune/trial.hpp"
 
 namespace lockstep::tune {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Prefixes of the variables that would override a layout. Trials do not inherit them.
+const std::vector<std::string> kOverridingVariables{"GMX_DISABLE_DIRECT_GPU_COMM",
+                                                    "GMX_ENABLE_DIRECT_GPU_COMM",
+                                                    "GMX_GPU_DD_COMMS",
+                                                    "GMX_GPU_PME_PP_COMMS",
+                                                    "GMX_CUDA_GRAPH",
+                                                    "GMX_FORCE_UPDATE_DEFAULT",
+                                                    "GMX_GPU_ID",
+                                                    "GMX_GPUTASKS",
+                                                    "OMP_NUM_THREADS",
+                                                    "OMP_PLACES",
+                                                    "OMP_PROC_BIND"};
 
 struct Files {
     std::optional<fs::path> json;  ///< With -from, only if it is asked for.
@@ -38,13 +50,15 @@ void refuseFlagsOfOneRun(const FlagReader& flags) {
     }
 }
 
-/// All that trials depend on. The budget and the number of repeats only decide how many there are.
+/// A hash of everything that a trial's result depends on. It leaves out the budget and the number of repeats,
+/// which only decide how many trials there are.
 std::string journalKey(const Options& options, const Setup& setup) {
-    const Site& site = setup.site;
-    std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.subject.hash,
-                                   checksumOf(readFile(site.lockstep)), site.host, site.nodes, site.gpus,
-                                   site.cores, site.mps, site.launcher, setup.gromacs.version,
-                                   setup.gromacs.path, std::array{setup.subject.flags, setup.grid});
+    const Allocation& allocation = setup.allocation;
+    std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.input.hash,
+                                   checksumOf(readFileOrEmpty(allocation.lockstep)), allocation.host,
+                                   allocation.nodes, allocation.gpus, allocation.cores, allocation.mps,
+                                   allocation.launcher, setup.gromacs.build.version, setup.gromacs.path,
+                                   std::array{setup.input.flags, setup.gridFlag});
     for (const char* name : {"nb", "pme", "bonded", "update", "graphs", "npme", "ntmpi", "ntomp", "comm",
                              "nsteps", "seconds", "timeout"}) {
         text += "," + FlagReader(options.given).text(name).value_or("");
@@ -52,11 +66,11 @@ std::string journalKey(const Options& options, const Setup& setup) {
     return formatHash(checksumOf(text));
 }
 
-void requireSomeLayout(const Space& space, const Record& record) {
+void requireSomeLayout(const SearchSpace& space, const Record& record) {
     std::string reason = "no rank count fits them";
-    for (const Layout& layout : proposeLayouts(space, record)) {
+    for (const Layout& layout : candidateLayouts(space, record)) {
         if (!isRuledOut(space, layout)) {
-            const std::string why = whyPruned(space, record.setup.site, layout);
+            const std::string why = whyPruned(space, record.setup.allocation, layout);
             if (why.empty()) {
                 return;
             }
@@ -67,17 +81,18 @@ void requireSomeLayout(const Space& space, const Record& record) {
 }
 
 /// Runs what the sweep asks for, and keeps the journal and the user up to date.
-class Runner {
+class SweepRunner {
 public:
-    Runner(const Options& options, const Space& space, Record& record, ProcessRunner& processes,
-           const fs::path& journal)
+    SweepRunner(const Options& options, const SearchSpace& space, Record& record, ProcessRunner& processes,
+                const fs::path& journal)
         : options_(options),
           space_(space),
           record_(record),
           processes_(processes),
           journal_(journal, journalKey(options, record.setup), record) {
         if (!record.trials.empty()) {
-            tell(fmt::format("Resuming after {} trials of {}", record.trials.size(), journal.string()));
+            printProgress(
+                fmt::format("Resuming after {} trials of {}", record.trials.size(), journal.string()));
         }
     }
 
@@ -87,8 +102,8 @@ public:
             runTrial(planned, record_, processes_,
                      hasTimeout ? std::optional(options_.comm.timeoutSeconds) : std::nullopt);
         if (trial) {
-            journal_.add(*trial, record_.setup.site);
-            tell(fmt::format(
+            journal_.add(*trial, record_.setup.allocation);
+            printProgress(fmt::format(
                 "{:<8}  {}{}: {}", nameOf(trial->program), describe(trial->layout),
                 trial->pilot ? ", pilot" : "",
                 trial->outcome == Outcome::Ran ? formatSpeed(trial->speed) + " ns/day" : trial->remark));
@@ -96,36 +111,35 @@ public:
         return trial;
     }
 
-    void examineMachine(double seconds) {
+    void runChecks(double seconds) {
         constexpr double kLeastSeconds = 3;
         const double reserve = processes_.secondsLeft() - seconds;
-        for (const Topic topic :
-             {Topic::Transports, Topic::Divergence, Topic::Links, Topic::GromacsDivergence}) {
+        for (const CheckKind kind :
+             {CheckKind::Transports, CheckKind::Divergence, CheckKind::Links, CheckKind::GromacsDivergence}) {
             const double left = processes_.secondsLeft() - reserve;
-            if (record_.finding(topic) != nullptr || left < kLeastSeconds ||
+            if (record_.check(kind) != nullptr || left < kLeastSeconds ||
                 !FlagReader(options_.given).isOn("checks", true) ||
-                (topic == Topic::GromacsDivergence && !record_.setup.gromacs.isTimed())) {
+                (kind == CheckKind::GromacsDivergence && !record_.setup.gromacs.isTimed())) {
                 continue;
             }
-            const std::optional<Finding> finding = examine(topic, space_, record_, processes_, left);
-            if (finding) {
-                journal_.add(record_.findings.emplace_back(*finding));
+            const std::optional<CheckResult> check = runCheck(kind, space_, record_, processes_, left);
+            if (check) {
+                journal_.add(record_.checks.emplace_back(*check));
             }
-            tell(fmt::format("{:<8}  {}: {}", "Check", nameOf(topic),
-                             !finding ? "no time was left"
-                                      : (finding->verdict.empty() ? "not measured" : finding->verdict)));
+            printProgress(fmt::format("{:<8}  {}: {}", "Check", nameOf(kind),
+                                      check ? verdictText(*check) : "no time was left"));
         }
     }
 
 private:
-    void tell(const std::string& news) const {
+    void printProgress(const std::string& message) const {
         if (!options_.output.quiet) {
-            fmt::print(stderr, "{:5.0f} s left  {}\n", processes_.secondsLeft(), printable(news));
+            fmt::print(stderr, "{:5.0f} s left  {}\n", processes_.secondsLeft(), printable(message));
         }
     }
 
     const Options& options_;
-    const Space& space_;
+    const SearchSpace& space_;
     Record& record_;
     ProcessRunner& processes_;
     Journal journal_;
@@ -135,28 +149,28 @@ Record measure(const Options& options, const fs::path& journal) {
     const FlagReader flags(options.given);
     const double budget = 60 * flags.number("budget", 0.001, 1e5).value_or(10);
     const double seconds = flags.number("seconds", 0.001, 1e5).value_or(std::clamp(budget / 200, 0.3, 20.0));
-    ProcessRunner processes(journal, budget);
+    ProcessRunner processes(journal, budget, kOverridingVariables);
     Record record{.notes = options.given.notes};
-    Space space;
+    SearchSpace space;
     {
         Input input = loadInput(options.input);
         requireRunnable(input);
         chooseSplit(input, options.run.numerics.tunesSplit, std::nullopt);
         record.setup = survey(options, input, processes);
-        space = spaceOf(options, input, record.setup.site);
+        space = searchSpaceOf(options, input, record.setup.allocation);
     }
     record.setup.seconds = seconds;
     requireSomeLayout(space, record);
-    if (record.setup.gromacs.isTimed() && record.setup.subject.tpr.empty()) {
+    if (record.setup.gromacs.isTimed() && record.setup.input.tpr.empty()) {
         record.setup.gromacs.tpr = prepareForGromacs(record.setup, processes);
     }
 
-    Runner runner(options, space, record, processes, journal);
+    SweepRunner runner(options, space, record, processes, journal);
     sweep(space, record,
           {.secondsLeft = [&] { return processes.secondsLeft(); },
            .run = [&](const Trial& planned) { return runner.run(planned); },
-           .examine = [&](double allowed) { runner.examineMachine(allowed); }});
-    accountForTheRest(space, record);
+           .runChecks = [&](double allowed) { runner.runChecks(allowed); }});
+    recordSkippedLayouts(space, record);
     if (ProcessRunner::wasInterrupted()) {
         record.notes.emplace_back("A signal stopped the sweep.");
     }
@@ -171,12 +185,12 @@ ExitCode report(const Record& record, const Files& files, const OutputOptions& o
     OutputFile(files.csv, output.backup).write(csvReport(record, assessment));
     OutputFile(files.html, output.backup).write(htmlReport(record, assessment));
     fmt::print("{}\nThe report is in {}.\n", terminalReport(record, assessment), printable(files.html));
-    if (assessment.verdict == "UNAVAILABLE") {
+    if (assessment.verdict == Verdict::Unavailable) {
         throw Error(ExitCode::RunFailed, assessment.lockstep.empty()
                                              ? "no layout was timed; give tune a larger -budget"
                                              : "no layout could be ranked; the table gives the reasons");
     }
-    return assessment.verdict == "PASS" ? ExitCode::Success : ExitCode::Fail;
+    return exitCodeOf(assessment.verdict);
 }
 
 ExitCode run(const Options& options) {
@@ -207,21 +221,21 @@ Command command() {
         .summary = "sweep placements, ranks and transports, and recommend one",
         .flags =
             {
-                {"budget", "MINUTES", "time for this invocation; the next one resumes (10)"},
-                {"gmx", "PATH", "also time this GROMACS, gmx or gmx_mpi, in the same layouts"},
-                {"repeats", "N", "runs of each layout, as far as the budget goes (3)"},
+                {"budget", "MINUTES", "time limit; run the same command again to continue (10)"},
+                {"gmx", "PATH", "also time this GROMACS binary, gmx or gmx_mpi, in the same layouts"},
+                {"repeats", "N", "runs of each layout, if the budget allows (3)"},
                 {"seconds", "SECONDS",
-                 "stepping in a run on one rank (a 200th of the budget, from 0.3 to 20)"},
+                 "length of a run on one rank, without start-up (budget / 200, from 0.3 to 20)"},
                 {"launcher", "COMMAND",
-                 "starts processes, such as 'srun --mpi=pmix', or none (srun in a job, else mpirun)"},
-                {"lockstep", "PATH", "time another build of Lockstep (this one)"},
-                {"checks", "", "also run compare and doctor, and measure the divergence (on)"},
-                {"csv", "FILE", "the rankings (tune.csv)"},
-                {"html", "FILE", "the report (tune.html)"},
+                 "MPI launcher, such as 'srun --mpi=pmix', or none (srun in a job, else mpirun)"},
+                {"lockstep", "PATH", "the Lockstep binary to time (this one)"},
+                {"checks", "", "also run compare and doctor, and measure how trajectories diverge (on)"},
+                {"csv", "FILE", "the rankings, for a spreadsheet (tune.csv)"},
+                {"html", "FILE", "the report, with charts (tune.html)"},
                 {"from", "FILE", "run nothing, and report again from the JSON of an earlier sweep"},
             },
         .commonFlags = {"s", "system", "atoms", "seed", "replicate", "nb", "pme", "bonded", "update",
-                        "gpu_id", "graphs", "Ranks", "comm", "timeout", "nsteps", "Numerics", "deffnm",
+                        "gpu_id", "graphs", "Ranks", "Communication", "nsteps", "Numerics", "deffnm",
                         "General"},
         .examples =
             {

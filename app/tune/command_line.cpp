@@ -12,99 +12,84 @@ namespace {
 
 using std::to_string;
 
-/// Runs change folder.
-std::string anchored(const std::string& path) {
+std::string absolutePath(const std::string& path) {
     return std::filesystem::absolute(path).string();
 }
 
-Words launcherWords(const Site& site, const Layout& layout) {
+std::vector<std::string> launcherArguments(const Allocation& allocation, const Layout& layout) {
     if (layout.threads) {
         return {};
     }
-    CommandLine command{.words = site.launcher};
+    CommandLine command{.arguments = allocation.launcher};
     const auto binds = [](const std::string& word) { return word.find("bind") != std::string::npos; };
-    if (site.usesSrun()) {
-        // By default, srun deals ranks to the sockets in turn, and so puts every other one far from its GPU.
+    if (allocation.usesSrun()) {
+        // By default, srun alternates ranks between sockets, which puts every other rank far from its GPU.
         command.add({fmt::format("--nodes={}", layout.nodes),
                      fmt::format("--ntasks-per-node={}", layout.ranks / layout.nodes),
                      fmt::format("--cpus-per-task={}", layout.threadsPerRank()), "--threads-per-core=1",
                      "--distribution=block:block"});
-    } else if (site.usesMpirun() && site.hasOpenMpi() && std::ranges::none_of(site.launcher, binds)) {
-        command.add({"--bind-to", "none"});  // Or all threads of a rank may get one core.
+    } else if (allocation.usesMpirun() && allocation.hasOpenMpi() &&
+               std::ranges::none_of(allocation.launcher, binds)) {
+        command.add({"--bind-to", "none"});  // Open MPI may otherwise bind a whole rank to one core.
     }
-    return command.add({"-n", to_string(layout.ranks)}).words;
+    return command.add({"-n", to_string(layout.ranks)}).arguments;
 }
 
-/// The flags that both programs spell alike.
-void addLayout(CommandLine& command, const Setup& setup, Program program, const Layout& layout) {
-    const bool isLockstep = program == Program::Lockstep;
-    if (layout.threads && (isLockstep || !setup.gromacs.mpi)) {
-        command.add({"-ntmpi", to_string(layout.ranks)});
-    }
-    command.add({"-ntomp", to_string(layout.threadsPerRank())});
-    if (layout.ranks > 1 && layout.tasks.pme != "none") {
-        command.add({"-npme", to_string(layout.npme)});
-    }
-    command.add(layout.ranks > 1 ? setup.grid : Words{});
-    for (const TaskKind& kind : kTaskKinds) {
-        // GROMACS updates on the GPU by default where it can, and -update gpu is fatal where it cannot.
-        const std::string& side = layout.tasks.*kind.side;
-        if (side != "none" && (isLockstep || kind.side != &Tasks::update || side == "cpu")) {
-            command.add({fmt::format("-{}", kind.name), side});
-        }
-    }
+LayoutFlags layoutFlags(const Setup& setup, const Layout& layout) {
+    return {.ranks = layout.ranks,
+            .ranksAreThreads = layout.threads,
+            .threadsPerRank = layout.threadsPerRank(),
+            .pmeRanks = layout.placement.mesh ? std::optional(layout.npme) : std::nullopt,
+            .gridFlag = setup.gridFlag,
+            .placement = requestFor(layout.placement)};
 }
 
 void addLockstepFlags(CommandLine& command, const Setup& setup, const Layout& layout) {
-    addLayout(command, setup, Program::Lockstep, layout);
+    command.add(layoutFlags(setup, layout).arguments());
     if (layout.ranks > 1) {
-        command.add({"-comm", layout.comm});
+        command.add({"-comm", layout.commName()});
     }
     if (!layout.graphs) {
         command.add({"-nographs"});
     }
-    if (layout.comm == "nvshmem" && layout.sharesGpu()) {
+    if (layout.transport == TransportKind::Nvshmem && layout.sharesGpu()) {
+        // NVSHMEM needs the MPS shares of the processes on a GPU to add up to 100 at most.
         command.variables["CUDA_MPS_ACTIVE_THREAD_PERCENTAGE"] = to_string(100 * layout.gpus / layout.ranks);
     }
-    command.add(setup.subject.flags);
+    command.add(setup.input.flags);
 }
 
 void addGromacsFlags(CommandLine& command, const Setup& setup, const Layout& layout) {
-    const Gromacs& gromacs = setup.gromacs;
-    addLayout(command, setup, Program::Gromacs, layout);
-    // -pin on would leave the cores that it was given, and processes that share theirs would pin to the same.
-    command.add({"-pin", gromacs.inherits && layout.threads && layout.copies == 1 ? "inherit" : "off"});
-    if (layout.gpus > 0 && gromacs.nstlist > 0 && std::ranges::count(gromacs.flags, "-nstlist") == 0) {
-        command.add({"-nstlist", to_string(gromacs.nstlist)});
-    }
-    command.add(gromacs.flags);
-    if (layout.gpus > 0 && layout.comm == "staged") {
-        command.variables["GMX_DISABLE_DIRECT_GPU_COMM"] = "1";
-    } else if (layout.gpus > 0 && layout.ranks > 1 && !gromacs.isDirectByDefault()) {
-        command.variables["GMX_ENABLE_DIRECT_GPU_COMM"] = "1";
-    }
-    if (layout.ranks == 1 && layout.graphs && layout.tasks.countOn("cpu") == 0) {
-        command.variables["GMX_CUDA_GRAPH"] = "1";
-    }
-    if (layout.npme > 1 && layout.tasks.pme == "gpu") {
-        command.variables["GMX_GPU_PME_DECOMPOSITION"] = "1";
-    }
+    const GromacsComm comm =
+        layout.transport == TransportKind::Staged ? GromacsComm::Staged : GromacsComm::Direct;
+    // -pin on would move threads off the run's cores, and processes that share cores would all pin to the
+    // same ones.
+    const bool isOneProcess = layout.threads && layout.copies == 1;
+    const GromacsOptions options{.build = setup.gromacs.build,
+                                 .layout = layoutFlags(setup, layout),
+                                 .comm = layout.gpus > 0 && layout.ranks > 1 ? comm : GromacsComm::Default,
+                                 .pinning = isOneProcess ? GromacsPinning::Inherit : GromacsPinning::Off,
+                                 .forcesGpuUpdate = false,
+                                 .usesGraphs = layout.graphs,
+                                 .searchInterval = layout.gpus > 0 ? setup.gromacs.nstlist : 0,
+                                 .moreFlags = setup.gromacs.flags};
+    options.addTo(command);
 }
 
 CommandLine userCommand(const Setup& setup, Program program, const Layout& layout) {
-    CommandLine command{.words = launcherWords(setup.site, layout)};
-    if (!layout.threads && layout.wantsMps() && setup.site.mps) {
-        command.add({setup.site.wrapper});  // After the launcher, so that it runs on every node.
+    CommandLine command{.arguments = launcherArguments(setup.allocation, layout)};
+    if (!layout.threads && layout.wantsMps() && setup.allocation.mps) {
+        command.add({setup.allocation.mpsWrapper});  // After the launcher, so that it runs on every node.
     }
-    const Subject& subject = setup.subject;
+    const InputSummary& input = setup.input;
     if (program == Program::Lockstep) {
-        command.add({setup.site.lockstep, "mdrun"})
-            .add(subject.tpr.empty() ? Words{} : Words{"-s", subject.tpr});
-        addLockstepFlags(command.add(subject.source), setup, layout);
+        command.add({setup.allocation.lockstep, "mdrun"})
+            .add(input.tpr.empty() ? std::vector<std::string>{} : std::vector<std::string>{"-s", input.tpr});
+        addLockstepFlags(command.add(input.source), setup, layout);
     } else {
-        const std::string usualName = layout.threads ? "gmx" : "gmx_mpi";
+        const std::string usualName = usualGromacsProgram(layout.threads);
         command.add({setup.gromacs.isTimed() ? setup.gromacs.path : usualName, "mdrun", "-s",
-                     subject.tpr.empty() ? "topol.tpr" : subject.tpr});
+                     input.tpr.empty() ? "topol.tpr" : input.tpr});
         addGromacsFlags(command, setup, layout);
     }
     return command;
@@ -112,64 +97,59 @@ CommandLine userCommand(const Setup& setup, Program program, const Layout& layou
 
 }  // namespace
 
-std::string shellText(const CommandLine& command) {
-    Words parts;
-    for (const auto& [name, value] : command.variables) {
-        parts.push_back(name + "=" + shellWord(value));
-    }
-    std::ranges::transform(command.words, std::back_inserter(parts), shellWord);
-    return fmt::format("{}", fmt::join(parts, " "));
-}
-
-std::vector<int> coresOf(const Site& site, const Layout& layout) {
-    // Nodes number their GPUs and cores in the same order, so each GPU draws on its own share while that
-    // lasts.
+std::vector<int> coresOf(const Allocation& allocation, const Layout& layout) {
+    // Nodes number their GPUs and cores in the same order, so each GPU takes cores from its own share of the
+    // node first.
     const int count = layout.cores / layout.nodes;
     const int perGpu = std::max(1, count / std::max(1, layout.gpus / layout.nodes));
-    const int share =
-        std::max(perGpu, static_cast<int>(site.cores.size() / std::max<std::size_t>(1, site.gpus.size())));
+    const int share = std::max(
+        perGpu, static_cast<int>(allocation.cores.size() / std::max<std::size_t>(1, allocation.gpus.size())));
     std::vector<int> cores(count);
     for (int index = 0; index < count; ++index) {
-        cores[index] = site.cores[(index / perGpu * share + index % perGpu) % site.cores.size()];
+        cores[index] = allocation.cores[(index / perGpu * share + index % perGpu) % allocation.cores.size()];
     }
     return cores;
 }
 
-CommandLine confined(const Site& site, const Layout& layout, const std::string& program) {
-    CommandLine command{.words = launcherWords(site, layout)};
-    // srun confines its tasks itself. Other launchers may bind them anywhere, so each rank is moved
-    // afterwards.
-    if (layout.threads || !site.usesSrun()) {
-        command.add({"taskset", "-c", fmt::format("{}", fmt::join(coresOf(site, layout), ","))});
+CommandLine launchCommand(const Allocation& allocation, const Layout& layout, const std::string& program) {
+    CommandLine command{.arguments = launcherArguments(allocation, layout)};
+    // srun confines its tasks itself. Other launchers may bind them anywhere, so taskset then moves each
+    // rank.
+    if (layout.threads || !allocation.usesSrun()) {
+        command.add({"taskset", "-c", fmt::format("{}", fmt::join(coresOf(allocation, layout), ","))});
     }
     return command.add({program});
 }
 
-Words inputFlags(const Subject& subject) {
-    CommandLine flags{.words = subject.tpr.empty() ? Words{} : Words{"-s", anchored(subject.tpr)}};
-    return flags.add(subject.source).words;
+std::vector<std::string> inputFlags(const InputSummary& input) {
+    CommandLine flags{.arguments = input.tpr.empty()
+                                       ? std::vector<std::string>{}
+                                       : std::vector<std::string>{"-s", absolutePath(input.tpr)}};
+    return flags.add(input.source).arguments;
 }
 
-Words gpuFlags(const Site& site, const Layout& layout) {
-    const std::vector ids(site.gpus.begin(), site.gpus.begin() + layout.gpus / layout.nodes);
-    // Without a comma, each digit would be a GPU.
+std::vector<std::string> gpuFlags(const Allocation& allocation, const Layout& layout) {
+    const std::vector ids(allocation.gpus.begin(), allocation.gpus.begin() + layout.gpus / layout.nodes);
+    // -gpu_id reads "10" as GPUs 1 and 0, and "10," as GPU 10.
     const char* end = ids.size() == 1 && ids[0] > 9 ? "," : "";
-    return ids.empty() ? Words{} : Words{"-gpu_id", fmt::format("{}{}", fmt::join(ids, ","), end)};
+    return ids.empty() ? std::vector<std::string>{}
+                       : std::vector<std::string>{"-gpu_id", fmt::format("{}{}", fmt::join(ids, ","), end)};
 }
 
-CommandLine trialCommand(const Setup& setup, const Trial& trial, const char* verb) {
+CommandLine trialCommand(const Setup& setup, const Trial& trial, const char* subcommand) {
     const Layout& layout = trial.layout;
     const bool isLockstep = trial.program == Program::Lockstep;
-    CommandLine command = confined(setup.site, layout, isLockstep ? setup.site.lockstep : setup.gromacs.path);
+    CommandLine command =
+        launchCommand(setup.allocation, layout, isLockstep ? setup.allocation.lockstep : setup.gromacs.path);
     if (isLockstep) {
-        addLockstepFlags(command.add({verb}).add(inputFlags(setup.subject)), setup, layout);
+        addLockstepFlags(command.add({subcommand}).add(inputFlags(setup.input)), setup, layout);
         command.add({"-json", "run.json"});
     } else {
         // GROMACS's PME tuning takes thousands of steps, and would reach into the timed half.
-        addGromacsFlags(command.add({"mdrun", "-s", anchored(setup.gromacs.tpr), "-notunepme"}), setup,
+        addGromacsFlags(command.add({"mdrun", "-s", absolutePath(setup.gromacs.tpr), "-notunepme"}), setup,
                         layout);
     }
-    command.add(gpuFlags(setup.site, layout));
+    command.add(gpuFlags(setup.allocation, layout));
     return command.add({"-nsteps", to_string(trial.steps), "-resethway", "-noconfout", "-deffnm", "run"});
 }
 
@@ -177,17 +157,17 @@ JobLines jobLines(const Setup& setup, Program program, const Layout& layout) {
     const CommandLine run = userCommand(setup, program, layout);
     std::string mdrun = shellText(run);
     if (layout.copies > 1) {
-        const std::string wrapper =
-            layout.wantsMps() && setup.site.mps ? shellWord(setup.site.wrapper) + " " : "";
-        mdrun = fmt::format("seq -f run%g {0} | {1}xargs -n 1 -P {0} {2}{3} -deffnm", layout.copies, wrapper,
-                            run.variables.empty() ? "" : "env ", mdrun);
+        const std::string mpsWrapper =
+            layout.wantsMps() && setup.allocation.mps ? shellWord(setup.allocation.mpsWrapper) + " " : "";
+        mdrun = fmt::format("seq -f run%g {0} | {1}xargs -n 1 -P {0} {2}{3} -deffnm", layout.copies,
+                            mpsWrapper, run.variables.empty() ? "" : "env ", mdrun);
     }
     // --gpus-per-task would hide the ranks' GPUs from each other, and so rule out direct copies.
-    const int tasks = layout.threads ? 1 : layout.ranks;
+    const int slurmTasks = layout.threads ? 1 : layout.ranks;
     return {mdrun,
             fmt::format(
                 "sbatch --nodes={} --ntasks-per-node={} --cpus-per-task={} --threads-per-core=1{} --wrap {}",
-                layout.nodes, tasks / layout.nodes, layout.cores / tasks,
+                layout.nodes, slurmTasks / layout.nodes, layout.cores / slurmTasks,
                 layout.gpus > 0 ? fmt::format(" --gpus-per-node={}", layout.gpus / layout.nodes) : "",
                 shellWord(mdrun))};
 }

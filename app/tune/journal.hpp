@@ -8,15 +8,15 @@
 
 namespace lockstep::tune {
 
-/// One line of JSON for the key, and one for each trial and finding.
+/// The file from which a sweep resumes: one line of JSON for the key, and one for each trial and check.
 class Journal {
 public:
     /// Fills `record` from the file if that was written under the same `key`; otherwise backs it up and
     /// starts afresh. A last line that was cut short is dropped.
     Journal(const std::filesystem::path& path, const std::string& key, Record& record);
 
-    void add(const Trial& trial, const Site& site);
-    void add(const Finding& finding);
+    void add(const Trial& trial, const Allocation& allocation);
+    void add(const CheckResult& check);
 
 private:
     std::optional<OutputFile> file_;

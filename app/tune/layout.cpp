@@ -4,13 +4,38 @@
 
 #include <tuple>
 
-#include "app/tune/record.hpp"
-
 namespace lockstep::tune {
+namespace {
 
-int Tasks::countOn(std::string_view side) const {
+/// Orders transports by what a site must provide for them. Among those that need nothing special, `staged`
+/// comes last, after auto.
+auto transportPreference(std::optional<TransportKind> transport) {
+    const TransportTraits traits = transport ? traitsOf(*transport) : TransportTraits{};
+    return std::tuple(traits.needsProcesses, traits.needsGpu, transport == TransportKind::Staged, !transport,
+                      transport);
+}
+
+}  // namespace
+
+bool isSamePlacement(const Placement& a, const Placement& b) {
+    return std::ranges::all_of(kTasks, [&](Task task) { return sideOf(a, task) == sideOf(b, task); });
+}
+
+bool Layout::operator==(const Layout& other) const {
+    const auto members = [](const Layout& layout) {
+        return std::tie(layout.nodes, layout.gpus, layout.cores, layout.ranks, layout.npme, layout.copies,
+                        layout.threads, layout.graphs, layout.transport);
+    };
+    return members(*this) == members(other) && isSamePlacement(placement, other.placement);
+}
+
+int Layout::tasksOn(Side side) const {
     return static_cast<int>(
-        std::ranges::count_if(kTaskKinds, [&](const TaskKind& kind) { return this->*kind.side == side; }));
+        std::ranges::count_if(kTasks, [&](Task task) { return sideOf(placement, task) == side; }));
+}
+
+std::string Layout::commName() const {
+    return std::string(transport ? nameOf(*transport) : (ranks > 1 ? "auto" : "none"));
 }
 
 std::string counted(int count, std::string_view noun) {
@@ -18,55 +43,46 @@ std::string counted(int count, std::string_view noun) {
 }
 
 std::string describe(const Layout& layout) {
+    return describe(layout, layout.commName());
+}
+
+std::string describe(const Layout& layout, std::string_view commLabel) {
     std::string text = layout.nodes > 1 ? counted(layout.nodes, "node") + ", " : "";
     text += (layout.gpus > 0 ? counted(layout.gpus, "GPU") : "CPU") + ", " + counted(layout.cores, "core");
     if (layout.ranks > 1) {
         text += fmt::format(", {} {}", layout.ranks, layout.threads ? "thread ranks" : "processes");
         text += layout.npme > 0 ? fmt::format(" ({} PME)", layout.npme) : "";
-        text += layout.comm != "none" ? ", " + layout.comm : "";
+        text += commLabel.empty() ? "" : fmt::format(", {}", commLabel);
     }
     if (layout.copies > 1) {
         text += fmt::format(", {} runs at once", layout.copies);
     }
-    for (const TaskKind& kind : kTaskKinds) {
-        if (layout.gpus > 0 && layout.tasks.*kind.side == "cpu") {
-            text += fmt::format(", -{} cpu", kind.name);
+    for (const Task task : kTasks) {
+        if (layout.gpus > 0 && sideOf(layout.placement, task) == Side::Host) {
+            text += fmt::format(", -{} cpu", flagOf(task));
         }
     }
     return text + (layout.graphs || layout.gpus == 0 ? "" : ", no graphs");
 }
 
 bool isSimpler(const Layout& a, const Layout& b) {
-    const auto demands = [](const Layout& layout) {
+    const auto complexity = [](const Layout& layout) {
         return std::tuple(layout.gpus, layout.copies, layout.ranks, !layout.threads,
-                          layout.tasks.countOn("cpu"), !layout.graphs, layout.cores,
-                          std::ranges::find(kTransports, layout.comm), layout.npme);
+                          layout.tasksOn(Side::Host), !layout.graphs, layout.cores,
+                          transportPreference(layout.transport), layout.npme);
     };
-    return demands(a) < demands(b);
+    return complexity(a) < complexity(b);
 }
 
-std::string whyGromacsCannot(const Layout& layout, const Gromacs& gromacs) {
-    if (layout.ranks > 1 && gromacs.isTimed() && layout.threads == gromacs.mpi) {
-        return gromacs.mpi ? "an MPI build has no thread ranks" : "a thread-MPI build has no processes";
-    }
-    if (layout.gpus > 0 && layout.tasks.nb == "cpu") {
-        return "it uses a GPU only with -nb gpu";
-    }
-    if (layout.tasks.pme == "gpu" && layout.ranks > 1 && layout.npme == 0) {
-        return "-pme gpu on several ranks needs a PME rank";
-    }
-    if (layout.tasks.pme == "gpu" && layout.npme > 1 && !gromacs.decomposes) {
-        return "several PME ranks on GPUs need a build with cuFFTMp or HeFFTe";
-    }
-    if (2 * layout.npme > layout.ranks) {
-        return "it takes no more PME ranks than PP ranks";
-    }
-    return "";
+std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build) {
+    const std::string reason =
+        build.version.empty() ? "" : whyGromacsCannotStart(build, layout.ranks, layout.threads);
+    return reason.empty() ? whyGromacsRefuses(build, layout.placement, layout.ranks, layout.npme) : reason;
 }
 
 Layout asGromacsRuns(Layout layout) {
-    if (layout.ranks > 1 && (layout.comm != "staged" || layout.gpus == 0)) {
-        layout.comm = "direct";
+    if (layout.ranks > 1 && (layout.transport != TransportKind::Staged || layout.gpus == 0)) {
+        layout.transport = TransportKind::Direct;
     }
     return layout;
 }

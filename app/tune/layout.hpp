@@ -1,66 +1,74 @@
+// One way to run the input on the machine: hardware, ranks, task placement and transport.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "app/gromacs/capabilities.hpp"
+#include "comm/transport/table.hpp"
+
 namespace lockstep::tune {
 
-struct Gromacs;
+/// The parts of a step that can each run on the CPU or a GPU.
+enum class Task { Pairs, Mesh, Bonded, Update };
 
-/// From the plainest to the one that asks most of a site. `auto` mixes two, between nodes.
-inline constexpr std::array kTransports{"none", "direct", "peer", "auto", "staged", "rma", "nvshmem"};
+inline constexpr std::array kTasks{Task::Pairs, Task::Mesh, Task::Bonded, Task::Update};
 
-/// Where each task runs: "gpu", "cpu", or "none" if the input lacks it.
-struct Tasks {
-    std::string nb = "gpu", pme = "gpu", bonded = "gpu", update = "gpu";
+/// The flag that places the task, without its dash.
+constexpr const char* flagOf(Task task) {
+    return std::array{"nb", "pme", "bonded", "update"}[static_cast<int>(task)];
+}
 
-    bool operator==(const Tasks&) const = default;
-    [[nodiscard]] int countOn(std::string_view side) const;
-};
+/// Where a `Placement` or a `PlacementRequest` puts the task, if anywhere.
+std::optional<Side> sideOf(const auto& placement, Task task) {
+    const std::array<std::optional<Side>, kTasks.size()> sides{placement.pairs, placement.mesh,
+                                                               placement.bonded, placement.update};
+    return sides[static_cast<int>(task)];
+}
 
-/// Each task, with its flag and its rough share of a step on the CPU.
-struct TaskKind {
-    const char* name;
-    std::string Tasks::* side;
-    double share;
-};
-inline constexpr std::array<TaskKind, 4> kTaskKinds{{{"nb", &Tasks::nb, 0.68},
-                                                     {"pme", &Tasks::pme, 0.2},
-                                                     {"bonded", &Tasks::bonded, 0.04},
-                                                     {"update", &Tasks::update, 0.08}}};
+bool isSamePlacement(const Placement& a, const Placement& b);
 
-/// One way to use the machine. GPUs and cores are totals; ranks are those of one run.
+/// GPUs and cores are totals over all nodes and copies; ranks are those of one run.
 struct Layout {
     int nodes = 1, gpus = 0, cores = 1;
     int ranks = 1, npme = 0;
     int copies = 1;       ///< Independent runs at the same time.
     bool threads = true;  ///< The ranks are threads of one process.
     bool graphs = true;
-    Tasks tasks;
-    std::string comm = "none";
+    Placement placement{Side::Device, Side::Device, Side::Device, Side::Device};
+    /// Nothing for one rank, and for -comm auto, which can mix two transports on several nodes.
+    std::optional<TransportKind> transport;
 
-    bool operator==(const Layout&) const = default;
+    bool operator==(const Layout& other) const;
     [[nodiscard]] int threadsPerRank() const { return std::max(1, cores / (ranks * copies)); }
     [[nodiscard]] bool isOneRank() const { return ranks == 1 && copies == 1; }
     [[nodiscard]] bool sharesGpu() const { return gpus > 0 && ranks * copies > gpus; }
     [[nodiscard]] bool wantsMps() const { return sharesGpu() && (copies > 1 || !threads); }
+    [[nodiscard]] int tasksOn(Side side) const;
+    /// The transport's name, or "auto", or "none" for one rank.
+    [[nodiscard]] std::string commName() const;
 };
 
 /// Such as "1 GPU" or "4 GPUs".
 std::string counted(int count, std::string_view noun);
 
-/// Such as "2 GPUs, 16 cores, 2 thread ranks (1 PME), peer, bonded on CPU".
+/// Such as "2 GPUs, 16 cores, 2 thread ranks (1 PME), peer, -bonded cpu".
 std::string describe(const Layout& layout);
+/// The same, with `commLabel` in the place of the transport's name. An empty label is left out.
+std::string describe(const Layout& layout, std::string_view commLabel);
 
-/// Decides between layouts that are equally fast: less hardware, fewer ranks, fewer flags.
+/// Breaks a tie in speed: less hardware, fewer ranks and fewer flags are simpler.
 bool isSimpler(const Layout& a, const Layout& b);
 
-/// Empty if GROMACS can run the layout. Without -gmx, it may be either build.
-std::string whyGromacsCannot(const Layout& layout, const Gromacs& gromacs);
+/// Why GROMACS cannot run the layout, or empty if it can. If no binary was asked for its version, both a
+/// thread-MPI and an MPI build are taken to be at hand.
+std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build);
 
-/// The layout as GROMACS runs it, with one direct path in the place of all transports but `staged`.
+/// The layout as GROMACS runs it. GROMACS has only staged and direct communication, so every other transport
+/// becomes `direct`. So does `staged` on the CPU, where there is nothing to stage.
 Layout asGromacsRuns(Layout layout);
 
 }  // namespace lockstep::tune

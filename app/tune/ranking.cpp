@@ -8,8 +8,8 @@
 namespace lockstep::tune {
 namespace {
 
-/// Of the largest term. Single-precision sums differ by about 1e-6 between CPU and GPU; GROMACS's are less
-/// exact, and its log has six digits.
+/// The tolerance for first-step energies, relative to the largest term. Single-precision sums differ by about
+/// 1e-6 between CPU and GPU; GROMACS's are less exact, and its log has six digits.
 double energyTolerance(Program program) {
     return program == Program::Lockstep ? 1e-4 : 1e-3;
 }
@@ -19,8 +19,9 @@ double median(std::vector<double> values) {
     return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-/// The first term that departs from the reference's, or empty.
-std::string departingTerm(const Trial& trial, const Trial& reference) {
+/// Describes the first energy term that differs from the reference's by more than the tolerance. Empty if
+/// none does.
+std::string describeEnergyMismatch(const Trial& trial, const Trial& reference) {
     double largest = 0;
     for (const auto& [name, value] : reference.energies) {
         largest = std::max(largest, std::abs(value));
@@ -28,7 +29,7 @@ std::string departingTerm(const Trial& trial, const Trial& reference) {
     for (const auto& [name, expected] : reference.energies) {
         const double value = trial.energies.contains(name) ? trial.energies.at(name) : NAN;
         if (!(std::abs(value - expected) <= energyTolerance(trial.program) * largest)) {
-            return fmt::format("{} starts at {:.6g} kJ/mol, and at {:.6g} on one rank", name, value,
+            return fmt::format("{} starts at {:.6g} kJ/mol, but at {:.6g} on one rank", name, value,
                                expected);
         }
     }
@@ -37,58 +38,61 @@ std::string departingTerm(const Trial& trial, const Trial& reference) {
 
 /// A mesh divided among several PME ranks agrees with a whole one only to rounding.
 bool mustHaveSameBits(const Trial& a, const Trial& b) {
-    return a.steps == b.steps && a.layout.tasks == b.layout.tasks &&
+    return a.steps == b.steps && isSamePlacement(a.layout.placement, b.layout.placement) &&
            std::max(1, a.layout.npme) == std::max(1, b.layout.npme);
 }
 
-struct Check {
-    std::string status, remark;
+struct Verification {
+    Status status;
+    std::string remark;
 };
 
-/// `ran` holds the program's trials that ran to their end.
-Check verify(const Trial& trial, const std::vector<const Trial*>& ran) {
+/// Checks a trial's energies and final state against `ran`, the same program's trials that finished.
+Verification verify(const Trial& trial, const std::vector<const Trial*>& ran) {
     const auto isOneRank = [](const Trial* other) { return other->layout.isOneRank(); };
     const auto reference = std::ranges::find_if(ran, isOneRank);
     if (reference == ran.end()) {
-        return {"unverified", "no run on one rank ended, so there is nothing to check it against"};
+        return {Status::Unverified, "no run on one rank finished, so there is nothing to check it against"};
     }
-    if (const std::string term = departingTerm(trial, **reference); !term.empty()) {
-        return {"wrong", term};
+    if (const std::string term = describeEnergyMismatch(trial, **reference); !term.empty()) {
+        return {Status::Wrong, term};
     }
     if (trial.program == Program::Gromacs) {
-        return {"ranked", "same energy as one rank"};
+        return {Status::Ranked, "same energy as one rank"};
     }
     std::vector<const Trial*> peers;
     std::ranges::copy_if(ran, std::back_inserter(peers),
                          [&](const Trial* other) { return mustHaveSameBits(trial, *other); });
     const auto single = std::ranges::find_if(peers, isOneRank);
     const bool hasSingle = single != peers.end();
-    // Without one rank to go by, nothing tells which of two runs that differ is at fault.
+    // Without a one-rank run to compare with, two runs that differ both count as wrong.
     for (const Trial* peer : hasSingle ? std::vector{*single} : peers) {
         for (const std::string& hash : trial.hashes) {
             if (hash != peer->hashes.front()) {
-                return {"wrong", fmt::format("it ends in state {}, and {} in {}", hash,
-                                             describe(peer->layout), peer->hashes.front())};
+                return {Status::Wrong, fmt::format("its final state is {}, but that of [{}] is {}", hash,
+                                                   describe(peer->layout), peer->hashes.front())};
             }
         }
     }
     if (trial.layout.isOneRank()) {
-        return {"ranked", "reference"};
+        return {Status::Ranked, "reference"};
     }
-    return {"ranked", hasSingle ? "same bits as one rank" : "same energies as one rank"};
+    return {Status::Ranked, hasSingle ? "same bits as one rank" : "same energies as one rank"};
 }
 
-Check judge(const Trial& trial, const std::vector<const Trial*>& ran) {
-    constexpr std::array kStatuses{"ranked", "unavailable", "failed", "hung", "apart"};
+Verification judge(const Trial& trial, const std::vector<const Trial*>& ran) {
+    constexpr std::array kStatuses{Status::Ranked, Status::Unavailable, Status::Failed, Status::Hung,
+                                   Status::NoOverlap};
     if (trial.outcome != Outcome::Ran) {
         return {kStatuses[static_cast<int>(trial.outcome)], trial.remark};
     }
-    Check check = verify(trial, ran);
+    Verification check = verify(trial, ran);
     check.remark += trial.remark.empty() ? "" : "; " + trial.remark;
     return check;
 }
 
-/// One bad trial keeps a layout out of the ranking, and a wrong result is never hidden by another.
+/// Gathers the trials by layout. One trial that fails keeps its layout out of the ranking, and `Wrong`
+/// overrides every other status. A trial whose runs did not overlap counts only if the layout has no other.
 Ranking collect(const Record& record, Program program) {
     std::vector<const Trial*> ran;
     for (const Trial& trial : record.trials) {
@@ -103,13 +107,14 @@ Ranking collect(const Record& record, Program program) {
         }
         auto entry = std::ranges::find(entries, trial.layout, &Entry::layout);
         if (entry == entries.end()) {
-            entry = entries.insert(entry, {.layout = trial.layout, .status = "apart"});
+            entry = entries.insert(entry, {.layout = trial.layout, .status = Status::NoOverlap});
         }
-        const Check check = judge(trial, ran);
-        if (entry->status == "apart" || (entry->isRanked() && check.status != "apart") ||
-            check.status == "wrong") {
+        const Verification check = judge(trial, ran);
+        if (entry->status == Status::NoOverlap || (entry->isRanked() && check.status != Status::NoOverlap) ||
+            check.status == Status::Wrong) {
             entry->status = check.status;
             entry->remark = check.remark;
+            entry->fellBackToStaged = trial.fellBackToStaged;
         }
         if (trial.outcome == Outcome::Ran) {
             entry->speeds.push_back(trial.speed);
@@ -119,7 +124,8 @@ Ranking collect(const Record& record, Program program) {
     return entries;
 }
 
-/// Few repeats can agree by chance, so no layout is taken to be steadier than the typical one.
+/// Sets each entry's speed, spread and noise. A few repeats can agree by chance, so the noise follows the
+/// median spread of all layouts where that is larger than the entry's own.
 void measureNoise(std::span<Entry> entries) {
     std::vector<double> spreads;
     for (Entry& entry : entries) {
@@ -131,11 +137,12 @@ void measureNoise(std::span<Entry> entries) {
     }
     const double typical = spreads.empty() ? 0 : median(spreads);
     for (Entry& entry : entries) {
-        entry.noise = std::max({entry.spread, typical, kLeastNoise}) / 2;
+        entry.noise = std::max({entry.spread, typical, kMinimumSpread}) / 2;
     }
 }
 
-/// A tie is with the fastest of its group, so that small steps do not chain into one.
+/// Sorts by speed and numbers the places. Entries share a place only if they tie with the fastest among them,
+/// so a chain of small differences does not become one large tie.
 void assignPlaces(std::span<Entry> entries) {
     std::ranges::stable_sort(entries, std::greater(), &Entry::speed);
     for (auto first = entries.begin(); first != entries.end();) {
@@ -150,23 +157,29 @@ void assignPlaces(std::span<Entry> entries) {
 }
 
 void measureEfficiency(std::span<Entry> entries, bool perGpu) {
-    std::map<int, double> bestSingleRun;  // Its yield, by GPUs or cores.
+    std::map<int, double> bestSingleRun;  // Its speed per unit, by the number of GPUs or cores.
     for (Entry& entry : entries) {
         if (const int units = perGpu ? entry.layout.gpus : entry.layout.cores; units > 0) {
-            entry.yield = entry.speed * entry.layout.copies / units;
+            entry.speedPerUnit = entry.speed * entry.layout.copies / units;
             if (entry.layout.copies == 1) {
-                bestSingleRun[units] = std::max(bestSingleRun[units], *entry.yield);
+                bestSingleRun[units] = std::max(bestSingleRun[units], *entry.speedPerUnit);
             }
         }
     }
     for (Entry& entry : entries) {
-        if (entry.yield && !bestSingleRun.empty()) {
-            entry.efficiency = *entry.yield / bestSingleRun.begin()->second;
+        if (entry.speedPerUnit && !bestSingleRun.empty()) {
+            entry.efficiency = *entry.speedPerUnit / bestSingleRun.begin()->second;
         }
     }
 }
 
 }  // namespace
+
+const char* nameOf(Status status) {
+    constexpr std::array kNames{"ranked", "wrong", "unverified", "unavailable", "failed",
+                                "hung",   "apart", "pruned",     "untried",     "cannot run"};
+    return kNames[static_cast<int>(status)];
+}
 
 Ranking rank(const Record& record, Program program) {
     Ranking entries = collect(record, program);

@@ -7,26 +7,45 @@
 
 namespace lockstep::tune {
 
-/// Speeds that differ by less than this share are a tie, however well the repeats agree.
-constexpr double kLeastNoise = 0.02;
+/// The least spread that any layout is assumed to have. Speeds within this fraction of each other always tie.
+constexpr double kMinimumSpread = 0.02;
+
+/// Why a layout has a place in the ranking or has none. The last three are for layouts that were not
+/// launched.
+enum class Status {
+    Ranked,
+    Wrong,
+    Unverified,
+    Unavailable,
+    Failed,
+    Hung,
+    NoOverlap,
+    Pruned,
+    Untried,
+    CannotRun
+};
+
+/// As in the JSON and the CSV.
+const char* nameOf(Status status);
 
 /// All trials of one layout by one program.
 struct Entry {
     Layout layout;
-    /// ranked; wrong or unverified; or unavailable, failed, hung or apart.
-    std::string status = "ranked";
-    std::string remark;          ///< How it was verified, or why it is not ranked.
-    std::vector<double> speeds;  ///< ns/day of one run, in the order of the trials.
-    double speed = 0;            ///< Their median.
-    double spread = 0;           ///< Their range over their median.
-    double noise = 0;            ///< The relative uncertainty of `speed`.
-    /// ns/day of all runs for each GPU, or for each core if the sweep has no GPU.
-    std::optional<double> yield;
-    std::optional<double> efficiency;  ///< `yield` over that of the best single run on the least hardware.
-    int place = 0;                     ///< From 1. Ties share one.
-    const Trial* sample = nullptr;     ///< The first that ran. It points into the record.
+    Status status = Status::Ranked;
+    std::string remark;             ///< How it was verified, or why it is not ranked.
+    bool fellBackToStaged = false;  ///< As in the trial that `remark` is about.
+    std::vector<double> speeds;     ///< ns/day of one run, in the order of the trials.
+    double speed = 0;               ///< Their median.
+    double spread = 0;              ///< Their range divided by their median.
+    double noise = 0;               ///< The relative uncertainty of `speed`.
+    /// The total ns/day of its independent runs per GPU, or per core if the sweep uses no GPU.
+    std::optional<double> speedPerUnit;
+    /// `speedPerUnit` relative to that of the best single run on the fewest GPUs or cores.
+    std::optional<double> efficiency;
+    int place = 0;                  ///< From 1. Ties share one.
+    const Trial* sample = nullptr;  ///< The first trial that ran. It points into the record.
 
-    [[nodiscard]] bool isRanked() const { return status == "ranked"; }
+    [[nodiscard]] bool isRanked() const { return status == Status::Ranked; }
 };
 
 /// The fastest first, the simplest first within a tie, and those that are not ranked last.
@@ -34,12 +53,14 @@ using Ranking = std::vector<Entry>;
 
 Ranking rank(const Record& record, Program program);
 
+/// Null if the ranking lacks the layout.
 const Entry* entryOf(const Ranking& ranking, const Layout& layout);
 
-/// Whether `x` of `a` and `y` of `b`, figures proportional to their speeds, agree within the noise.
+/// Whether `x` and `y` agree within the noise. They are figures of `a` and `b` that are proportional to
+/// speed.
 bool isTie(const Entry& a, double x, const Entry& b, double y);
 
-/// Whether any trial used a GPU. If none did, yields are for each core.
+/// Whether any trial used a GPU. If none did, `speedPerUnit` is per core.
 bool usesGpus(const Record& record);
 
 }  // namespace lockstep::tune

@@ -1,28 +1,31 @@
-// All that a sweep has learnt, as plain data. Every report is a pure function of a `Record`.
-// Members are single words, because they are also the keys of the JSON.
+// Everything that a sweep has measured, as plain data. Every report is a pure function of a `Record`.
+// journal.cpp maps these types to JSON.
 #pragma once
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "app/report/html/charts.hpp"
+#include "app/report/verdict.hpp"
 #include "app/tune/layout.hpp"
 
 namespace lockstep::tune {
 
-/// The allocation. Its nodes are taken to be alike.
-struct Site {
+/// The nodes that tune may use, and the software on them. All nodes are assumed to be like this one.
+struct Allocation {
     std::string host;
-    std::string gpu;  ///< Its model, once a run has named it.
+    std::string gpu;  ///< The model's name. Empty until a run has reported it.
     int nodes = 1;
-    std::vector<int> gpus;   ///< Of a node, as -gpu_id numbers them.
-    std::vector<int> cores;  ///< Of a node: one processor's number for each core.
+    std::vector<int> gpus;   ///< Of one node, as -gpu_id numbers them.
+    std::vector<int> cores;  ///< Of one node: the number of one hardware thread for each physical core.
     bool mps = false;
-    Words launcher;  ///< Empty if there is none.
-    std::string lockstep = "lockstep", version, mpi;
-    std::string wrapper = "scripts/slurm/with-mps";  ///< The script that starts MPS.
+    std::vector<std::string> launcher;  ///< Such as srun and its flags. Empty if there is none.
+    std::string lockstep = "lockstep";  ///< The binary that is timed.
+    std::string version, mpi;           ///< Of that binary.
+    std::string mpsWrapper = "scripts/slurm/with-mps";  ///< The script that starts MPS.
 
     [[nodiscard]] bool launchesWith(const char* name) const {
         return !launcher.empty() && launcher.front().ends_with(name);
@@ -32,50 +35,50 @@ struct Site {
     [[nodiscard]] bool hasOpenMpi() const { return mpi.find("Open MPI") != std::string::npos; }
 };
 
-struct Gromacs {
-    std::string path, version;  ///< Empty without -gmx.
-    bool mpi = false;           ///< Its ranks are processes.
-    bool decomposes = false;    ///< It can divide the mesh among GPUs.
-    bool inherits = true;       ///< It has -pin inherit, as from 2026 on.
+/// The GROMACS that is timed or advised on, and what all of its runs are given.
+struct GromacsSetup {
+    std::string path;  ///< Empty without -gmx.
+    GromacsBuild build;
     std::string tpr = "topol.tpr";
-    int nstlist = 0;  ///< For runs on GPUs. 0 leaves it to GROMACS.
-    Words flags;      ///< That the user gave for every run.
+    int nstlist = 0;                 ///< For runs on GPUs. 0 leaves it to GROMACS.
+    std::vector<std::string> flags;  ///< The user's flags that go to every run of GROMACS.
 
     [[nodiscard]] bool isTimed() const { return !path.empty(); }
-    /// Older releases may stage their messages unless a variable asks for the direct path.
-    [[nodiscard]] bool isDirectByDefault() const { return inherits; }
 };
 
 /// The simulated system.
-struct Subject {
+struct InputSummary {
     std::string name, hash;
     int atoms = 0;
-    double timestep = 0.002;  ///< ps
-    std::string tpr;          ///< Empty for a built-in system.
-    Words source;             ///< The flags beside -s that make it.
-    Words flags;              ///< That the user gave for every run.
+    double timestep = 0.002;          ///< ps
+    std::string tpr;                  ///< Empty for a built-in system.
+    std::vector<std::string> source;  ///< The flags other than -s that define it, such as -replicate.
+    std::vector<std::string> flags;   ///< The user's flags that go to every run of Lockstep.
 };
 
+/// What is the same for all trials of a sweep.
 struct Setup {
-    Site site;
-    Gromacs gromacs;
-    Subject subject;
-    Words grid;          ///< -dd, if the user gave it.
-    double seconds = 1;  ///< That one rank should spend stepping in a run.
+    Allocation allocation;
+    GromacsSetup gromacs;
+    InputSummary input;
+    std::vector<std::string> gridFlag;  ///< -dd with its values, if the user gave it.
+    double seconds = 1;                 ///< How long the steps of a run on one rank should take.
 };
 
 enum class Program { Lockstep, Gromacs };
 
-/// `Apart` is for independent runs that did not run at the same time.
-enum class Outcome { Ran, Unavailable, Failed, Hung, Apart };
+/// How a trial ended. `NoOverlap` is for independent runs that were meant to run at the same time and did
+/// not.
+enum class Outcome { Ran, Unavailable, Failed, Hung, NoOverlap };
 
-/// The remark on a trial in which GROMACS was meant to take its direct path.
-inline constexpr const char* kStagedAfterAll = "it did not use direct GPU communication";
+/// The end of the remark on a trial that `fellBackToStaged`. The JSON has no key for that flag and stores
+/// only the remark, so these words are part of the file format and must not change.
+inline constexpr const char* kFellBackToStagedRemark = "it did not use direct GPU communication";
 
 struct PhaseCost {
     int rank = 0;
-    std::string name, kind;
-    double ms = 0;  ///< A step.
+    std::string name, kind;  ///< As in mdrun's JSON.
+    double ms = 0;           ///< Per step.
 };
 
 /// One launch of one layout.
@@ -83,42 +86,50 @@ struct Trial {
     Program program = Program::Lockstep;
     Layout layout;
     std::int64_t steps = 0;
-    bool pilot = false;  ///< It only sizes the others and warms the machine up.
+    bool pilot = false;  ///< An unranked first run, which warms the machine up and sets the others' lengths.
     double seconds = 0;  ///< From launch to exit. Until it has run, an estimate.
     Outcome outcome = Outcome::Ran;
+    bool fellBackToStaged = false;  ///< GROMACS was to use direct GPU communication, and did not.
     std::string remark, command;
-    double speed = 0;                        ///< ns/day; of independent runs, the slowest's.
-    Words hashes;                            ///< One for each independent run. GROMACS has none.
+    double speed = 0;                        ///< ns/day. For independent runs, that of the slowest.
+    std::vector<std::string> hashes;         ///< The final state of each independent run. GROMACS has none.
     std::map<std::string, double> energies;  ///< Of the first step, in kJ/mol.
     std::vector<PhaseCost> phases;           ///< Of the first PP rank and the last PME rank.
 };
 
-enum class Topic { Transports, Links, Divergence, GromacsDivergence };
+/// The checks of the machine that tune runs beside its trials.
+enum class CheckKind {
+    Transports,        ///< `compare`: every transport gives the same bits.
+    Links,             ///< `doctor`: latency, bandwidth and correct delivery.
+    Divergence,        ///< The distance between Lockstep's staged and direct trajectories.
+    GromacsDivergence  ///< The same for GROMACS.
+};
 
-/// What `compare` or `doctor` said.
-struct Finding {
-    Topic topic = Topic::Transports;
-    std::string verdict;  ///< Empty if it could not be had; `remarks` then say why.
-    Words remarks;
+struct CheckResult {
+    CheckKind kind = CheckKind::Transports;
+    std::optional<Verdict> verdict;  ///< Nothing if the check could not run; `remarks` then say why.
+    std::vector<std::string> remarks;
     std::vector<Series> series;
 };
 
 /// A layout that was considered and not launched.
-struct Omission {
+struct SkippedLayout {
     Layout layout;
-    bool pruned = false;  ///< Else the time ran out.
+    bool pruned = false;  ///< It cannot or should not run here. Otherwise, the time ran out.
     std::string reason;
 };
 
 struct Record {
     Setup setup;
     std::vector<Trial> trials;  ///< In the order of their launch.
-    std::vector<Finding> findings;
-    std::vector<Omission> omitted;
-    std::vector<Layout> yardsticks;  ///< One-rank layouts that the flags rule out, run only to verify others.
-    Words notes;
+    std::vector<CheckResult> checks;
+    std::vector<SkippedLayout> skipped;
+    /// One-rank layouts that the user's flags exclude. They ran only to verify others, and are not
+    /// recommended.
+    std::vector<Layout> referenceLayouts;
+    std::vector<std::string> notes;
 
-    /// The first timed trial of a layout, if there is one.
+    /// The first trial of a layout other than the pilot, or null.
     [[nodiscard]] const Trial* firstTrial(Program program, const Layout& layout) const {
         for (const Trial& trial : trials) {
             if (!trial.pilot && trial.program == program && trial.layout == layout) {
@@ -128,22 +139,25 @@ struct Record {
         return nullptr;
     }
 
-    [[nodiscard]] const Finding* finding(Topic topic) const {
-        const auto found = std::ranges::find(findings, topic, &Finding::topic);
-        return found == findings.end() ? nullptr : &*found;
+    /// Null if that check has not run.
+    [[nodiscard]] const CheckResult* check(CheckKind kind) const {
+        const auto found = std::ranges::find(checks, kind, &CheckResult::kind);
+        return found == checks.end() ? nullptr : &*found;
     }
 
-    [[nodiscard]] double msPerStep(double nsPerDay) const {
-        return 86400 * setup.subject.timestep / nsPerDay;
-    }
+    [[nodiscard]] double msPerStep(double nsPerDay) const { return 86400 * setup.input.timestep / nsPerDay; }
 };
 
 inline const char* nameOf(Program program) {
     return program == Program::Lockstep ? "Lockstep" : "GROMACS";
 }
 
-inline const char* nameOf(Topic topic) {
-    return std::array{"compare", "doctor", "divergence", "GROMACS's divergence"}[static_cast<int>(topic)];
+inline const char* nameOf(CheckKind kind) {
+    return std::array{"compare", "doctor", "divergence", "GROMACS's divergence"}[static_cast<int>(kind)];
+}
+
+inline const char* verdictText(const CheckResult& check) {
+    return check.verdict ? nameOf(*check.verdict) : "not measured";
 }
 
 }  // namespace lockstep::tune

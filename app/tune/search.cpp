@@ -8,21 +8,21 @@
 namespace lockstep::tune {
 namespace {
 
-int gpusOfNode(const Site& site) {
-    return static_cast<int>(site.gpus.size());
+int gpusOfNode(const Allocation& allocation) {
+    return static_cast<int>(allocation.gpus.size());
 }
 
-/// The cores that come with that many GPUs.
-int fairCores(const Site& site, int gpus) {
-    const auto cores = static_cast<int>(site.cores.size());
-    return gpus == 0 ? cores : std::max(1, cores * gpus / gpusOfNode(site));
+/// That many GPUs' equal share of the cores. With no GPU, all cores of a node.
+int coresForGpus(const Allocation& allocation, int gpus) {
+    const auto cores = static_cast<int>(allocation.cores.size());
+    return gpus == 0 ? cores : std::max(1, cores * gpus / gpusOfNode(allocation));
 }
 
 /// Powers of two up to a node's GPUs, then the same for whole nodes.
-std::vector<int> gpuCounts(const Site& site) {
+std::vector<int> gpuCounts(const Allocation& allocation) {
     std::vector<int> counts;
     for (const auto [unit, most] :
-         {std::array{1, gpusOfNode(site)}, std::array{gpusOfNode(site), site.nodes}}) {
+         {std::array{1, gpusOfNode(allocation)}, std::array{gpusOfNode(allocation), allocation.nodes}}) {
         for (int count = 2; count < 2 * most && most > 1; count *= 2) {
             counts.push_back(unit * std::min(count, most));
         }
@@ -30,84 +30,126 @@ std::vector<int> gpuCounts(const Site& site) {
     return counts;
 }
 
+bool lacksProcesses(const Layout& layout) {
+    return layout.threads && layout.transport && traitsOf(*layout.transport).needsProcesses;
+}
+
+/// Every transport, in the order in which they are tried: `direct`, then the others that thread ranks can
+/// use, then the rest.
+std::vector<TransportKind> transportsToSweep() {
+    std::vector<TransportKind> kinds(kTransports.size());
+    std::ranges::transform(kTransports, kinds.begin(), &TransportTraits::kind);
+    std::ranges::stable_sort(kinds, {}, [](TransportKind kind) {
+        return std::pair(traitsOf(kind).needsProcesses, kind != TransportKind::Direct);
+    });
+    return kinds;
+}
+
+void moveToCpu(Placement& placement, Task task) {
+    switch (task) {
+        case Task::Pairs:
+            placement.pairs = Side::Host;
+            break;
+        case Task::Mesh:
+            placement.mesh = Side::Host;
+            break;
+        case Task::Bonded:
+            placement.bonded = Side::Host;
+            break;
+        case Task::Update:
+            placement.update = Side::Host;
+            break;
+    }
+}
+
+/// A copy of the layout with one member changed.
 template <class T>
 Layout with(Layout layout, T Layout::* member, std::type_identity_t<T> value) {
     layout.*member = std::move(value);
     return layout;
 }
 
-class Proposals {
+/// Builds the list of layouts to try, from the results so far.
+class CandidateList {
 public:
-    Proposals(const Space& space, const Record& record)
+    CandidateList(const SearchSpace& space, const Record& record)
         : space_(space),
           record_(record),
-          site_(record.setup.site),
-          single_(oneRank(space, site_, space.usual)),
+          allocation_(record.setup.allocation),
+          single_(oneRank(space, allocation_, space.defaultPlacement)),
           rankings_{rank(record, Program::Lockstep), rank(record, Program::Gromacs)} {}
 
-    /// What a site asks first, in as few runs as can be.
+    /// The few layouts that answer a site's first questions.
     void addEssentials() {
         add(single_);
         addGpuCounts();
-        add(with(divided(), &Layout::comm, "staged"));
-        add(moved(fastest(), "bonded"));
+        add(with(fastestMultiRank(), &Layout::transport, TransportKind::Staged));
+        add(withTaskOnCpu(fastest(), Task::Bonded));
         add(with(single_, &Layout::copies, 2));
-        addWorking(with(divided(), &Layout::threads, !divided().threads));
-        addWorking(withRanks(divided(), 2 * divided().ranks));
+        addWithFallback(with(fastestMultiRank(), &Layout::threads, !fastestMultiRank().threads));
+        addWithFallback(withRanks(fastestMultiRank(), 2 * fastestMultiRank().ranks));
         add(with(fastest(), &Layout::cores, std::max(fastest().ranks, fastest().cores / 4)));
-        add(with(divided(), &Layout::comm, "direct"));
-        add(moved(fastest(), "update"));
+        add(with(fastestMultiRank(), &Layout::transport, TransportKind::Direct));
+        add(withTaskOnCpu(fastest(), Task::Update));
         add(with(single_, &Layout::graphs, false));
     }
 
-    /// Every dimension in full, around the layouts that `program` ran fastest.
-    void addNeighbours(Program program) {
-        leader_ = program;
-        for (const int npme : {1, 0, 2, divided().ranks / 4, divided().ranks / 2}) {
-            if (space_.problem.usesMesh && npme < divided().ranks) {
-                add(with(divided(), &Layout::npme, npme));
+    /// Varies each setting in turn, starting from the layouts that `program` ran fastest.
+    void addVariations(Program program) {
+        guide_ = program;
+        for (const int npme : {1, 0, 2, fastestMultiRank().ranks / 4, fastestMultiRank().ranks / 2}) {
+            if (space_.problem.usesMesh && npme < fastestMultiRank().ranks) {
+                add(with(fastestMultiRank(), &Layout::npme, npme));
             }
         }
         addTransports();
         add(with(single_, &Layout::copies, 4));
-        for (const char* task : {"bonded", "update", "pme"}) {
-            add(moved(fastest(), task));
+        for (const Task task : {Task::Bonded, Task::Update, Task::Mesh}) {
+            add(withTaskOnCpu(fastest(), task));
         }
         addCoreCounts(fastest());
         for (const int perGpu : {2, 3, 4}) {
-            addWorking(withRanks(fastest(), perGpu * std::max(1, fastest().gpus)));
+            addWithFallback(withRanks(fastest(), perGpu * std::max(1, fastest().gpus)));
         }
         add(with(single_, &Layout::cores, std::max(1, single_.cores / 4)));
-        add(moved(divided(), "bonded"));
-        add(moved(single_, "nb"));
+        add(withTaskOnCpu(fastestMultiRank(), Task::Bonded));
+        add(withTaskOnCpu(single_, Task::Pairs));
     }
 
     std::vector<Layout> take() { return std::move(layouts_); }
 
 private:
-    /// Bends a layout to the flags, and gives equal launches one spelling.
-    [[nodiscard]] Layout settled(Layout layout) const {
+    /// Applies the user's flags, and resets the settings that have no effect, so that layouts which would
+    /// launch the same command compare equal.
+    [[nodiscard]] Layout normalized(Layout layout) const {
         layout.ranks = space_.threadRanks.value_or(layout.ranks);
         layout.npme = layout.ranks > 1 ? space_.pmeRanks.value_or(layout.npme) : 0;
-        layout.gpus = layout.tasks.countOn("gpu") > 0 ? std::min(layout.gpus, layout.ranks) : 0;
+        layout.gpus = layout.placement.uses(Side::Device) ? std::min(layout.gpus, layout.ranks) : 0;
         layout.threads = layout.ranks == 1 || space_.threadRanks || (layout.threads && layout.nodes == 1);
-        layout.graphs = space_.graphs.value_or(layout.graphs || layout.tasks.countOn("cpu") > 0);
-        layout.comm =
-            layout.ranks == 1 ? "none" : (layout.comm == "none" ? transportsFor(layout)[0] : layout.comm);
+        layout.graphs = space_.graphs.value_or(layout.graphs || layout.tasksOn(Side::Host) > 0);
+        if (layout.ranks == 1) {
+            layout.transport.reset();
+        } else if (!layout.transport) {
+            layout.transport = transportsFor(layout).front();
+        }
         if (space_.threadsPerRank) {
             layout.cores = *space_.threadsPerRank * layout.ranks * layout.copies;
         }
         return layout;
     }
 
-    /// The likeliest to win comes first.
-    [[nodiscard]] Words transportsFor(const Layout& layout) const {
-        return space_.transports.empty() ? Words{layout.nodes > 1 ? "auto" : "peer", "direct", "staged"}
-                                         : space_.transports;
+    /// The transports to fall back through, the likeliest to be fastest first. Between nodes, that is auto.
+    [[nodiscard]] std::vector<std::optional<TransportKind>> transportsFor(const Layout& layout) const {
+        if (!space_.transports.empty()) {
+            return {space_.transports.begin(), space_.transports.end()};
+        }
+        return {layout.nodes > 1 ? std::nullopt : std::optional(TransportKind::Peer), TransportKind::Direct,
+                TransportKind::Staged};
     }
 
+    /// Adds a layout unless the flags exclude it, after the one-rank layout that verifies it.
     void add(const Layout& proposed) {
-        const Layout layout = settled(proposed);
+        const Layout layout = normalized(proposed);
         if (isRuledOut(space_, layout) && !layouts_.empty()) {
             return;
         }
@@ -116,63 +158,65 @@ private:
                 layouts_.push_back(one);
             }
         };
-        if (layouts_.empty() || whyPruned(space_, site_, layout).empty()) {
-            addOnce(oneRank(space_, site_, layout.tasks));
+        if (layouts_.empty() || whyPruned(space_, allocation_, layout).empty()) {
+            addOnce(oneRank(space_, allocation_, layout.placement));
         }
         if (!isRuledOut(space_, layout)) {
             addOnce(layout);
         }
     }
 
-    /// Falls back on other transports where one fails, so that the layout is not lost with it.
-    void addWorking(const Layout& layout) {
-        for (const std::string& comm : transportsFor(layout)) {
-            const Layout tried = settled(with(layout, &Layout::comm, comm));
+    /// Adds the layout with its first transport, and with the next one for as long as they fail.
+    void addWithFallback(const Layout& layout) {
+        for (const std::optional<TransportKind> transport : transportsFor(layout)) {
+            const Layout tried = normalized(with(layout, &Layout::transport, transport));
             add(tried);
             const Trial* trial = record_.firstTrial(Program::Lockstep, tried);
-            const bool lacksTransport = tried.threads && (comm == "rma" || comm == "nvshmem");
-            if (!lacksTransport && (trial == nullptr || trial->outcome == Outcome::Ran)) {
+            if (!lacksProcesses(tried) && (trial == nullptr || trial->outcome == Outcome::Ran)) {
                 return;
             }
         }
     }
 
     [[nodiscard]] Layout withRanks(Layout layout, int ranks) const {
+        if (layout.ranks == 1) {
+            // Start with the kind of ranks that GROMACS can run too.
+            layout.threads = !record_.setup.gromacs.build.usesMpi;
+        }
         layout.ranks = space_.threadRanks.value_or(ranks);
         try {
             layout.npme = chooseLayout(space_.problem, layout.ranks, -1, space_.grid).pmeRanks;
         } catch (const Error&) {
             layout.npme = 0;  // It will be pruned, with the reason.
         }
-        if (layout.comm == "none") {
-            layout.threads = !record_.setup.gromacs.mpi;
-        }
         return layout;
     }
 
     void addGpuCounts() {
-        const std::vector<int> counts = single_.gpus > 0 ? gpuCounts(site_) : std::vector<int>{};
+        const std::vector<int> counts = single_.gpus > 0 ? gpuCounts(allocation_) : std::vector<int>{};
         const int fewestRanks = space_.grid ? product(*space_.grid) + space_.pmeRanks.value_or(0)
                                             : 2 * std::max(1, space_.pmeRanks.value_or(1));
         for (const int gpus : counts) {
             Layout layout = single_;
             layout.gpus = gpus;
-            layout.nodes = std::max(1, gpus / gpusOfNode(site_));
-            layout.cores = fairCores(site_, gpus);
-            addWorking(withRanks(layout, std::max(gpus, fewestRanks)));
+            layout.nodes = std::max(1, gpus / gpusOfNode(allocation_));
+            layout.cores = coresForGpus(allocation_, gpus);
+            addWithFallback(withRanks(layout, std::max(gpus, fewestRanks)));
         }
         if (counts.empty()) {
-            addWorking(withRanks(single_, fewestRanks));
+            addWithFallback(withRanks(single_, fewestRanks));
         }
-        firstDivided_ = settled(withRanks(single_, fewestRanks));
+        firstMultiRank_ = normalized(withRanks(single_, fewestRanks));
     }
 
     void addTransports() {
-        const Layout start = divided();
+        const Layout start = fastestMultiRank();
         for (const bool threads : {start.threads, !start.threads}) {
-            for (const std::string comm : {"direct", "staged", "peer", "rma", "nvshmem"}) {
-                if (!threads || (comm != "rma" && comm != "nvshmem")) {
-                    add(with(with(start, &Layout::threads, threads), &Layout::comm, comm));
+            for (const TransportKind transport : transportsToSweep()) {
+                const Layout layout =
+                    with(with(start, &Layout::threads, threads), &Layout::transport, transport);
+                if (!lacksProcesses(layout)) {
+                    add(layout);
                 }
             }
         }
@@ -180,39 +224,38 @@ private:
 
     /// Bonded terms on the CPU can win only where there are cores to spare, so they are tried with more.
     void addCoreCounts(const Layout& start) {
-        const int most = start.nodes * static_cast<int>(site_.cores.size());
+        const int most = start.nodes * static_cast<int>(allocation_.cores.size());
         for (const int cores : {start.cores / 2, start.cores / 8, 2 * start.cores, most}) {
             if (cores >= start.ranks && cores <= most) {
                 add(with(start, &Layout::cores, cores));
                 if (cores > start.cores) {
-                    add(moved(with(start, &Layout::cores, cores), "bonded"));
+                    add(withTaskOnCpu(with(start, &Layout::cores, cores), Task::Bonded));
                 }
             }
         }
     }
 
-    /// With a task on the CPU, unless it is fixed. As in mdrun, the pairs take the other tasks along.
-    [[nodiscard]] Layout moved(Layout layout, std::string_view task) const {
-        const auto isFixed = [&](std::string_view name) {
-            return std::ranges::count(space_.fixedTasks, name) > 0;
-        };
-        for (const TaskKind& kind : kTaskKinds) {
-            if ((task == kind.name || task == "nb") && !isFixed(task) && !isFixed(kind.name) &&
-                layout.tasks.*kind.side == "gpu") {
-                layout.tasks.*kind.side = "cpu";
+    /// Moves a task to the CPU, unless the user placed it. As in mdrun, moving the pairs moves every task.
+    [[nodiscard]] Layout withTaskOnCpu(Layout layout, Task moved) const {
+        const auto isFixed = [&](Task task) { return sideOf(space_.fixedPlacement, task).has_value(); };
+        for (const Task task : kTasks) {
+            if ((task == moved || moved == Task::Pairs) && !isFixed(moved) && !isFixed(task) &&
+                sideOf(layout.placement, task) == Side::Device) {
+                moveToCpu(layout.placement, task);
             }
         }
         return layout;
     }
 
-    /// Only first trials count, so that repeats do not send the search another way.
+    /// The fastest listed layout with at least `leastRanks` ranks, or `best` if none is ranked. Only each
+    /// layout's first trial counts, so that repeats do not change the list.
     [[nodiscard]] Layout fastestFrom(int leastRanks, Layout best) const {
         double bestSpeed = 0;
         for (const Layout& layout : layouts_) {
-            const Layout ran = leader_ == Program::Gromacs ? asGromacsRuns(layout) : layout;
-            const Entry* entry = entryOf(rankings_[static_cast<int>(leader_)], ran);
+            const Layout ran = guide_ == Program::Gromacs ? asGromacsRuns(layout) : layout;
+            const Entry* entry = entryOf(rankings_[static_cast<int>(guide_)], ran);
             if (entry != nullptr && entry->isRanked() && layout.ranks >= leastRanks && layout.copies == 1 &&
-                !isRuledOut(space_, layout) && entry->speeds.front() > bestSpeed * (1 + kLeastNoise)) {
+                !isRuledOut(space_, layout) && entry->speeds.front() > bestSpeed * (1 + kMinimumSpread)) {
                 best = layout;
                 bestSpeed = entry->speeds.front();
             }
@@ -221,39 +264,40 @@ private:
     }
 
     [[nodiscard]] Layout fastest() const {
-        return fastestFrom(1, isRuledOut(space_, single_) ? firstDivided_ : single_);
+        return fastestFrom(1, isRuledOut(space_, single_) ? firstMultiRank_ : single_);
     }
-    [[nodiscard]] Layout divided() const { return fastestFrom(2, firstDivided_); }
+    [[nodiscard]] Layout fastestMultiRank() const { return fastestFrom(2, firstMultiRank_); }
 
-    const Space& space_;
+    const SearchSpace& space_;
     const Record& record_;
-    const Site& site_;
-    Layout single_, firstDivided_;
+    const Allocation& allocation_;
+    Layout single_, firstMultiRank_;
     std::array<Ranking, 2> rankings_;
-    Program leader_ = Program::Lockstep;
+    Program guide_ = Program::Lockstep;  ///< Whose timings the search follows.
     std::vector<Layout> layouts_;
 };
 
 }  // namespace
 
-Layout oneRank(const Space& space, const Site& site, const Tasks& tasks) {
-    const int cores = fairCores(site, space.usual.countOn("gpu") > 0 ? 1 : 0);
-    return {.gpus = tasks.countOn("gpu") > 0 ? 1 : 0,
-            .cores = std::min(space.threadsPerRank.value_or(cores), static_cast<int>(site.cores.size())),
-            .graphs = space.graphs.value_or(true),
-            .tasks = tasks};
+Layout oneRank(const SearchSpace& space, const Allocation& allocation, const Placement& placement) {
+    const int cores = coresForGpus(allocation, space.defaultPlacement.uses(Side::Device) ? 1 : 0);
+    return {
+        .gpus = placement.uses(Side::Device) ? 1 : 0,
+        .cores = std::min(space.threadsPerRank.value_or(cores), static_cast<int>(allocation.cores.size())),
+        .graphs = space.graphs.value_or(true),
+        .placement = placement};
 }
 
-bool isRuledOut(const Space& space, const Layout& layout) {
+bool isRuledOut(const SearchSpace& space, const Layout& layout) {
     return layout.ranks != space.threadRanks.value_or(layout.ranks) ||
            layout.npme != space.pmeRanks.value_or(layout.npme) ||
            (space.grid && layout.ranks - layout.npme != product(*space.grid)) ||
            (layout.ranks > 1 && !space.transports.empty() &&
-            std::ranges::count(space.transports, layout.comm) == 0);
+            std::ranges::count(space.transports, layout.transport) == 0);
 }
 
-std::string whyPruned(const Space& space, const Site& site, const Layout& layout) {
-    if (layout == oneRank(space, site, layout.tasks)) {
+std::string whyPruned(const SearchSpace& space, const Allocation& allocation, const Layout& layout) {
+    if (layout == oneRank(space, allocation, layout.placement)) {
         return "";
     }
     try {
@@ -262,44 +306,45 @@ std::string whyPruned(const Space& space, const Site& site, const Layout& layout
         return error.what();
     }
     const int ranks = layout.ranks * layout.copies;
-    const std::array<std::pair<bool, const char*>, 10> rules{{
+    const TransportTraits traits = layout.transport ? traitsOf(*layout.transport) : TransportTraits{};
+    const std::array<std::pair<bool, std::string>, 10> rules{{
         {ranks > layout.cores, "there are more ranks than cores"},
-        {layout.cores > layout.nodes * std::ssize(site.cores), "the allocation has too few cores"},
+        {layout.cores > layout.nodes * std::ssize(allocation.cores), "the allocation has too few cores"},
         {layout.gpus > 0 && layout.ranks % layout.gpus != 0, "the ranks do not divide among the GPUs"},
         {layout.threads && layout.nodes > 1, "thread ranks cannot span nodes"},
-        {!layout.threads && site.launcher.empty(), "processes need a launcher; give -launcher"},
-        {layout.nodes > 1 && !site.usesSrun(), "several nodes need srun"},
-        {!layout.threads && layout.sharesGpu() && !site.mps,
+        {!layout.threads && allocation.launcher.empty(), "processes need a launcher; give -launcher"},
+        {layout.nodes > 1 && !allocation.usesSrun(), "several nodes need srun"},
+        {!layout.threads && layout.sharesGpu() && !allocation.mps,
          "processes that share a GPU need MPS; start tune under scripts/slurm/with-mps"},
-        {layout.threads && (layout.comm == "rma" || layout.comm == "nvshmem"),
-         "this transport needs processes"},
-        {layout.comm == "nvshmem" && layout.gpus == 0, "nvshmem needs a GPU"},
-        {layout.comm == "peer" && layout.nodes > 1, "peer stays within a node"},
+        {lacksProcesses(layout), "this transport needs processes"},
+        {traits.needsGpu && layout.gpus == 0, layout.commName() + " needs a GPU"},
+        {traits.needsPeerAccess && layout.nodes > 1, layout.commName() + " works only within a node"},
     }};
     const auto* broken = std::ranges::find_if(rules, [](const auto& rule) { return rule.first; });
     return broken == rules.end() ? "" : broken->second;
 }
 
-std::vector<Layout> proposeLayouts(const Space& space, const Record& record) {
-    Proposals proposals(space, record);
-    proposals.addEssentials();
-    proposals.addNeighbours(Program::Lockstep);
-    proposals.addNeighbours(record.setup.gromacs.isTimed() ? Program::Gromacs : Program::Lockstep);
-    return proposals.take();
+std::vector<Layout> candidateLayouts(const SearchSpace& space, const Record& record) {
+    CandidateList candidates(space, record);
+    candidates.addEssentials();
+    candidates.addVariations(Program::Lockstep);
+    candidates.addVariations(record.setup.gromacs.isTimed() ? Program::Gromacs : Program::Lockstep);
+    return candidates.take();
 }
 
-void accountForTheRest(const Space& space, Record& record) {
-    record.omitted.clear();
-    record.yardsticks.clear();
-    for (const Layout& layout : proposeLayouts(space, record)) {
+void recordSkippedLayouts(const SearchSpace& space, Record& record) {
+    record.skipped.clear();
+    record.referenceLayouts.clear();
+    for (const Layout& layout : candidateLayouts(space, record)) {
         if (record.firstTrial(Program::Lockstep, layout) == nullptr) {
-            const std::string reason = whyPruned(space, record.setup.site, layout);
-            record.omitted.push_back({layout, !reason.empty(), reason.empty() ? "no time was left" : reason});
+            const std::string reason = whyPruned(space, record.setup.allocation, layout);
+            record.skipped.push_back({layout, !reason.empty(), reason.empty() ? "no time was left" : reason});
         }
     }
     for (const Trial& trial : record.trials) {
-        if (isRuledOut(space, trial.layout) && std::ranges::count(record.yardsticks, trial.layout) == 0) {
-            record.yardsticks.push_back(trial.layout);
+        if (isRuledOut(space, trial.layout) &&
+            std::ranges::count(record.referenceLayouts, trial.layout) == 0) {
+            record.referenceLayouts.push_back(trial.layout);
         }
     }
 }

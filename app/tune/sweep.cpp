@@ -9,36 +9,40 @@ namespace {
 
 // Shares of the budget. Repeats get the rest.
 constexpr double kExploringShare = 0.48;
-constexpr double kFindingsShare = 0.3;
+constexpr double kChecksShare = 0.3;
 
-// These guesses only size runs and their deadlines; no report shows them.
+// These guesses only set the lengths of runs and their time limits; no report shows them.
 constexpr double kCoreSecondsPerAtom = 1.3e-6;
+/// Each task's share of a step on the CPU, in the order of `Task`.
+constexpr std::array kCpuShares{0.68, 0.2, 0.04, 0.08};
 constexpr double kGpuSecondsPerAtom = 2e-9;
 constexpr double kGromacsSlowdown = 2;
 constexpr double kPilotSeconds = 0.1;
 /// Independent runs start some tenths of a second apart, and must overlap for all of their timed halves.
-constexpr double kLeastSecondsOfCopies = 1.2;
+constexpr double kLeastSecondsForConcurrentRuns = 1.2;
 
-double guessStepSeconds(const Subject& subject, const Layout& layout) {
+double guessStepSeconds(const InputSummary& input, const Layout& layout) {
     double seconds = layout.gpus > 0 ? kGpuSecondsPerAtom : 0;
-    for (const TaskKind& kind : kTaskKinds) {
-        seconds += layout.tasks.*kind.side == "cpu" ? kind.share * kCoreSecondsPerAtom / layout.cores : 0;
+    for (const Task task : kTasks) {
+        const double share = kCpuShares[static_cast<int>(task)];
+        seconds +=
+            sideOf(layout.placement, task) == Side::Host ? share * kCoreSecondsPerAtom / layout.cores : 0;
     }
-    return seconds * subject.atoms * layout.copies;
+    return seconds * input.atoms * layout.copies;
 }
 
-/// The guesses, corrected by the pilot.
+/// A layout's time to start and time per step: the guesses above, corrected by the pilot run.
 struct Estimate {
     double startSeconds = 2, stepSeconds = 0;
 
     Estimate(const Record& record, const Layout& layout)
-        : stepSeconds(guessStepSeconds(record.setup.subject, layout)) {
+        : stepSeconds(guessStepSeconds(record.setup.input, layout)) {
         if (record.trials.empty() || record.trials.front().outcome != Outcome::Ran) {
             return;
         }
         const Trial& pilot = record.trials.front();
         const double measured = record.msPerStep(pilot.speed) / 1e3;
-        const double guessed = guessStepSeconds(record.setup.subject, pilot.layout);
+        const double guessed = guessStepSeconds(record.setup.input, pilot.layout);
         // The pilot may have started cold, so the quickest start counts.
         startSeconds = HUGE_VAL;
         for (const Trial& trial : record.trials) {
@@ -48,14 +52,15 @@ struct Estimate {
                 startSeconds = std::clamp(trial.seconds - stepping, 0.0, startSeconds);
             }
         }
-        // A GPU's speed says nothing of the CPU's.
+        // A pilot on a GPU says nothing about CPU speed, so it shifts the guess instead of scaling it.
         stepSeconds = pilot.layout.gpus > 0
                           ? std::max(stepSeconds + (measured - guessed) * layout.copies, measured)
                           : stepSeconds * measured / guessed;
     }
 };
 
-/// Each half is a whole number of list lifetimes, unless that would take several times as long.
+/// Rounds so that each half of a run is a whole number of search intervals, unless that would make the run
+/// more than four times as long.
 std::int64_t roundedSteps(double steps, int searchInterval) {
     const int unit = 2 * (4 * steps < 2 * searchInterval ? 5 : searchInterval);
     return std::max<std::int64_t>(1, std::llround(steps / unit)) * unit;
@@ -63,20 +68,20 @@ std::int64_t roundedSteps(double steps, int searchInterval) {
 
 class Sweep {
 public:
-    Sweep(const Space& space, Record& record, const Bench& bench)
-        : space_(space), record_(record), bench_(bench) {}
+    Sweep(const SearchSpace& space, Record& record, const SweepCallbacks& callbacks)
+        : space_(space), record_(record), callbacks_(callbacks) {}
 
     void pilot() {
-        const Layout layout = oneRank(space_, record_.setup.site, space_.usual);
+        const Layout layout = oneRank(space_, record_.setup.allocation, space_.defaultPlacement);
         const double steps = std::min(kPilotSeconds / Estimate(record_, layout).stepSeconds, 2000.0);
         const std::int64_t rounded = roundedSteps(steps, space_.searchInterval);
         run(Trial{
             .layout = layout, .steps = std::min(rounded, space_.steps.value_or(rounded)), .pilot = true});
     }
 
-    /// Tries new layouts for that long, and says whether there was one.
+    /// Tries new layouts for that long, and returns whether any ran.
     bool explore(double seconds) {
-        const double reserve = bench_.secondsLeft() - seconds;
+        const double reserve = callbacks_.secondsLeft() - seconds;
         const std::size_t before = record_.trials.size();
         while (run(nextNew(reserve))) {
         }
@@ -90,33 +95,34 @@ public:
 
 private:
     bool run(const std::optional<Trial>& planned) {
-        const std::optional<Trial> trial = planned ? bench_.run(*planned) : std::nullopt;
+        const std::optional<Trial> trial = planned ? callbacks_.run(*planned) : std::nullopt;
         if (trial) {
             record_.trials.push_back(*trial);
         }
         return trial.has_value();
     }
 
-    /// GROMACS follows Lockstep at once in each layout, and may use the reserve to do so.
+    /// The next layout that has not run and that leaves `reserve` seconds of the budget. GROMACS runs each
+    /// layout right after Lockstep, and may use the reserve for that.
     [[nodiscard]] std::optional<Trial> nextNew(double reserve) const {
-        const Gromacs& gromacs = record_.setup.gromacs;
-        for (const Layout& layout : proposeLayouts(space_, record_)) {
+        const GromacsSetup& gromacs = record_.setup.gromacs;
+        for (const Layout& layout : candidateLayouts(space_, record_)) {
             const bool isNew = record_.firstTrial(Program::Lockstep, layout) == nullptr;
-            const bool gromacsIsNext = gromacs.isTimed() && whyGromacsCannot(layout, gromacs).empty() &&
+            const bool gromacsIsNext = gromacs.isTimed() && whyGromacsCannot(layout, gromacs.build).empty() &&
                                        record_.firstTrial(Program::Gromacs, asGromacsRuns(layout)) == nullptr;
-            if (isNew ? !whyPruned(space_, record_.setup.site, layout).empty() : !gromacsIsNext) {
+            if (isNew ? !whyPruned(space_, record_.setup.allocation, layout).empty() : !gromacsIsNext) {
                 continue;
             }
             Trial trial = isNew ? planTrial(space_, record_, Program::Lockstep, layout)
                                 : planTrial(space_, record_, Program::Gromacs, asGromacsRuns(layout));
-            if (trial.seconds <= bench_.secondsLeft() - (isNew ? reserve : 0)) {
+            if (trial.seconds <= callbacks_.secondsLeft() - (isNew ? reserve : 0)) {
                 return trial;
             }
         }
         return std::nullopt;
     }
 
-    /// Every layout has its nth run before any has its next, and those nearest a recommendation go first.
+    /// The next repeat: of the layouts with the fewest runs, the one closest to the best speed or throughput.
     [[nodiscard]] std::optional<Trial> nextRepeat() const {
         std::optional<Trial> next;
         std::pair<std::ptrdiff_t, double> least{space_.repeats, -HUGE_VAL};
@@ -127,11 +133,12 @@ private:
                 const std::ptrdiff_t runs = std::ranges::count_if(record_.trials, [&](const Trial& trial) {
                     return !trial.pilot && trial.program == program && trial.layout == entry.layout;
                 });
-                const double bestYield = std::ranges::max(ranking, {}, &Entry::yield).yield.value_or(1);
+                const double bestPerUnit =
+                    std::ranges::max(ranking, {}, &Entry::speedPerUnit).speedPerUnit.value_or(1);
                 const std::pair turn{runs, -std::max(entry.speed / ranking.front().speed,
-                                                     entry.yield.value_or(0) / bestYield)};
+                                                     entry.speedPerUnit.value_or(0) / bestPerUnit)};
                 const Trial trial = planTrial(space_, record_, program, entry.layout);
-                if (turn < least && trial.seconds <= bench_.secondsLeft()) {
+                if (turn < least && trial.seconds <= callbacks_.secondsLeft()) {
                     next = trial;
                     least = turn;
                 }
@@ -140,14 +147,14 @@ private:
         return next;
     }
 
-    const Space& space_;
+    const SearchSpace& space_;
     Record& record_;
-    const Bench& bench_;
+    const SweepCallbacks& callbacks_;
 };
 
 }  // namespace
 
-Trial planTrial(const Space& space, const Record& record, Program program, const Layout& layout) {
+Trial planTrial(const SearchSpace& space, const Record& record, Program program, const Layout& layout) {
     Trial trial{.program = program, .layout = layout};
     if (const Trial* earlier = record.firstTrial(program, layout); earlier != nullptr) {
         trial.steps = earlier->steps;
@@ -158,9 +165,9 @@ Trial planTrial(const Space& space, const Record& record, Program program, const
     const Setup& setup = record.setup;
     const bool isGromacs = program == Program::Gromacs;
     const double slowdown = isGromacs && layout.gpus > 0 ? kGromacsSlowdown : 1;
-    const double seconds = std::max(setup.seconds, layout.copies > 1 ? kLeastSecondsOfCopies : 0);
+    const double seconds = std::max(setup.seconds, layout.copies > 1 ? kLeastSecondsForConcurrentRuns : 0);
     const double steps =
-        seconds / slowdown / Estimate(record, oneRank(space, setup.site, layout.tasks)).stepSeconds;
+        seconds / slowdown / Estimate(record, oneRank(space, setup.allocation, layout.placement)).stepSeconds;
     const int interval =
         isGromacs && layout.gpus > 0 ? std::max(setup.gromacs.nstlist, 100) : space.searchInterval;
     trial.steps = space.steps.value_or(roundedSteps(steps, interval));
@@ -172,21 +179,21 @@ Trial planTrial(const Space& space, const Record& record, Program program, const
     return trial;
 }
 
-void sweep(const Space& space, Record& record, const Bench& bench) {
-    Sweep work(space, record, bench);
+void sweep(const SearchSpace& space, Record& record, const SweepCallbacks& callbacks) {
+    Sweep work(space, record, callbacks);
     if (record.trials.empty()) {
         work.pilot();
     }
     if (record.trials.empty()) {
         return;
     }
-    const double budget = bench.secondsLeft();
+    const double budget = callbacks.secondsLeft();
     work.explore(kExploringShare * budget);
-    bench.examine(std::min(kFindingsShare * budget, bench.secondsLeft()));
+    callbacks.runChecks(std::min(kChecksShare * budget, callbacks.secondsLeft()));
     do {
         work.repeat();
-    } while (work.explore(bench.secondsLeft() / space.repeats) || work.explore(bench.secondsLeft()));
-    bench.examine(bench.secondsLeft());
+    } while (work.explore(callbacks.secondsLeft() / space.repeats) || work.explore(callbacks.secondsLeft()));
+    callbacks.runChecks(callbacks.secondsLeft());
 }
 
 }  // namespace lockstep::tune

@@ -7,20 +7,20 @@
 
 namespace lockstep::tune {
 
-/// The sweep's only contact with the world.
-struct Bench {
+/// The clock and the launches that a sweep needs. Tests replace them with a model of a machine.
+struct SweepCallbacks {
     std::function<double()> secondsLeft;
-    /// Launches a trial and fills in what came of it. Nothing if it was cut short by the budget or a signal.
+    /// Launches a trial and fills in its results. Nothing if the budget or a signal cut it short.
     std::function<std::optional<Trial>(const Trial&)> run;
-    /// Adds the record's findings, within that many seconds.
-    std::function<void(double)> examine;
+    /// Runs the checks that the record lacks, within that many seconds.
+    std::function<void(double)> runChecks;
 };
 
 /// A trial that has yet to run, with its steps and an estimate of its seconds.
-Trial planTrial(const Space& space, const Record& record, Program program, const Layout& layout);
+Trial planTrial(const SearchSpace& space, const Record& record, Program program, const Layout& layout);
 
 /// Adds trials to `record` until nothing is left to do or nothing more fits the time: first new layouts, then
-/// the findings, then repeats in turns, and then more new layouts.
-void sweep(const Space& space, Record& record, const Bench& bench);
+/// the checks, then repeats in turns, and then more new layouts.
+void sweep(const SearchSpace& space, Record& record, const SweepCallbacks& callbacks);
 
 }  // namespace lockstep::tune

@@ -1,10 +1,13 @@
-#include "app/tune/trial.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <iterator>
 #include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "app/tune/command_line.hpp"
+#include "app/tune/runs.hpp"
 
 namespace lockstep::tune {
 
@@ -12,13 +15,14 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Enough for a slow start and a layout far slower than estimated.
+/// The seconds after which a trial counts as hung. They allow for a slow start and a far too low estimate.
 double deadlineOf(const Trial& trial) {
     return trial.pilot ? HUGE_VAL : 15 + 8 * trial.seconds;
 }
 
-double readLockstep(const fs::path& folder, Trial& trial, Site& site) {
-    const nlohmann::json report = nlohmann::json::parse(readFile(folder / "run.json"));
+/// Reads the results of a run of Lockstep into `trial`, and returns its ns/day.
+double readLockstep(const fs::path& folder, Trial& trial, Allocation& allocation) {
+    const nlohmann::json report = nlohmann::json::parse(readFileOrEmpty(folder / "run.json"));
     if (report.at("steps") != trial.steps) {
         throw std::runtime_error("it stopped early");
     }
@@ -36,15 +40,17 @@ double readLockstep(const fs::path& folder, Trial& trial, Site& site) {
         }
     }
     if (report.at("gpu").is_string()) {
-        site.gpu = report.at("gpu");
+        allocation.gpu = report.at("gpu");
     }
-    if (readFile(folder / "run.log").find("without MPS") != std::string::npos) {
+    // An older build, given by -lockstep, lacks this key.
+    if (report.value("shared_gpu_without_mps", false)) {
         trial.remark = "without MPS";
     }
     return report.at("ns_per_day");
 }
 
-/// The log has rows of names over rows of values, in columns of 15 letters.
+/// The first potential energy in GROMACS's log, which has rows of names over rows of values, in columns of
+/// 15 characters.
 double firstPotential(const std::string& log) {
     const std::string name = "      Potential";
     const std::size_t at = log.find(name, log.find("Energies (kJ/mol)"));
@@ -54,8 +60,9 @@ double firstPotential(const std::string& log) {
     return std::stod(log.substr(log.find('\n', at) + (at - log.rfind('\n', at)), name.size()));
 }
 
+/// Reads the log of a run of GROMACS into `trial`, and returns its ns/day.
 double readGromacs(const fs::path& folder, Trial& trial) {
-    const std::string log = readFile(folder / "run.log");
+    const std::string log = readFileOrEmpty(folder / "run.log");
     const std::string label = "\nPerformance:";
     const std::size_t at = log.rfind(label);
     if (at == std::string::npos) {
@@ -67,42 +74,62 @@ double readGromacs(const fs::path& folder, Trial& trial) {
         throw std::runtime_error("each process ran alone, so the launcher does not match GROMACS's MPI");
     }
     trial.energies["Potential"] = firstPotential(log);
-    Words remarks;
-    if (layout.tasks.update == "gpu" && says("constrain coordinates on the CPU")) {
+    std::vector<std::string> remarks;
+    if (layout.placement.update == Side::Device && says("constrain coordinates on the CPU")) {
         remarks.emplace_back("it kept the update on the CPU");
     }
-    if (layout.gpus > 0 && layout.comm == "direct" && !says("GPU direct communication will be used")) {
-        remarks.emplace_back(kStagedAfterAll);
+    if (layout.gpus > 0 && layout.transport == TransportKind::Direct &&
+        !says("GPU direct communication will be used")) {
+        trial.fellBackToStaged = true;
+        remarks.emplace_back(kFellBackToStagedRemark);
     }
     trial.remark = fmt::to_string(fmt::join(remarks, "; "));
     return std::stod(log.substr(at + label.size(), 20));
 }
 
-/// Independent runs start apart, and one that outlasts the others speeds up. So the slowest stands for all.
-void readResults(const std::vector<Exit>& exits, Trial& trial, Record& record) {
+/// Reads the results of all of a trial's runs. Independent runs start at different times, and the last one
+/// speeds up once it is alone, so the trial gets the speed of the slowest.
+void readResults(const std::vector<ProcessResult>& results, Trial& trial, Record& record) {
     std::vector<double> speeds;
     std::vector<fs::file_time_type> ends;
-    for (const Exit& exit : exits) {
+    for (const ProcessResult& process : results) {
         const bool isLockstep = trial.program == Program::Lockstep;
-        speeds.push_back(isLockstep ? readLockstep(exit.folder, trial, record.setup.site)
-                                    : readGromacs(exit.folder, trial));
-        ends.push_back(fs::last_write_time(exit.folder / (isLockstep ? "run.json" : "run.log")));
+        speeds.push_back(isLockstep ? readLockstep(process.folder, trial, record.setup.allocation)
+                                    : readGromacs(process.folder, trial));
+        ends.push_back(fs::last_write_time(process.folder / (isLockstep ? "run.json" : "run.log")));
     }
     if (!std::ranges::all_of(speeds, [](double speed) { return speed > 0 && std::isfinite(speed); }) ||
         !std::ranges::all_of(trial.energies, [](const auto& term) { return std::isfinite(term.second); })) {
-        throw std::runtime_error("its speed or energy is no proper number");
+        throw std::runtime_error("its speed is not positive, or its speed or energy is not finite");
     }
     trial.speed = std::ranges::min(speeds);
     const std::chrono::duration<double, std::milli> lag = std::ranges::max(ends) - std::ranges::min(ends);
     if (lag.count() > record.msPerStep(trial.speed) * static_cast<double>(trial.steps) / 2) {
-        trial.outcome = Outcome::Apart;
+        trial.outcome = Outcome::NoOverlap;
         trial.remark = "the runs were too short to overlap; raise -seconds or -nsteps";
-    } else if (trial.layout.wantsMps() && !record.setup.site.mps) {
+    } else if (trial.layout.wantsMps() && !record.setup.allocation.mps) {
         trial.remark = "without MPS";
     }
 }
 
 }  // namespace
+
+std::string errorText(const ProcessResult& process) {
+    constexpr std::size_t kLongest = 300;
+    // The message follows one of these openings. Without one, the end of the output is the best guess.
+    const std::string& output = process.output;
+    std::string text = output.substr(output.size() - std::min(output.size(), kLongest));
+    for (const std::string_view opening : {"lockstep: ", "Fatal error:", "Inconsistency in user input:",
+                                           "Error in user input:", "Feature not implemented:"}) {
+        if (const std::size_t at = output.find(opening); at != std::string::npos) {
+            text = output.substr(at + opening.size(), kLongest);
+        }
+    }
+    std::istringstream stream(
+        text.substr(0, std::min(text.find("For more information"), text.find("\n===="))));
+    const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+    return fmt::format("exit code {}{}{}", process.code, words.empty() ? "" : ": ", fmt::join(words, " "));
+}
 
 std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
                               std::optional<double> timeout) {
@@ -111,33 +138,35 @@ std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& proces
     const double deadline = timeout.value_or(deadlineOf(trial));
     const double left = processes.secondsLeft();
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<Exit> exits = processes.runTogether(commands, std::min(deadline, left));
+    const std::vector<ProcessResult> results = processes.runTogether(commands, std::min(deadline, left));
     trial.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
-    const bool isLate = std::ranges::any_of(exits, &Exit::late);
-    if (ProcessRunner::wasInterrupted() || (isLate && left < deadline)) {
+    const bool timedOut = std::ranges::any_of(results, &ProcessResult::timedOut);
+    if (ProcessRunner::wasInterrupted() || (timedOut && left < deadline)) {
         return std::nullopt;
     }
-    const auto failed = std::ranges::find_if(exits, [](const Exit& exit) { return exit.code != 0; });
-    if (isLate) {
+    const auto failed =
+        std::ranges::find_if(results, [](const ProcessResult& process) { return process.code != 0; });
+    if (timedOut) {
         trial.outcome = Outcome::Hung;
         trial.remark = fmt::format("it was ended after {:.0f} s; -timeout sets that limit", deadline);
-    } else if (failed != exits.end()) {
-        const bool isUnavailable = trial.program == Program::Lockstep && failed->code == 3;
+    } else if (failed != results.end()) {
+        const bool isUnavailable =
+            trial.program == Program::Lockstep && failed->code == static_cast<int>(ExitCode::Unavailable);
         trial.outcome = isUnavailable ? Outcome::Unavailable : Outcome::Failed;
-        trial.remark = failed->complaint();
+        trial.remark = errorText(*failed);
     } else {
         try {
-            readResults(exits, trial, record);
+            readResults(results, trial, record);
         } catch (const std::exception& failure) {
             trial.outcome = Outcome::Failed;
             trial.remark = fmt::format("it left no usable result: {}", failure.what());
             trial.energies.clear();
         }
     }
-    for (const Exit& exit : exits) {
-        std::error_code ignored;  // NFS keeps the files of a process that has yet to die.
-        fs::remove_all(exit.folder, ignored);
+    for (const ProcessResult& process : results) {
+        std::error_code ignored;  // On NFS, removal fails while a dying process has files open.
+        fs::remove_all(process.folder, ignored);
     }
     return trial;
 }

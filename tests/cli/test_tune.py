@@ -18,7 +18,7 @@ from driver import INPUTS, CommandTest, fixture
 
 STAND_IN = Path(__file__).resolve().parents[1] / "tune" / "stand_in.py"
 FEW = "-nt 2 -nb gpu -pme gpu -update gpu -launcher none -repeats 1 -nsteps 2000"
-PRETEND = f"tune -lockstep ./stand-in {FEW}"
+TUNE_STAND_IN = f"tune -lockstep ./stand-in {FEW}"
 POLYMER = fixture("polymer.tpr")
 needs_two_cores = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "two ranks need two cores")
 
@@ -99,7 +99,7 @@ class RealRuns(CommandTest):
 
 
 @needs_two_cores
-class PretendedRuns(CommandTest):
+class StandInRuns(CommandTest):
     def setUp(self):
         super().setUp()
         for name in ("stand-in", "gmx"):
@@ -110,7 +110,7 @@ class PretendedRuns(CommandTest):
 
     def tune(self, flags, *, faults="", code=0, checks="-nochecks"):
         env = {"LAUNCHES": str(self.log), "FAULTS": faults, "GMX_DISABLE_DIRECT_GPU_COMM": "1"}
-        return self.report(f"{PRETEND} {flags} {checks}", env=env, code=code)
+        return self.report(f"{TUNE_STAND_IN} {flags} {checks}", env=env, code=code)
 
     def launches(self):
         return [json.loads(line) for line in self.log.read_text().splitlines()]
@@ -132,12 +132,21 @@ class PretendedRuns(CommandTest):
         self.assertEqual(report["verdict"], "FAIL")
         self.assertNotIn("peer", {advice["layout"]["comm"] for advice in report["recommendations"]})
 
+    def test_a_run_that_lacked_mps_is_marked(self):
+        rows = self.tune(f"{POLYMER} -bonded gpu -npme 1", faults="peer:nomps")["ranking"]["lockstep"]
+        self.assertEqual([row["layout"]["comm"] for row in rows if "without MPS" in row["remark"]], ["peer"])
+
+    def test_nt_is_a_limit_and_need_not_be_a_multiple_of_ntomp(self):
+        flags = "-nt 8 -ntomp 3 -launcher none -repeats 1 -nsteps 2000 -nochecks"
+        report = self.report(f"tune -lockstep ./stand-in {POLYMER} {flags}", env={"LAUNCHES": str(self.log)})
+        self.assertEqual(report["verdict"], "PASS")
+
     def test_a_signal_ends_the_children_and_the_sweep_resumes(self):
         prelude = f"export LAUNCHES={shlex.quote(str(self.log))} FAULTS=staged:hang"
-        run = self.start(f"{PRETEND} {POLYMER} -nochecks >/dev/null", prelude=prelude)
+        run = self.start(f"{TUNE_STAND_IN} {POLYMER} -nochecks >/dev/null", prelude=prelude)
         while not self.hanging() and run.poll() is None:
             time.sleep(0.05)
-        self.assertIn("another tune", self.lockstep(f"{PRETEND} {POLYMER}", code=2).stderr)
+        self.assertIn("another tune", self.lockstep(f"{TUNE_STAND_IN} {POLYMER}", code=2).stderr)
         run.send_signal(signal.SIGTERM)
         self.assertEqual(run.wait(timeout=20), 0)
         self.assertFalse(any(map(is_alive, self.hanging())))
@@ -181,10 +190,13 @@ class PretendedRuns(CommandTest):
         )
 
     def test_it_reads_what_gromacs_really_did(self):
-        rows = self.tune(f"{POLYMER} -bonded gpu -gmx ./gmx -npme 1")["ranking"]["gromacs"]
-        remarks = {row["layout"]["comm"]: row["remark"] for row in rows}
+        report = self.tune(f"{POLYMER} -bonded gpu -gmx ./gmx -npme 1")
+        remarks = {row["layout"]["comm"]: row["remark"] for row in report["ranking"]["gromacs"]}
         self.assertIn("did not use direct", remarks["direct"])
         self.assertNotIn("did not use direct", remarks["staged"])
+        self.assertIn("GROMACS staged its messages", " ".join(report["conclusions"]))
+        (self.folder / "earlier.json").write_text(json.dumps(report))
+        self.assertEqual(self.report("tune -from earlier.json")["conclusions"], report["conclusions"])
         report = self.tune(f"{POLYMER} -bonded gpu -gmx ./gmx -npme 1 -deffnm other", faults="mdrun:alone")
         self.assertIn("the launcher does not match", report["ranking"]["gromacs"][-1]["remark"])
 

@@ -2,7 +2,7 @@
 """Stands in for Lockstep, or for GROMACS if its name says so, with invented results.
 
 It appends each launch to the file LAUNCHES. FAULTS holds words such as staged:hang, which say what a run
-does if its arguments have that word: hang, crash, garble, differ or alone.
+does if its arguments have that word: hang, crash, garble, differ, alone or nomps.
 """
 
 import json
@@ -57,6 +57,8 @@ def run(fault: str) -> None:
         "energies": {"first": {"Potential": -1e4}},
         "phases": [{"rank": 0, "name": "Update", "kind": "compute", "ms_per_step": 0.1}],
     }
+    if fault == "nomps":  # Otherwise it lacks the key, like an older build.
+        result["shared_gpu_without_mps"] = True
     Path("run.json").write_text("{" if fault == "garble" else json.dumps(result))
 
 

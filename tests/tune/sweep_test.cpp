@@ -1,21 +1,22 @@
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 
-#include "tests/tune/pretend.hpp"
+#include "tests/tune/mock_machine.hpp"
 
 namespace lockstep::tune {
 
 TEST_CASE("a large system is swept in every dimension of an 8-GPU node, and gets all of it") {
-    Pretence node(8, 4'000'000);
+    MockMachine node(8, 4'000'000);
     node.run(36000);
     for (const int gpus : {1, 2, 4, 8}) {
         CHECK(node.tried([&](const Layout& layout) { return layout.gpus == gpus; }));
     }
-    for (const char* comm : {"staged", "direct", "rma", "peer", "nvshmem"}) {
-        CHECK(node.tried([&](const Layout& layout) { return layout.comm == comm && !layout.threads; }));
+    for (const TransportTraits& traits : kTransports) {
+        CHECK(node.tried(
+            [&](const Layout& layout) { return layout.transport == traits.kind && !layout.threads; }));
     }
-    for (const TaskKind& kind : kTaskKinds) {
-        CHECK(node.tried([&](const Layout& layout) { return layout.tasks.*kind.side == "cpu"; }));
+    for (const Task task : kTasks) {
+        CHECK(node.tried([&](const Layout& layout) { return sideOf(layout.placement, task) == Side::Host; }));
     }
     CHECK(node.tried([](const Layout& layout) { return layout.gpus == 8 && layout.ranks == 16; }));
     CHECK(node.tried([](const Layout& layout) { return layout.gpus == 8 && layout.cores == 32; }));
@@ -31,7 +32,7 @@ TEST_CASE("a large system is swept in every dimension of an 8-GPU node, and gets
 }
 
 TEST_CASE("a small system is told to use one GPU, and to share it for throughput") {
-    Pretence node(8, 20'000);
+    MockMachine node(8, 20'000);
     node.run(3600);
     const Assessment result = assess(node.record);
     CHECK(result.headline == "Use one GPU: more are no faster");
@@ -40,43 +41,44 @@ TEST_CASE("a small system is told to use one GPU, and to share it for throughput
 }
 
 TEST_CASE("100 seconds on one GPU compare ten layouts, with GROMACS") {
-    Pretence node(1, 95'000);
+    MockMachine node(1, 95'000);
     node.addGromacs();
     CHECK(node.run(100) > 90);
     const Assessment result = assess(node.record);
     CHECK(result.lockstep.size() >= 10);
     CHECK(result.gromacs.size() >= 8);
     CHECK(adviceFor(result, Program::Gromacs, "speed").entry.speeds.size() > 1);
-    CHECK(
-        std::ranges::any_of(node.record.omitted, [](const Omission& omission) { return !omission.pruned; }));
+    CHECK(std::ranges::any_of(node.record.skipped,
+                              [](const SkippedLayout& skipped) { return !skipped.pruned; }));
 }
 
 TEST_CASE("tune prunes before it launches") {
-    Pretence node(8, 100'000);
+    MockMachine node(8, 100'000);
     node.space.problem.heights = {1.3, 1.3, 1};  // At most 2 x 2 x 1 domains.
-    node.record.setup.site.mps = false;
+    node.record.setup.allocation.mps = false;
     node.run(36000);
     for (const Trial& trial : node.record.trials) {
         CHECK_NOTHROW(chooseLayout(node.space.problem, trial.layout.ranks, trial.layout.npme, std::nullopt));
         CHECK((trial.layout.threads || !trial.layout.sharesGpu()));
     }
     const auto eight =
-        std::ranges::find(node.record.omitted, 8, [](const Omission& one) { return one.layout.gpus; });
-    REQUIRE(eight != node.record.omitted.end());
+        std::ranges::find(node.record.skipped, 8, [](const SkippedLayout& one) { return one.layout.gpus; });
+    REQUIRE(eight != node.record.skipped.end());
     CHECK(eight->pruned);
     CHECK(eight->reason.find("nearest valid rank counts") != std::string::npos);
-    const Layout shared{.gpus = 1, .cores = 16, .ranks = 2, .npme = 1, .threads = false, .comm = "peer"};
-    CHECK(whyPruned(node.space, node.record.setup.site, shared).find("MPS") != std::string::npos);
+    const Layout shared{
+        .gpus = 1, .cores = 16, .ranks = 2, .npme = 1, .threads = false, .transport = TransportKind::Peer};
+    CHECK(whyPruned(node.space, node.record.setup.allocation, shared).find("MPS") != std::string::npos);
 }
 
 TEST_CASE("start-up and warm-up stay out of the timings, and repeats take turns") {
-    Pretence node(1, 95'000);
+    MockMachine node(1, 95'000);
     node.addGromacs();
-    node.tamper = [](Trial& trial) { trial.speed /= trial.pilot ? 2 : 1; };
+    node.editTrial = [](Trial& trial) { trial.speed /= trial.pilot ? 2 : 1; };
     node.run(36000);
     const Trial* last = nullptr;
     for (const Trial& trial : node.record.trials) {
-        CHECK(std::ranges::count(trialCommand(node.record.setup, trial).words, "-resethway") == 1);
+        CHECK(std::ranges::count(trialCommand(node.record.setup, trial).arguments, "-resethway") == 1);
         CHECK((last == nullptr || last->pilot || last->layout != trial.layout ||
                last->program != trial.program));
         last = &trial;
@@ -84,40 +86,41 @@ TEST_CASE("start-up and warm-up stay out of the timings, and repeats take turns"
     CHECK(entryOf(rank(node.record, Program::Lockstep), node.record.trials.front().layout)->spread == 0);
 }
 
-TEST_CASE("a transport that fails or hangs costs no GPU count") {
-    Pretence node(8, 4'000'000);
-    node.tamper = [](Trial& trial) {
-        trial.outcome = trial.layout.comm == "peer"
-                            ? Outcome::Hung
-                            : (trial.layout.comm == "direct" ? Outcome::Unavailable : Outcome::Ran);
+TEST_CASE("every GPU count is ranked even if a transport fails or hangs") {
+    MockMachine node(8, 4'000'000);
+    node.editTrial = [](Trial& trial) {
+        trial.outcome =
+            trial.layout.transport == TransportKind::Peer
+                ? Outcome::Hung
+                : (trial.layout.transport == TransportKind::Direct ? Outcome::Unavailable : Outcome::Ran);
     };
     node.run(36000);
     const Assessment result = assess(node.record);
-    CHECK(result.verdict == "PASS");
+    CHECK(result.verdict == Verdict::Pass);
     CHECK(adviceFor(result, Program::Lockstep, "8 GPUs").entry.isRanked());
     CHECK(result.lockstep.back().place == 0);
 }
 
 TEST_CASE("flags fix their dimensions, and the one rank that verifies is not recommended") {
-    Pretence node(4, 20'000);
+    MockMachine node(4, 20'000);
     node.space.pmeRanks = 1;
-    node.space.transports = {"staged", "rma"};
-    node.space.fixedTasks = {"nb", "bonded", "pme", "update"};
+    node.space.transports = {TransportKind::Staged, TransportKind::Rma};
+    node.space.fixedPlacement = {Side::Device, Side::Device, Side::Device, Side::Device};
     node.space.steps = 123;
     node.run(36000);
     for (const Trial& trial : node.record.trials) {
         const Layout& layout = trial.layout;
         CHECK(trial.steps == 123);
-        CHECK(layout.tasks == Tasks{});
-        CHECK(
-            (layout.isOneRank() || (layout.npme == 1 && (layout.comm == "staged" || layout.comm == "rma"))));
+        CHECK(layout.tasksOn(Side::Device) == 4);
+        CHECK((layout.isOneRank() || (layout.npme == 1 && (layout.transport == TransportKind::Staged ||
+                                                           layout.transport == TransportKind::Rma))));
     }
     CHECK(adviceFor(assess(node.record), Program::Lockstep, "speed").entry.layout.npme == 1);
 }
 
 TEST_CASE("several nodes are used whole, by processes") {
-    Pretence nodes(4, 40'000'000);
-    nodes.record.setup.site.nodes = 3;
+    MockMachine nodes(4, 40'000'000);
+    nodes.record.setup.allocation.nodes = 3;
     nodes.run(1e6);
     CHECK(adviceFor(assess(nodes.record), Program::Lockstep, "speed")
               .lines.sbatch.starts_with("sbatch --nodes=3 --ntasks-per-node=4 "));
@@ -125,10 +128,10 @@ TEST_CASE("several nodes are used whole, by processes") {
 }
 
 TEST_CASE("each GPU's cores come from its own share of the node") {
-    const Pretence node(4, 1);
-    const Site& site = node.record.setup.site;
-    CHECK(coresOf(site, {.gpus = 2, .cores = 4}) == std::vector{0, 1, 16, 17});
-    const std::vector<int> many = coresOf(site, {.gpus = 2, .cores = 64});
+    const MockMachine node(4, 1);
+    const Allocation& allocation = node.record.setup.allocation;
+    CHECK(coresOf(allocation, {.gpus = 2, .cores = 4}) == std::vector{0, 1, 16, 17});
+    const std::vector<int> many = coresOf(allocation, {.gpus = 2, .cores = 64});
     CHECK(std::set(many.begin(), many.end()).size() == 64);
 }
 

@@ -6,14 +6,14 @@
 
 namespace lockstep::tune {
 
-struct Pretence {
-    Space space{.problem = {.heights = {20, 20, 20}, .listRadius = 1.2, .usesMesh = true}};
+struct MockMachine {
+    SearchSpace space{.problem = {.heights = {20, 20, 20}, .listRadius = 1.2, .usesMesh = true}};
     Record record;
     /// Changes a trial's result before the sweep sees it.
-    std::function<void(Trial&)> tamper = [](Trial&) {};
+    std::function<void(Trial&)> editTrial = [](Trial&) {};
 
     /// One node under Slurm, with MPS and 16 cores for each GPU.
-    Pretence(int gpus, int atoms);
+    MockMachine(int gpus, int atoms);
 
     void addGromacs();
     /// Sweeps on a clock that only trials advance, and returns the seconds that it spent.
@@ -23,7 +23,7 @@ struct Pretence {
     [[nodiscard]] bool tried(const std::function<bool(const Layout&)>& holds) const;
 };
 
-/// Throws if there is none.
+/// The recommendation for the goal of that name. Throws if there is none.
 const Recommendation& adviceFor(const Assessment& assessment, Program program, const std::string& goal);
 
 }  // namespace lockstep::tune

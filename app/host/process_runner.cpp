@@ -1,24 +1,26 @@
-#include "app/tune/process_runner.hpp"
+#include "app/host/process_runner.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstring>
 #include <fstream>
-#include <iterator>
+#include <memory>
+#include <optional>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "app/host/environment.hpp"
 #include "kernels/core/error.hpp"
 
-namespace lockstep::tune {
+namespace lockstep {
 
 namespace fs = std::filesystem;
 
@@ -26,25 +28,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// For a launcher to pass SIGTERM on, before SIGKILL.
+/// The time between SIGTERM and SIGKILL, in which a launcher can pass the signal on to its ranks.
 constexpr double kGraceSeconds = 2;
-
-/// Variables, by their start, that would override a layout or tie a child to an interactive step's launcher.
-constexpr std::array kWithheld{"GMX_DISABLE_DIRECT_GPU_COMM",
-                               "GMX_ENABLE_DIRECT_GPU_COMM",
-                               "GMX_GPU_DD_COMMS",
-                               "GMX_GPU_PME_PP_COMMS",
-                               "GMX_CUDA_GRAPH",
-                               "GMX_FORCE_UPDATE_DEFAULT",
-                               "GMX_GPU_ID",
-                               "GMX_GPUTASKS",
-                               "OMP_NUM_THREADS",
-                               "OMP_PLACES",
-                               "OMP_PROC_BIND",
-                               "PMI_",
-                               "PMIX_RANK",
-                               "PMIX_NAMESPACE",
-                               "SLURM_CPU_BIND"};
 
 std::atomic<bool> interrupted = false;
 
@@ -52,36 +37,39 @@ double secondsSince(Clock::time_point then) {
     return std::chrono::duration<double>(Clock::now() - then).count();
 }
 
-Words environmentFor(const CommandLine& command) {
+std::vector<std::string> environmentFor(const CommandLine& command,
+                                        const std::vector<std::string>& withheldPrefixes) {
     Environment environment = readEnvironment();
-    std::erase_if(environment, [](const auto& variable) {
-        return std::ranges::any_of(kWithheld,
-                                   [&](const char* start) { return variable.first.starts_with(start); });
+    std::erase_if(environment, [&](const auto& variable) {
+        const std::string& name = variable.first;
+        return isLauncherVariable(name) ||
+               std::ranges::any_of(withheldPrefixes,
+                                   [&](const std::string& prefix) { return name.starts_with(prefix); });
     });
     for (const auto& [name, value] : command.variables) {
         environment[name] = value;
     }
-    Words entries;
+    std::vector<std::string> entries;
     for (const auto& [name, value] : environment) {
         entries.push_back(fmt::format("{}={}", name, value));
     }
     return entries;
 }
 
-std::vector<char*> pointersTo(Words& words) {
+std::vector<char*> pointersTo(std::vector<std::string>& words) {
     std::vector<char*> pointers(words.size() + 1);
     std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
     return pointers;
 }
 
-/// A process and its group. It is reaped last, so that its number is still the group's when that is killed.
+/// A child process that leads its own process group. Only the destructor reaps it, after killing the group,
+/// so the id cannot have been given to another process by then.
 class Child {
 public:
-    Child(CommandLine command, const fs::path& folder) {
-        Words environment = environmentFor(command);
-        const std::vector<char*> arguments = pointersTo(command.words);
+    Child(CommandLine command, std::vector<std::string> environment, const fs::path& folder) {
+        const std::vector<char*> arguments = pointersTo(command.arguments);
         const std::vector<char*> variables = pointersTo(environment);
-        const std::string errorText = fmt::format("cannot start {}\n", command.words.front());
+        const std::string errorText = fmt::format("cannot start {}\n", command.arguments.front());
         id_ = fork();
         if (id_ < 0) {
             throw Error(ExitCode::RunFailed, fmt::format("cannot start a process: {}", std::strerror(errno)));
@@ -91,7 +79,7 @@ public:
             execvpe(arguments.front(), arguments.data(), variables.data());
             _exit(write(STDERR_FILENO, errorText.data(), errorText.size()) < 0 ? 126 : 127);
         }
-        setpgid(id_, id_);  // Both do it, because either may run first.
+        setpgid(id_, id_);  // The child does this too, because either of the two may run first.
     }
     ~Child() {
         signal(SIGKILL);
@@ -102,7 +90,7 @@ public:
 
     void signal(int number) const { kill(-id_, number); }
 
-    /// Nothing while it runs.
+    /// Its exit code, or nothing while it runs.
     [[nodiscard]] std::optional<int> code() const {
         siginfo_t state{};
         if (waitid(P_PID, id_, &state, WEXITED | WNOHANG | WNOWAIT) != 0 || state.si_pid == 0) {
@@ -122,7 +110,7 @@ private:
         dup2(open("output", O_WRONLY | O_CREAT, 0666), STDOUT_FILENO);
         dup2(STDOUT_FILENO, STDERR_FILENO);
         for (int file = STDERR_FILENO + 1; file < 256; ++file) {
-            close(file);  // The journal's, above all, which holds its lock.
+            close(file);  // An inherited file would keep the parent's lock on it alive.
         }
     }
 
@@ -131,28 +119,37 @@ private:
 
 }  // namespace
 
-std::string readFile(const fs::path& path) {
+std::string findProgram(const std::string& name) {
+    std::istringstream folders(name.find('/') == std::string::npos ? variableOr(readEnvironment(), "PATH")
+                                                                   : ".");
+    for (std::string folder; std::getline(folders, folder, ':');) {
+        const fs::path path = fs::path(folder) / name;
+        if (access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path)) {
+            return fs::absolute(path).lexically_normal();
+        }
+    }
+    return "";
+}
+
+std::string readFileOrEmpty(const fs::path& path) {
     std::ostringstream text;
     text << std::ifstream(path, std::ios::binary).rdbuf();
     return text.str();
 }
 
-std::string Exit::complaint() const {
-    constexpr std::size_t kLongest = 300;
-    std::string text = output.substr(output.size() - std::min(output.size(), kLongest));
-    for (const std::string_view opening : {"lockstep: ", "Fatal error:", "Inconsistency in user input:",
-                                           "Error in user input:", "Feature not implemented:"}) {
-        if (const std::size_t at = output.find(opening); at != std::string::npos) {
-            text = output.substr(at + opening.size(), kLongest);
+std::string valueAfterLabel(const std::string& output, const std::string& label) {
+    std::istringstream lines(output);
+    for (std::string line; std::getline(lines, line);) {
+        if (line.starts_with(label)) {
+            return line.substr(std::min(line.size(), line.find_first_not_of(' ', label.size())));
         }
     }
-    std::istringstream stream(
-        text.substr(0, std::min(text.find("For more information"), text.find("\n===="))));
-    const Words words{std::istream_iterator<std::string>(stream), {}};
-    return fmt::format("exit code {}{}{}", code, words.empty() ? "" : ": ", fmt::join(words, " "));
+    return "";
 }
 
-ProcessRunner::ProcessRunner(const fs::path& stem, double budgetSeconds) : budgetSeconds_(budgetSeconds) {
+ProcessRunner::ProcessRunner(const fs::path& stem, double budgetSeconds,
+                             std::vector<std::string> withheldPrefixes)
+    : budgetSeconds_(budgetSeconds), withheldPrefixes_(std::move(withheldPrefixes)) {
     std::string name = fs::absolute(stem).string() + ".runs.XXXXXX";
     if (mkdtemp(name.data()) == nullptr) {
         throw Error(ExitCode::BadInput, fmt::format("cannot make '{}': {}", name, std::strerror(errno)));
@@ -160,7 +157,7 @@ ProcessRunner::ProcessRunner(const fs::path& stem, double budgetSeconds) : budge
     scratch_ = name;
     std::signal(SIGCHLD, SIG_DFL);
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-        // What the caller ignores, as nohup does, stays ignored.
+        // If SIGHUP was ignored, as under nohup, it stays ignored.
         if (std::signal(number, [](int) { interrupted = true; }) == SIG_IGN && number == SIGHUP) {
             std::signal(number, SIG_IGN);
         }
@@ -180,33 +177,35 @@ bool ProcessRunner::wasInterrupted() {
     return interrupted;
 }
 
-std::vector<Exit> ProcessRunner::runTogether(const std::vector<CommandLine>& commands, double seconds) {
-    std::vector<Exit> exits;
+std::vector<ProcessResult> ProcessRunner::runTogether(const std::vector<CommandLine>& commands,
+                                                      double seconds) {
+    std::vector<ProcessResult> results;
     std::vector<std::unique_ptr<Child>> processes;
     for (const CommandLine& command : commands) {
-        exits.push_back({.folder = scratch_ / std::to_string(++started_)});
-        fs::create_directory(exits.back().folder);
-        processes.push_back(std::make_unique<Child>(command, exits.back().folder));
+        results.push_back({.folder = scratch_ / std::to_string(++started_)});
+        fs::create_directory(results.back().folder);
+        processes.push_back(std::make_unique<Child>(command, environmentFor(command, withheldPrefixes_),
+                                                    results.back().folder));
     }
-    const auto waitFor = [&](double limit, bool heedsSignals) {
+    const auto waitFor = [&](double limit, bool stopsOnSignal) {
         const Clock::time_point start = Clock::now();
-        while (secondsSince(start) < limit && !(heedsSignals && interrupted) &&
+        while (secondsSince(start) < limit && !(stopsOnSignal && interrupted) &&
                !std::ranges::all_of(processes, [](const auto& child) { return child->code().has_value(); })) {
             std::this_thread::sleep_for(std::chrono::milliseconds(5));
         }
     };
     waitFor(seconds, true);
     for (std::size_t index = 0; index < processes.size(); ++index) {
-        exits[index].late = !processes[index]->code();
-        exits[index].code = processes[index]->code().value_or(128 + SIGTERM);
+        results[index].timedOut = !processes[index]->code();
+        results[index].code = processes[index]->code().value_or(128 + SIGTERM);
         processes[index]->signal(SIGTERM);
     }
     waitFor(kGraceSeconds, false);
     processes.clear();
-    for (Exit& exit : exits) {
-        exit.output = readFile(exit.folder / "output");
+    for (ProcessResult& result : results) {
+        result.output = readFileOrEmpty(result.folder / "output");
     }
-    return exits;
+    return results;
 }
 
-}  // namespace lockstep::tune
+}  // namespace lockstep

@@ -1,5 +1,3 @@
-#include "app/tune/page.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,15 +5,16 @@
 #include <sstream>
 
 #include "app/report/html/charts.hpp"
-#include "app/tune/tables.hpp"
+#include "app/step/phases.hpp"
+#include "app/tune/report.hpp"
 
 namespace lockstep::tune {
 namespace {
 
-/// A browser would break a line after a flag's dash.
+/// A command to paste. Each flag is a span, so that a browser does not break the line after its dash.
 std::string commandBox(const std::string& command) {
     std::istringstream stream(command);
-    Words words;
+    std::vector<std::string> words;
     for (std::string word; std::getline(stream, word, ' ');) {
         words.push_back(word.starts_with('-') ? element("span", word) : escaped(word));
     }
@@ -23,7 +22,7 @@ std::string commandBox(const std::string& command) {
 }
 
 Section guidance(const Record& record, const Assessment& assessment) {
-    const auto cells = [](Words first, const Words& figures) {
+    const auto cells = [](std::vector<std::string> first, const std::vector<std::string>& figures) {
         first.insert(first.end(), figures.begin(), figures.end());
         return first;
     };
@@ -32,23 +31,25 @@ Section guidance(const Record& record, const Assessment& assessment) {
     for (const Recommendation& advice : assessment.advice) {
         const std::string program =
             nameOf(advice.program) + std::string(advice.timed == advice.program ? "" : ", untimed");
-        const Words figures = advice.timed == advice.program ? figuresOf(advice.entry) : Words(3);
-        markup += tableRow(
-            cells({program, fmt::format("{}", fmt::join(advice.goals, ", ")), describe(advice.entry.layout)},
-                  figures),
-            "td", "advice", 3, 6);
+        const std::vector<std::string> figures =
+            advice.timed == advice.program ? figuresOf(advice.entry) : std::vector<std::string>(3);
+        markup += tableRow(cells({program, fmt::format("{}", fmt::join(advice.goalNames(), ", ")),
+                                  describe(advice.entry.layout)},
+                                 figures),
+                           "td", "advice", 3, 6);
         markup += fmt::format(
             "<tr class=\"lines\"><td></td><td colspan=\"5\">{}<details><summary>As a Slurm job</summary>{}"
             "</details></td></tr>\n",
             commandBox(advice.lines.mdrun), commandBox(advice.lines.sbatch));
     }
     return {"What users should type",
-            "Speed is for one run that should finish soon, and throughput for many. Of layouts that tie, the "
-            "simplest is given.",
+            "Choose speed to finish one run soonest, and throughput to get the most from many runs. Where "
+            "layouts tie, the simplest is given.",
             assessment.advice.empty() ? "" : "<table>" + markup + "</table>"};
 }
 
-/// The best speed of single runs for each value of `measure`, of the layouts for which that is above 0.
+/// The best speed of a single run against `measure`, for each program, without and with staging. Layouts
+/// whose measure is 0 are left out.
 std::vector<Series> bestBy(const Assessment& assessment, const std::function<int(const Layout&)>& measure) {
     std::vector<Series> all;
     for (const bool staged : {false, true}) {
@@ -57,7 +58,7 @@ std::vector<Series> bestBy(const Assessment& assessment, const std::function<int
             for (const Entry& entry : assessment.of(program)) {
                 const int value = measure(entry.layout);
                 if (entry.isRanked() && entry.layout.copies == 1 && value > 0 &&
-                    (entry.layout.comm == "staged") == staged) {
+                    (entry.layout.transport == TransportKind::Staged) == staged) {
                     best[value] = std::max(best[value], entry.speed);
                 }
             }
@@ -111,38 +112,58 @@ Section speeds(const Record& record, const Assessment& assessment) {
             const int copies = entry.layout.copies;
             const bool isRanked = one != nullptr && one->isRanked();
             bars.values.push_back(isRanked ? one->speed * copies : 0);
-            bars.captions.push_back(!isRanked ? (one != nullptr ? one->status : otherwise)
+            bars.captions.push_back(!isRanked ? (one != nullptr ? nameOf(one->status) : otherwise)
                                               : (copies > 1 ? fmt::format("{} × ", copies) : "") +
                                                     formatSpeed(one->speed));
         };
         add(&entry, "");
         if (hasGromacs) {
             add(entryOf(assessment.gromacs, asGromacsRuns(entry.layout)),
-                whyGromacsCannot(entry.layout, record.setup.gromacs).empty() ? "untried"
-                                                                             : "GROMACS cannot run it");
+                whyGromacsCannot(entry.layout, record.setup.gromacs.build).empty() ? "untried"
+                                                                                   : "GROMACS cannot run it");
         }
         rows.push_back(bars);
     }
-    return {hasGromacs ? "Lockstep and GROMACS in the same layouts" : "Speed of each layout",
-            hasGromacs
-                ? "Medians. GROMACS has one direct path, which stands beside every transport but staged."
-                : "Medians.",
-            rows.empty()
-                ? ""
-                : barChart(hasGromacs ? Words{"Lockstep", "GROMACS"} : Words{"Lockstep"}, rows, "ns/day") +
-                      bulletList(assessment.agreement.remarks)};
+    return {
+        hasGromacs ? "Lockstep and GROMACS in the same layouts" : "Speed of each layout",
+        hasGromacs
+            ? "Median speeds. GROMACS has only staged and direct communication, so its direct run is shown "
+              "next to each of Lockstep's transports other than staged."
+            : "Median speeds.",
+        rows.empty() ? ""
+                     : barChart(hasGromacs ? std::vector<std::string>{"Lockstep", "GROMACS"}
+                                           : std::vector<std::string>{"Lockstep"},
+                                rows, "ns/day") +
+                           bulletList(assessment.agreement.remarks)};
 }
 
-const Words kParts{"Pairs", "Mesh", "Bonded", "Update", "Lists and sorting", "Transfers", "Waiting"};
+const std::vector<std::string> kPhaseGroups{"Pairs",     "Mesh",   "Bonded", "Update", "Lists and sorting",
+                                            "Transfers", "Waiting"};
 
-std::size_t partOf(const PhaseCost& phase) {
-    const auto has = [&](const char* word) { return phase.name.find(word) != std::string::npos; };
-    if (phase.kind != "compute") {
-        return phase.kind == "transfer" ? 5 : 6;
+/// The index in `kPhaseGroups` of the group that a phase belongs to.
+std::size_t groupOf(const PhaseCost& cost) {
+    if (cost.kind != "compute") {
+        return cost.kind == "transfer" ? 5 : 6;
     }
-    const std::array holds{has("Pair forces") || has(" pairs"), has("PME"), has("Bonded"),
-                           has("Update") || has("Coupling")};
-    return std::ranges::find(holds, true) - holds.begin();
+    const auto* label =
+        std::ranges::find_if(kPhaseLabels, [&](const PhaseLabel& one) { return cost.name == one.name; });
+    switch (static_cast<Phase>(label - kPhaseLabels.begin())) {
+        case Phase::Pairs:
+        case Phase::BoundaryPairs:
+            return 0;
+        case Phase::MeshRegroup:
+        case Phase::MeshSpread:
+        case Phase::MeshSolve:
+        case Phase::MeshGather:
+            return 1;
+        case Phase::Bonded:
+            return 2;
+        case Phase::Update:
+        case Phase::Coupling:
+            return 3;
+        default:
+            return 4;
+    }
 }
 
 Section breakdown(const Record& record, const Assessment& assessment) {
@@ -158,10 +179,10 @@ Section breakdown(const Record& record, const Assessment& assessment) {
         std::map<int, BarRow> byRank;
         for (const PhaseCost& phase : entry.sample->phases) {
             const BarRow empty{phase.rank == 0 ? describe(entry.layout) : "its PME rank",
-                               std::vector<double>(kParts.size()),
+                               std::vector<double>(kPhaseGroups.size()),
                                {phase.rank == 0 ? fmt::format("{:.0f} µs", step) : ""},
                                step};
-            byRank.try_emplace(phase.rank, empty).first->second.values[partOf(phase)] += 1e3 * phase.ms;
+            byRank.try_emplace(phase.rank, empty).first->second.values[groupOf(phase)] += 1e3 * phase.ms;
         }
         for (const auto& [rank, bars] : byRank) {
             rows.push_back(bars);
@@ -169,75 +190,80 @@ Section breakdown(const Record& record, const Assessment& assessment) {
     }
     return {"Where a step goes",
             "Lockstep's phases on the first rank, in the faster layouts. The tick marks the whole step; "
-            "phases overlap, so their "
-            "sum can pass it.",
-            rows.empty() ? "" : stackChart(kParts, rows, "Microseconds a step")};
+            "phases overlap, so their sum can be longer.",
+            rows.empty() ? "" : stackChart(kPhaseGroups, rows, "Microseconds a step")};
 }
 
-/// The findings on `topics` as one chart with their remarks. One that is missing leaves a note.
-Section findings(const Record& record, Section section, const std::vector<Topic>& topics, const Axis& x = {},
-                 const Axis& y = {}) {
+/// Fills a section with one chart and the remarks of the checks `kinds`. A check that did not run gets a
+/// note.
+Section checkSection(const Record& record, Section section, const std::vector<CheckKind>& kinds,
+                     const Axis& x = {}, const Axis& y = {}) {
     std::vector<Series> series;
-    Words remarks;
-    for (const Topic topic : topics) {
-        const Finding* finding = record.finding(topic);
-        const char* missing = topic == Topic::GromacsDivergence ? "Not measured for GROMACS" : "Not measured";
-        if (finding == nullptr || finding->verdict.empty()) {
-            remarks.push_back(finding == nullptr
+    std::vector<std::string> remarks;
+    for (const CheckKind kind : kinds) {
+        const CheckResult* check = record.check(kind);
+        const char* missing =
+            kind == CheckKind::GromacsDivergence ? "Not measured for GROMACS" : "Not measured";
+        if (check == nullptr || !check->verdict) {
+            remarks.push_back(check == nullptr
                                   ? fmt::format("{}: no time was left, or -nochecks was given.", missing)
-                                  : fmt::format("{}: {}", missing, fmt::join(finding->remarks, " ")));
+                                  : fmt::format("{}: {}", missing, fmt::join(check->remarks, " ")));
             continue;
         }
-        section.verdict = topic == topics.front() ? finding->verdict : section.verdict;
-        series.insert(series.end(), finding->series.begin(), finding->series.end());
-        remarks.insert(remarks.end(), finding->remarks.begin(), finding->remarks.end());
+        section.verdict = kind == kinds.front() ? nameOf(*check->verdict) : section.verdict;
+        series.insert(series.end(), check->series.begin(), check->series.end());
+        remarks.insert(remarks.end(), check->remarks.begin(), check->remarks.end());
     }
     section.markup = (series.empty() ? "" : lineChart(series, x, y)) + bulletList(remarks);
     return section;
 }
 
-std::string checks(const Record& record) {
-    std::vector topics{Topic::Divergence};
+std::string checkSections(const Record& record) {
+    std::vector kinds{CheckKind::Divergence};
     if (record.setup.gromacs.isTimed()) {
-        topics.push_back(Topic::GromacsDivergence);
+        kinds.push_back(CheckKind::GromacsDivergence);
     }
-    return findings(record,
-                    {"Bandwidth", "From lockstep doctor. The legend gives each fitted latency and bandwidth.",
-                     "", true},
-                    {Topic::Links}, {"Message size", Scale::MessageSize}, {"GB/s", Scale::Logarithmic})
+    return checkSection(
+               record,
+               {"Bandwidth", "From lockstep doctor. The legend gives each fitted latency and bandwidth.", "",
+                true},
+               {CheckKind::Links}, {"Message size", Scale::MessageSize}, {"GB/s", Scale::Logarithmic})
                .html() +
-           findings(record,
-                    {"Divergence", "The distance between two trajectories. Any difference in rounding grows.",
-                     "", true},
-                    topics, {"Time, ps"}, {"RMS distance, nm", Scale::Logarithmic})
+           checkSection(
+               record,
+               {"Divergence", "The distance between two trajectories. Any difference in rounding grows.", "",
+                true},
+               kinds, {"Time, ps"}, {"RMS distance, nm", Scale::Logarithmic})
                .html() +
-           findings(record,
-                    {"The same bits over every transport",
-                     "From lockstep compare. It covers this node, MPI and launch line, and not GROMACS's own "
-                     "code."},
-                    {Topic::Transports})
+           checkSection(
+               record,
+               {"The same bits over every transport",
+                "From lockstep compare. It covers this node, MPI and launch line, and not GROMACS's own "
+                "code."},
+               {CheckKind::Transports})
                .html();
 }
 
 Section ranking(const Record& record, const Assessment& assessment, Program program) {
-    const Table table = rankingTable(record, assessment, program);
+    const Ranking entries = withUntimedLayouts(record, assessment, program);
+    const Table table = rankingTable(record, entries);
     std::string markup = tableRow(table.front(), "th", "", 2, 7);
-    for (auto cells = table.begin() + 1; cells != table.end(); ++cells) {
-        const char* unranked = cells->back().starts_with("wrong") ? "wrong" : "unranked";
-        markup += tableRow(*cells, "td", cells->front().empty() ? unranked : "", 2, 7);
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+        const char* unranked = entries[index].status == Status::Wrong ? "wrong" : "unranked";
+        markup += tableRow(table[index + 1], "td", entries[index].isRanked() ? "" : unranked, 2, 7);
     }
-    return {fmt::format("{}'s ranking", nameOf(program)),
-            "ns/day is the median speed of a run's second half, and the spread is the range over the median. "
-            "= marks a "
-            "tie within noise.",
-            table.size() > 1 ? "<table>" + markup + "</table>" : ""};
+    return {
+        fmt::format("{}'s ranking", nameOf(program)),
+        "Each run is timed over its second half. ns/day is the median of the runs, and the spread is their "
+        "range divided by that median. = marks layouts that tie within the noise.",
+        table.size() > 1 ? "<table>" + markup + "</table>" : ""};
 }
 
-Section omissions(const Record& record) {
-    Words lines;
-    for (const Omission& omission : record.omitted) {
-        lines.push_back(fmt::format("{}: {}{}", describe(omission.layout), omission.pruned ? "pruned; " : "",
-                                    omission.reason));
+Section skippedSection(const Record& record) {
+    std::vector<std::string> lines;
+    for (const SkippedLayout& skipped : record.skipped) {
+        lines.push_back(fmt::format("{}: {}{}", describe(skipped.layout), skipped.pruned ? "pruned; " : "",
+                                    skipped.reason));
     }
     return {"Not launched", "",
             lines.empty() ? ""
@@ -249,19 +275,20 @@ Section omissions(const Record& record) {
 }  // namespace
 
 std::string htmlReport(const Record& record, const Assessment& assessment) {
-    const Words sections{guidance(record, assessment).html(),
-                         scaling(record, assessment),
-                         speeds(record, assessment).html(),
-                         checks(record),
-                         breakdown(record, assessment).html(),
-                         ranking(record, assessment, Program::Lockstep).html(),
-                         ranking(record, assessment, Program::Gromacs).html(),
-                         Section{"Limits of these figures", "", bulletList(assessment.caveats)}.html(),
-                         omissions(record).html()};
-    return Page{.title = "Lockstep tune: " + record.setup.subject.name,
+    const std::vector<std::string> sections{
+        guidance(record, assessment).html(),
+        scaling(record, assessment),
+        speeds(record, assessment).html(),
+        checkSections(record),
+        breakdown(record, assessment).html(),
+        ranking(record, assessment, Program::Lockstep).html(),
+        ranking(record, assessment, Program::Gromacs).html(),
+        Section{"Limits of these figures", "", bulletList(assessment.caveats)}.html(),
+        skippedSection(record).html()};
+    return Page{.title = "Lockstep tune: " + record.setup.input.name,
                 .kicker = usesGpus(record) ? "Lockstep tune" : "Lockstep tune, on the CPU only",
                 .headline = assessment.headline,
-                .verdict = assessment.verdict,
+                .verdict = nameOf(assessment.verdict),
                 .conclusions = assessment.conclusions,
                 .facts = factsOf(record),
                 .sectionMarkup = sections}

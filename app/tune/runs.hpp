@@ -1,0 +1,24 @@
+// Runs trials and checks as child processes, and reads their results.
+#pragma once
+
+#include <optional>
+
+#include "app/host/process_runner.hpp"
+#include "app/tune/search.hpp"
+
+namespace lockstep::tune {
+
+/// Launches a planned trial and fills in its results, also if it fails or hangs. Returns nothing if the
+/// budget or a signal cut it short. A run on a GPU writes the GPU's model into `record`.
+std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
+                              std::optional<double> timeout);
+
+/// Runs the commands of one check. If one fails, the result has no verdict and says why. Returns nothing if
+/// `seconds` run out.
+std::optional<CheckResult> runCheck(CheckKind kind, const SearchSpace& space, const Record& record,
+                                    ProcessRunner& processes, double seconds);
+
+/// The exit code of a failed run of Lockstep or GROMACS, and its error message, in one line.
+std::string errorText(const ProcessResult& process);
+
+}  // namespace lockstep::tune
