@@ -1,10 +1,6 @@
 #include "app/compare/command.hpp"
 
-#include <array>
-
 #include "app/cli/flag_reader.hpp"
-#include "app/compare/files.hpp"
-#include "app/compare/runs.hpp"
 #include "app/setup/launch.hpp"
 
 namespace lockstep::compare {
@@ -32,24 +28,25 @@ Command command() {
         .operands = "[A B]",
         .flags =
             {
-                {"repeats", "N", "timed runs over each transport, interleaved (3)"},
+                {"repeats", "N", "timed runs of each transport; the transports take turns (3)"},
                 {"jitter", "[MICROSECONDS]", "delay ranks at random, by up to this long (500)"},
-                {"inject", "FAULT", "corrupt one message: stale, flip, drop or hang"},
-                {"inject-step", "N", "at this step (the middle one)"},
-                {"inject-link", "LINK", "on this link: halo or pme"},
-                {"inject-once", "", "only in the last repeat, like a race that does not recur"},
-                {"control", "FILE", "for compare A B on .trr or .xtc files: a repeat of run A"},
+                {"inject", "FAULT", "corrupt one message, to test the check: stale, flip, drop or hang"},
+                {"inject-step", "N", "the step of that message (the middle one)"},
+                {"inject-link", "LINK", "the link of that message: halo or pme (halo, if there is one)"},
+                {"inject-once", "", "inject only in the last repeat, like a race that does not recur"},
+                {"control", "FILE", "with trajectories A and B (.trr or .xtc): a repeat of run A"},
             },
         .commonFlags = {"Input", "Placement", "Ranks", "Communication", "nsteps", "resetstep", "Numerics",
-                        "v", "General"},
+                        "deffnm", "v", "General"},
         .examples =
             {
                 {"mpirun -np 8 lockstep compare -s topol.tpr -nsteps 5000",
-                 "checks and times every transport that this machine has"},
-                {"mpirun -np 2 lockstep compare -system water -npme 1 -comm staged,direct -inject stale",
+                 "checks and times every transport that works on this machine"},
+                {"mpirun -np 2 lockstep compare -system water -nsteps 100 -npme 1 -comm staged,direct "
+                 "-inject stale",
                  "corrupts one message, to show what a FAIL looks like"},
                 {"lockstep compare staged.trr direct.trr -control staged2.trr",
-                 "judges two trajectories, against a repeat of the first"},
+                 "says whether two trajectories differ more than a repeat of the first does"},
             },
         .run = run};
 }

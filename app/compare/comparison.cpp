@@ -21,15 +21,15 @@ Verdict Comparison::verdict() const {
         const auto way = [](const PathBytes& path) { return std::pair(path.link, path.path); };
         return !std::ranges::equal(other.paths, runs.front().paths, {}, way, way);
     };
-    return std::ranges::any_of(runs, takesAnotherPath) && obstacles.empty() ? Verdict::Pass
-                                                                            : Verdict::Unavailable;
+    return std::ranges::any_of(runs, takesAnotherPath) && unavailable.empty() ? Verdict::Pass
+                                                                              : Verdict::Unavailable;
 }
 
 const Comparison::Runs* Comparison::firstToDiffer() const {
     const Runs* first = nullptr;
     for (const Runs& other : runs) {
         if (other.difference &&
-            (first == nullptr || other.difference->bracket.step < first->difference->bracket.step)) {
+            (first == nullptr || other.difference->steps.last < first->difference->steps.last)) {
             first = &other;
         }
     }

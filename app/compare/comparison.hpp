@@ -11,18 +11,20 @@
 
 namespace lockstep::compare {
 
+/// Where and how a run first differs from its baseline, the run that it must match.
 struct Difference {
-    Bracket bracket;
-    std::optional<Delivery> message;  ///< The first that was corrupted or never came.
+    StepRange steps;
+    std::optional<MessageId> message;  ///< The first that was corrupted or never arrived.
     std::optional<AtomDifference> atoms;
-    std::optional<int> rank;       ///< The message's receiver, or else the rank whose domain holds the atom.
-    std::string term;              ///< The first energy that differs.
-    std::string failure;           ///< Why the run did not reach its end.
-    bool wasAudited = false;       ///< If so and there is no `message`, all arrived as they were sent.
-    std::optional<bool> recurred;  ///< In a rerun, if there was one.
-    bool baselineVaries = false;   ///< The run that it was judged against differs from its own rerun.
+    std::optional<int> rank;           ///< The message's receiver, or else the atom's home rank.
+    std::string term;                  ///< The first energy that differs.
+    std::string failure;               ///< Why the run did not reach its end.
+    bool messagesWereChecked = false;  ///< If so, no `message` means that all arrived intact.
+    std::optional<bool> recurred;      ///< Whether a rerun differed too. Empty without a rerun.
+    bool baselineVaries = false;       ///< The baseline differs from its own rerun.
 };
 
+/// The median and range of repeated measurements.
 struct Spread {
     double median = 0, least = 0, most = 0;
 
@@ -42,16 +44,17 @@ struct Comparison {
 
     Runs reference{"one rank"};
     std::vector<Runs> runs;
-    std::optional<RoundingCheck> rounding;  ///< Where the mesh is split, and so only the first step compares.
-    std::vector<std::string> obstacles;     ///< What was asked for and could not be run.
-    std::vector<std::string> leftOut;       ///< Transports that were not named and cannot be had.
+    std::optional<RoundingCheck> rounding;  ///< Only with several PME ranks.
+    std::vector<std::string> unavailable;   ///< Why something that was asked for could not run.
+    std::vector<std::string> leftOut;       ///< The same for transports that -comm did not name.
     std::vector<std::string> failedProbes;  ///< Transports that delivered wrong data before any run.
 
-    /// `Pass` takes two distinct paths that agree with the reference, and no obstacle.
+    /// `Pass` if all runs match, messages took two or more distinct paths, and nothing is `unavailable`.
     [[nodiscard]] Verdict verdict() const;
-    /// Those that differ at the earliest step; null if none do.
+    /// The transport whose runs differ at the earliest step; null if none differs.
     [[nodiscard]] const Runs* firstToDiffer() const;
-    /// Over the first transport, repeat by repeat, so that a drift in the machine's speed cancels.
+    /// The speed relative to the first transport. Each repeat gives one ratio, so that a drift in the
+    /// machine's speed cancels.
     [[nodiscard]] std::optional<Spread> speedUpOf(const Runs& other) const;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 using Vectors = std::vector<Double3>;
 
-/// `box` is lower triangular, as GROMACS keeps it. An axis without length is not periodic.
+/// The minimum image of `offset`. `box` is lower triangular, as in GROMACS. A zero edge is not periodic.
 Double3 nearestImage(Double3 offset, const std::array<Double3, 3>& box) {
     constexpr double kShortestEdge = 1e-6;
     for (const int axis : {2, 1, 0}) {
@@ -20,7 +20,7 @@ Double3 nearestImage(Double3 offset, const std::array<Double3, 3>& box) {
             offset -= box[axis] * std::round(offset[axis] / box[axis][axis]);
         }
     }
-    // In a skewed box, a long offset may have a still nearer image one cell on.
+    // In a skewed box, a long offset may have a nearer image in a neighbouring cell.
     Double3 nearest = offset;
     const bool isLong = 2 * length(offset) > std::min({box[0].x, box[1].y, box[2].z});
     for (int cell = 0; isLong && cell < 27; ++cell) {
@@ -71,7 +71,7 @@ void comparePositions(const TrajectoryFrame& a, const TrajectoryFrame& b, FrameG
         const double distance = length(image);
         squares += distance * distance;
         gap.largest = std::max(gap.largest, distance);
-        // One point comes out as the same numbers, unless it is encoded or wrapped in another way.
+        // Equal positions are stored as equal numbers, unless the files encode or wrap them differently.
         const double allowed = haveOneEncoding(a, b) && image == offset ? 0 : gap.resolution;
         if (distance > std::max(worst, allowed)) {
             worst = distance;
@@ -89,19 +89,20 @@ void requireSameAtoms(const TrajectoryReader& first, const TrajectoryFrame& a, c
     }
 }
 
-/// Follows the frames of one file through another.
-class Follower {
+/// Reads one file, and pairs its frames by step with those of a reference file.
+class FrameMatcher {
 public:
-    explicit Follower(TrajectoryReader& reader) : reader_(reader), frame_(reader.next()) {}
+    explicit FrameMatcher(TrajectoryReader& reader) : reader_(reader), frame_(reader.next()) {}
 
-    /// Each frame is matched once, so files that both repeat a step stay in pairs.
-    std::optional<FrameGap> gapFrom(const TrajectoryReader& leader, const TrajectoryFrame& frame,
+    /// Compares the reference's `frame` with this file's frame of the same step, if there is one. Each frame
+    /// is used once, so a step that both files hold twice gives two pairs.
+    std::optional<FrameGap> gapFrom(const TrajectoryReader& reference, const TrajectoryFrame& frame,
                                     bool& isRounded) {
         while (frame_ && frame_->step < frame.step) {
             frame_ = reader_.next();
         }
         if (frame_) {
-            requireSameAtoms(leader, frame, reader_, *frame_);
+            requireSameAtoms(reference, frame, reader_, *frame_);
         }
         if (!frame_ || frame_->step != frame.step) {
             return std::nullopt;
@@ -112,14 +113,16 @@ public:
         return gap;
     }
 
-    void finish(const TrajectoryReader& leader, bool hasMatched) {
+    /// Reads the rest of the file, so that a damaged frame is reported.
+    void finish(const TrajectoryReader& reference, bool hasMatched) {
         while (frame_) {
             frame_ = reader_.next();
         }
         if (!hasMatched) {
             refuse(fmt::format(
-                "{} and {} have no frames in common: none of one step that hold the same quantity",
-                leader.name(), reader_.name()));
+                "{} and {} have no frames in common: there is no step at which both hold positions, "
+                "velocities or forces",
+                reference.name(), reader_.name()));
         }
     }
 
@@ -128,16 +131,18 @@ private:
     std::optional<TrajectoryFrame> frame_;
 };
 
-constexpr double kMostLead = 10;
+/// A deviation this many times larger than the control's counts as a fault.
+constexpr double kFaultFactor = 10;
 
-/// Says where velocities, forces or box are grossly off, which positions need not show.
+/// Describes the first frame whose velocities, forces or box deviate far more than the control's. The
+/// positions can look right despite such a fault.
 std::optional<std::string> faultBesidePositions(const std::vector<Deviation>& deviations) {
     constexpr std::array kNames{"velocities", "forces", "box"};
-    std::array chaos{1e-3, 1e-3, 1e-3};  // Less may come of other kernels or another mesh.
+    std::array chaos{1e-3, 1e-3, 1e-3};  // Other kernels or another mesh can cause this much.
     for (const Deviation& at : deviations) {
         for (std::size_t index = 0; at.control && index < chaos.size(); ++index) {
             chaos[index] = std::max(chaos[index], at.control->others[index]);
-            if (at.gap.others[index] > kMostLead * chaos[index]) {
+            if (at.gap.others[index] > kFaultFactor * chaos[index]) {
                 return fmt::format(
                     "at step {} the relative deviation of the {} is {:.2g}, against the control's {:.2g}: a "
                     "fault, not rounding chaos",
@@ -148,43 +153,43 @@ std::optional<std::string> faultBesidePositions(const std::vector<Deviation>& de
     return std::nullopt;
 }
 
-/// Chaos multiplies any difference at one rate, so a fault shows as a lead over the control. It shows only
-/// until the control's own deviation nears the distance between atoms.
-void judgeByControl(const std::vector<Deviation>& deviations, Judgement& judgement) {
+/// The dynamics amplify every difference at the same rate, so a fault shows as a deviation that stays larger
+/// than the control's. That holds only until the control's deviation nears the distance between atoms.
+void judgeByControl(const std::vector<Deviation>& deviations, TrajectoryVerdict& result) {
     constexpr double kSaturation = 0.1;  // nm
     double chaos = 0;
-    const Deviation* lastTelling = nullptr;
+    const Deviation* lastConclusive = nullptr;
     for (const Deviation& at : deviations) {
         if (!at.gap.hasPositions || !at.control || !at.control->hasPositions) {
             continue;
         }
         chaos = std::max(chaos, at.control->rms);
-        // Rounding to a file's resolution moves a typical atom by a quarter of the most that it can.
-        const double limit = kMostLead * std::max(chaos, at.gap.resolution / 4);
+        // Rounding to a file's resolution moves a typical atom by a quarter of that resolution.
+        const double limit = kFaultFactor * std::max(chaos, at.gap.resolution / 4);
         if (at.gap.rms > limit) {
-            judgement.verdict = Verdict::Fail;
-            judgement.reason = fmt::format(
+            result.verdict = Verdict::Fail;
+            result.reason = fmt::format(
                 "at step {} the deviation is {:.2g} nm, against the control's {:.2g}: a fault, not rounding "
                 "chaos",
                 at.step, at.gap.rms, at.control->rms);
             return;
         }
-        if (limit < kSaturation && at.step >= judgement.firstDifference->step) {
-            lastTelling = &at;
+        if (limit < kSaturation && at.step >= result.firstDifference->step) {
+            lastConclusive = &at;
         }
     }
     if (const std::optional<std::string> fault = faultBesidePositions(deviations)) {
-        judgement.verdict = Verdict::Fail;
-        judgement.reason = *fault;
+        result.verdict = Verdict::Fail;
+        result.reason = *fault;
         return;
     }
-    judgement.verdict = lastTelling != nullptr ? Verdict::Pass : Verdict::Unavailable;
-    judgement.reason =
-        lastTelling != nullptr
+    result.verdict = lastConclusive != nullptr ? Verdict::Pass : Verdict::Unavailable;
+    result.reason =
+        lastConclusive != nullptr
             ? fmt::format(
                   "the deviation grows like the control's, as rounding chaos does; the frames up to step {} "
                   "bear on this",
-                  lastTelling->step)
+                  lastConclusive->step)
             : "the files share no positions from before chaos has parted the control too; write frames more "
               "often";
 }
@@ -220,9 +225,9 @@ std::optional<FrameGap> FrameGap::between(const TrajectoryFrame& a, const Trajec
 
 std::vector<Deviation> measureDeviations(TrajectoryReader& a, TrajectoryReader& b,
                                          TrajectoryReader* control) {
-    Follower other(b);
-    std::optional<Follower> repeat =
-        control != nullptr ? std::make_optional<Follower>(*control) : std::nullopt;
+    FrameMatcher other(b);
+    std::optional<FrameMatcher> repeat =
+        control != nullptr ? std::make_optional<FrameMatcher>(*control) : std::nullopt;
     std::vector<Deviation> deviations;
     while (const std::optional<TrajectoryFrame> frame = a.next()) {
         Deviation deviation{frame->step, frame->time};
@@ -240,7 +245,7 @@ std::vector<Deviation> measureDeviations(TrajectoryReader& a, TrajectoryReader& 
     return deviations;
 }
 
-Judgement judge(const std::vector<Deviation>& deviations) {
+TrajectoryVerdict judge(const std::vector<Deviation>& deviations) {
     const auto any = [&](const auto& condition) { return std::ranges::any_of(deviations, condition); };
     const bool isRounded = any(&Deviation::isRounded);
     const auto first = std::ranges::find_if(deviations, [](const Deviation& at) { return at.gap.differsIn; });
@@ -248,26 +253,25 @@ Judgement judge(const std::vector<Deviation>& deviations) {
         return {Verdict::Pass, fmt::format("the {} frame(s) in common are identical{}", deviations.size(),
                                            isRounded ? ", to the precision of the files" : "")};
     }
-    Judgement judgement{
+    TrajectoryVerdict result{
         Verdict::Fail,
         fmt::format("the files first differ at step {}, in the {}", first->step, first->gap.differsIn),
         &*first};
     if (first->gap.atom) {
-        judgement.reason += fmt::format(", most in atom {}", *first->gap.atom);
+        result.reason += fmt::format(", most in atom {}", *first->gap.atom);
     }
-    // Compression can hide the control's chaos, and show B's as a few atoms one grid point off.
+    // In compressed files, a small deviation may round to zero in the control and to one grid point in B.
     const bool controlRepeats = !any([](const Deviation& at) { return at.control && at.control->differsIn; });
     const bool exceedsRounding =
         !isRounded || any([](const Deviation& at) { return at.gap.largest > at.gap.resolution; });
     if (!any([](const Deviation& at) { return at.control.has_value(); })) {
-        judgement.reason += "; -control, with a repeat of the first run, tells rounding chaos from a fault";
+        result.reason += "; -control, with a repeat of the first run, tells rounding chaos from a fault";
     } else if (controlRepeats && exceedsRounding) {
-        judgement.reason +=
-            "; the control is identical to the first run, so this is not chaos between repeats";
+        result.reason += "; the control is identical to the first run, so this is not chaos between repeats";
     } else {
-        judgeByControl(deviations, judgement);
+        judgeByControl(deviations, result);
     }
-    return judgement;
+    return result;
 }
 
 }  // namespace lockstep::compare

@@ -1,5 +1,4 @@
-#include "app/compare/files.hpp"
-
+// lockstep compare A B: two trajectory files.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,9 +6,11 @@
 #include <fstream>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/compare/command.hpp"
 #include "app/compare/deviation.hpp"
 #include "app/io/output_file.hpp"
 #include "app/report/json.hpp"
+#include "app/report/table.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -21,7 +22,7 @@ struct OpenTrajectory {
     explicit OpenTrajectory(const std::string& path) : stream(path, std::ios::binary), reader(stream, path) {}
 };
 
-/// A, B and perhaps the control.
+/// The paths of A, B and, if given, the control. Throws `ExitCode::BadInput` unless all are files.
 std::vector<std::string> pathsFrom(const Options& options) {
     std::vector<std::string> paths = options.given.operands;
     const FlagReader flags(options.given);
@@ -48,36 +49,35 @@ std::optional<double> controlRms(const Deviation& at) {
     return at.control && at.control->hasPositions ? std::optional(at.control->rms) : std::nullopt;
 }
 
-/// Growth is exponential at first, so the rows thin out as they go.
+/// The table of deviations from the first difference on. They grow exponentially, so later rows skip frames.
 std::string describeGrowth(const std::vector<Deviation>& deviations, const Deviation& firstDifference) {
-    std::string text = fmt::format("\n{:>12}{:>12}{:>12}{:>14}{:>18}\n", "Step", "Time (ps)", "RMS (nm)",
-                                   "Largest (nm)", "Control RMS (nm)");
+    Table rows{{"Step", "Time (ps)", "RMS (nm)", "Largest (nm)", "Control RMS (nm)"}};
     const std::size_t first = &firstDifference - deviations.data();
     for (std::size_t index = first, next = first; index < deviations.size(); ++index) {
         const Deviation& at = deviations[index];
         if (at.gap.hasPositions && (index >= next || index + 1 == deviations.size())) {
-            text +=
-                fmt::format("{:12}{:12.4g}{:12.2e}{:14.2e}{:>18}\n", at.step, at.time, at.gap.rms,
-                            at.gap.largest, controlRms(at) ? fmt::format("{:.2e}", *controlRms(at)) : "-");
+            rows.push_back({std::to_string(at.step), fmt::format("{:.4g}", at.time),
+                            fmt::format("{:.2e}", at.gap.rms), fmt::format("{:.2e}", at.gap.largest),
+                            controlRms(at) ? fmt::format("{:.2e}", *controlRms(at)) : "-"});
             next = index + 1 + (index - first) / 4;
         }
     }
-    return text;
+    return "\n" + formatTable(rows, ">", 2);
 }
 
 std::string filesJson(const std::deque<OpenTrajectory>& files, const std::vector<Deviation>& deviations,
-                      const Judgement& judgement) {
+                      const TrajectoryVerdict& result) {
     const auto orNull = [](const auto& value) { return value ? Json(*value) : Json(); };
     Json json = header("compare", Input{});
-    json["verdict"] = nameOf(judgement.verdict);
-    json["reason"] = judgement.reason;
-    json["identical"] = judgement.firstDifference == nullptr;
+    json["verdict"] = nameOf(result.verdict);
+    json["reason"] = result.reason;
+    json["identical"] = result.firstDifference == nullptr;
     for (const OpenTrajectory& file : files) {
         json["files"].push_back({{"path", file.reader.name()}, {"frames", file.reader.framesRead()}});
     }
     json["frames_compared"] = deviations.size();
     json["first_difference"] = nullptr;
-    if (const Deviation* first = judgement.firstDifference) {
+    if (const Deviation* first = result.firstDifference) {
         json["first_difference"] = {{"step", first->step},
                                     {"atom", orNull(first->gap.atom)},
                                     {"rank", nullptr},
@@ -105,11 +105,11 @@ ExitCode compareFiles(const Options& options) {
     }
     const std::vector<Deviation> deviations =
         measureDeviations(files[0].reader, files[1].reader, files.size() > 2 ? &files[2].reader : nullptr);
-    Judgement judgement = judge(deviations);
-    if (judgement.verdict == Verdict::Pass && deviations.back().step == 0 &&
+    TrajectoryVerdict result = judge(deviations);
+    if (result.verdict == Verdict::Pass && deviations.back().step == 0 &&
         std::max(files[0].reader.framesRead(), files[1].reader.framesRead()) > 1) {
-        judgement.verdict = Verdict::Unavailable;
-        judgement.reason =
+        result.verdict = Verdict::Unavailable;
+        result.reason =
             "the files have only step 0 in common, which says nothing of the runs; did one end early?";
     }
     if (!options.output.quiet) {
@@ -118,16 +118,15 @@ ExitCode compareFiles(const Options& options) {
         }
         fmt::print("Compared: {} frame(s), from step {} to {}\n", deviations.size(), deviations.front().step,
                    deviations.back().step);
-        if (judgement.firstDifference != nullptr) {
-            fmt::print("{}", describeGrowth(deviations, *judgement.firstDifference));
+        if (result.firstDifference != nullptr) {
+            fmt::print("{}", describeGrowth(deviations, *result.firstDifference));
         }
     }
-    fmt::print("\n{}: {}.\n", nameOf(judgement.verdict), judgement.reason);
+    fmt::print("\n{}: {}.\n", nameOf(result.verdict), result.reason);
     if (options.output.json) {
-        OutputFile(*options.output.json, options.output.backup)
-            .write(filesJson(files, deviations, judgement));
+        OutputFile(*options.output.json, options.output.backup).write(filesJson(files, deviations, result));
     }
-    return exitCodeOf(judgement.verdict);
+    return exitCodeOf(result.verdict);
 }
 
 }  // namespace lockstep::compare

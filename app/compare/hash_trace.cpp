@@ -15,7 +15,7 @@ std::uint64_t hashOf(const Energies& energies) {
     return hash.value();
 }
 
-/// With the forces, a fault shows in its own step rather than in the next.
+/// The hash includes the forces, so that a fault shows in its own step rather than in the next.
 std::uint64_t hashOf(const Snapshot& state) {
     Hash hash;
     hash.add(state.hash());
@@ -59,13 +59,13 @@ void HashTrace::add(const StepReport& report) {
     }
 }
 
-void HashTrace::breakOff() {
+void HashTrace::markFailed() {
     if (difference_) {
         return;
     }
     difference_ = {agreed_, reached_ + 1};
     if (expected_ != nullptr && expected_->steps_.upper_bound(reached_) != expected_->steps_.end()) {
-        difference_->step = expected_->steps_.upper_bound(reached_)->first;
+        difference_->last = expected_->steps_.upper_bound(reached_)->first;
     }
 }
 

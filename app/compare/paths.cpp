@@ -7,21 +7,23 @@
 
 namespace lockstep::compare {
 
-std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& transports,
+std::vector<PathBytes> bytesByPath(const MessageChecker& checker, const LinkTransports& transports,
                                    const Communicator& world) {
-    using Account = Audit::Account;
-    const std::vector<std::vector<Account>> accounts = world.allGatherVectors(audit.accounts());
-    const PeerReach reach(world,
-                          std::ranges::count(accounts[world.rank()], Side::Device, &Account::side) > 0);
+    using ChannelStats = MessageChecker::ChannelStats;
+    const std::vector<std::vector<ChannelStats>> channelStats =
+        world.allGatherVectors(checker.channelStats());
+    const PeerReach reach(
+        world, std::ranges::count(channelStats[world.rank()], Side::Device, &ChannelStats::side) > 0);
 
-    const auto pathOf = [&](int rank, const Account& end) {
-        const auto otherEnd = std::ranges::find_if(accounts[end.peer], [&](const Account& other) {
+    const auto pathOf = [&](int rank, const ChannelStats& end) {
+        const auto otherEnd = std::ranges::find_if(channelStats[end.peer], [&](const ChannelStats& other) {
             return other.link == end.link && other.peer == rank && other.tag == end.tag;
         });
-        const Side peerSide = otherEnd == accounts[end.peer].end() ? end.side : otherEnd->side;
+        const Side peerSide = otherEnd == channelStats[end.peer].end() ? end.side : otherEnd->side;
         const TransportSpec& spec = end.link == ChannelInfo::Link::Halo ? *transports.halo : *transports.mesh;
         if (world.ranksAreThreads() && peerSide != end.side) {
-            return TransportKind::Staged;  // Threads have one way between a GPU and the host.
+            // Between threads, every transport moves a message between a GPU and the host as staged does.
+            return TransportKind::Staged;
         }
         const bool fallsBack =
             spec.fallback && !reach.obstacleBetween({rank, end.side}, {end.peer, peerSide}).empty();
@@ -29,9 +31,9 @@ std::vector<PathBytes> bytesByPath(const Audit& audit, const LinkTransports& tra
     };
     std::map<std::pair<ChannelInfo::Link, TransportKind>, std::int64_t> totals;
     for (int rank = 0; rank < world.size(); ++rank) {
-        for (const Account& account : accounts[rank]) {
-            if (account.bytesSent > 0) {
-                totals[{account.link, pathOf(rank, account)}] += account.bytesSent;
+        for (const ChannelStats& stats : channelStats[rank]) {
+            if (stats.bytesSent > 0) {
+                totals[{stats.link, pathOf(rank, stats)}] += stats.bytesSent;
             }
         }
     }

@@ -7,6 +7,7 @@
 namespace lockstep::compare {
 namespace {
 
+/// Shortens a long run unless -nsteps is given. The input's length is not known before the job is planned.
 void limitLength(Job& job) {
     constexpr std::int64_t kMostSteps = 10'000;
     Schedule& schedule = job.plan.schedule;
@@ -45,8 +46,11 @@ Injection readInjection(const FlagReader& flags, const RunPlan& plan) {
 
 }  // namespace
 
-RunRequest timedRun(RunRequest request) {
+RunRequest requestForComparing(RunRequest request) {
     request.length.resetHalfway = true;
+    IntervalRequest& intervals = request.intervals;
+    intervals.positions = intervals.velocities = intervals.forces = intervals.compressedPositions = 0;
+    request.traces = false;
     return request;
 }
 
@@ -63,7 +67,7 @@ CompareRequest readRequest(Job& job) {
     if (flags.text("jitter")) {
         request.jitterMicroseconds =
             flags.text("jitter") == "" ? kUsualJitter : flags.number("jitter", 1.0, 1e6);
-        job.notes.emplace_back("-jitter delays the ranks, so the timings say nothing of the transports.");
+        job.notes.emplace_back("-jitter delays the ranks, so the timings do not measure the transports.");
     }
     if (flags.text("inject")) {
         request.injection = readInjection(flags, job.plan);

@@ -15,8 +15,9 @@ struct CompareRequest {
     bool injectsOnce = false;  ///< Into the last repeat only.
 };
 
-/// `request`, with the timers restarted halfway unless it says when. The run must then have an end.
-RunRequest timedRun(RunRequest request);
+/// The user's request without trajectory frames or a timeline. Only the second half of the run is timed,
+/// unless -resetstep is given, so the run must have a last step.
+RunRequest requestForComparing(RunRequest request);
 
 /// Shortens the job's run if the input's is too long to repeat, and reads the flags. Throws
 /// `ExitCode::BadInput`.

@@ -6,6 +6,7 @@
 #include "app/gromacs/command_line.hpp"
 #include "app/report/json.hpp"
 #include "app/report/log_text.hpp"
+#include "app/report/table.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -17,9 +18,9 @@ std::int64_t perStep(std::int64_t bytes, const Schedule& schedule) {
 }
 
 std::string describeLocation(const Difference& difference) {
-    const Bracket& bracket = difference.bracket;
-    std::string text = bracket.isExact() ? fmt::format("at step {}", bracket.step)
-                                         : fmt::format("in steps {} to {}", bracket.after + 1, bracket.step);
+    const StepRange& steps = difference.steps;
+    std::string text = steps.isExact() ? fmt::format("at step {}", steps.last)
+                                       : fmt::format("in steps {} to {}", steps.after + 1, steps.last);
     if (const std::optional<AtomDifference>& atoms = difference.atoms) {
         text += fmt::format(", most in atom {} (of {} at step {})", atoms->atom, atoms->count, atoms->step);
     } else if (!difference.term.empty()) {
@@ -28,10 +29,10 @@ std::string describeLocation(const Difference& difference) {
     if (difference.rank) {
         text += fmt::format(", on rank {}", *difference.rank);
     }
-    if (const std::optional<Delivery>& message = difference.message) {
+    if (const std::optional<MessageId>& message = difference.message) {
         text += fmt::format("; what rank {} sent to rank {} over the {} link did not arrive as sent",
                             message->sender, message->receiver, nameOf(message->link));
-    } else if (difference.wasAudited && difference.failure.empty()) {
+    } else if (difference.messagesWereChecked && difference.failure.empty()) {
         text += "; every message until then arrived as sent, so look beyond the transport";
     }
     if (difference.baselineVaries) {
@@ -40,7 +41,7 @@ std::string describeLocation(const Difference& difference) {
         text += "; it did not recur in reruns, as is usual for a race";
     }
     if (!difference.failure.empty()) {
-        // What follows the first sentence is advice for an unstable input, and this one runs on one rank.
+        // Later sentences give advice for an unstable input. That would mislead: this input ran on one rank.
         text += fmt::format("; the run then failed ({})",
                             difference.failure.substr(0, difference.failure.find(". ")));
     }
@@ -56,7 +57,7 @@ std::string reasonFor(const Comparison& comparison) {
                            describeLocation(*runs->difference));
     }
     if (const auto& reasons =
-            comparison.failedProbes.empty() ? comparison.obstacles : comparison.failedProbes;
+            comparison.failedProbes.empty() ? comparison.unavailable : comparison.failedProbes;
         !reasons.empty()) {
         return fmt::format("{}", fmt::join(reasons, "; "));
     }
@@ -68,7 +69,8 @@ std::string reasonFor(const Comparison& comparison) {
                : "every transport gave the same bits as one rank";
 }
 
-/// Staged, then direct. A built-in system or a tiled input has no file that GROMACS could read as it is.
+/// GROMACS's commands for the same run, staged and then direct. For a built-in system they name the topol.tpr
+/// that export and grompp make.
 std::vector<std::string> gromacsCommands(const Job& job) {
     const Schedule& schedule = job.plan.schedule;
     GromacsRun run{job.input.isFile() ? job.options.input.tpr.string() : "topol.tpr", job.plan.ranks,
@@ -96,7 +98,7 @@ std::string describeGromacs(const Job& job) {
     const Placement& own = job.plan.placement;
     const Placement theirs = placementForGromacs(own, job.input.system, job.plan.ranks);
     if (theirs.mesh != own.mesh || theirs.bonded != own.bonded || theirs.update != own.update) {
-        text += "Tasks that GROMACS cannot run on a GPU in this layout are on the CPU there.\n";
+        text += "These commands put on the CPU the tasks that GROMACS cannot run on a GPU in this layout.\n";
     }
     if (input.copies != Int3{1, 1, 1} || job.resumed) {
         text += "They start from the input as it is, without -replicate or -cpi.\n";
@@ -104,40 +106,43 @@ std::string describeGromacs(const Job& job) {
     return text;
 }
 
-std::string describeRow(const Runs& runs, std::optional<Spread> speedUp) {
-    const auto show = [](std::optional<Spread> spread, int digits, const char* unit) {
-        std::string text = spread ? fmt::format("{:9.{}f}{}", spread->median, digits, unit) : "";
-        if (spread && spread->least < spread->most) {
-            text += fmt::format(" ({1:.{0}f} to {2:.{0}f})", digits, spread->least, spread->most);
-        }
-        return text;
-    };
-    return fmt::format("  {:<14}{:<35} {:<26} {}{}\n", runs.name, show(Spread::of(runs.nsPerDay), 3, ""),
-                       show(speedUp, 2, "x"), runs.hash ? formatHash(*runs.hash) : "none",
-                       runs.difference ? "  differs" : "");
+/// Appends two cells: the median, and the range if the values differ.
+void addSpread(std::vector<std::string>& row, const std::optional<Spread>& spread, int digits,
+               const char* unit) {
+    const bool varies = spread && spread->least < spread->most;
+    row.push_back(spread ? fmt::format("{:.{}f}{}", spread->median, digits, unit) : "");
+    row.push_back(varies ? fmt::format("({1:.{0}f} to {2:.{0}f})", digits, spread->least, spread->most) : "");
+}
+
+std::vector<std::string> speedRow(const Runs& runs, const std::optional<Spread>& speedUp) {
+    std::vector<std::string> row{runs.name};
+    addSpread(row, Spread::of(runs.nsPerDay), 3, "");
+    addSpread(row, speedUp, 2, "x");
+    row.push_back(runs.hash ? formatHash(*runs.hash) : "none");
+    row.emplace_back(runs.difference ? "differs" : "");
+    return row;
 }
 
 std::string describeRuns(const Job& job, const Comparison& comparison) {
-    std::string text = fmt::format("\n  {:<14}{:<35} {:<26} State hash\n", "Transport",
-                                   "   ns/day, median (range)", "  Speed-up (range)");
+    Table speeds{{"Transport", "ns/day, median", "(range)", "Speed-up", "(range)", "State hash"}};
+    Table traffic{{"Transport", "Link", "Path", "Bytes a run", "Bytes a step"}};
     for (const Runs& runs : comparison.runs) {
-        text += describeRow(runs, comparison.speedUpOf(runs));
-    }
-    text += describeRow(comparison.reference, std::nullopt);
-    if (!comparison.runs.front().paths.empty()) {
-        text += fmt::format("\n  {:<14}{:<7}{:<9}{:>16}{:>14}\n", "Transport", "Link", "Path", "Bytes a run",
-                            "Bytes a step");
-    }
-    for (const Runs& runs : comparison.runs) {
+        speeds.push_back(speedRow(runs, comparison.speedUpOf(runs)));
         for (const auto& [link, path, bytes] : runs.paths) {
-            text += fmt::format("  {:<14}{:<7}{:<9}{:16}{:14}\n", runs.name, nameOf(link), nameOf(path),
-                                bytes, perStep(bytes, job.plan.schedule));
+            traffic.push_back({runs.name, nameOf(link), std::string(nameOf(path)), std::to_string(bytes),
+                               std::to_string(perStep(bytes, job.plan.schedule))});
         }
+    }
+    speeds.push_back(speedRow(comparison.reference, std::nullopt));
+    std::string text = "\n" + formatTable(speeds, "<><><", 2);
+    if (traffic.size() > 1) {
+        text += "\n" + formatTable(traffic, "<<<>", 2);
     }
     if (const std::optional<RoundingCheck>& rounding = comparison.rounding) {
         text += fmt::format(
-            "\nThe mesh is split. First forces are within {:.2g} kJ/mol/nm of one rank's; the limit is "
-            "{:.2g}.\n",
+            "\nThe mesh is split over several PME ranks. The first step's forces are within {:.2g} kJ/mol/nm "
+            "of "
+            "one rank's; the limit is {:.2g}.\n",
             rounding->forceError, rounding->forceTolerance);
     }
     return text;
@@ -173,13 +178,13 @@ Json differenceJson(const Runs* runs) {
         return nullptr;
     }
     const Difference& difference = *runs->difference;
-    return {{"step", difference.bracket.step},
+    return {{"step", difference.steps.last},
             {"atom", partOf(difference.atoms, &AtomDifference::atom)},
             {"rank", partOf(difference.rank, std::identity{})},
             {"link", difference.message ? Json(nameOf(difference.message->link)) : Json()},
-            {"sender", partOf(difference.message, &Delivery::sender)},
+            {"sender", partOf(difference.message, &MessageId::sender)},
             {"comm", runs->name},
-            {"earliest_step", difference.bracket.after + 1},
+            {"earliest_step", difference.steps.after + 1},
             {"atoms_differing", partOf(difference.atoms, &AtomDifference::count)},
             {"term", difference.term.empty() ? Json() : Json(difference.term)},
             {"recurred", partOf(difference.recurred, std::identity{})},
@@ -237,7 +242,7 @@ std::string comparisonJson(const Job& job, const Comparison& comparison) {
     json["first_step_forces"] = partOf(comparison.rounding, [](const RoundingCheck& check) {
         return Json{{"error", check.forceError}, {"tolerance", check.forceTolerance}};
     });
-    json["unavailable"] = comparison.obstacles;
+    json["unavailable"] = comparison.unavailable;
     json["left_out"] = comparison.leftOut;
     json["first_difference"] = differenceJson(comparison.firstToDiffer());
     json["gromacs_commands"] = gromacsCommands(job);

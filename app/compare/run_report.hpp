@@ -7,7 +7,7 @@
 
 namespace lockstep::compare {
 
-/// The table, the verdict with what it covers, and the commands that put the same question to GROMACS.
+/// The tables, the verdict and what it covers, and the commands that make the same comparison with GROMACS.
 std::string describeComparison(const Job& job, const Comparison& comparison);
 
 std::string comparisonJson(const Job& job, const Comparison& comparison);

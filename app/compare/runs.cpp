@@ -1,10 +1,10 @@
-#include "app/compare/runs.hpp"
-
+// lockstep compare on one input: which runs are made, and in what order.
 #include <fmt/format.h>
 
 #include <chrono>
 #include <thread>
 
+#include "app/compare/command.hpp"
 #include "app/compare/request.hpp"
 #include "app/compare/run_report.hpp"
 #include "app/compare/trials.hpp"
@@ -15,7 +15,7 @@
 namespace lockstep::compare {
 namespace {
 
-/// One name, or that of the halo's transport and the PME link's if they differ.
+/// The name of the transport, or "halo's/PME link's" if the two links have different ones.
 std::string labelOf(const Links& links) {
     const std::string halo = links.halo ? nameOf(links.halo->spec) : "";
     const std::string mesh = links.mesh ? nameOf(links.mesh->spec) : "";
@@ -23,27 +23,27 @@ std::string labelOf(const Links& links) {
                                                         : fmt::format("{}/{}", halo, mesh);
 }
 
-/// The order of the runs. Every rank takes the same decisions, and rank 0 has all the findings.
+/// Makes all runs of one comparison. Every rank takes the same decisions, but only rank 0 has all results.
 class ComparisonRun {
 public:
     ComparisonRun(const Job& job, const CompareRequest& request)
-        : job_(job), request_(request), trials_(job) {}
+        : job_(job), request_(request), runner_(job) {}
 
     void run() {
-        enterTransports();
-        if (entrants_.empty()) {
+        selectTransports();
+        if (transports_.empty()) {
             return;
         }
         runBaseline();
-        // Round 0 checks every message and warms up. The others are timed, with nothing on the channels.
+        // Round 0 checks every message and warms up. The others are timed, without checksums.
         for (int round = 0; round <= request_.repeats; ++round) {
-            for (std::size_t index = 0; index < entrants_.size() && !hung_; ++index) {
-                runRound(round, entrants_[index], comparison_.runs[index]);
+            for (std::size_t index = 0; index < transports_.size() && !hung_; ++index) {
+                runRound(round, transports_[index], comparison_.runs[index]);
             }
         }
         for (const Comparison::Runs& runs : comparison_.runs) {
             if (request_.injection && !runs.difference && !hung_) {
-                comparison_.obstacles.push_back(
+                comparison_.unavailable.push_back(
                     fmt::format("-inject found no forces to corrupt over {}", runs.name));
             }
         }
@@ -51,7 +51,7 @@ public:
 
     ExitCode report() const {
         const OutputOptions& output = job_.options.output;
-        const Communicator& ranks = trials_.lifeline();
+        const Communicator& ranks = runner_.controlComm();
         ranks.onRoot([&] {
             fmt::print("{}", describeComparison(job_, comparison_));
             std::fflush(stdout);
@@ -60,73 +60,76 @@ public:
             }
         });
         if (hung_) {
-            // An orderly exit would wait for the open messages. Rank 0's error ends all ranks instead.
+            // MPI_Finalize would wait for the pending messages, so rank 0's error aborts all ranks instead.
             std::this_thread::sleep_for(std::chrono::seconds(ranks.rank() == 0 ? 0 : 10));
-            throw Error(ExitCode::Fail, "a run hung, so the rest were not made");
+            throw Error(ExitCode::Fail, "a run hung, so the remaining runs were skipped");
         }
         return exitCodeOf(ranks.broadcast(comparison_.verdict()));
     }
 
-    void tell(const std::string& text) const {
+    void printStatus(const std::string& text) const {
         if (job_.world->rank() == 0 && !job_.options.output.quiet) {
             fmt::print(stderr, "{}", text);
         }
     }
 
 private:
-    void enterTransports() {
+    void selectTransports() {
         if (job_.world->size() == 1) {
-            comparison_.obstacles.emplace_back(
+            comparison_.unavailable.emplace_back(
                 "one rank sends no messages; launch with mpirun -np 2, or give -ntmpi 2");
             return;
         }
         for (const TransportKind kind : job_.options.comm.transports) {
-            enter(kind, comparison_.obstacles);
+            addTransport(kind, comparison_.unavailable);
         }
         if (!job_.options.comm.transports.empty()) {
             return;
         }
         for (const TransportTraits& transport : kTransports) {
-            // Where peer reaches only some links, users get it mixed with another, by auto.
-            if (!enter(transport.kind, comparison_.leftOut) && transport.needsPeerAccess) {
-                enter(std::nullopt, comparison_.leftOut);
+            // A transport that needs peer access may reach only some links. Then test what -comm auto
+            // chooses, which combines it with another transport.
+            if (!addTransport(transport.kind, comparison_.leftOut) && transport.needsPeerAccess) {
+                addTransport(std::nullopt, comparison_.leftOut);
             }
         }
         for (const std::string& reason : comparison_.leftOut) {
-            tell(fmt::format("Left out: {}\n", reason));
+            printStatus(fmt::format("Left out: {}\n", reason));
         }
     }
 
-    /// Returns whether the transport works, and else adds the reason to `excuses`.
-    bool enter(std::optional<TransportKind> kind, std::vector<std::string>& excuses) {
+    /// Adds the transport to the comparison if it passes its probe, and returns whether it did. Otherwise the
+    /// error goes to `reasons`, or to `failedProbes` if the data were wrong. No `kind` means -comm auto.
+    bool addTransport(std::optional<TransportKind> kind, std::vector<std::string>& reasons) {
         try {
             const Links links = chooseLinks(job_, job_.options.comm.linksOver(kind));
             if (std::ranges::count(comparison_.runs, labelOf(links), &Comparison::Runs::name) == 0) {
-                tell(describeLinks(job_, links));
-                entrants_.push_back(links.transports());
+                printStatus(describeLinks(job_, links));
+                transports_.push_back(links.transports());
                 comparison_.runs.push_back({labelOf(links)});
             }
             return true;
         } catch (const CollectiveError& error) {
             const bool isWrong = error.cause() == ErrorCause::WrongData;
-            (isWrong ? comparison_.failedProbes : excuses).emplace_back(error.what());
+            (isWrong ? comparison_.failedProbes : reasons).emplace_back(error.what());
             return false;
         }
     }
 
-    /// Runs are held against one rank. If they split the mesh, they are held against the first transport, and
-    /// the first step of that against one rank.
+    /// Makes the run that all others must match, which is the run on one rank. Several PME ranks round
+    /// differently, so with them the baseline is a run over the first transport, and only its first step is
+    /// checked against the run on one rank.
     void runBaseline() {
         baseline_ = {comparison_.reference.name};
-        Outcome alone = trials_.run(baseline_, nullptr);
+        Outcome alone = runner_.run(baseline_, nullptr);
         record(alone, true, comparison_.reference);
         trace_ = std::move(alone.trace);
         if (job_.plan.ranks.pmeRanks <= 1) {
             return;
         }
         Comparison::Runs& first = comparison_.runs.front();
-        baseline_ = {first.name + ", baseline", entrants_.front(), true};
-        Outcome split = trials_.run(baseline_, nullptr);
+        baseline_ = {first.name + ", baseline", transports_.front(), true};
+        Outcome split = runner_.run(baseline_, nullptr);
         first.difference = split.difference;
         hung_ = split.hung;
         if (split.trace.state()) {
@@ -134,7 +137,7 @@ private:
                 comparison_.rounding.emplace(trace_, split.trace, 1 / chooseForceScale(job_.input.system));
             if (!check.passes() && !first.difference) {
                 const std::int64_t step = job_.plan.schedule.firstStep;
-                first.difference = {.bracket = {step - 1, step}, .term = check.term};
+                first.difference = {.steps = {step - 1, step}, .term = check.term};
                 if (check.forceError > check.forceTolerance) {
                     first.difference->atoms = check.worst;
                     first.difference->rank = split.rankHolding(check.worst.position);
@@ -142,8 +145,8 @@ private:
             }
         }
         trace_ = std::move(split.trace);
-        if (trials_.lifeline().onAnyRank(first.difference.has_value())) {
-            entrants_.clear();  // There is nothing sound to hold them against.
+        if (runner_.controlComm().onAnyRank(first.difference.has_value())) {
+            transports_.clear();  // The baseline is wrong, so further runs would show nothing.
         }
     }
 
@@ -156,15 +159,15 @@ private:
                                : fmt::format("{}, repeat {} of {}", runs.name, round, request_.repeats),
                     transports, round == 0, request_.jitterMicroseconds,
                     injects ? request_.injection : std::nullopt};
-        Outcome outcome = trials_.run(trial, &trace_);
+        Outcome outcome = runner_.run(trial, &trace_);
         record(outcome, round > 0, runs);
         if (round == request_.repeats && outcome.result && job_.world->rank() == 0) {
-            tell(describePhases(job_, *outcome.result) + "\n");
+            printStatus(describePhases(job_, *outcome.result) + "\n");
         }
         if (outcome.difference && !runs.difference) {
             trial.label = runs.name;
             trial.injection = request_.injectsOnce ? std::nullopt : trial.injection;
-            runs.difference = trials_.locate(trial, outcome, baseline_, trace_);
+            runs.difference = runner_.locate(trial, outcome, baseline_, trace_);
         }
         hung_ = outcome.hung;
     }
@@ -183,8 +186,8 @@ private:
 
     const Job& job_;
     CompareRequest request_;
-    Trials trials_;
-    std::vector<LinkTransports> entrants_;  ///< Those of the comparison's runs.
+    TrialRunner runner_;
+    std::vector<LinkTransports> transports_;  ///< One for each of `comparison_.runs`.
     Trial baseline_;
     HashTrace trace_;  ///< Of the baseline.
     Comparison comparison_;
@@ -194,7 +197,7 @@ private:
 }  // namespace
 
 ExitCode compareRuns(const Options& options, const Communicator& launched) {
-    Job job = prepareJob(options, timedRun(options.run), launched);
+    Job job = prepareJob(options, requestForComparing(options.run), launched);
     CompareRequest request;
     job.world->collectively([&] { request = readRequest(job); });
     job.world->onRoot([&] {
@@ -202,10 +205,10 @@ ExitCode compareRuns(const Options& options, const Communicator& launched) {
             requireWritable({*options.output.json}, options.input.tpr);
         }
     });
-    ComparisonRun contest(job, request);
-    contest.tell(describeJob(job) + describeNotes(job.notes));
-    contest.run();
-    return contest.report();
+    ComparisonRun comparison(job, request);
+    comparison.printStatus(describeJob(job) + describeNotes(job.notes));
+    comparison.run();
+    return comparison.report();
 }
 
 }  // namespace lockstep::compare

@@ -13,7 +13,8 @@
 namespace lockstep::compare {
 namespace {
 
-/// The first step and up to 16 more, each just before a search, where the ranks wait for each other anyway.
+/// The steps at which the state is compared: the first and up to 16 more. Each comes just before a pair
+/// search, where the ranks wait for each other anyway.
 std::vector<std::int64_t> sparseSamples(const Schedule& schedule) {
     constexpr int kMostSamples = 16;
     const std::int64_t interval = schedule.lists.searchInterval;
@@ -27,8 +28,8 @@ std::vector<std::int64_t> sparseSamples(const Schedule& schedule) {
     return steps;
 }
 
-/// Names the atom and the term by which two trails differ, if both kept the same step.
-void contrast(const HashTrace& expected, const HashTrace& found, Difference& difference) {
+/// Finds the atom and the energy term in which two traces differ, if both kept the same step.
+void findAtomAndTerm(const HashTrace& expected, const HashTrace& found, Difference& difference) {
     if (expected.state() && found.state() && expected.state()->step == found.state()->step) {
         difference.atoms = differingAtoms(*expected.state(), *found.state());
     }
@@ -43,12 +44,12 @@ std::optional<int> Outcome::rankHolding(Position position) const {
     return result ? std::optional(ownerOf(result->domains, position)) : std::nullopt;
 }
 
-Trials::Trials(const Job& job) : job_(job), lifeline_(job.world->split(0)) {
-    // One rank may begin its fatal wait a whole time-out after another.
+TrialRunner::TrialRunner(const Job& job) : job_(job), controlComm_(job.world->split(0)) {
+    // In a hang, one rank may start to wait a whole time-out later than another, and so time out later.
     constexpr double kGraceSeconds = 10;
-    lifeline_->setTimeout(2 * job.world->timeout() + kGraceSeconds);
+    controlComm_->setTimeout(2 * job.world->timeout() + kGraceSeconds);
     job.world->onRoot([&] {
-        // Alone, this rank also takes on what a PME rank does on its GPU.
+        // In the run on one rank, rank 0 also does the PME rank's work, and so may need a GPU.
         if (job.plan.placement.uses(Side::Device) && !job.plan.usesGpu(0)) {
             const std::vector<int>& named = job.options.run.hardware.gpuIds.empty()
                                                 ? job.options.run.hardware.gpuTasks
@@ -58,29 +59,26 @@ Trials::Trials(const Job& job) : job_(job), lifeline_(job.world->split(0)) {
     });
 }
 
-RunPlan Trials::planFor(const Trial& trial) const {
+RunPlan TrialRunner::planFor(const Trial& trial) const {
     RunPlan plan = job_.plan;
-    plan.traces = false;
     if (!trial.transports) {
         plan.ranks = {};
     }
     Schedule& schedule = plan.schedule;
-    Intervals& intervals = schedule.intervals;
-    intervals.positions = intervals.velocities = intervals.forces = intervals.compressedPositions = 0;
     schedule.reportsFrom = schedule.firstStep;  // The steps that a resumed run repeats can go wrong too.
     schedule.sampledSteps = sparseSamples(schedule);
     if (trial.window) {
-        schedule.lastStep = trial.window->step;
+        schedule.lastStep = trial.window->last;
         std::erase_if(schedule.sampledSteps, [&](std::int64_t step) { return step >= trial.window->after; });
-        for (std::int64_t step = trial.window->after; step <= trial.window->step; ++step) {
+        for (std::int64_t step = trial.window->after; step <= trial.window->last; ++step) {
             schedule.sampledSteps.push_back(step);
         }
     }
     return plan;
 }
 
-RunResult Trials::follow(const Trial& trial, const Communicator& ranks, const LinkTransports& links,
-                         HashTrace& trace) const {
+RunResult TrialRunner::simulateTraced(const Trial& trial, const Communicator& ranks,
+                                      const LinkTransports& links, HashTrace& trace) const {
     const RunPlan plan = planFor(trial);
     ProgressLine progress(trial.label + ": ", plan.schedule, job_.options.output);
     const auto observe = [&](const StepReport& report) {
@@ -91,49 +89,49 @@ RunResult Trials::follow(const Trial& trial, const Communicator& ranks, const Li
                     {.observe = observe, .resumeFrom = job_.resumedState()});
 }
 
-Outcome Trials::run(const Trial& trial, const HashTrace* expected) const {
+Outcome TrialRunner::run(const Trial& trial, const HashTrace* expected) const {
     Outcome outcome{HashTrace(job_.plan.schedule.firstStep, expected)};
     if (trial.transports) {
         runOnAllRanks(trial, outcome);
     } else {
         outcome.result.emplace();
         whileOthersSleep(*job_.world, [&](const Communicator& alone) {
-            outcome.result = follow(trial, alone, {}, outcome.trace);
+            outcome.result = simulateTraced(trial, alone, {}, outcome.trace);
         });
     }
-    const std::optional<Bracket> bracket = lifeline_->broadcast(outcome.trace.difference());
+    const std::optional<StepRange> steps = controlComm_->broadcast(outcome.trace.difference());
     Difference difference = outcome.difference.value_or(Difference{});
-    if (difference.message && bracket && bracket->step < difference.message->step) {
+    if (difference.message && steps && steps->last < difference.message->step) {
         difference.message.reset();  // It came too late to be the cause.
     }
-    if (difference.message || bracket) {
-        difference.bracket =
-            difference.message ? Bracket{difference.message->step - 1, difference.message->step} : *bracket;
-        difference.wasAudited = trial.isAudited;
-        outcome.isPinned = bracket && bracket->isExact();
+    if (difference.message || steps) {
+        difference.steps =
+            difference.message ? StepRange{difference.message->step - 1, difference.message->step} : *steps;
+        difference.messagesWereChecked = trial.checksMessages;
+        outcome.isStepExact = steps && steps->isExact();
     }
-    outcome.difference = difference.message || bracket ? std::optional(difference) : std::nullopt;
+    outcome.difference = difference.message || steps ? std::optional(difference) : std::nullopt;
     return outcome;
 }
 
-/// Leaves the message and the failure, if any, in the outcome's difference.
-void Trials::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
+/// Stores the corrupted message and the error text, if any, in `outcome.difference`.
+void TrialRunner::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
     const Communicator& world = *job_.world;
     Injector injector(trial.injection.value_or(Injection{}), world);
     Jitter jitter(trial.jitterMicroseconds.value_or(0));
-    Audit audit(world);
+    MessageChecker checker(world);
     LinkTransports links = *trial.transports;
     for (const auto& [hook, isWanted] :
          std::initializer_list<std::pair<ChannelHook*, bool>>{{&injector, trial.injection.has_value()},
                                                               {&jitter, trial.jitterMicroseconds.has_value()},
-                                                              {&audit, trial.isAudited}}) {
+                                                              {&checker, trial.checksMessages}}) {
         if (isWanted) {
             links.hooks.push_back(hook);
         }
     }
     Difference& difference = outcome.difference.emplace();
     try {
-        outcome.result = follow(trial, world, links, outcome.trace);
+        outcome.result = simulateTraced(trial, world, links, outcome.trace);
     } catch (const CollectiveError& error) {
         if (error.code() != ExitCode::RunFailed) {
             throw;
@@ -144,49 +142,51 @@ void Trials::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
             throw;
         }
         outcome.hung = true;
-        explainHang(error, audit.awaited(), difference);
+        explainHang(error, checker.awaited(), difference);
     }
     if (!outcome.result) {
-        outcome.trace.breakOff();
+        outcome.trace.markFailed();
     }
-    if (const std::optional<Delivery> corrupted = lifeline_->broadcast(audit.firstCorrupted())) {
+    if (const std::optional<MessageId> corrupted = controlComm_->broadcast(checker.firstCorrupted())) {
         difference.message = corrupted;
     }
-    if (trial.isAudited && !outcome.hung) {
-        outcome.paths = bytesByPath(audit, links, world);
+    if (trial.checksMessages && !outcome.hung) {
+        outcome.paths = bytesByPath(checker, links, world);
     }
 }
 
-/// One lost message stalls every rank in the end. It is the one that was awaited first.
-void Trials::explainHang(const Error& error, const std::optional<Delivery>& awaited,
-                         Difference& difference) const {
+/// Finds the message that caused a hang. One lost message soon stalls every rank, so this takes the wait that
+/// began first.
+void TrialRunner::explainHang(const Error& error, const std::optional<MessageId>& awaited,
+                              Difference& difference) const {
     struct Wait {
-        std::optional<Delivery> awaited;
+        std::optional<MessageId> awaited;
         bool isForMessage;
         std::chrono::system_clock::time_point end;
     };
     const bool isForMessage = std::string_view(error.what()).find("message") != std::string_view::npos;
     const std::vector<Wait> waits =
-        lifeline_->allGather(Wait{awaited, isForMessage, std::chrono::system_clock::now()});
+        controlComm_->allGather(Wait{awaited, isForMessage, std::chrono::system_clock::now()});
     const auto first = std::ranges::min_element(waits, {}, [](const Wait& wait) {
         return std::tuple(wait.awaited ? wait.awaited->step : INT64_MAX, !wait.isForMessage, wait.end);
     });
     difference.message = first->awaited;
-    difference.failure = lifeline_->allGatherText(error.what())[first - waits.begin()];
+    difference.failure = controlComm_->allGatherText(error.what())[first - waits.begin()];
 }
 
-Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const HashTrace& trace) const {
+Difference TrialRunner::locate(Trial suspect, Outcome& outcome, Trial baseline,
+                               const HashTrace& trace) const {
     constexpr int kMostReruns = 3;
     const std::string failure = outcome.difference->failure;
     std::optional<bool> recurred;
     bool baselineVaries = false;
     baseline.label += ", again";
     suspect.label += ", again";
-    suspect.isAudited = true;
-    for (int rerun = 0; rerun < kMostReruns && !outcome.isPinned && !outcome.hung; ++rerun) {
-        Trial watched = baseline;
-        watched.window = suspect.window = outcome.difference->bracket;
-        const Outcome expected = run(watched, &trace);
+    suspect.checksMessages = true;
+    for (int rerun = 0; rerun < kMostReruns && !outcome.isStepExact && !outcome.hung; ++rerun) {
+        Trial sampled = baseline;
+        sampled.window = suspect.window = outcome.difference->steps;
+        const Outcome expected = run(sampled, &trace);
         if (expected.difference) {
             baselineVaries = true;
             outcome.hung = expected.hung;
@@ -204,10 +204,10 @@ Difference Trials::locate(Trial suspect, Outcome& outcome, Trial baseline, const
     difference.baselineVaries = baselineVaries;
     difference.failure = difference.failure.empty() ? failure : difference.failure;
     if (!outcome.hung && !baselineVaries) {
-        // Only hashes were kept of the baseline. Held against the suspect's, it keeps what they differ in.
-        const Outcome mirror = run(baseline, &outcome.trace);
-        outcome.hung = mirror.hung;
-        contrast(mirror.trace, outcome.trace, difference);
+        // Only the baseline's hashes were kept. Rerun it against the suspect's to get the state that differs.
+        const Outcome repeated = run(baseline, &outcome.trace);
+        outcome.hung = repeated.hung;
+        findAtomAndTerm(repeated.trace, outcome.trace, difference);
     }
     if (difference.message) {
         difference.rank = difference.message->receiver;

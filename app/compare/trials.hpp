@@ -1,4 +1,4 @@
-// Single runs of a job, each held against the trail of another, and the reruns that locate a difference.
+// Single runs of a job, each compared with the hashes of another, and the reruns that locate a difference.
 #pragma once
 
 #include <optional>
@@ -13,53 +13,56 @@ namespace lockstep::compare {
 /// How one run is made.
 struct Trial {
     std::string label;
-    std::optional<LinkTransports> transports;  ///< None runs on one rank.
-    bool isAudited = false;
+    std::optional<LinkTransports> transports;  ///< Empty for the run on one rank.
+    bool checksMessages = false;
     std::optional<double> jitterMicroseconds;
     std::optional<Injection> injection;
-    /// If set, the run samples every step of this and ends with it.
-    std::optional<Bracket> window;
+    /// If set, the run samples the state at every step of this range, and stops at its end.
+    std::optional<StepRange> window;
 };
 
-/// `trace` and `result` are complete on rank 0 only; the rest is the same on every rank.
+/// What one run showed. `trace` and `result` are complete on rank 0 only; the rest is the same on all ranks.
 struct Outcome {
     HashTrace trace;
     std::optional<RunResult> result;  ///< None if the run failed.
     std::vector<PathBytes> paths;
     std::optional<Difference> difference;  ///< As far as this run alone shows it.
-    bool isPinned = false;                 ///< The state agreed one step before it differed.
-    bool hung = false;                     ///< Messages are still open, so the ranks can do nothing more.
+    bool isStepExact = false;              ///< The state agreed one step before it differed.
+    bool hung = false;                     ///< Messages are still pending, so no further run is possible.
 
     /// The rank whose domain held `position` at the last search. Nothing if the run failed.
     [[nodiscard]] std::optional<int> rankHolding(Position position) const;
 };
 
-/// Every call is collective.
-class Trials {
+/// Runs the trials of one job. Every call is collective.
+class TrialRunner {
 public:
-    explicit Trials(const Job& job);
+    explicit TrialRunner(const Job& job);
 
-    /// A run on one rank that fails ends the comparison: that is the input's fault.
+    /// Runs `trial` and compares it with `expected`, which may be null. A failure on several ranks is
+    /// returned as a difference. A failure on one rank is thrown, because then the input is at fault.
     [[nodiscard]] Outcome run(const Trial& trial, const HashTrace* expected) const;
 
-    /// Narrows down how `outcome`, of `suspect`, differs from `trace`, of `baseline`, by running both again.
-    /// That may hang too, and then sets `outcome.hung`.
+    /// Reruns `suspect` and `baseline` to find the step, message and atom at which they first differ.
+    /// `outcome` is that of `suspect`, and `trace` that of `baseline`. If a rerun hangs, this sets
+    /// `outcome.hung`.
     [[nodiscard]] Difference locate(Trial suspect, Outcome& outcome, Trial baseline,
                                     const HashTrace& trace) const;
 
-    /// The ranks, on a communicator that no run uses and so none can leave out of step.
-    [[nodiscard]] const Communicator& lifeline() const { return *lifeline_; }
+    /// A duplicate of the job's communicator, for sharing results. No run uses it, so it still works after a
+    /// run has failed or hung.
+    [[nodiscard]] const Communicator& controlComm() const { return *controlComm_; }
 
 private:
     [[nodiscard]] RunPlan planFor(const Trial& trial) const;
-    [[nodiscard]] RunResult follow(const Trial& trial, const Communicator& ranks, const LinkTransports& links,
-                                   HashTrace& trace) const;
+    [[nodiscard]] RunResult simulateTraced(const Trial& trial, const Communicator& ranks,
+                                           const LinkTransports& links, HashTrace& trace) const;
     void runOnAllRanks(const Trial& trial, Outcome& outcome) const;
-    void explainHang(const Error& error, const std::optional<Delivery>& awaited,
+    void explainHang(const Error& error, const std::optional<MessageId>& awaited,
                      Difference& difference) const;
 
     const Job& job_;
-    std::unique_ptr<Communicator> lifeline_;
+    std::unique_ptr<Communicator> controlComm_;
 };
 
 }  // namespace lockstep::compare

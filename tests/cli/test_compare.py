@@ -108,7 +108,7 @@ class Injection(CompareTest):
         self.assert_found(report, 5, "pme")
         self.assertEqual(report["first_difference"]["atoms_differing"], 1)
 
-    def test_a_fault_that_does_not_recur_gets_a_bracket(self) -> None:
+    def test_a_fault_that_does_not_recur_gets_a_range_of_steps(self) -> None:
         flags = "-ntmpi 2 -comm peer -repeats 1 -inject flip -inject-step 6 -inject-once"
         report = self.report(f"compare {HOST} {flags}", code=1)
         found = report["first_difference"]

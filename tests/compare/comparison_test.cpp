@@ -10,10 +10,7 @@
 #include "app/setup/planning.hpp"
 #include "tests/support/harness.hpp"
 
-namespace lockstep::test {
-
-using namespace compare;
-
+namespace lockstep::compare {
 namespace {
 
 struct Step {
@@ -28,7 +25,7 @@ struct Step {
     }
 };
 
-HashTrace soundTrace() {
+HashTrace correctTrace() {
     HashTrace trace;
     for (const int step : {0, 10, 20}) {
         Step().addTo(trace, step);
@@ -36,7 +33,7 @@ HashTrace soundTrace() {
     return trace;
 }
 
-TEST_CASE("A trail differs in one bit") {
+TEST_CASE("A hash trace differs in one bit") {
     Step other;
     SECTION("of a position") {
         other.state.positions[3].y ^= 1U;
@@ -47,7 +44,7 @@ TEST_CASE("A trail differs in one bit") {
     SECTION("of a force") {
         other.state.forces[3].x = std::nextafter(1000.0F, 0.0F);
     }
-    const HashTrace expected = soundTrace();
+    const HashTrace expected = correctTrace();
     HashTrace trace(0, &expected);
     Step().addTo(trace, 0);
     Step().addTo(trace, 10);
@@ -55,14 +52,14 @@ TEST_CASE("A trail differs in one bit") {
     other.addTo(trace, 20);
     REQUIRE(trace.difference());
     CHECK(trace.difference()->after == 10);
-    CHECK(trace.difference()->step == 20);
+    CHECK(trace.difference()->last == 20);
     CHECK(differingAtoms(Step().state, *trace.state())->atom == 4);
 }
 
 TEST_CASE("A wrong dV/dlambda differs, although it moves no atom") {
     Step other;
     other.energies.terms[1].second += 1e-7;
-    const HashTrace expected = soundTrace();
+    const HashTrace expected = correctTrace();
     HashTrace trace(0, &expected);
     other.addTo(trace, 0);
     REQUIRE(trace.difference());
@@ -71,30 +68,30 @@ TEST_CASE("A wrong dV/dlambda differs, although it moves no atom") {
     CHECK(differingTerm(Step().energies, *trace.energies()) == "dVcoul/dl");
 }
 
-TEST_CASE("A run that breaks off differs by the next sample") {
-    const HashTrace expected = soundTrace();
+TEST_CASE("A run that fails differs by the next sample") {
+    const HashTrace expected = correctTrace();
     HashTrace trace(0, &expected);
     Step().addTo(trace, 0);
-    trace.breakOff();
+    trace.markFailed();
     CHECK(trace.difference()->after == 0);
-    CHECK(trace.difference()->step == 10);
+    CHECK(trace.difference()->last == 10);
 }
 
 TEST_CASE("A split mesh may differ from one rank by rounding only") {
-    const auto passes = [](float force, double slope) {
+    const auto passes = [](float force, double dhdl) {
         Step other;
         other.state.forces[2].y += force;
-        other.energies.terms[1].second += slope;
+        other.energies.terms[1].second += dhdl;
         HashTrace trace;
         other.addTo(trace, 0);
-        return RoundingCheck(soundTrace(), trace, 0x1p-11).passes();
+        return RoundingCheck(correctTrace(), trace, 0x1p-11).passes();
     };
     CHECK(passes(0.002F, 0.001));
     CHECK(!passes(0.2F, 0));
     CHECK(!passes(0, 0.1));
 }
 
-TEST_CASE("A pass takes two paths and no obstacle") {
+TEST_CASE("A pass needs two paths, and all that was asked for") {
     const auto over = [](const char* name, TransportKind path) {
         return Comparison::Runs{.name = name, .paths = {{ChannelInfo::Link::Pme, path, 100}}};
     };
@@ -103,7 +100,7 @@ TEST_CASE("A pass takes two paths and no obstacle") {
     CHECK(comparison.verdict() == Verdict::Unavailable);
     comparison.runs.push_back(over("peer", TransportKind::Peer));
     CHECK(comparison.verdict() == Verdict::Pass);
-    comparison.obstacles.emplace_back("a fourth could not run");
+    comparison.unavailable.emplace_back("a fourth could not run");
     CHECK(comparison.verdict() == Verdict::Unavailable);
     comparison.runs[1].difference.emplace();
     CHECK(comparison.verdict() == Verdict::Fail);
@@ -114,11 +111,11 @@ void onTwoRanks(std::vector<std::string> flags, const std::function<void(Job&)>&
     flags.insert(flags.begin(),
                  {"-system", "argon", "-atoms", "500", "-ntmpi", "2", "-ntomp", "1", "-quiet"});
     const auto command = [&](const Options& options, const Communicator& world) {
-        Job job = prepareJob(options, timedRun(options.run), world);
+        Job job = prepareJob(options, requestForComparing(options.run), world);
         check(job);
         return ExitCode::Success;
     };
-    REQUIRE(runOnRanks(optionsFrom(flags), command) == ExitCode::Success);
+    REQUIRE(runOnRanks(test::optionsFrom(flags), command) == ExitCode::Success);
 }
 
 TEST_CASE("An input that is too long to repeat is cut short") {
@@ -134,14 +131,14 @@ TEST_CASE("An input that is too long to repeat is cut short") {
 TEST_CASE("A run that blows up is a difference, not an error") {
     std::optional<Difference> difference;
     onTwoRanks({"-nsteps", "10", "-nb", "cpu"}, [&](Job& job) {
-        const Trials trials(job);
-        const Outcome sound = trials.run({"one rank"}, nullptr);
+        const TrialRunner runner(job);
+        const Outcome correct = runner.run({"one rank"}, nullptr);
         job.input.system.positions[0] = job.input.system.positions[1] + Double3{0.01, 0, 0};
-        const Outcome broken = trials.run({"staged", LinkTransports{TransportSpec{}}}, &sound.trace);
+        const Outcome broken = runner.run({"staged", LinkTransports{TransportSpec{}}}, &correct.trace);
         job.world->onRoot([&] { difference = broken.difference; });
     });
     REQUIRE(difference);
-    CHECK(difference->bracket.step == 0);
+    CHECK(difference->steps.last == 0);
     CHECK_THAT(difference->failure, Catch::Matchers::ContainsSubstring("the force on atom"));
 }
 
@@ -167,16 +164,16 @@ TEST_ON_BOTH_SIDES("GROMACS 4858: domains lose their last bonded term, again and
     const std::string where = side == Side::Device ? "gpu" : "cpu";
     for (const std::string& bonded : std::set<std::string>{"cpu", where}) {
         std::optional<Outcome> divided;
-        onTwoRanks({"-nsteps", "300", "-dd", "2", "1", "1", "-dlb", "no", "-nb", where, "-bonded", bonded},
-                   [&](Job& job) {
-                       makeFlyingDimer(job.input.system);
-                       job.plan = planRun(job.input.system, timedRun(job.options.run), {.ranks = 2});
-                       const Trials trials(job);
-                       const Outcome alone = trials.run({"one rank"}, nullptr);
-                       const Outcome outcome =
-                           trials.run({"staged", LinkTransports{TransportSpec{}}}, &alone.trace);
-                       job.world->onRoot([&] { divided = outcome; });
-                   });
+        onTwoRanks(
+            {"-nsteps", "300", "-dd", "2", "1", "1", "-dlb", "no", "-nb", where, "-bonded", bonded},
+            [&](Job& job) {
+                makeFlyingDimer(job.input.system);
+                job.plan = planRun(job.input.system, requestForComparing(job.options.run), {.ranks = 2});
+                const TrialRunner runner(job);
+                const Outcome alone = runner.run({"one rank"}, nullptr);
+                const Outcome outcome = runner.run({"staged", LinkTransports{TransportSpec{}}}, &alone.trace);
+                job.world->onRoot([&] { divided = outcome; });
+            });
         REQUIRE(!divided->difference);
         CHECK(divided->result->lastEnergies["Bond"] > 0);
     }
@@ -196,4 +193,4 @@ TEST_CASE("GROMACS gets a placement that it accepts") {
 }
 
 }  // namespace
-}  // namespace lockstep::test
+}  // namespace lockstep::compare

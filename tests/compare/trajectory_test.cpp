@@ -7,10 +7,7 @@
 #include "app/io/xtc.hpp"
 #include "tests/support/harness.hpp"
 
-namespace lockstep::test {
-
-using namespace compare;
-
+namespace lockstep::compare {
 namespace {
 
 /// Atoms in chains of five, in a skewed box.
@@ -91,4 +88,4 @@ TEST_CASE("A control tells chaos from a fault, until it saturates") {
 }
 
 }  // namespace
-}  // namespace lockstep::test
+}  // namespace lockstep::compare

@@ -7,8 +7,6 @@
 
 namespace lockstep {
 
-using namespace compare;
-
 void feed(std::string_view bytes) {
     std::istringstream stream{std::string(bytes)};
     TrajectoryReader reader(stream, "the file");
@@ -20,7 +18,7 @@ void feed(std::string_view bytes) {
             }
         }
         if (frame->atoms == before.atoms) {
-            FrameGap::between(before, *frame);
+            compare::FrameGap::between(before, *frame);
         }
         before = std::move(*frame);
     }

@@ -1,4 +1,4 @@
-#include "app/compare/hooks/hook_work.hpp"
+#include "app/compare/hooks/hook_kernels.hpp"
 #include "kernels/device/launch.cuh"
 
 namespace lockstep {

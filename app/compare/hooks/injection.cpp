@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/compare/hooks/hook_work.hpp"
+#include "app/compare/hooks/hook_kernels.hpp"
 #include "comm/transport/decorator.hpp"
 #include "kernels/core/box.hpp"
 #include "kernels/device/buffer.hpp"
@@ -12,19 +12,19 @@
 
 namespace lockstep::compare {
 
-class Injector::Victim final : public ChannelDecorator {
+class Injector::FaultyChannel final : public ChannelDecorator {
 public:
-    Victim(std::unique_ptr<Channel> inner, const Injector& injector, const ChannelInfo& info)
+    FaultyChannel(std::unique_ptr<Channel> inner, const Injector& injector, const ChannelInfo& info)
         : ChannelDecorator(std::move(inner)), injector_(injector), peer_(info.peer), stream_(*info.stream) {}
 
-    /// The size of the forces that came in the step before the injection's.
-    [[nodiscard]] std::size_t earlierBytes() const { return earlierBytes_; }
+    /// The size of the force message that arrived one step before the injection.
+    [[nodiscard]] std::size_t previousBytes() const { return previousBytes_; }
     void arm() { armed_ = true; }
 
     void reserve(std::size_t sendBytes, std::size_t receiveBytes) override {
         ChannelDecorator::reserve(sendBytes, receiveBytes);
-        earlier_.grow(memoryOn(stream_.side()), receiveBytes, stream_);
-        sent_ = 0;  // A repartition's own messages answer nothing.
+        previous_.grow(memoryOn(stream_.side()), receiveBytes, stream_);
+        sent_ = 0;  // So that a repartition's messages are not mistaken for forces.
     }
     void startSend(ConstBytes bytes) override {
         sending_ = bytes.size();
@@ -41,15 +41,15 @@ public:
 
     void finishReceive() override {
         ChannelDecorator::finishReceive();
-        // Forces answer the positions that were sent, slot for slot.
+        // A force message is recognised by its size: one force for each position that was sent.
         if (message_.empty() || message_.size() * sizeof(Position) != sent_ * sizeof(FixedForce)) {
             return;
         }
         if (std::exchange(armed_, false)) {
             corrupt();
-        } else if (injector_.step_ + 1 == injector_.injection_.step && earlierBytes_ == 0) {
-            earlierBytes_ = message_.size();
-            stream_.copy(roomFor(message_, earlier_.span()).data(), message_.data(), message_.size());
+        } else if (injector_.step_ + 1 == injector_.injection_.step && previousBytes_ == 0) {
+            previousBytes_ = message_.size();
+            stream_.copy(roomFor(message_, previous_.span()).data(), message_.data(), message_.size());
         }
     }
 
@@ -57,7 +57,7 @@ private:
     void corrupt() const {
         switch (injector_.injection_.kind) {
             case Injection::Kind::Stale:
-                stream_.copy(message_.data(), earlier_.data(), std::min(message_.size(), earlierBytes_));
+                stream_.copy(message_.data(), previous_.data(), std::min(message_.size(), previousBytes_));
                 break;
             case Injection::Kind::Flip:
                 launch(stream_, 1, FlipBit{reinterpret_cast<std::uint32_t*>(message_.data())});
@@ -75,9 +75,9 @@ private:
     const Injector& injector_;
     int peer_;
     const Stream& stream_;
-    std::size_t sending_ = 0, sent_ = 0, earlierBytes_ = 0;
+    std::size_t sending_ = 0, sent_ = 0, previousBytes_ = 0;
     Bytes message_;
-    Buffer<std::byte> earlier_;
+    Buffer<std::byte> previous_;
     bool armed_ = false;
 };
 
@@ -85,9 +85,9 @@ std::unique_ptr<Channel> Injector::wrap(std::unique_ptr<Channel> channel, const 
     if (info.link != injection_.link) {
         return channel;
     }
-    auto victim = std::make_unique<Victim>(std::move(channel), *this, info);
-    candidates_.push_back(victim.get());
-    return victim;
+    auto faulty = std::make_unique<FaultyChannel>(std::move(channel), *this, info);
+    candidates_.push_back(faulty.get());
+    return faulty;
 }
 
 void Injector::beforeStep(const StepWork& work) {
@@ -95,10 +95,10 @@ void Injector::beforeStep(const StepWork& work) {
     if (step_ != injection_.step) {
         return;
     }
-    const auto busiest = std::ranges::max_element(candidates_, {}, &Victim::earlierBytes);
-    const std::size_t bytes = candidates_.empty() ? 0 : (*busiest)->earlierBytes();
-    const std::vector<std::size_t> offers = world_.allGather(bytes);
-    if (bytes > 0 && std::ranges::max_element(offers) - offers.begin() == world_.rank()) {
+    const auto busiest = std::ranges::max_element(candidates_, {}, &FaultyChannel::previousBytes);
+    const std::size_t bytes = candidates_.empty() ? 0 : (*busiest)->previousBytes();
+    const std::vector<std::size_t> bytesByRank = world_.allGather(bytes);
+    if (bytes > 0 && std::ranges::max_element(bytesByRank) - bytesByRank.begin() == world_.rank()) {
         (*busiest)->arm();
     }
 }

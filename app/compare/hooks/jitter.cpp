@@ -3,14 +3,14 @@
 #include <chrono>
 #include <thread>
 
-#include "app/compare/hooks/hook_work.hpp"
+#include "app/compare/hooks/hook_kernels.hpp"
 #include "comm/transport/decorator.hpp"
 #include "kernels/device/launch.hpp"
 
 namespace lockstep::compare {
 namespace {
 
-/// Delays come before the bytes leave or arrive, and before the buffer is handed back.
+/// A channel that may pause before it starts or finishes a send or a receive.
 class JitteryChannel final : public ChannelDecorator {
 public:
     JitteryChannel(std::unique_ptr<Channel> inner, Jitter& jitter, const Stream& stream)

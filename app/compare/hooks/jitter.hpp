@@ -6,7 +6,7 @@
 
 namespace lockstep::compare {
 
-/// Delays a rank, or its GPU's stream, at random around its messages, so that a missing wait shows.
+/// Delays a rank, or its GPU's stream, at random around its messages, to expose missing synchronisation.
 class Jitter final : public ChannelHook {
 public:
     explicit Jitter(double mostMicroseconds) : mostMicroseconds_(mostMicroseconds) {}

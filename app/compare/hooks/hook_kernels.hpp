@@ -1,4 +1,4 @@
-// What the taps do to a message, on the side where it lies and in the order of its stream.
+// The kernels of the channel hooks. Each runs on the channel's stream, on the host or on the GPU.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@ namespace lockstep::compare {
 
 using Checksum = Sums<1>;
 
-/// One item for every four bytes. Each adds a 32-bit hash of them and of their place.
+/// Checksums a message. Each work item adds a 32-bit hash of four bytes and their offset.
 struct AddToChecksum {
     const std::byte* message;
     std::size_t bytes;
@@ -30,14 +30,15 @@ struct AddToChecksum {
     }
 };
 
-/// One item. The bit is high enough to survive rounding to a float, and too low to blow a run up.
+/// Flips one bit of a force; launched with one work item. The bit is high enough to survive rounding to a
+/// float, and too low to make the run unstable.
 struct FlipBit {
     std::uint32_t* word;
 
     LOCKSTEP_HD void operator()(int /*item*/) const { *word ^= 1U << 16U; }
 };
 
-/// One item, which holds a GPU's stream up.
+/// Keeps a GPU's stream busy for `cycles`; launched with one work item.
 struct SpinDelay {
     std::int64_t cycles;
 
