@@ -2,68 +2,86 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+#include <utility>
+
 #include "app/cli/flag_reader.hpp"
 #include "app/io/output_file.hpp"
 #include "app/plan/predict/predict.hpp"
 #include "app/plan/predict/report.hpp"
 #include "app/report/json.hpp"
 #include "app/report/log_text.hpp"
+#include "app/report/table.hpp"
 #include "app/setup/planning.hpp"
 
 namespace lockstep::plan {
 namespace {
 
-void printLine(std::string_view label, const std::string& text) {
-    fmt::print("{:<14}{}\n", label, text);
+/// Adds the lines of `details` to the two columns of `summary`, with `label` beside the first.
+void addSection(Table& summary, std::string label, const Table& details, std::string_view alignment = "<") {
+    std::istringstream lines(formatTable(details, alignment));
+    for (std::string line; std::getline(lines, line);) {
+        summary.push_back({std::exchange(label, ""), line});
+    }
 }
 
-void printMolecules(const Topology& topology) {
+Table moleculeRows(const Topology& topology) {
     const std::vector<int> counts = topology.moleculeCounts();
+    Table rows;
     for (std::size_t type = 0; type < counts.size(); ++type) {
         const MoleculeType& molecule = topology.moleculeTypes[type];
-        printLine(type == 0 ? "Molecules" : "",
-                  fmt::format("{} x {} ({} atom{})", counts[type], molecule.name, molecule.size(),
-                              molecule.size() == 1 ? "" : "s"));
+        rows.push_back({fmt::format("{} x {} ({} atom{})", counts[type], molecule.name, molecule.size(),
+                                    molecule.size() == 1 ? "" : "s")});
     }
+    return rows;
 }
 
 template <class Pairs>
-void printPairs(std::string_view label, const Pairs& pairs) {
+Table nameValueRows(const Pairs& pairs) {
+    Table rows;
     for (const auto& [name, value] : pairs) {
-        printLine(std::exchange(label, ""), fmt::format("{:<16}{}", name, value));
+        rows.push_back({std::string(name), fmt::format("{}", value)});
     }
+    return rows;
 }
 
-void printContents(const Input& input) {
+Table summarise(const Input& input) {
     const System& system = input.system;
-    printLine("Input", input.name);
+    Table summary;
+    summary.push_back({"Input", input.name});
     if (input.isFile()) {
-        printLine("Written by", fmt::format("GROMACS {}, tpx version {}, {} precision", input.release,
-                                            input.tpxVersion, input.bytesPerReal == 8 ? "double" : "single"));
+        summary.push_back(
+            {"Written by", fmt::format("GROMACS {}, tpx version {}, {} precision", input.release,
+                                       input.tpxVersion, input.bytesPerReal == 8 ? "double" : "single")});
     }
-    printLine("Atoms", fmt::format("{}, charge {:.4f} e, mass {:.3f} u", system.atoms(),
-                                   system.topology.totalCharge(), system.topology.totalMass()));
-    std::string_view label = "Box (nm)";
+    summary.push_back({"Atoms", fmt::format("{}, charge {:.4f} e, mass {:.3f} u", system.atoms(),
+                                            system.topology.totalCharge(), system.topology.totalMass())});
+    Table box;
     for (const Double3& row : system.box.rows()) {
-        printLine(std::exchange(label, ""), fmt::format("{:9.5f} {:9.5f} {:9.5f}", row.x, row.y, row.z));
+        box.push_back(
+            {fmt::format("{:.5f}", row.x), fmt::format("{:.5f}", row.y), fmt::format("{:.5f}", row.z)});
     }
-    printMolecules(system.topology);
-    printPairs("Interactions", input.interactionCounts);
-    printPairs("Between mols.", input.intermolecularCounts);
-    printPairs("Settings", input.settings);
+    addSection(summary, "Box (nm)", box, ">");
+    addSection(summary, "Molecules", moleculeRows(system.topology));
+    addSection(summary, "Interactions", nameValueRows(input.interactionCounts));
+    addSection(summary, "Between mols.", nameValueRows(input.intermolecularCounts));
+    addSection(summary, "Settings", nameValueRows(input.settings));
+    return summary;
 }
 
-void printLayouts(const std::vector<RankLayout>& layouts) {
+void addLayouts(Table& summary, const std::vector<RankLayout>& layouts) {
     constexpr int kMostRanksShown = 16;
-    std::string_view label = "Layouts";
+    Table rows;
     for (const RankLayout& layout : layouts) {
-        if (layout.ranks() > kMostRanksShown) {
-            printLine("", "and more, which -json lists");
-            break;
+        if (layout.ranks() <= kMostRanksShown) {
+            rows.push_back({fmt::format("-np {}", layout.ranks()),
+                            fmt::format("-npme {} -dd {} {} {}", layout.pmeRanks, layout.grid.x,
+                                        layout.grid.y, layout.grid.z)});
         }
-        printLine(std::exchange(label, ""),
-                  fmt::format("-np {:<3}-npme {} -dd {} {} {}", layout.ranks(), layout.pmeRanks,
-                              layout.grid.x, layout.grid.y, layout.grid.z));
+    }
+    addSection(summary, "Layouts", rows);
+    if (rows.size() < layouts.size()) {
+        summary.push_back({"", "and more, which -json lists"});
     }
 }
 
@@ -118,21 +136,21 @@ ExitCode run(const Options& options) {
         outputs.emplace_back(*page);
     }
     requireWritable(outputs, options.input.tpr);
-    const std::optional<Forecast> forecast = predictIfAsked(options);
+    const std::optional<Prediction> prediction = predictIfAsked(options);
     Input input = loadInput(options.input);
     const std::optional<Checkpoint> resumed =
         options.run.checkpoint ? std::optional(loadCheckpoint(*options.run.checkpoint, input)) : std::nullopt;
-    printContents(input);
+    Table summary = summarise(input);
     if (resumed) {
         const std::int64_t step = resumed->state.reachedStep;
-        printLine("Checkpoint", fmt::format("step {}, {:g} ps, from part {}", step,
-                                            input.system.dynamics.timeAt(step), resumed->part));
+        summary.push_back({"Checkpoint", fmt::format("step {}, {:g} ps, from part {}", step,
+                                                     input.system.dynamics.timeAt(step), resumed->part)});
     }
 
     std::vector<RankLayout> layouts;
     if (input.unsupported.empty()) {
         chooseSplit(input, options.run.numerics.tunesSplit, resumed);
-        printLine("Potential", describePotential(input.system.interactions));
+        summary.push_back({"Potential", describePotential(input.system.interactions)});
         try {
             constexpr int kMostRanksListed = 64;
             const Grouping grouping = groupAtoms(input.system.topology);
@@ -140,25 +158,25 @@ ExitCode run(const Options& options) {
                 resumed && !options.run.numerics.searchInterval
                     ? resumed->state.lists
                     : planLists(input.system, grouping, options.run.numerics.searchInterval);
-            printLine("Pair list", describeLists(lists));
+            summary.push_back({"Pair list", describeLists(lists)});
             layouts = validLayouts(layoutProblemOf(input.system, grouping, lists), kMostRanksListed);
         } catch (const Error& error) {
             input.unsupported.emplace_back(error.what());
         }
     }
-    printLine("Runnable",
-              input.unsupported.empty() ? "yes" : "no; it needs what Lockstep does not implement:");
+    summary.push_back(
+        {"Runnable", input.unsupported.empty() ? "yes" : "no; it needs what Lockstep does not implement:"});
     for (const std::string& feature : input.unsupported) {
-        printLine("", feature);
+        summary.push_back({"", feature});
     }
-    printLayouts(layouts);
-    fmt::print("{}", describeNotes(input.notes));
+    addLayouts(summary, layouts);
+    fmt::print("{}{}", formatTable(summary, "<"), describeNotes(input.notes));
     Json json = planJson(input, resumed, layouts);
-    if (forecast) {
-        fmt::print("{}", describeForecast(*forecast));
-        json["prediction"] = toJson(*forecast);
+    if (prediction) {
+        fmt::print("{}", describePrediction(*prediction));
+        json["prediction"] = toJson(*prediction);
         if (page) {
-            OutputFile(*page, output.backup).write(forecastPage(*forecast, input.name));
+            OutputFile(*page, output.backup).write(predictionPage(*prediction, input.name));
         }
     }
     if (output.json) {
@@ -170,18 +188,19 @@ ExitCode run(const Options& options) {
 }  // namespace
 
 Command command() {
-    return {
-        .name = "plan",
-        .summary = "describe an input and its valid layouts, or predict its scaling",
-        .flags = predictFlags(),
-        .commonFlags = {"Input", "npme", "dd", "ntomp", "comm", "nsteps", "Numerics", "General"},
-        .examples =
-            {
-                {"lockstep plan -s topol.tpr", "says whether the input runs, and on which numbers of ranks"},
-                {"lockstep plan -s topol.tpr -predict -machine hgx-h100,infiniband -gpus 1,8,32",
-                 "estimates the speed on 1, 8 and 32 GPUs"},
-            },
-        .run = run};
+    return {.name = "plan",
+            .summary = "describe an input and its valid layouts, or predict its scaling",
+            .flags = predictFlags(),
+            .commonFlags = {"Input", "gpu_id", "gputasks", "graphs", "npme", "ntomp", "nt", "dd", "comm",
+                            "nsteps", "Numerics", "deffnm", "json", "backup", "version", "h"},
+            .examples =
+                {
+                    {"lockstep plan -s topol.tpr",
+                     "says whether Lockstep can run the input, and on which numbers of ranks"},
+                    {"lockstep plan -s topol.tpr -predict -machine hgx-h100,infiniband -gpus 1,8,32",
+                     "estimates the speed on 1, 8 and 32 GPUs"},
+                },
+            .run = run};
 }
 
 }  // namespace lockstep::plan

@@ -5,15 +5,13 @@
 
 namespace lockstep {
 
-using namespace plan;
-
 void feed(std::string_view bytes) {
-    static const MachineModel kNetwork = loadMachine({"infiniband"});
-    MachineModel machine = kNetwork;
-    readMachineFile(bytes, "the file", machine);
+    static const plan::MachineModel kNetwork = plan::loadMachine({"infiniband"});
+    plan::MachineModel machine = kNetwork;
+    plan::readMachineFile(bytes, "the file", machine);
     for (const auto& [key, link] : machine.links) {
         if (!(link.latency >= 0 && link.bandwidth > 0)) {
-            throw Error(ExitCode::Fail, "a link that cannot be was let through");
+            throw Error(ExitCode::Fail, "a link with an impossible latency or bandwidth was accepted");
         }
     }
 }

@@ -11,7 +11,7 @@ namespace lockstep::plan {
 
 namespace {
 
-/// Watches the parser, which would nest without limit, and let the last of two equal keys win.
+/// A parser callback that refuses deep nesting and duplicate keys, both of which the parser would accept.
 struct ParseGuard {
     std::vector<std::set<std::string>> keysByDepth;
 

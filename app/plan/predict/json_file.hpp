@@ -1,3 +1,4 @@
+// Reads JSON files that users give, with messages that name the file and the mistake.
 #pragma once
 
 #include <filesystem>
@@ -10,11 +11,11 @@ namespace lockstep::plan {
 
 std::string readSmallFile(const std::filesystem::path& path);
 
-/// Hands the object in `text` to `read`, and puts `name` in front of any complaint of either.
+/// Parses `text` and calls `read` with the object. An error from either gets `name` in front of its message.
 void readJson(std::string_view text, const std::string& name, const std::function<void(const Json&)>& read);
 
 double numberIn(const Json& object, std::string_view key, double least, double most);
-/// An empty one if there is no such key.
+/// The list under `key`, or an empty list if there is no such key.
 const Json& listIn(const Json& object, const char* key);
 
 }  // namespace lockstep::plan

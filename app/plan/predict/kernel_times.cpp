@@ -1,10 +1,18 @@
 #include "app/plan/predict/kernel_times.hpp"
 
 #include <fmt/format.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <barrier>
+#include <thread>
 
 #include "app/cli/flag_reader.hpp"
 #include "app/plan/predict/json_file.hpp"
 #include "app/report/log_text.hpp"
+#include "app/setup/planning.hpp"
+#include "app/systems/builtin.hpp"
+#include "comm/ranks/thread_communicator.hpp"
 
 namespace lockstep::plan {
 
@@ -37,7 +45,7 @@ std::optional<Kernel> kernelOf(Phase phase) {
     }
 }
 
-/// On a GPU, kernels run beside each other, so their times are scaled to add up to the run's.
+/// Sums the phases' times by kernel. Kernels overlap on a GPU, so the sums are scaled to the run's wall time.
 PerKernel kernelTimesIn(const PhaseTimes& phases, double steps, double wallSeconds, const ListPlan& lists) {
     PerKernel seconds;
     double total = 0;
@@ -59,6 +67,31 @@ PerKernel kernelTimesIn(const PhaseTimes& phases, double steps, double wallSecon
         value *= wallSeconds / total;
     }
     return seconds;
+}
+
+/// The time of the slowest of `copies` simultaneous runs: the median of several rounds.
+double slowestSeconds(const System& system, const RunPlan& plan, int copies) {
+    constexpr int kRounds = 9;  // On a shared host, a burst of other work can spoil several.
+    std::vector<std::vector<double>> seconds(kRounds, std::vector<double>(copies));
+    std::barrier start(copies);
+    const auto runCopy = [&](int copy) {
+        omp_set_num_threads(1);
+        const ThreadCommunicator alone(std::make_shared<ThreadCommunicator::Meeting>(1), 0);
+        for (std::vector<double>& round : seconds) {
+            start.arrive_and_wait();
+            round[copy] =
+                simulate(system, plan, alone, {}, {.observe = [](const StepReport&) {}}).wallSeconds;
+        }
+    };
+    std::vector<std::jthread> threads(copies);
+    for (int copy = 0; copy < copies; ++copy) {
+        threads[copy] = std::jthread(runCopy, copy);
+    }
+    threads.clear();
+    std::vector<double> slowest(kRounds);
+    std::ranges::transform(seconds, slowest.begin(), std::ranges::max);
+    std::ranges::sort(slowest);
+    return slowest[kRounds / 2];
 }
 
 }  // namespace
@@ -111,6 +144,13 @@ ReportedTimes readKernelTimes(const std::filesystem::path& report, const Job& jo
                  json.at("gpu").is_null() ? "" : json["gpu"].get<std::string>()};
     });
     return times;
+}
+
+double measureSlowdown(int ranks) {
+    const System system = buildSystem("water", 6000, 1);
+    const RunPlan plan = planRun(system, {.length = {.steps = 20}}, {.whyNoGpu = "cores are being timed"});
+    static const double kAlone = slowestSeconds(system, plan, 1);
+    return std::max(1.0, slowestSeconds(system, plan, ranks) / kAlone);
 }
 
 }  // namespace lockstep::plan

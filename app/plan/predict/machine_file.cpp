@@ -20,7 +20,8 @@ const std::map<std::string, std::string_view> kShippedMachines{
 
 void readLinks(const Json& transport, MachineModel& machine) {
     const auto name = transport.at("comm").get<std::string>();
-    if (!transportNamed(name)) {
+    const std::optional<TransportKind> kind = transportNamed(name);
+    if (!kind) {
         refuse(fmt::format("there is no transport called '{}'", name));
     }
     if (!transport.contains("links")) {
@@ -31,7 +32,7 @@ void readLinks(const Json& transport, MachineModel& machine) {
         if (scope != "node" && scope != "network") {
             refuse(fmt::format(R"("scope" must be "node" or "network", not "{}")", scope));
         }
-        machine.links[{name, scope == "node" ? Scope::Node : Scope::Network}] = {
+        machine.links[{*kind, scope == "node" ? Scope::Node : Scope::Network}] = {
             numberIn(link, "latency_us", 0, 1e7) * 1e-6, numberIn(link, "bandwidth_gb_s", 1e-6, 1e6) * 1e9};
     }
 }
@@ -44,8 +45,8 @@ void readKernels(const Json& kernels, MachineModel& machine) {
     machine.kernelOrigin = kernels.value("origin", "not stated");
 }
 
-/// What a report of `doctor` shows: the GPUs of its first node, or else the ranks there if it had several
-/// nodes. 0 is unknown.
+/// The size of a node according to a report of `doctor`: the GPUs of its first node, or else the ranks on
+/// that node if there were several nodes. 0 means unknown.
 int ranksPerNodeIn(const Json& report) {
     const Json& nodes = listIn(report, "nodes");
     if (!nodes.empty() && report.value("buffers", "") == "device" && !listIn(nodes[0], "gpus").empty()) {
@@ -56,7 +57,7 @@ int ranksPerNodeIn(const Json& report) {
     return nodes.size() > 1 ? static_cast<int>(std::ranges::count_if(ranks, onFirstHost)) : 0;
 }
 
-/// Other keys are free for notes, but a misspelt one would silently leave a default in its place.
+/// Refuses a key that resembles a known one, which would otherwise be ignored. Other keys are free for notes.
 void requireRightSpelling(const Json& json) {
     const std::vector<std::string> known{"buffers",        "crowding",   "kernels",
                                          "ranks_per_node", "shared_gpu", "transports"};
@@ -70,9 +71,9 @@ void requireRightSpelling(const Json& json) {
 
 }  // namespace
 
-std::optional<LinkModel> MachineModel::link(const std::string& transport, Scope scope) const {
-    const auto found =
-        links.find({transport == "peer" && scope == Scope::Network ? "direct" : transport, scope});
+std::optional<LinkModel> MachineModel::link(TransportKind transport, Scope scope) const {
+    const bool fallsBack = scope == Scope::Network && traitsOf(transport).needsPeerAccess;
+    const auto found = links.find({fallsBack ? TransportKind::Direct : transport, scope});
     return found == links.end() ? std::nullopt : std::optional(found->second);
 }
 

@@ -8,7 +8,6 @@
 #include <set>
 
 #include "app/cli/flag_reader.hpp"
-#include "app/plan/predict/crowding.hpp"
 #include "app/plan/predict/kernel_times.hpp"
 #include "app/setup/planning.hpp"
 #include "comm/ranks/thread_communicator.hpp"
@@ -17,7 +16,7 @@ namespace lockstep::plan {
 
 namespace {
 
-/// -dd fixes the count.
+/// The numbers of ranks to predict for: those of -gpus, or the one that -dd and -npme imply.
 std::set<int> countsFrom(const Options& options, bool usesMesh) {
     constexpr int kMostRanks = 4096;
     const FlagReader flags(options.given);
@@ -25,8 +24,9 @@ std::set<int> countsFrom(const Options& options, bool usesMesh) {
         const int pmeRanks =
             options.run.layout.pmeRanks < 0 ? static_cast<int>(usesMesh) : options.run.layout.pmeRanks;
         if (flags.text("gpus") || pmeRanks > kMostRanks - product(*options.run.layout.grid)) {
-            refuse(fmt::format("-dd and -npme fix the count, which excludes -gpus and may be {} at most",
-                               kMostRanks));
+            refuse(fmt::format(
+                "-dd and -npme set the number of ranks, which excludes -gpus; it may be {} at most",
+                kMostRanks));
         }
         return {product(*options.run.layout.grid) + pmeRanks};
     }
@@ -41,52 +41,46 @@ std::set<int> countsFrom(const Options& options, bool usesMesh) {
     return counts;
 }
 
-std::vector<std::string> transportsOf(const Options& options, const MachineModel& machine) {
-    using enum TransportKind;
-    std::vector<std::string> names;
-    for (const TransportKind kind :
-         options.comm.transports.empty() ? std::vector{Staged, Direct, Peer} : options.comm.transports) {
-        names.emplace_back(nameOf(kind));
+/// Those of -comm, or else all that `machine` describes and that work between threads as well as processes.
+std::vector<TransportKind> transportsOf(const Options& options, const MachineModel& machine) {
+    const auto isDescribed = [&](TransportKind kind) { return machine.link(kind, Scope::Node).has_value(); };
+    std::vector<TransportKind> kinds = options.comm.transports;
+    for (const TransportTraits& transport : kTransports) {
+        if (options.comm.transports.empty() && !transport.needsProcesses && isDescribed(transport.kind)) {
+            kinds.push_back(transport.kind);
+        }
     }
-    const std::size_t unknown =
-        std::erase_if(names, [&](const std::string& name) { return !machine.link(name, Scope::Node); });
-    if (names.empty() || (unknown > 0 && !options.comm.transports.empty())) {
-        refuse(
-            fmt::format("-machine {} has no link within a node for {}; add a file that has, such as hgx-h100",
-                        fmt::join(machine.names, ","),
-                        options.comm.transports.empty() ? "any transport" : "a transport that -comm names"));
+    if (kinds.empty() || !std::ranges::all_of(kinds, isDescribed)) {
+        refuse(fmt::format(
+            "-machine {} has no link within a node for {}; add a file that has one, such as hgx-h100",
+            fmt::join(machine.names, ","),
+            options.comm.transports.empty() ? "any transport" : "a transport that -comm names"));
     }
-    return names;
+    return kinds;
 }
 
-/// One rank, whatever the launcher, with all tasks on `side`.
-Job jobOn(Side side, const HardwareRequest& hardware, const Options& options, const Communicator& alone) {
-    const RunRequest request{.placement = {.pairs = side, .update = side},
-                             .layout = {.pmeRanks = 0},
-                             .hardware = hardware,
-                             .length = {.steps = options.run.length.steps},
-                             .numerics = options.run.numerics,
-                             .checkpoint = options.run.checkpoint,
-                             .usesGraphs = options.run.usesGraphs};
-    return prepareJob(options, request, alone);
+/// A run on one rank with all tasks on `side`, and without trajectory frames.
+RunRequest oneRankRequest(const RunRequest& given, Side side, const LengthRequest& length) {
+    return {.placement = {.pairs = side, .update = side},
+            .layout = {.pmeRanks = 0},
+            .hardware = given.hardware,
+            .length = length,
+            .numerics = given.numerics,
+            .intervals = {.positions = 0, .velocities = 0, .forces = 0, .compressedPositions = 0},
+            .checkpoint = given.checkpoint,
+            .usesGraphs = given.usesGraphs};
 }
 
-RunResult runFor(Job& job, std::int64_t steps) {
-    Schedule& schedule = job.plan.schedule;
-    schedule.intervals.positions = schedule.intervals.velocities = schedule.intervals.forces =
-        schedule.intervals.compressedPositions = 0;
-    schedule.lastStep = schedule.reportsFrom + steps;
-    schedule.resetStep = schedule.reportsFrom + steps / 2;
-    return simulate(job.input.system, job.plan, *job.world, {},
+RunResult simulateSilently(const Job& job, const RunPlan& plan) {
+    return simulate(job.input.system, plan, *job.world, {},
                     {.observe = [](const StepReport&) {}, .resumeFrom = job.resumedState()});
 }
 
-/// A report if one is given, else a run here if this machine has the right kind of processor, else the
-/// machine file's costs.
-void findKernelTimes(const Options& options, const Job& job, Forecast& forecast) {
-    const MachineModel& machine = forecast.machine;
+/// Takes the kernel times from -timings, else from the machine file's costs, else from a short run here.
+void findKernelTimes(const Options& options, const Job& job, Prediction& prediction) {
+    const MachineModel& machine = prediction.machine;
     const FlagReader flags(options.given);
-    // Whoever names a machine with kernel costs means that machine, not this one.
+    // If -machine gives kernel costs, they are used even where a GPU could be timed.
     const bool takesCosts =
         machine.hasGpus && machine.secondsPerUnit && (flags.text("machine") || gpu::count() == 0);
     if (const std::optional<std::string> report = flags.text("timings")) {
@@ -95,33 +89,35 @@ void findKernelTimes(const Options& options, const Job& job, Forecast& forecast)
             refuse(fmt::format("{} was timed on a {}, but the links of -machine are for {} buffers", *report,
                                machine.hasGpus ? "CPU" : "GPU", machine.hasGpus ? "GPU" : "host"));
         }
-        forecast.seconds = times.seconds;
-        forecast.kernelOrigin = fmt::format("measured for this input on {}, from {}",
-                                            machine.hasGpus ? times.gpu : "a CPU", *report);
+        prediction.seconds = times.seconds;
+        prediction.kernelOrigin = fmt::format("measured for this input on {}, from {}",
+                                              machine.hasGpus ? times.gpu : "a CPU", *report);
     } else if (takesCosts) {
-        std::ranges::transform(forecast.work.values, machine.secondsPerUnit->values,
-                               forecast.seconds.values.begin(), std::multiplies{});
-        forecast.kernelOrigin = fmt::format("scaled from another input ({})", machine.kernelOrigin);
+        std::ranges::transform(prediction.work.values, machine.secondsPerUnit->values,
+                               prediction.seconds.values.begin(), std::multiplies{});
+        prediction.kernelOrigin = fmt::format("scaled from another input ({})", machine.kernelOrigin);
     } else if (machine.hasGpus && gpu::count() == 0) {
         refuse(
             "there is no GPU here to time the kernels on; give -timings, or put a machine with kernel costs, "
             "such as hgx-h100, first in -machine");
     } else {
-        HardwareRequest hardware = options.run.hardware;
-        hardware.threadsPerRank = hardware.threadsPerRank.value_or(1);
-        Job run = jobOn(machine.hasGpus ? Side::Device : Side::Host, hardware, options, *job.world);
-        const ListPlan& lists = run.plan.schedule.lists;
+        const ListPlan& lists = job.plan.schedule.lists;
         const std::int64_t usual = std::max(machine.hasGpus ? 2000 : 20, 2 * lists.searchInterval);
-        forecast.seconds = kernelTimesOf(
-            runFor(run, options.run.length.steps > 0 ? *options.run.length.steps : usual), lists);
+        const std::int64_t steps = options.run.length.steps > 0 ? *options.run.length.steps : usual;
+        RunRequest request = oneRankRequest(options.run, machine.hasGpus ? Side::Device : Side::Host,
+                                            {.steps = steps, .resetHalfway = true});
+        request.hardware.threadsPerRank = request.hardware.threadsPerRank.value_or(1);
+        const Job run = prepareJob(options, request, *job.world);
+        prediction.seconds = kernelTimesOf(simulateSilently(run, run.plan), lists);
         const RankHardware& rank = run.machine.ranks.front();
-        forecast.kernelOrigin =
+        prediction.kernelOrigin =
             fmt::format("measured for this input here, on {}",
                         machine.hasGpus ? rank.gpuName : fmt::format("{} CPU thread(s)", rank.threads));
     }
 }
 
-/// For ranks on CPUs: as a machine file says, or else as measured now if doctor's report is of this host.
+/// The factor by which `count` CPU ranks slow each other down. It comes from a machine file, or is measured
+/// now if that file describes this host.
 double slowdownOf(int count, MachineModel& machine) {
     const int busy = machine.ranksPerNode > 0 ? std::min(count, machine.ranksPerNode) : count;
     if (machine.hasGpus || busy == 1) {
@@ -134,42 +130,42 @@ double slowdownOf(int count, MachineModel& machine) {
     return beyond == machine.slowdowns.begin() ? 1 : std::prev(beyond)->second;
 }
 
-void addEstimates(const Options& options, const Job& job, const Snapshot& state, Forecast& forecast) {
+void addEstimates(const Options& options, const Job& job, const Snapshot& state, Prediction& prediction) {
     const System& system = job.input.system;
     const ListPlan& lists = job.plan.schedule.lists;
     const LayoutProblem problem = layoutProblemOf(system, job.plan.grouping, lists);
-    StepModel model{forecast.machine, forecast.seconds, state.box.heights(), lists, problem.usesMesh};
+    StepModel model{prediction.machine, prediction.seconds, state.box.heights(), lists, problem.usesMesh};
     std::vector<int> withoutLayout, withoutLink;
     for (const int count : countsFrom(options, problem.usesMesh)) {
         const std::vector<RankLayout> layouts =
             options.run.layout.grid ? std::vector{chooseLayout(problem, count, options.run.layout.pmeRanks,
                                                                options.run.layout.grid)}
                                     : candidateLayouts(problem, count, options.run.layout.pmeRanks);
-        model.slowdown = slowdownOf(count, forecast.machine);
-        const std::size_t before = forecast.estimates.size();
+        model.slowdown = slowdownOf(count, prediction.machine);
+        const std::size_t before = prediction.estimates.size();
         for (std::size_t index = 0; const Traffic& traffic : trafficOf(system, job.plan, state, layouts)) {
             const RankLayout& ranks = layouts[index++];
-            for (const std::string& transport : transportsOf(options, forecast.machine)) {
+            for (const TransportKind transport : transportsOf(options, prediction.machine)) {
                 if (const std::optional<StepTime> time = model.predict(ranks, traffic, transport)) {
-                    forecast.estimates.push_back(
+                    prediction.estimates.push_back(
                         {count, ranks, transport, *time, system.dynamics.timeStep * 86.4 / time->total(),
                          traffic.haloBytes(), traffic.linkBytes(), traffic.meshBytes()});
                 }
             }
         }
-        if (forecast.estimates.size() == before) {
+        if (prediction.estimates.size() == before) {
             (layouts.empty() ? withoutLayout : withoutLink).push_back(count);
         }
     }
     if (!withoutLayout.empty()) {
-        forecast.notes.push_back(fmt::format("No layout of this box uses {} {}.",
-                                             fmt::join(withoutLayout, ", "), forecast.units()));
+        prediction.notes.push_back(fmt::format("No layout of this box uses {} {}.",
+                                               fmt::join(withoutLayout, ", "), prediction.units()));
     }
     if (!withoutLink.empty()) {
-        forecast.notes.push_back(
+        prediction.notes.push_back(
             fmt::format("{} {} need a link between nodes of {}: add infiniband or roce to -machine, or run "
                         "doctor on two nodes.",
-                        fmt::join(withoutLink, ", "), forecast.units(), forecast.machine.ranksPerNode));
+                        fmt::join(withoutLink, ", "), prediction.units(), prediction.machine.ranksPerNode));
     }
 }
 
@@ -177,15 +173,15 @@ void addEstimates(const Options& options, const Job& job, const Snapshot& state,
 
 std::vector<Flag> predictFlags() {
     return {
-        {"predict", "", "estimate the step time on more GPUs"},
-        {"machine", "LIST", "doctor -json files, or shipped machines (hgx-h100,infiniband)"},
+        {"predict", "", "estimate the speed on many GPUs, without running on them"},
+        {"machine", "LIST", "files from doctor -json, or names of shipped ones (hgx-h100,infiniband)"},
         {"timings", "FILE", "kernel times, from mdrun -json on one rank"},
-        {"gpus", "LIST", "the counts to predict for (1,2,4,...,512)"},
-        {"html", "FILE", "a page with the predicted curves"},
+        {"gpus", "LIST", "the numbers of GPUs to predict for (1,2,4,...,512)"},
+        {"html", "FILE", "write a web page with the predicted curves"},
     };
 }
 
-std::optional<Forecast> predictIfAsked(const Options& options) {
+std::optional<Prediction> predictIfAsked(const Options& options) {
     const FlagReader flags(options.given);
     if (!flags.isOn("predict")) {
         for (const Flag& flag : predictFlags()) {
@@ -195,34 +191,39 @@ std::optional<Forecast> predictIfAsked(const Options& options) {
         }
         return std::nullopt;
     }
-    Forecast forecast{loadMachine(splitAtCommas(flags.text("machine").value_or("hgx-h100,infiniband")))};
-    // Mistakes in these should show before anything runs.
+    Prediction prediction{loadMachine(splitAtCommas(flags.text("machine").value_or("hgx-h100,infiniband")))};
+    // Check -gpus and -comm before anything runs.
     countsFrom(options, false);
-    transportsOf(options, forecast.machine);
+    transportsOf(options, prediction.machine);
 
     const ThreadCommunicator alone(std::make_shared<ThreadCommunicator::Meeting>(1), 0);
-    Job job = jobOn(Side::Host, options.run.hardware, options, alone);
-    const RunResult first = runFor(job, 0);
-    forecast.work = workOf(job, first.listEntries);
-    findKernelTimes(options, job, forecast);
-    addEstimates(options, job, first.finalState, forecast);
-    if (forecast.estimates.empty()) {
-        refuse(fmt::format("nothing to predict. {}", fmt::join(forecast.notes, " ")));
+    const Job job = prepareJob(
+        options, oneRankRequest(options.run, Side::Host, {.steps = options.run.length.steps}), alone);
+    // A run of no steps gives the first state and the size of the pair list.
+    const RunRequest noSteps = oneRankRequest(options.run, Side::Host, {.steps = 0});
+    const RunResult first = simulateSilently(job, planRun(job.input.system, noSteps, {}, job.resumedState()));
+    prediction.work = workOf(job, first.listEntries);
+    findKernelTimes(options, job, prediction);
+    addEstimates(options, job, first.finalState, prediction);
+    if (prediction.estimates.empty()) {
+        refuse(fmt::format("nothing to predict. {}", fmt::join(prediction.notes, " ")));
     }
-    if (forecast.machine.ranksPerNode == 0) {
-        forecast.notes.emplace_back("No file gives the size of a node, so all ranks are taken to be on one.");
+    if (prediction.machine.ranksPerNode == 0) {
+        prediction.notes.emplace_back(
+            "No file gives the size of a node, so all ranks are taken to be on one.");
     }
     if (!job.input.system.topology.intermolecularTerms.empty()) {
-        forecast.notes.emplace_back(
+        prediction.notes.emplace_back(
             "A bonded term between distant molecules would widen the halo beyond what is counted.");
     }
-    if (!forecast.machine.hasGpus) {
-        forecast.notes.emplace_back("The links were measured on host buffers, so this is for ranks on CPUs.");
-    } else if (forecast.machine.sharedGpu) {
-        forecast.notes.emplace_back(
+    if (!prediction.machine.hasGpus) {
+        prediction.notes.emplace_back(
+            "The links were measured on host buffers, so this is for ranks on CPUs.");
+    } else if (prediction.machine.sharedGpu) {
+        prediction.notes.emplace_back(
             "The links were measured on one shared GPU, which says nothing of a link between GPUs.");
     }
-    return forecast;
+    return prediction;
 }
 
 }  // namespace lockstep::plan

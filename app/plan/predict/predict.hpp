@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/cli/options.hpp"
-#include "app/plan/predict/forecast.hpp"
+#include "app/plan/predict/prediction.hpp"
 
 namespace lockstep::plan {
 
@@ -10,6 +10,6 @@ std::vector<Flag> predictFlags();
 
 /// Nothing without -predict. Runs the input briefly on one rank. Throws `ExitCode::BadInput` for files and
 /// flags that allow no prediction.
-std::optional<Forecast> predictIfAsked(const Options& options);
+std::optional<Prediction> predictIfAsked(const Options& options);
 
 }  // namespace lockstep::plan

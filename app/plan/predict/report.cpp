@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "app/report/html/charts.hpp"
+#include "app/report/table.hpp"
 
 namespace lockstep::plan {
 
@@ -18,50 +19,51 @@ std::int64_t bytesOf(const Estimate& estimate) {
     return estimate.haloBytes + estimate.linkBytes + estimate.meshBytes;
 }
 
-std::string whereItStops(const Forecast& forecast, const Curve& curve) {
-    const std::size_t knee = curve.knee();
-    const Estimate& point = curve.points[knee];
-    const bool goesOn = knee + 1 == curve.points.size();
-    const Estimate& beyond = curve.points[goesOn ? knee : knee + 1];
+std::string describeScalingLimit(const Prediction& prediction, const Curve& curve) {
+    const std::size_t limit = curve.scalingLimit();
+    const Estimate& point = curve.points[limit];
+    const bool goesOn = limit + 1 == curve.points.size();
+    const Estimate& beyond = curve.points[goesOn ? limit : limit + 1];
     return fmt::format("{}: {} {} {}, with {:.4g} ns/day. {} most time goes to {}.", curve.name(),
                        goesOn ? "the last count is the best," : "scaling stops at", point.allocated,
-                       point.allocated == 1 ? forecast.unit() : forecast.units(), point.nsPerDay,
+                       point.allocated == 1 ? prediction.unit() : prediction.units(), point.nsPerDay,
                        goesOn ? "There," : "Beyond,", beyond.time.limit().explanation);
 }
 
-std::vector<std::string> caveatsOf(const Forecast& forecast) {
+std::vector<std::string> caveatsOf(const Prediction& prediction) {
     std::vector<std::string> caveats{"Domains are taken to be equal, as with -dlb no."};
-    if (forecast.machine.hasGpus) {
+    if (prediction.machine.hasGpus) {
         caveats.emplace_back(
             "The model has been checked against ranks on CPUs only, never against several GPUs.");
     }
-    caveats.insert(caveats.end(), forecast.notes.begin(), forecast.notes.end());
+    caveats.insert(caveats.end(), prediction.notes.begin(), prediction.notes.end());
     return caveats;
 }
 
-std::string linksOf(const Forecast& forecast) {
-    return fmt::format("{}", fmt::join(forecast.machine.names, ", "));
+std::string linksOf(const Prediction& prediction) {
+    return fmt::format("{}", fmt::join(prediction.machine.names, ", "));
 }
 
-Section speedChart(const Forecast& forecast, bool splitsMesh) {
+Section speedChart(const Prediction& prediction, bool splitsMesh) {
     std::vector<Series> lines;
-    for (const Curve& curve : forecast.curves()) {
+    for (const Curve& curve : prediction.curves()) {
         if (curve.splitsMesh == splitsMesh) {
-            lines.push_back({curve.transport});
+            lines.push_back({std::string(nameOf(curve.transport))});
             for (const Estimate& point : curve.points) {
                 lines.back().points.push_back({static_cast<double>(point.allocated), point.nsPerDay});
             }
         }
     }
-    return {splitsMesh ? "Predicted, with several PME ranks" : "Predicted, with at most one PME rank",
-            "The best layout for each count.",
-            lines.empty() ? "" : lineChart(lines, {forecast.units(), Scale::Doubling}, {"predicted ns/day"}),
-            true};
+    return {
+        splitsMesh ? "Predicted, with several PME ranks" : "Predicted, with at most one PME rank",
+        "The best layout for each count.",
+        lines.empty() ? "" : lineChart(lines, {prediction.units(), Scale::Doubling}, {"predicted ns/day"}),
+        true};
 }
 
-Section causeChart(const Curve& curve) {
-    Words names(kCauses);
-    std::ranges::transform(kCauseLabels, names.begin(), &CauseLabel::name);
+Section stepPartChart(const Curve& curve) {
+    Words names(kStepParts);
+    std::ranges::transform(kStepPartLabels, names.begin(), &StepPartLabel::name);
     std::vector<BarRow> rows;
     for (const Estimate& point : curve.points) {
         rows.push_back({fmt::format("{}: {}", point.allocated, layoutOf(point)),
@@ -78,46 +80,47 @@ Section causeChart(const Curve& curve) {
 
 }  // namespace
 
-std::string describeForecast(const Forecast& forecast) {
+std::string describePrediction(const Prediction& prediction) {
+    Table sources;
+    sources.push_back({"Links", linksOf(prediction)});
+    sources.push_back({"Kernel times", prediction.kernelOrigin});
     std::string text =
-        fmt::format("\nPREDICTION, from a model: none of these layouts was run.\n{:<14}{}\n{:<14}{}\n",
-                    "Links", linksOf(forecast), "Kernel times", forecast.kernelOrigin);
+        "\nPREDICTION, from a model: none of these layouts was run.\n" + formatTable(sources, "<");
     std::string summary = "\nPredicted:\n";
-    for (const Curve& curve : forecast.curves()) {
-        text +=
-            fmt::format("\nPredicted for {}\n{:>7}  {:<18}{:>14}{:>10}{:>10}  {}\n", curve.name(),
-                        forecast.units(), "PP grid + PME", "Bytes a step", "ms/step", "ns/day", "Most time");
+    for (const Curve& curve : prediction.curves()) {
+        Table rows{{prediction.units(), "PP grid + PME", "Bytes a step", "ms/step", "ns/day", "Most time"}};
         for (const Estimate& point : curve.points) {
-            text += fmt::format("{:7}  {:<18}{:14}{:10.3f}{:10.1f}  {}\n", point.allocated, layoutOf(point),
-                                bytesOf(point), point.time.total() * 1e3, point.nsPerDay,
-                                point.time.limit().name);
+            rows.push_back({std::to_string(point.allocated), layoutOf(point), std::to_string(bytesOf(point)),
+                            fmt::format("{:.3f}", point.time.total() * 1e3),
+                            fmt::format("{:.1f}", point.nsPerDay), point.time.limit().name});
         }
-        summary += fmt::format("  {}\n", whereItStops(forecast, curve));
+        text += fmt::format("\nPredicted for {}\n{}", curve.name(), formatTable(rows, "><>>><", 2));
+        summary += fmt::format("  {}\n", describeScalingLimit(prediction, curve));
     }
-    return fmt::format("{}{}\n{}\n", text, summary, fmt::join(caveatsOf(forecast), "\n"));
+    return fmt::format("{}{}\n{}\n", text, summary, fmt::join(caveatsOf(prediction), "\n"));
 }
 
-Json toJson(const Forecast& forecast) {
+Json toJson(const Prediction& prediction) {
     Json json{{"measured", false},
-              {"machine", forecast.machine.names},
-              {"buffers", forecast.machine.hasGpus ? "device" : "host"}};
-    json["kernels"]["origin"] = forecast.kernelOrigin;
+              {"machine", prediction.machine.names},
+              {"buffers", prediction.machine.hasGpus ? "device" : "host"}};
+    json["kernels"]["origin"] = prediction.kernelOrigin;
     for (int kernel = 0; kernel < kKernels; ++kernel) {
-        const double work = forecast.work.values[kernel];
+        const double work = prediction.work.values[kernel];
         json["kernels"]["ns_per"][std::string(kKernelUnits[kernel])] =
-            work > 0 ? 1e9 * forecast.seconds.values[kernel] / work : 0;
+            work > 0 ? 1e9 * prediction.seconds.values[kernel] / work : 0;
     }
-    for (const auto& [ranks, slowdown] : forecast.machine.slowdowns) {
+    for (const auto& [ranks, slowdown] : prediction.machine.slowdowns) {
         json["crowding"].push_back({{"ranks", ranks}, {"slowdown", slowdown}});
     }
-    for (const Estimate& estimate : forecast.estimates) {
+    for (const Estimate& estimate : prediction.estimates) {
         Json parts;
-        for (int cause = 0; cause < kCauses; ++cause) {
-            parts[kCauseLabels[cause].name] = estimate.time.seconds[cause] * 1e3;
+        for (int part = 0; part < kStepParts; ++part) {
+            parts[kStepPartLabels[part].name] = estimate.time.seconds[part] * 1e3;
         }
         json["estimates"].push_back({{"count", estimate.allocated},
                                      {"ranks", toJson(estimate.ranks)},
-                                     {"comm", estimate.transport},
+                                     {"comm", nameOf(estimate.transport)},
                                      {"ms_per_step", estimate.time.total() * 1e3},
                                      {"ns_per_day", estimate.nsPerDay},
                                      {"bytes_per_step", bytesOf(estimate)},
@@ -127,31 +130,31 @@ Json toJson(const Forecast& forecast) {
                                      {"limit", estimate.time.limit().name},
                                      {"parts_ms", parts}});
     }
-    for (const Curve& curve : forecast.curves()) {
-        json["scaling"].push_back({{"comm", curve.transport},
+    for (const Curve& curve : prediction.curves()) {
+        json["scaling"].push_back({{"comm", nameOf(curve.transport)},
                                    {"several_pme_ranks", curve.splitsMesh},
-                                   {"stops_at", curve.points[curve.knee()].allocated},
-                                   {"why", whereItStops(forecast, curve)}});
+                                   {"stops_at", curve.points[curve.scalingLimit()].allocated},
+                                   {"why", describeScalingLimit(prediction, curve)}});
     }
-    json["notes"] = caveatsOf(forecast);
+    json["notes"] = caveatsOf(prediction);
     return json;
 }
 
-std::string forecastPage(const Forecast& forecast, const std::string& inputName) {
+std::string predictionPage(const Prediction& prediction, const std::string& inputName) {
     Page page{.title = "Lockstep prediction: " + inputName,
               .kicker = "Lockstep plan",
               .headline = "How " + inputName + " may scale",
               .verdict = "PREDICTION",
-              .facts = {{"Links", linksOf(forecast)},
-                        {"Kernel times", forecast.kernelOrigin},
+              .facts = {{"Links", linksOf(prediction)},
+                        {"Kernel times", prediction.kernelOrigin},
                         {"Measured", "none of these layouts"}},
-              .sectionMarkup = {speedChart(forecast, false).html(), speedChart(forecast, true).html()}};
-    for (const Curve& curve : forecast.curves()) {
-        page.conclusions.push_back(whereItStops(forecast, curve));
-        page.sectionMarkup.push_back(causeChart(curve).html());
+              .sectionMarkup = {speedChart(prediction, false).html(), speedChart(prediction, true).html()}};
+    for (const Curve& curve : prediction.curves()) {
+        page.conclusions.push_back(describeScalingLimit(prediction, curve));
+        page.sectionMarkup.push_back(stepPartChart(curve).html());
     }
     page.sectionMarkup.push_back(
-        Section{"Limits of this prediction", "", bulletList(caveatsOf(forecast))}.html());
+        Section{"Limits of this prediction", "", bulletList(caveatsOf(prediction))}.html());
     return page.html();
 }
 

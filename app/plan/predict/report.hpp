@@ -1,14 +1,14 @@
-// A forecast for people and for scripts. Each form says that it is a prediction.
+// A prediction as text, JSON and HTML. Each form says that it is a prediction.
 #pragma once
 
-#include "app/plan/predict/forecast.hpp"
+#include "app/plan/predict/prediction.hpp"
 #include "app/report/json.hpp"
 
 namespace lockstep::plan {
 
-std::string describeForecast(const Forecast& forecast);
-Json toJson(const Forecast& forecast);
+std::string describePrediction(const Prediction& prediction);
+Json toJson(const Prediction& prediction);
 /// One self-contained page.
-std::string forecastPage(const Forecast& forecast, const std::string& inputName);
+std::string predictionPage(const Prediction& prediction, const std::string& inputName);
 
 }  // namespace lockstep::plan

@@ -15,22 +15,22 @@ constexpr double kLaunchSeconds = 3e-6;
 constexpr PerKernel kLaunches{{1, 1, 2, 3, 1, 0}};
 constexpr int kHaloLaunches = 4, kSplitMeshLaunches = 28;
 
-/// A row of the boundary list costs this much beyond its pairs, as a share of a whole row: it is short, so
-/// its vectors are part empty.
+/// The overhead of a row of the boundary pair list, as a fraction of a full row's cost. Such rows are short,
+/// so their SIMD vectors are partly empty.
 constexpr double kBoundaryRowCost = 0.09;
-/// And this much to search for.
+/// The cost of searching for such a row, relative to a full row.
 constexpr double kBoundarySearchCost = 0.5;
 /// The pairs of a solute group cost this much more than those of the solvent, which has a fast path.
-constexpr double kSoluteSurcharge = 1;
-/// Packing and unpacking a point of a split mesh, there and back, against transforming and solving it.
-constexpr double kShuffleCost = 0.4;
-/// The exchanges of atoms in a repartition, in halos' worth, and the gathers over all ranks.
+constexpr double kSoluteExtraCost = 1;
+/// The cost of packing and unpacking a point of a split mesh both ways, relative to its FFT and solve.
+constexpr double kPackingCost = 0.4;
+/// The messages of a repartition: as much as this many halo exchanges, and this many all-gathers.
 constexpr int kRepartitionHalos = 8, kRepartitionGathers = 16;
 
 /// The messages of one layout on one machine.
 class Network {
 public:
-    Network(const MachineModel& machine, const std::string& transport, const RankLayout& ranks)
+    Network(const MachineModel& machine, TransportKind transport, const RankLayout& ranks)
         : links_{machine.link(transport, Scope::Node), machine.link(transport, Scope::Network)},
           perMessage_(machine.hasGpus ? kLaunchSeconds : 0),
           nodes_(ranks.ranks()) {
@@ -47,13 +47,13 @@ public:
         return nodes_.size() == 1 || (links_[0] && (links_[1] || std::ranges::max(nodes_) == 0));
     }
 
-    /// Of the slowest link.
+    /// The latency of the slowest link in use.
     [[nodiscard]] double latency() const {
         return links_[std::ranges::max(nodes_) > 0 ? 1 : 0].value_or(LinkModel{}).latency;
     }
 
-    /// For each rank. Its messages wait out their latencies together, and share one port of each scope in
-    /// each direction.
+    /// The time that `flows` take on each rank. A rank's messages overlap their latencies, and share the
+    /// bandwidth of one port for each scope and direction.
     [[nodiscard]] std::vector<double> secondsFor(const Flows& flows) const {
         std::vector<std::array<double, 4>> ports(nodes_.size());
         for (const Flow& flow : flows) {
@@ -90,8 +90,7 @@ public:
         }
     }
 
-    /// Forces on the particle ranks and on the mesh ranks run side by side. The update and the searches
-    /// follow.
+    /// The PP ranks and the PME ranks compute forces at the same time. The update and the pair search follow.
     [[nodiscard]] StepTime step() const {
         StepTime time;
         for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
@@ -106,22 +105,23 @@ public:
             time = std::ranges::max(time, mesh, {}, &StepTime::total);
         }
         const DomainLoad fullest = std::ranges::max(traffic_.domains, {}, &DomainLoad::homeGroups);
-        time[Cause::Update] = part(Kernel::Update, fullest.homeGroups / groups_);
-        time[Cause::Halo] += network_.longest(traffic_.constraints);
-        time[Cause::Launches] = std::max(0.0, launchSeconds() - time.total());
-        time[Cause::Search] = search(fullest);
+        time[StepPart::Update] = part(Kernel::Update, fullest.homeGroups / groups_);
+        time[StepPart::Halo] += network_.longest(traffic_.constraints);
+        time[StepPart::Launches] = std::max(0.0, launchSeconds() - time.total());
+        time[StepPart::Search] = search(fullest);
         return time;
     }
 
 private:
-    /// The time of `share` of a kernel's work. On a GPU some of it does not shrink.
+    /// The time of `share` of a kernel's work. On a GPU, the launch cost does not shrink.
     [[nodiscard]] double part(Kernel kernel, double share) const {
         const double whole = model_.seconds[kernel] * model_.slowdown;
         const double fixed = model_.machine.hasGpus ? std::min(whole, kLaunches[kernel] * kLaunchSeconds) : 0;
         return fixed + (whole - fixed) * share;
     }
 
-    /// A pair spans 3/8 of the list radius along an axis on average, and is interior unless it crosses a cut.
+    /// The fraction of pairs that cross no domain boundary. On average, a pair spans 3/8 of the list radius
+    /// along an axis.
     [[nodiscard]] double interiorShare() const {
         double share = 1;
         for (int axis = 0; axis < 3; ++axis) {
@@ -134,18 +134,18 @@ private:
 
     [[nodiscard]] StepTime forces(const DomainLoad& domain) const {
         const double home = domain.homeGroups / groups_;
-        const double pairs = (domain.homeGroups + kSoluteSurcharge * domain.soluteGroups) /
-                             (groups_ + kSoluteSurcharge * soluteGroups_);
+        const double pairs = (domain.homeGroups + kSoluteExtraCost * domain.soluteGroups) /
+                             (groups_ + kSoluteExtraCost * soluteGroups_);
         const double interior = part(Kernel::Pairs, pairs * interiorShare());
         StepTime time;
-        time[Cause::Pairs] =
+        time[StepPart::Pairs] =
             interior + part(Kernel::Bonded, soluteGroups_ > 0 ? domain.soluteGroups / soluteGroups_ : home);
         if (ranks_.ppRanks() > 1) {
-            time[Cause::Pairs] +=
+            time[StepPart::Pairs] +=
                 part(Kernel::Pairs,
                      pairs * (1 - interiorShare()) + kBoundaryRowCost * (home + domain.haloGroups / groups_));
-            // A core that computes moves no messages.
-            time[Cause::Halo] =
+            // On a CPU, messages make no progress while the core computes.
+            time[StepPart::Halo] =
                 model_.machine.hasGpus ? std::max(0.0, haloSeconds_ - interior) : haloSeconds_;
         }
         return time;
@@ -156,18 +156,18 @@ private:
         for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
             groupsServed[ranks_.meshHostOf(rank)] += traffic_.domains[rank].homeGroups;
         }
-        const double points = ranks_.pmeRanks > 1 ? (1 + kShuffleCost) / ranks_.pmeRanks +
-                                                        kShuffleCost * traffic_.footprintShare
+        const double points = ranks_.pmeRanks > 1 ? (1 + kPackingCost) / ranks_.pmeRanks +
+                                                        kPackingCost * traffic_.footprintShare
                                                   : 1;
-        time[Cause::MeshWork] = part(Kernel::MeshAtoms, std::ranges::max(groupsServed) / groups_) +
-                                part(Kernel::MeshPoints, points);
-        time[Cause::MeshLink] = network_.longest(traffic_.toMesh) + network_.longest(traffic_.fromMesh);
-        time[Cause::MeshMessages] =
+        time[StepPart::MeshWork] = part(Kernel::MeshAtoms, std::ranges::max(groupsServed) / groups_) +
+                                   part(Kernel::MeshPoints, points);
+        time[StepPart::MeshLink] = network_.longest(traffic_.toMesh) + network_.longest(traffic_.fromMesh);
+        time[StepPart::MeshMessages] =
             2 * (network_.longest(traffic_.meshHalo) + network_.longest(traffic_.transposes[0]) +
                  network_.longest(traffic_.transposes[1]));
         if (ranks_.pmeRanks > 1 && model_.machine.hasGpus) {
-            time[Cause::MeshWork] +=
-                kSplitMeshLaunches / 2.0 * kLaunchSeconds;  // The two lanes run together.
+            time[StepPart::MeshWork] +=
+                kSplitMeshLaunches / 2.0 * kLaunchSeconds;  // The two lanes of the FFT overlap.
         }
     }
 
@@ -179,7 +179,7 @@ private:
                messages / model_.lists.searchInterval;
     }
 
-    /// What the host of the busiest rank spends on a step.
+    /// The time that the busiest rank's CPU spends launching one step's kernels and messages.
     [[nodiscard]] double launchSeconds() const {
         if (!model_.machine.hasGpus || ranks_.ranks() == 1) {
             return 0;
@@ -211,12 +211,12 @@ double StepTime::total() const {
     return std::accumulate(seconds.begin(), seconds.end(), 0.0);
 }
 
-const CauseLabel& StepTime::limit() const {
-    return kCauseLabels[std::ranges::max_element(seconds) - seconds.begin()];
+const StepPartLabel& StepTime::limit() const {
+    return kStepPartLabels[std::ranges::max_element(seconds) - seconds.begin()];
 }
 
 std::optional<StepTime> StepModel::predict(const RankLayout& ranks, const Traffic& traffic,
-                                           const std::string& transport) const {
+                                           TransportKind transport) const {
     const Network network(machine, transport, ranks);
     return network.isKnown() ? std::optional(LayoutModel(*this, ranks, traffic, network).step())
                              : std::nullopt;

@@ -7,16 +7,16 @@
 
 namespace lockstep::plan {
 
-/// What a step's time goes to, along its longest chain of work.
-enum class Cause { Pairs, MeshWork, Update, Search, Halo, MeshLink, MeshMessages, Launches, Count };
-constexpr int kCauses = static_cast<int>(Cause::Count);
+/// The parts of a step's time, along its critical path.
+enum class StepPart { Pairs, MeshWork, Update, Search, Halo, MeshLink, MeshMessages, Launches, Count };
+constexpr int kStepParts = static_cast<int>(StepPart::Count);
 
-struct CauseLabel {
+struct StepPartLabel {
     const char* name;
     const char* explanation;
 };
 
-inline constexpr std::array<CauseLabel, kCauses> kCauseLabels{{
+inline constexpr std::array<StepPartLabel, kStepParts> kStepPartLabels{{
     {"pair work", "the pair and bonded forces, which shrink ever less as halos outgrow domains"},
     {"PME work", "the mesh, for which the PP ranks wait"},
     {"update", "the update, which nothing overlaps"},
@@ -28,25 +28,26 @@ inline constexpr std::array<CauseLabel, kCauses> kCauseLabels{{
 }};
 
 struct StepTime {
-    std::array<double, kCauses> seconds{};
+    std::array<double, kStepParts> seconds{};
 
-    double& operator[](Cause cause) { return seconds[static_cast<int>(cause)]; }
+    double& operator[](StepPart part) { return seconds[static_cast<int>(part)]; }
     [[nodiscard]] double total() const;
-    [[nodiscard]] const CauseLabel& limit() const;
+    /// The part that takes longest.
+    [[nodiscard]] const StepPartLabel& limit() const;
 };
 
-/// What holds for all layouts.
+/// The model's inputs that are the same for all layouts.
 struct StepModel {
     const MachineModel& machine;
     PerKernel seconds;  ///< In an average step on one rank.
     Double3 heights;    ///< Of the box.
     ListPlan lists;
     bool hasMesh = false;
-    double slowdown = 1;  ///< Of every kernel, because busy cores hinder each other.
+    double slowdown = 1;  ///< A factor on every kernel, because busy CPU cores slow each other down.
 
     /// Nothing if the machine does not describe a link that the layout needs.
     [[nodiscard]] std::optional<StepTime> predict(const RankLayout& ranks, const Traffic& traffic,
-                                                  const std::string& transport) const;
+                                                  TransportKind transport) const;
 };
 
 }  // namespace lockstep::plan

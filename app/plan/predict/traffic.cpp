@@ -22,7 +22,7 @@ struct Groups {
     int groupSize = 1;
     std::vector<GroupIdentity> identities;
     std::vector<Position> positions, unitAnchors;
-    std::vector<int> places;  ///< Only if these are all groups.
+    std::vector<int> places;  ///< Filled only by `allGroups`.
 
     [[nodiscard]] int count() const { return static_cast<int>(identities.size()); }
     [[nodiscard]] AtomView view() {
@@ -38,7 +38,7 @@ Groups allGroups(const Grouping& grouping, const Snapshot& state) {
     Groups all{grouping.groupSize, grouping.groups};
     all.unitAnchors.resize(all.count());
     for (int slot = 0; slot < grouping.slotCount(); ++slot) {
-        // A blank lies on its group's anchor.
+        // A filler slot takes the position of its group's first atom.
         const int atom = grouping.atomOfSlot[slot];
         all.positions.push_back(atom == kFiller ? all.positions[slot - slot % all.groupSize]
                                                 : state.positions[atom]);
@@ -63,7 +63,7 @@ public:
         const Partition partition = equalPartition(ranks.grid);
         LongestLength unitReach;
         const std::vector<int> owners = findOwners(partition, unitReach);
-        std::vector<Groups> homes = deal(owners, ranks.ppRanks(), traffic);
+        std::vector<Groups> homes = assignToDomains(owners, ranks.ppRanks(), traffic);
         addHalos(homes, partition, HaloShape(box_, plan_.schedule.lists.outerRadius, unitReach.nm()),
                  traffic);
         for (int rank = 0; rank < ranks.ppRanks() && !fragments_.patches.empty(); ++rank) {
@@ -91,7 +91,7 @@ private:
         }
     }
 
-    /// By global group.
+    /// The home rank of each group, by global index.
     std::vector<int> findOwners(const Partition& partition, LongestLength& unitReach) {
         AtomView view = all_.view();
         view.shapes = plan_.grouping.shapes.data();
@@ -103,7 +103,7 @@ private:
         return owners;
     }
 
-    std::vector<Groups> deal(const std::vector<int>& owners, int ranks, Traffic& traffic) const {
+    std::vector<Groups> assignToDomains(const std::vector<int>& owners, int ranks, Traffic& traffic) const {
         std::vector<Groups> homes(ranks, {all_.groupSize});
         traffic.domains.resize(ranks);
         for (const GroupIdentity group : all_.identities) {
@@ -155,8 +155,8 @@ private:
             }
             return sets;
         };
-        const auto shuffle = [&](Flows& flows, const std::vector<PointSet>& from,
-                                 const std::vector<PointSet>& to, std::size_t bytesPerPoint) {
+        const auto redistribute = [&](Flows& flows, const std::vector<PointSet>& from,
+                                      const std::vector<PointSet>& to, std::size_t bytesPerPoint) {
             for (int sender = 0; sender < ranks.pmeRanks; ++sender) {
                 for (int receiver = 0; receiver < ranks.pmeRanks; ++receiver) {
                     add(flows, ranks.ppRanks() + sender, ranks.ppRanks() + receiver,
@@ -165,15 +165,16 @@ private:
             }
         };
         for (int grid = 0; grid < gridsOf(system_); ++grid) {
-            shuffle(traffic.meshHalo, footprints, setsOf([&](int member) { return blocks.points(member); }),
-                    sizeof(float));
+            redistribute(traffic.meshHalo, footprints,
+                         setsOf([&](int member) { return blocks.points(member); }), sizeof(float));
             for (int lane = 0; lane < MeshBlocks::kLanes; ++lane) {
                 const std::vector<PointSet> alongY =
                     setsOf([&](int member) { return blocks.alongY(member, lane); });
-                shuffle(traffic.transposes[0], setsOf([&](int member) { return blocks.alongZ(member); }),
-                        alongY, sizeof(Complex));
-                shuffle(traffic.transposes[1], alongY,
-                        setsOf([&](int member) { return blocks.alongX(member, lane); }), sizeof(Complex));
+                redistribute(traffic.transposes[0], setsOf([&](int member) { return blocks.alongZ(member); }),
+                             alongY, sizeof(Complex));
+                redistribute(traffic.transposes[1], alongY,
+                             setsOf([&](int member) { return blocks.alongX(member, lane); }),
+                             sizeof(Complex));
             }
         }
     }

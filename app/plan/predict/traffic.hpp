@@ -7,18 +7,19 @@
 
 namespace lockstep::plan {
 
+/// One message between two ranks.
 struct Flow {
     int from = 0, to = 0;
     std::int64_t bytes = 0;
 };
-/// Messages that are under way together.
+/// Messages that are in flight at the same time.
 using Flows = std::vector<Flow>;
 
 std::int64_t bytesIn(const Flows& flows);
 
 struct DomainLoad {
     int homeGroups = 0, haloGroups = 0;
-    int soluteGroups = 0;  ///< Among those at home.
+    int soluteGroups = 0;  ///< Of the home groups.
 };
 
 /// All that a layout sends in each step from the first search to the second, with equal domains.
@@ -26,9 +27,9 @@ struct Traffic {
     std::vector<DomainLoad> domains;
     Flows haloPositions, haloForces, constraints;
     Flows toMesh, fromMesh;
-    double footprintShare = 0;        ///< Of the mesh, for the largest footprint.
-    Flows meshHalo;                   ///< The charges. As much comes back.
-    std::array<Flows, 2> transposes;  ///< To lines along y, and along x. As much comes back.
+    double footprintShare = 0;        ///< The largest fraction of the mesh that one PME rank spreads on.
+    Flows meshHalo;                   ///< The charges. The potential returns with the same size.
+    std::array<Flows, 2> transposes;  ///< To pencils along y, then x. The inverse sends as much.
 
     [[nodiscard]] std::int64_t haloBytes() const {
         return bytesIn(haloPositions) + bytesIn(haloForces) + bytesIn(constraints);
@@ -39,8 +40,8 @@ struct Traffic {
     }
 };
 
-/// Applies the rules by which a run plans its messages, to all ranks at once. `state` is that of the first
-/// step.
+/// The traffic of each layout, found by applying a run's own planning code to all ranks at once. `state` is
+/// that of the first step.
 std::vector<Traffic> trafficOf(const System& system, const RunPlan& plan, const Snapshot& state,
                                std::span<const RankLayout> layouts);
 

@@ -1,17 +1,17 @@
-#include "app/plan/predict/forecast.hpp"
+#include "app/plan/predict/prediction.hpp"
 
 #include <algorithm>
 #include <set>
 
 namespace lockstep::plan {
 
-std::size_t Curve::knee() const {
+std::size_t Curve::scalingLimit() const {
     const double top = std::ranges::max(points, {}, &Estimate::nsPerDay).nsPerDay;
     return std::ranges::find_if(points, [&](const Estimate& point) { return point.nsPerDay >= 0.9 * top; }) -
            points.begin();
 }
 
-std::vector<Curve> Forecast::curves() const {
+std::vector<Curve> Prediction::curves() const {
     std::vector<Curve> curves;
     for (const Estimate& estimate : estimates) {
         const bool splitsMesh = estimate.ranks.pmeRanks > 1;

@@ -4,34 +4,35 @@
 
 namespace lockstep::plan {
 
-/// One layout over one transport.
+/// The predicted step of one layout over one transport.
 struct Estimate {
     int allocated = 1;  ///< Ranks, of which the layout may leave a few idle.
     RankLayout ranks;
-    std::string transport;
+    TransportKind transport = TransportKind::Staged;
     StepTime time;
     double nsPerDay = 0;
     std::int64_t haloBytes = 0, linkBytes = 0, meshBytes = 0;
 };
 
-/// The best layout for each count, over one transport, with the mesh whole or split.
+/// The best layout for each number of ranks, over one transport, with several PME ranks or at most one.
 struct Curve {
-    std::string transport;
+    TransportKind transport = TransportKind::Staged;
     bool splitsMesh = false;
     std::vector<Estimate> points;
 
     [[nodiscard]] std::string name() const {
-        return transport + (splitsMesh ? ", several PME ranks" : ", at most one PME rank");
+        return std::string(nameOf(transport)) +
+               (splitsMesh ? ", several PME ranks" : ", at most one PME rank");
     }
-    /// The fewest ranks that come within a tenth of the curve's top speed.
-    [[nodiscard]] std::size_t knee() const;
+    /// The index of the first point that comes within 10% of the curve's top speed.
+    [[nodiscard]] std::size_t scalingLimit() const;
 };
 
-struct Forecast {
+struct Prediction {
     MachineModel machine;
     PerKernel seconds, work;  ///< In an average step on one rank.
     std::string kernelOrigin;
-    std::vector<Estimate> estimates;  ///< By rising count.
+    std::vector<Estimate> estimates;  ///< By rising number of ranks.
     std::vector<std::string> notes;
 
     [[nodiscard]] std::vector<Curve> curves() const;
