@@ -25,15 +25,15 @@ ExitCode run(const Options& options) {
                     "export writes a built-in system; give -system argon, water or polymer");
     }
     if (options.run.checkpoint) {
-        throw Error(ExitCode::BadInput, "export writes a system as it starts, so it takes no -cpi");
+        throw Error(ExitCode::BadInput, "export writes a system's initial state, so it takes no -cpi");
     }
     Input input = loadInput(options.input);
     System& system = input.system;
     system.dynamics.steps = options.run.length.steps.value_or(system.dynamics.steps);
 
     const OutputOptions& output = options.output;
-    std::error_code leftToTheCheck;
-    std::filesystem::create_directories(output.exportFolder, leftToTheCheck);
+    std::error_code ignored;  // requireWritable reports a folder that could not be made.
+    std::filesystem::create_directories(output.exportFolder, ignored);
     std::vector paths{output.exportFolder / "conf.gro", output.exportFolder / "topol.top",
                       output.exportFolder / "grompp.mdp"};
     std::vector texts{formatGro(system.topology, system.box, system.positions, system.velocities),

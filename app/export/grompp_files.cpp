@@ -22,7 +22,7 @@ std::string atomNumbers(const Atoms& atoms, int count) {
     return text;
 }
 
-/// Every pair of types is spelled out, so no combination rule comes into it.
+/// The atom types. Every pair of types is listed, so that no combination rule is applied.
 std::string formatForceField(const Topology& topology) {
     std::string types = "; name mass charge particle C6 C12\n";
     std::string pairs;
@@ -55,7 +55,7 @@ struct Directive {
     TermKind kind;
     std::string_view name;
     int function;
-    double firstUnit;  ///< Of its first parameter.
+    double firstUnit;  ///< The file's unit for the first parameter, in Lockstep's units.
 };
 
 constexpr std::array<Directive, 6> kDirectives{{

@@ -1,4 +1,4 @@
-// Reads a checkpoint whose checksum has been put right, as a changed file would never get past it.
+// Reads a checkpoint. Its checksum is recomputed first, or every mutated file would be refused at once.
 #include "app/io/checkpoint_format.hpp"
 #include "app/io/encoder.hpp"
 #include "kernels/core/error.hpp"

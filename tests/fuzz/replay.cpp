@@ -1,5 +1,5 @@
-// Stands in for libFuzzer in the ordinary build. Each file named must be read, and its first half refused or
-// read.
+// Replaces libFuzzer in the ordinary build. Each file must be read without error, and its first half must be
+// either read or refused as bad input.
 #include <fmt/format.h>
 
 #include <cstdint>

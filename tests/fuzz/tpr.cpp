@@ -13,7 +13,8 @@
 namespace lockstep {
 namespace {
 
-/// Tuning takes a hundred times as long as the rest, and few changes to a file reach it.
+/// Whether the inputs of PME tuning are new. Tuning takes a hundred times as long as the rest, and few
+/// mutations change its inputs.
 bool isNewToTuning(const System& system) {
     static std::set<std::uint64_t> seen;
     const Interactions& given = system.interactions;

@@ -19,7 +19,7 @@ namespace {
 
 constexpr double kCutoff = 0.7;
 
-/// The standard library's distributions differ between libraries, and its engines do not.
+/// Random numbers that are the same with every standard library, which its distributions are not.
 class Dice {
 public:
     explicit Dice(int seed) : engine_(seed) {}
@@ -54,7 +54,8 @@ void dilute(System& system, double factor) {
     system.box = system.box.scaled({factor, factor, factor});
 }
 
-/// Adds vacuum along some axes, which leaves domains empty. Images across a vacuum can shift without a clash.
+/// Adds vacuum along some axes, which leaves domains empty. The box is skewed only across a vacuum, so
+/// that no atoms clash.
 void reshape(Triangle<double>& box, Dice& dice) {
     const auto widen = [&](double& edge) {
         const bool widens = dice.flip();
@@ -223,7 +224,7 @@ System implodingGas() {
     return system;
 }
 
-/// Lists that have grown many times must give what lists made for the last state do.
+/// Pair lists that have been reallocated many times must give the same bits as newly built ones.
 void expectBitsOfFreshLists(const System& system, Side side, const Communicator& alone) {
     RunPlan plan = planRun(system, {}, resourcesOn(side, 1));
     plan.schedule.saveStep = system.dynamics.steps - system.list.lifetime;
