@@ -138,8 +138,8 @@ void TrialRunner::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
         }
         difference.failure = error.what();
     } catch (const Stall& error) {
-        if (error.blamesStoppedRank()) {
-            throw;
+        if (error.cause() == ErrorCause::RankStopped) {
+            throw;  // No transport is at fault, and no collective with that rank can finish.
         }
         outcome.hung = true;
         explainHang(error, checker.awaited(), difference);
@@ -164,7 +164,7 @@ void TrialRunner::explainHang(const Error& error, const std::optional<MessageId>
         bool isForMessage;
         std::chrono::system_clock::time_point end;
     };
-    const bool isForMessage = std::string_view(error.what()).find("message") != std::string_view::npos;
+    const bool isForMessage = error.cause() == ErrorCause::MessageTimeout;
     const std::vector<Wait> waits =
         controlComm_->allGather(Wait{awaited, isForMessage, std::chrono::system_clock::now()});
     const auto first = std::ranges::min_element(waits, {}, [](const Wait& wait) {

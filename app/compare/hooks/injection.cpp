@@ -66,8 +66,8 @@ private:
                 stream_.clear(message_.data(), message_.size());
                 break;
             case Injection::Kind::Hang:
-                injector_.world_.waitUntil([] { return false; },
-                                           fmt::format("a message from rank {}", peer_));
+                injector_.world_.waitForMessage([] { return false; },
+                                                fmt::format("a message from rank {}", peer_));
                 break;
         }
     }
