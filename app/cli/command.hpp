@@ -29,6 +29,7 @@ struct Command {
     /// Every command accepts all common flags, so that one set can be given to each. Its help lists those
     /// that it heeds, which this names singly or by their heading.
     std::vector<std::string_view> commonFlags;
+    std::vector<Flag> rewordedFlags;  ///< For its help: common flags that mean something else to it.
     std::vector<Example> examples;
     ExitCode (*run)(const Options& options) = nullptr;
 };

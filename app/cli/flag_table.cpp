@@ -87,6 +87,11 @@ const std::vector<FlagGroup>& commonFlags() {
     return kGroups;
 }
 
+Flag transportListFlag() {
+    return {"comm", "LIST",
+            fmt::format("only these transports, joined by commas: {}", fmt::join(transportNames(), ", "))};
+}
+
 const std::vector<IgnoredFlags>& ignoredFlags() {
     static const std::vector<IgnoredFlags> kSets{
         {{"cpnum", "dhdl", "field", "xvg", "tpi", "tpid", "eo", "px", "pf", "ro", "ra", "rs", "rt", "mtx",

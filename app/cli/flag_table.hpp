@@ -12,6 +12,9 @@ struct FlagGroup {
 
 const std::vector<FlagGroup>& commonFlags();
 
+/// -comm, as a command that takes several transports describes it.
+Flag transportListFlag();
+
 /// Flags of gmx mdrun that change no result here. They are accepted with a note.
 struct IgnoredFlags {
     std::vector<std::string_view> names;

@@ -1,6 +1,7 @@
 #include "app/compare/command.hpp"
 
 #include "app/cli/flag_reader.hpp"
+#include "app/cli/flag_table.hpp"
 #include "app/setup/launch.hpp"
 
 namespace lockstep::compare {
@@ -38,6 +39,7 @@ Command command() {
             },
         .commonFlags = {"Input", "Placement", "Ranks", "Communication", "nsteps", "resetstep", "Numerics",
                         "deffnm", "v", "General"},
+        .rewordedFlags = {transportListFlag()},
         .examples =
             {
                 {"mpirun -np 8 lockstep compare -s topol.tpr -nsteps 5000",

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/cli/flag_table.hpp"
 #include "app/io/output_file.hpp"
 #include "app/plan/predict/predict.hpp"
 #include "app/plan/predict/report.hpp"
@@ -193,6 +194,7 @@ Command command() {
             .flags = predictFlags(),
             .commonFlags = {"Input", "gpu_id", "gputasks", "graphs", "npme", "ntomp", "nt", "dd", "comm",
                             "nsteps", "Numerics", "deffnm", "json", "backup", "version", "h"},
+            .rewordedFlags = {transportListFlag()},
             .examples =
                 {
                     {"lockstep plan -s topol.tpr",

@@ -47,6 +47,9 @@ std::string helpOf(const Command& command) {
     for (FlagGroup group : commonFlags()) {
         std::erase_if(group.flags,
                       [&](const Flag& flag) { return !heeds(group.heading) && !heeds(flag.name); });
+        for (const Flag& reworded : command.rewordedFlags) {
+            std::ranges::replace(group.flags, reworded.name, reworded, &Flag::name);
+        }
         text += section(group.heading, group.flags);
     }
     return text + "\nDefaults are in parentheses. A switch is turned off with -noNAME.\n";

@@ -68,7 +68,7 @@ int chooseGpu(const HardwareRequest& request, int rankOnNode, int ranksOnNode, i
             throw Error(
                 ExitCode::BadInput,
                 fmt::format(
-                    "-gputasks names {} GPUs for the {} rank(s) of a node that need one, and a rank uses one",
+                    "-gputasks names {} GPUs, but {} rank(s) of this node need one; give one for each rank",
                     tasks.size(), ranksOnNode));
         }
         chosen = tasks.front();

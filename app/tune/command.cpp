@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/cli/flag_table.hpp"
 #include "app/host/environment.hpp"
 #include "app/report/log_text.hpp"
 #include "app/setup/launch.hpp"
@@ -237,6 +238,9 @@ Command command() {
         .commonFlags = {"s", "system", "atoms", "seed", "replicate", "nb", "pme", "bonded", "update",
                         "gpu_id", "graphs", "Ranks", "Communication", "nsteps", "Numerics", "deffnm",
                         "General"},
+        .rewordedFlags = {transportListFlag(),
+                          {"timeout", "SECONDS", "the time after which a run counts as hung"},
+                          {"nt", "N", "the most cores to use on a node (all)"}},
         .examples =
             {
                 {"lockstep tune -s topol.tpr", "times layouts for 10 minutes, and writes tune.html"},

@@ -210,7 +210,7 @@ Section checkSection(const Record& record, Section section, const std::vector<Ch
                                   : fmt::format("{}: {}", missing, fmt::join(check->remarks, " ")));
             continue;
         }
-        section.verdict = kind == kinds.front() ? nameOf(*check->verdict) : section.verdict;
+        section.verdict = kind == kinds.front() ? check->verdict : section.verdict;
         series.insert(series.end(), check->series.begin(), check->series.end());
         remarks.insert(remarks.end(), check->remarks.begin(), check->remarks.end());
     }
@@ -288,7 +288,7 @@ std::string htmlReport(const Record& record, const Assessment& assessment) {
     return Page{.title = "Lockstep tune: " + record.setup.input.name,
                 .kicker = usesGpus(record) ? "Lockstep tune" : "Lockstep tune, on the CPU only",
                 .headline = assessment.headline,
-                .verdict = nameOf(assessment.verdict),
+                .verdict = assessment.verdict,
                 .conclusions = assessment.conclusions,
                 .facts = factsOf(record),
                 .sectionMarkup = sections}

@@ -144,7 +144,7 @@ std::string predictionPage(const Prediction& prediction, const std::string& inpu
     Page page{.title = "Lockstep prediction: " + inputName,
               .kicker = "Lockstep plan",
               .headline = "How " + inputName + " may scale",
-              .verdict = "PREDICTION",
+              .tag = "PREDICTION",
               .facts = {{"Links", linksOf(prediction)},
                         {"Kernel times", prediction.kernelOrigin},
                         {"Measured", "none of these layouts"}},

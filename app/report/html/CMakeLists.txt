@@ -1,1 +1,1 @@
-lockstep_library(html COLD)
+lockstep_library(html COLD USES report)

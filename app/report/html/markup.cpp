@@ -11,9 +11,10 @@ namespace lockstep {
 
 namespace {
 
-std::string badge(const std::string& verdict) {
-    const char* kind = verdict == "PASS" ? " pass" : (verdict == "FAIL" ? " fail" : "");
-    return verdict.empty() ? "" : fmt::format(R"( <span class="badge{}">{}</span>)", kind, escaped(verdict));
+std::string badge(std::optional<Verdict> verdict, const std::string& otherwise = "") {
+    const char* kind = verdict == Verdict::Pass ? " pass" : (verdict == Verdict::Fail ? " fail" : "");
+    const std::string text = verdict ? nameOf(*verdict) : otherwise;
+    return text.empty() ? "" : fmt::format(R"( <span class="badge{}">{}</span>)", kind, escaped(text));
 }
 
 }  // namespace
@@ -89,7 +90,7 @@ std::string Page::html() const {
 </body>
 </html>
 )",
-                       escaped(title), kPageStyle, escaped(kicker), escaped(headline), badge(verdict),
+                       escaped(title), kPageStyle, escaped(kicker), escaped(headline), badge(verdict, tag),
                        bulletList(conclusions), labelled, fmt::join(sectionMarkup, ""));
 }
 

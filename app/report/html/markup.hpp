@@ -1,8 +1,11 @@
 // Self-contained pages. Everything here takes text and returns markup, except what is called markup.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "app/report/verdict.hpp"
 
 namespace lockstep {
 
@@ -23,13 +26,15 @@ std::string tableRow(const Words& cells, const char* tag, const char* kind, std:
 struct Section {
     std::string title, lead, markup;
     bool isHalf = false;
-    std::string verdict;
+    std::optional<Verdict> verdict;
 
     [[nodiscard]] std::string html() const;
 };
 
 struct Page {
-    std::string title, kicker, headline, verdict;
+    std::string title, kicker, headline;
+    std::optional<Verdict> verdict;
+    std::string tag;  ///< Stands after the headline of a page that has no verdict.
     Words conclusions;
     std::vector<Words> facts;  ///< Each a label and a value.
     Words sectionMarkup;
