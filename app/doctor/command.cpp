@@ -6,7 +6,7 @@
 #include <set>
 
 #include "app/cli/flag_reader.hpp"
-#include "app/doctor/meter.hpp"
+#include "app/doctor/benchmark.hpp"
 #include "app/doctor/pair_link.hpp"
 #include "app/doctor/report.hpp"
 #include "app/doctor/survey.hpp"
@@ -73,25 +73,26 @@ std::vector<std::size_t> sizesToTime(std::set<std::size_t> sizes, const Workload
     return {sizes.begin(), sizes.end()};
 }
 
-/// Calls `beforeProbe` whenever `measurements` names a path as unfinished.
-void measureAll(const Meter& meter, const std::vector<TransportKind>& asked, Measurements& measurements,
-                const std::function<void()>& beforeProbe) {
+/// Measures the transports that were `asked` for, or all. Before each probe it marks that path as unfinished
+/// in `measurements` and calls `beforeProbe`.
+void measureAll(const LinkBenchmark& benchmark, const std::vector<TransportKind>& asked,
+                Measurements& measurements, const std::function<void()>& beforeProbe) {
     for (const TransportTraits& transport : kTransports) {
         const TransportKind kind = transport.kind;
         const bool askedFor = std::ranges::count(asked, kind) > 0;
         if (askedFor || asked.empty()) {
             measurements.unfinished = nameOf(kind);
             beforeProbe();
-            measurements.transports.push_back(meter.measure(kind));
+            measurements.transports.push_back(benchmark.measure(kind));
             measurements.transports.back().isRequired =
-                askedFor || (kind == TransportKind::Staged && meter.world.size() > 1);
+                askedFor || (kind == TransportKind::Staged && benchmark.world.size() > 1);
         }
     }
-    // Whoever asks for staged alone may be avoiding peer access.
+    // With -comm staged alone, skip the peer copy: the user may be avoiding peer access that hangs.
     if (asked.empty() || std::ranges::count(asked, TransportKind::Staged) < std::ssize(asked)) {
         measurements.unfinished = kPeerCopy;
         beforeProbe();
-        measurements.peerCopy = meter.measurePeerCopy();
+        measurements.peerCopy = benchmark.measurePeerCopy();
     }
     measurements.unfinished.clear();
 }
@@ -110,7 +111,7 @@ ExitCode examine(const Options& options, const Communicator& world) {
     const Facts facts = surveyMachine(world, options, settings.root);
     Measurements measurements{.messages = workload.messages};
 
-    // A probe may end the process, so what is known goes out before each.
+    // A probe may end the process, so the results so far are saved before each.
     bool backup = output.backup;
     const auto save = [&] {
         world.onRoot([&] {
@@ -122,15 +123,16 @@ ExitCode examine(const Options& options, const Communicator& world) {
         });
     };
     world.onRoot([&] { fmt::print("{}", output.quiet ? "" : describeMachine(facts)); });
-    const Meter meter{world, facts, settings.pair ? std::vector{*settings.pair} : pairsToTime(facts),
-                      sizesToTime(settings.sizes, workload, facts.side())};
-    measureAll(meter, options.comm.transports, measurements, save);
+    const LinkBenchmark benchmark{world, facts,
+                                  settings.pair ? std::vector{*settings.pair} : pairsToTime(facts),
+                                  sizesToTime(settings.sizes, workload, facts.side())};
+    measureAll(benchmark, options.comm.transports, measurements, save);
     world.onRoot([&] {
         fmt::print("{}{}", output.quiet ? "" : describeMeasurements(facts, measurements),
                    describeVerdict(facts, measurements));
     });
     save();
-    return exitCodeOf(measurements);
+    return exitCodeOf(verdictOf(measurements));
 }
 
 ExitCode run(const Options& options) {
@@ -145,12 +147,12 @@ Command command() {
         .summary = "check the launch and measure every transport",
         .flags =
             {
-                {"sizes", "BYTES", "message sizes to time besides the input's, such as 64,4096 (a ladder)"},
+                {"sizes", "BYTES", "sizes to time besides the input's, such as 64,4096 (powers of 4)"},
                 {"pair", "A,B", "the two ranks to time (one pair within a node and one across nodes)"},
-                {"sysroot", "FOLDER", "where sys and proc are (/)"},
+                {"sysroot", "FOLDER", "the folder that holds sys and proc (/)"},
             },
         .commonFlags = {"s", "system", "atoms", "seed", "replicate", "nb", "pme", "bonded", "update",
-                        "gpu_id", "gputasks", "Ranks", "comm", "timeout", "General"},
+                        "gpu_id", "gputasks", "Ranks", "comm", "timeout", "Numerics", "General"},
         .examples =
             {
                 {"mpirun -np 8 lockstep doctor", "checks binding, GPUs and MPI, and times each transport"},

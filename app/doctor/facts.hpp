@@ -64,7 +64,7 @@ struct Facts {
     std::vector<NodeFacts> nodes;
     std::vector<RankFacts> ranks;
     bool ranksAreThreads = false;
-    bool onDevice = false;  ///< Whether the ranks use GPUs. All do or none.
+    bool onDevice = false;  ///< Whether the ranks use GPUs. Either all do, or none.
     bool ranksShareGpu = false;
     std::string whyNoGpu;
     PeerReach reach{{}, {}};

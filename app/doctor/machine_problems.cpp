@@ -9,25 +9,25 @@
 namespace lockstep::doctor {
 namespace {
 
-class MachineJudge {
+class MachineChecker {
 public:
-    explicit MachineJudge(const Facts& facts) : facts_(facts) {}
+    explicit MachineChecker(const Facts& facts) : facts_(facts) {}
 
     std::vector<Problem> problems() && {
-        judgeLaunch();
+        checkLaunch();
         for (int rank = 0; rank < std::ssize(facts_.ranks); ++rank) {
-            judgeCores(rank);
+            checkCores(rank);
             if (facts_.onDevice) {
-                judgeGpu(rank);
-                judgeRdma(rank);
+                checkGpu(rank);
+                checkRdma(rank);
             }
         }
         for (const RankPair& pair : gpuPairs(facts_)) {
-            judgePeerAccess(pair);
+            checkPeerAccess(pair);
         }
         for (const NodeFacts& node : facts_.nodes) {
-            judgeNetwork(node);
-            judgeInventory(node);
+            checkNetwork(node);
+            checkInventory(node);
         }
         return std::move(problems_);
     }
@@ -41,7 +41,7 @@ private:
         problems_.push_back({Severity::Note, std::move(what), std::move(fix)});
     }
 
-    void judgeLaunch() {
+    void checkLaunch() {
         if (facts_.ranks.size() == 1) {
             note("One rank sends no messages, so no transport was measured",
                  "Launch with mpirun -np 2 or srun --mpi=pmi2 -n 2, or give -ntmpi 2");
@@ -58,7 +58,7 @@ private:
         }
     }
 
-    void judgeCores(int rank) {
+    void checkCores(int rank) {
         const RankFacts& own = facts_.ranks[rank];
         const std::vector<int> others = ranksSharingCores(facts_, rank);
         std::set<int> cores(own.cores.begin(), own.cores.end());
@@ -82,7 +82,7 @@ private:
         }
     }
 
-    void judgeGpu(int rank) {
+    void checkGpu(int rank) {
         const RankFacts& own = facts_.ranks[rank];
         if (!facts_.ranksAreThreads && !own.underMps &&
             std::ranges::count(facts_.ranks, own.gpuUuid, &RankFacts::gpuUuid) > 1) {
@@ -111,8 +111,8 @@ private:
         }
     }
 
-    /// What GPUDirect RDMA needs besides a network. It matters little on one node.
-    void judgeRdma(int rank) {
+    /// Checks what GPUDirect RDMA needs besides an active port. A run on one node needs none of it.
+    void checkRdma(int rank) {
         const RankFacts& own = facts_.ranks[rank];
         const NodeFacts& node = facts_.nodes[own.node];
         const Port* port = nearestPort(node, own.gpu);
@@ -137,7 +137,7 @@ private:
         }
     }
 
-    void judgePeerAccess(RankPair pair) {
+    void checkPeerAccess(RankPair pair) {
         const std::string ranks = fmt::format("ranks {} and {}", pair.first, pair.second);
         const gpu::Reach reach = facts_.reach.betweenGpus(pair.first, pair.second);
         if (reach == gpu::Reach::Hidden) {
@@ -155,7 +155,7 @@ private:
         }
     }
 
-    void judgeNetwork(const NodeFacts& node) {
+    void checkNetwork(const NodeFacts& node) {
         if (node.ports.empty()) {
             warn(fmt::format("{} shows no InfiniBand or RoCE device, so there is no GPUDirect RDMA",
                              node.host),
@@ -167,7 +167,7 @@ private:
         }
     }
 
-    void judgeInventory(const NodeFacts& node) {
+    void checkInventory(const NodeFacts& node) {
         if (facts_.onDevice && !node.whyNoNvml.empty()) {
             note(fmt::format("NVLink and MIG on {} are unknown, for lack of NVML: {}", node.host,
                              node.whyNoNvml),
@@ -196,8 +196,8 @@ private:
 
 }  // namespace
 
-std::vector<Problem> judgeMachine(const Facts& facts) {
-    return MachineJudge(facts).problems();
+std::vector<Problem> findMachineProblems(const Facts& facts) {
+    return MachineChecker(facts).problems();
 }
 
 }  // namespace lockstep::doctor

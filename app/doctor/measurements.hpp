@@ -18,8 +18,8 @@ struct LinkFit {
     double bandwidth = 0;  ///< In bytes a second.
 };
 
-/// Least squares of the relative errors, so that short messages count as much as long ones. Where time does
-/// not grow with size, the bandwidth is what the last sample shows it to be at least.
+/// Least squares of the relative errors, so that short messages count as much as long ones. If time does not
+/// grow with size, the bandwidth is a lower bound taken from the last sample.
 LinkFit fitLink(const std::vector<Sample>& samples);
 
 struct LinkTimes {
@@ -27,9 +27,10 @@ struct LinkTimes {
     std::vector<Sample> samples;  ///< By rising size.
 };
 
+/// What was found for one path, which is a transport or the peer copy.
 struct PathResult {
     std::string name;
-    bool isRequired = false;  ///< It was named, or is `staged`, which is the last resort.
+    bool isRequired = false;  ///< -comm names it, or it is `staged`, which must always work.
     bool available = false;
     bool wrongData = false;
     std::string reason;  ///< Why it is not available, or not between all ranks.

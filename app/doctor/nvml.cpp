@@ -1,10 +1,10 @@
-// The few declarations of NVML that are needed are repeated here, so that a build needs no part of it.
-#include "app/doctor/nvml.hpp"
-
+// Queries NVML, NVIDIA's management library. Its few declarations are repeated here, so that the build does
+// not need it.
 #include <dlfcn.h>
 
 #include <array>
 
+#include "app/doctor/survey.hpp"
 #include "app/doctor/system_tree.hpp"
 
 namespace lockstep::doctor {
@@ -79,7 +79,7 @@ Gpu describe(const Nvml& nvml, Device device) {
 }  // namespace
 
 NodeFacts askNvml(const std::string& library) {
-    // It stays loaded: MPI may use it too, and its start and end are counted.
+    // It stays loaded, because MPI may use it too. NVML counts its nvmlInit and nvmlShutdown calls.
     void* loaded = dlopen(library.c_str(), RTLD_NOW);
     if (loaded == nullptr) {
         return {.whyNoNvml = library + " cannot be loaded"};

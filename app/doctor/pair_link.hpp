@@ -1,3 +1,4 @@
+// Checks and times messages between two ranks.
 #pragma once
 
 #include "app/doctor/topology.hpp"
@@ -7,7 +8,7 @@
 namespace lockstep::doctor {
 
 /// What one rank found with messages of one size.
-struct Exchange {
+struct LinkResult {
     int checked = 0;
     bool wrongData = false;
     double seconds = 0;  ///< One way, if this rank timed them.
@@ -21,24 +22,25 @@ public:
     PairLink(const Communicator& world, Side side, TransportKind kind, const std::vector<RankPair>& pairs,
              int channels, std::size_t mostBytes);
 
-    /// Fills all channels in both directions at once, twice, from new buffers.
-    Exchange check(std::size_t bytes);
-    /// Sends messages there and back. The pair's first rank gets the median time.
-    Exchange time(std::size_t bytes);
+    /// Sends a message each way on all channels at once. It does so twice with the same new buffers, so that
+    /// stale data shows.
+    LinkResult check(std::size_t bytes);
+    /// Runs a ping-pong. The pair's first rank gets the median time.
+    LinkResult time(std::size_t bytes);
 
 private:
-    Exchange guarded(const std::function<Exchange()>& action) const;
-    Exchange checkOnce(std::span<const Buffer<std::byte>> buffers);
-    Exchange serve(std::size_t bytes);
-    Exchange echo(std::size_t bytes);
+    LinkResult guarded(const std::function<LinkResult()>& action) const;
+    LinkResult checkOnce(std::span<const Buffer<std::byte>> buffers);
+    LinkResult ping(std::size_t bytes);
+    LinkResult pong(std::size_t bytes);
 
     const Communicator& world_;
     std::string name_;
     Stream stream_;
     int peer_ = -1;
     bool isFirst_ = false;
-    std::uint64_t serial_ = 0;  ///< Counts payloads, alike at both ends.
-    /// Kept to the end, so that a library's caches of addresses fill up.
+    std::uint64_t serial_ = 0;  ///< Numbers the payloads. Both ends count in step.
+    /// Never freed early, so that each has a new address and the library's registration cache fills up.
     std::vector<Buffer<std::byte>> buffers_;
     std::unique_ptr<Transport> transport_;
     std::vector<std::unique_ptr<Channel>> channels_;
@@ -47,7 +49,7 @@ private:
 inline constexpr const char* kPeerCopy = "peer copy";
 
 /// Times plain copies from the pair's first rank into memory of the second, with no protocol, and checks the
-/// last. The two must be in reach of each other. Collective.
-Exchange timePeerCopy(const Communicator& world, Side side, RankPair pair, std::size_t bytes);
+/// last. The two must be able to map each other's memory. Collective.
+LinkResult timePeerCopy(const Communicator& world, Side side, RankPair pair, std::size_t bytes);
 
 }  // namespace lockstep::doctor

@@ -1,27 +1,28 @@
 #include "app/doctor/problems.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 
-#include "comm/probe/cuda_claim.hpp"
+#include "comm/probe/probe.hpp"
 
 namespace lockstep::doctor {
 namespace {
 
-bool isDenied(const PathResult& path) {
+bool isRequiredButUnavailable(const PathResult& path) {
     return path.isRequired && !path.reason.empty();
 }
 
-void judgePaths(const Measurements& measurements, std::vector<Problem>& problems) {
+void checkPaths(const Measurements& measurements, std::vector<Problem>& problems) {
     for (const PathResult& path : measurements.paths()) {
         if (path.wrongData) {
             problems.push_back(
                 {Severity::Error, fmt::format("Over {}, {}", path.name, path.reason),
                  fmt::format("Do not use {} here. Try another MPI or UCX, and check the IOMMU and ACS",
                              path.name)});
-        } else if (isDenied(path)) {
+        } else if (isRequiredButUnavailable(path)) {
             problems.push_back({Severity::Error,
                                 fmt::format("The {} transport is unavailable: {}", path.name, path.reason),
                                 fmt::format("Remove that cause, or leave {} out of -comm", path.name)});
@@ -34,8 +35,8 @@ void judgePaths(const Measurements& measurements, std::vector<Problem>& problems
     }
 }
 
-/// Where `peer` fails between ranks that are in reach of each other, the cause is not among the facts.
-void judgeSharedMemory(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
+/// If `peer` fails between ranks that have peer access, the likely cause is that they cannot share memory.
+void checkSharedMemory(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
     const PathResult* peer = measurements.find(TransportKind::Peer);
     if (peer != nullptr && !peer->available && !peer->wrongData &&
         !inReach(facts, pairsToTime(facts)).empty()) {
@@ -45,14 +46,24 @@ void judgeSharedMemory(const Facts& facts, const Measurements& measurements, std
     }
 }
 
-void judgeCudaSupport(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
+std::vector<std::string_view> transportsNeedingCudaAwareMpi() {
+    std::vector<std::string_view> names;
+    for (const TransportTraits& transport : kTransports) {
+        if (transport.needsCudaAwareMpi) {
+            names.push_back(transport.name);
+        }
+    }
+    return names;
+}
+
+void checkCudaSupport(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
     const std::optional<bool> measured = measurements.movedDeviceBuffers(facts);
     if (measured == false) {
-        problems.push_back(
-            {Severity::Warning,
-             fmt::format("{} is not CUDA-aware as measured{}, so direct and rma cannot run", facts.mpi,
-                         facts.claimsCuda == true ? ", although it claims to be" : ""),
-             howToMakeCudaAware(facts.mpi)});
+        problems.push_back({Severity::Warning,
+                            fmt::format("{} is not CUDA-aware as measured{}, so {} cannot run", facts.mpi,
+                                        facts.claimsCuda == true ? ", although it claims to be" : "",
+                                        fmt::join(transportsNeedingCudaAwareMpi(), " and ")),
+                            howToMakeCudaAware(facts.mpi)});
         if (facts.environment.contains("GMX_FORCE_GPU_AWARE_MPI")) {
             problems.push_back({Severity::Warning,
                                 "GMX_FORCE_GPU_AWARE_MPI vouches for an MPI that failed its probe",
@@ -68,8 +79,9 @@ void judgeCudaSupport(const Facts& facts, const Measurements& measurements, std:
     }
 }
 
-/// Compares the largest messages, where a detour through the host shows. On host buffers there is none.
-void judgeSpeed(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
+/// Warns if `direct` is slow on device buffers. It compares the largest messages, for which a copy through
+/// the host shows most.
+void checkSpeed(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
     constexpr double kWithinNoise = 0.9;
     constexpr double kFractionOfLink = 0.25;
     const PathResult* direct = measurements.find(TransportKind::Direct);
@@ -92,8 +104,8 @@ void judgeSpeed(const Facts& facts, const Measurements& measurements, std::vecto
                              link.ranks.first, link.ranks.second, comparison, own.seconds * 1e6,
                              seconds * 1e6, own.bytes),
                  onOneNode(facts, link.ranks) ? "Use -comm peer. MPI may be staging by itself: let UCX_TLS "
-                                                "include cuda_ipc, let the ranks see "
-                                                "each other's GPU, and run MPS where they share one"
+                                                "include cuda_ipc, let the ranks see each other's GPU, "
+                                                "and run MPS where they share one"
                                               : "Check the prerequisites of GPUDirect RDMA, and that "
                                                 "UCX_NET_DEVICES names each GPU's nearest port"});
         };
@@ -107,8 +119,8 @@ void judgeSpeed(const Facts& facts, const Measurements& measurements, std::vecto
     }
 }
 
-/// Problems with one fix are of one kind.
-std::vector<Problem> onceEach(const std::vector<Problem>& problems) {
+/// Keeps the first problem with each fix, and adds how many more there are.
+std::vector<Problem> mergeByFix(const std::vector<Problem>& problems) {
     std::vector<Problem> kinds;
     for (Problem problem : problems) {
         if (std::ranges::count(kinds, problem.fix, &Problem::fix) == 0) {
@@ -127,29 +139,25 @@ const char* nameOf(Severity severity) {
     return kNames.at(static_cast<std::size_t>(severity));
 }
 
-std::vector<Problem> judge(const Facts& facts, const Measurements& measurements) {
+std::vector<Problem> findProblems(const Facts& facts, const Measurements& measurements) {
     std::vector<Problem> problems;
-    judgePaths(measurements, problems);
-    judgeSharedMemory(facts, measurements, problems);
-    judgeCudaSupport(facts, measurements, problems);
-    judgeSpeed(facts, measurements, problems);
-    std::ranges::copy(judgeMachine(facts), std::back_inserter(problems));
+    checkPaths(measurements, problems);
+    checkSharedMemory(facts, measurements, problems);
+    checkCudaSupport(facts, measurements, problems);
+    checkSpeed(facts, measurements, problems);
+    std::ranges::copy(findMachineProblems(facts), std::back_inserter(problems));
     std::ranges::stable_sort(problems, {}, &Problem::severity);
-    return onceEach(problems);
+    return mergeByFix(problems);
 }
 
-ExitCode exitCodeOf(const Measurements& measurements) {
+Verdict verdictOf(const Measurements& measurements) {
     const std::vector<PathResult> paths = measurements.paths();
     if (std::ranges::any_of(paths, &PathResult::wrongData)) {
-        return ExitCode::Fail;
+        return Verdict::Fail;
     }
-    const bool isComplete = measurements.unfinished.empty() && std::ranges::none_of(paths, isDenied);
-    return isComplete ? ExitCode::Success : ExitCode::Unavailable;
-}
-
-const char* verdictOf(const Measurements& measurements) {
-    const ExitCode code = exitCodeOf(measurements);
-    return code == ExitCode::Success ? "PASS" : (code == ExitCode::Fail ? "FAIL" : "UNAVAILABLE");
+    const bool isComplete =
+        measurements.unfinished.empty() && std::ranges::none_of(paths, isRequiredButUnavailable);
+    return isComplete ? Verdict::Pass : Verdict::Unavailable;
 }
 
 }  // namespace lockstep::doctor

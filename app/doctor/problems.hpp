@@ -1,11 +1,13 @@
-// Judges facts and measurements. Pure functions.
+// Finds problems, and the verdict, in facts and measurements. Pure functions.
 #pragma once
 
 #include "app/doctor/measurements.hpp"
+#include "app/report/verdict.hpp"
 
 namespace lockstep::doctor {
 
-/// An `Error` decides the exit code. A `Warning` costs speed or a transport. A `Note` limits what was learnt.
+/// An `Error` decides the exit code. A `Warning` costs speed or a transport. A `Note` is a hint, or says what
+/// could not be checked.
 enum class Severity { Error, Warning, Note };
 
 const char* nameOf(Severity severity);
@@ -15,13 +17,13 @@ struct Problem {
     std::string what, fix;
 };
 
-/// Those of the machine and the launch.
-std::vector<Problem> judgeMachine(const Facts& facts);
+/// The problems of the machine and the launch.
+std::vector<Problem> findMachineProblems(const Facts& facts);
 
-/// Those and the measurements', the gravest first. Many of one kind are told once.
-std::vector<Problem> judge(const Facts& facts, const Measurements& measurements);
+/// All problems, the most severe first. Those with the same fix are merged into one.
+std::vector<Problem> findProblems(const Facts& facts, const Measurements& measurements);
 
-ExitCode exitCodeOf(const Measurements& measurements);
-const char* verdictOf(const Measurements& measurements);
+/// `Fail` after wrong data; `Unavailable` if a required transport is, or if a probe did not end.
+Verdict verdictOf(const Measurements& measurements);
 
 }  // namespace lockstep::doctor

@@ -1,3 +1,4 @@
+// Doctor's report, as text and as JSON.
 #pragma once
 
 #include "app/doctor/problems.hpp"
@@ -8,10 +9,10 @@ namespace lockstep::doctor {
 /// What is known before any probe: ranks, nodes, the paths between GPUs, and what MPI claims.
 std::string describeMachine(const Facts& facts);
 std::string describeMeasurements(const Facts& facts, const Measurements& measurements);
-/// With the problems and their fixes.
+/// The problems with their fixes, then the verdict line.
 std::string describeVerdict(const Facts& facts, const Measurements& measurements);
 
-/// An `Input{}` stands for none.
+/// Pass `Input{}` if there is no input.
 std::string doctorJson(const Input& input, const Facts& facts, const Measurements& measurements);
 
 /// "yes", "no" or "hidden".

@@ -95,7 +95,7 @@ Json pathJson(const Facts& facts, const PathResult& path) {
 std::string doctorJson(const Input& input, const Facts& facts, const Measurements& measurements) {
     Json json = header("doctor", input);
     json["gpu"] = orNull(facts.ranks.front().gpuName);
-    json["verdict"] = verdictOf(measurements);
+    json["verdict"] = nameOf(verdictOf(measurements));
     json["buffers"] = facts.onDevice ? "device" : "host";
     json["shared_gpu"] = facts.ranksShareGpu;
     json["ranks_are_threads"] = facts.ranksAreThreads;
@@ -119,7 +119,7 @@ std::string doctorJson(const Input& input, const Facts& facts, const Measurement
     json["transports"] =
         listOf(measurements.transports, [&](const PathResult& path) { return pathJson(facts, path); });
     json["peer_copy"] = measurements.peerCopy ? pathJson(facts, *measurements.peerCopy) : Json();
-    json["problems"] = listOf(judge(facts, measurements), [](const Problem& problem) -> Json {
+    json["problems"] = listOf(findProblems(facts, measurements), [](const Problem& problem) -> Json {
         return {{"severity", nameOf(problem.severity)}, {"what", problem.what}, {"fix", problem.fix}};
     });
     return dump(json);

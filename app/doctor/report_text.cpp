@@ -6,33 +6,14 @@
 #include <sstream>
 
 #include "app/doctor/report.hpp"
+#include "app/report/table.hpp"
 
 namespace lockstep::doctor {
 namespace {
 
-using Row = std::vector<std::string>;
+constexpr int kTableIndent = 2;
 
-/// Left-aligns the first `textColumns`, and right-aligns the rest.
-std::string table(const std::vector<Row>& rows, std::size_t textColumns = SIZE_MAX) {
-    std::vector<std::size_t> widths(rows.front().size());
-    for (const Row& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            widths[column] = std::max(widths[column], row[column].size());
-        }
-    }
-    std::string text;
-    for (const Row& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            const std::string padding(widths[column] - row[column].size(), ' ');
-            text += "  " + (column < textColumns ? row[column] + padding : padding + row[column]);
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
-    return text;
-}
-
-/// `words` in lines that fit a terminal, hanging after `label`.
+/// `label`, then `words` wrapped to fit a terminal, with later lines indented past the label.
 std::string paragraph(const std::string& label, const std::string& words) {
     constexpr std::size_t kWidth = 110;
     std::string text;
@@ -69,18 +50,18 @@ std::string asRanges(const std::vector<int>& numbers) {
 }
 
 std::string describeRanks(const Facts& facts) {
-    std::vector<Row> rows{{"Rank", "Host", "Threads", "Cores", "Shared with", "GPU"}};
+    Table rows{{"Rank", "Host", "Threads", "Cores", "Shared with", "GPU"}};
     if (facts.onDevice) {
         rows[0].insert(rows[0].end(), {"Address", "NUMA distance", "MPS", "MIG", "dma-buf"});
     }
     for (int rank = 0; rank < std::ssize(facts.ranks); ++rank) {
         const RankFacts& own = facts.ranks[rank];
-        Row row{fmt::to_string(rank),
-                own.host,
-                fmt::to_string(own.threads),
-                asRanges(own.cores),
-                orElse(asRanges(ranksSharingCores(facts, rank)), "none"),
-                orElse(own.gpuName, "none")};
+        std::vector<std::string> row{fmt::to_string(rank),
+                                     own.host,
+                                     fmt::to_string(own.threads),
+                                     asRanges(own.cores),
+                                     orElse(asRanges(ranksSharingCores(facts, rank)), "none"),
+                                     orElse(own.gpuName, "none")};
         if (facts.onDevice) {
             const std::optional<int> distance = numaDistanceToGpu(facts, rank);
             row.insert(row.end(),
@@ -89,14 +70,15 @@ std::string describeRanks(const Facts& facts) {
         }
         rows.push_back(std::move(row));
     }
-    return fmt::format("Ranks ({})\n{}", facts.ranksAreThreads ? "threads" : "processes", table(rows));
+    return fmt::format("Ranks ({})\n{}", facts.ranksAreThreads ? "threads" : "processes",
+                       formatTable(rows, "<", kTableIndent));
 }
 
 std::string describeNode(const NodeFacts& node) {
     const std::string text =
         fmt::format("\nNode {}\n  NVML: {}\n  Peer-memory module: {}\n", node.host,
                     orElse(node.whyNoNvml, "driver " + node.driver), orElse(node.peerMemoryModule, "none"));
-    std::vector<Row> gpus{{"GPU", "Address", "NVLinks", "MIG", "IOMMU", "ACS", "Nearest port"}};
+    Table gpus{{"GPU", "Address", "NVLinks", "MIG", "IOMMU", "ACS", "Nearest port"}};
     for (const Gpu& gpu : node.gpus) {
         const Port* port = nearestPort(node, gpu.pci);
         const bool switched = std::ranges::count(gpu.nvlinks, kNvSwitch) > 0;
@@ -107,16 +89,16 @@ std::string describeNode(const NodeFacts& node) {
                             ? fmt::format("{} ({})", port->name, nameOf(distanceBetween(port->pci, gpu.pci)))
                             : "none"});
     }
-    std::vector<Row> ports{{"RDMA port", "Address", "Fabric", "Active", "Rate"}};
+    Table ports{{"RDMA port", "Address", "Fabric", "Active", "Rate"}};
     for (const Port& port : node.ports) {
         ports.push_back(
             {port.name, orElse(port.pci.address, "unknown"), port.fabric, yesOrNo(port.active), port.rate});
     }
-    return text + (node.gpus.empty() ? "" : table(gpus)) +
-           (node.ports.empty() ? "  RDMA ports: none\n" : table(ports));
+    return text + (node.gpus.empty() ? "" : formatTable(gpus, "<", kTableIndent)) +
+           (node.ports.empty() ? "  RDMA ports: none\n" : formatTable(ports, "<", kTableIndent));
 }
 
-/// Pairs that are joined alike take one line.
+/// Pairs with the same path and peer access share one line.
 std::string describeGpuPairs(const Facts& facts) {
     std::map<std::string, std::vector<RankPair>> alike;
     for (const RankPair& pair : gpuPairs(facts)) {
@@ -132,17 +114,19 @@ std::string describeGpuPairs(const Facts& facts) {
 }
 
 std::string describeMessages(const std::vector<PhaseMessages>& messages) {
-    std::vector<Row> rows{{"Phase", "Messages", "Smallest", "Largest"}};
+    Table rows{{"Phase", "Messages", "Smallest", "Largest"}};
     for (const PhaseMessages& phase : messages) {
         rows.push_back({phase.phase, fmt::to_string(phase.count), fmt::to_string(phase.smallest),
                         fmt::to_string(phase.largest)});
     }
-    return messages.empty() ? "" : "\nThe input's messages in its first step (bytes)\n" + table(rows, 1);
+    return messages.empty()
+               ? ""
+               : "\nThe input's messages in its first step (bytes)\n" + formatTable(rows, "<>", kTableIndent);
 }
 
 /// A column for each path that was timed between `ranks`.
 std::string describeTimes(const Facts& facts, const std::vector<PathResult>& paths, RankPair ranks) {
-    std::vector<Row> rows;
+    Table rows;
     for (const PathResult& path : paths) {
         const auto link = std::ranges::find(path.links, ranks, &LinkTimes::ranks);
         if (link == path.links.end()) {
@@ -163,16 +147,16 @@ std::string describeTimes(const Facts& facts, const std::vector<PathResult>& pat
     }
     return fmt::format("\nMicroseconds one way between ranks {} and {}, {}, on {} buffers\n{}", ranks.first,
                        ranks.second, onOneNode(facts, ranks) ? "within a node" : "across nodes",
-                       facts.onDevice ? "device" : "host", table(rows, 0));
+                       facts.onDevice ? "device" : "host", formatTable(rows, ">", kTableIndent));
 }
 
 std::string describePaths(const Facts& facts, const std::vector<PathResult>& paths) {
     std::string text = "\nTransports\n";
     std::vector<RankPair> timed;
     for (const PathResult& path : paths) {
-        const std::string state = path.available
-                                      ? fmt::format("sound in {} checked messages", path.checkedMessages)
-                                      : (path.wrongData ? "FAILED" : "unavailable");
+        const std::string state =
+            path.available ? fmt::format("{} checked messages arrived intact", path.checkedMessages)
+                           : (path.wrongData ? "FAILED" : "unavailable");
         const char* joint = path.available ? ", but " : ": ";
         text += paragraph(fmt::format("  {:<10}", path.name),
                           path.reason.empty() ? state : state + joint + path.reason);
@@ -192,11 +176,11 @@ std::string summarise(const Facts& facts, const Measurements& measurements,
                       const std::vector<Problem>& problems) {
     const auto working = std::ranges::count(measurements.transports, true, &PathResult::available);
     const std::string reason =
-        exitCodeOf(measurements) != ExitCode::Success
+        verdictOf(measurements) != Verdict::Pass
             ? problems.front().what
             : fmt::format("no fault in {} working transport(s); {} warning(s)", working,
                           std::ranges::count(problems, Severity::Warning, &Problem::severity));
-    std::string text = fmt::format("\n{}: {}.\n", verdictOf(measurements), reason);
+    std::string text = fmt::format("\n{}: {}.\n", nameOf(verdictOf(measurements)), reason);
     if (working > 0 && !facts.onDevice) {
         text += "This tested host buffers only. It says nothing about direct GPU communication.\n";
     } else if (working > 0 && facts.ranksShareGpu) {
@@ -227,12 +211,12 @@ std::string describeMeasurements(const Facts& facts, const Measurements& measure
     const std::string text =
         fmt::format("  CUDA support, measured: {}\n",
                     yesOrNo(measurements.movedDeviceBuffers(facts),
-                            "not tried; that takes direct between two processes with GPUs"));
+                            "not tried; the test runs direct between two processes with GPUs"));
     return text + describeMessages(measurements.messages) + describePaths(facts, measurements.paths());
 }
 
 std::string describeVerdict(const Facts& facts, const Measurements& measurements) {
-    const std::vector<Problem> problems = judge(facts, measurements);
+    const std::vector<Problem> problems = findProblems(facts, measurements);
     std::string text = problems.empty() ? "" : "\nProblems\n";
     for (const Problem& problem : problems) {
         text += paragraph(fmt::format("  {:<8}", nameOf(problem.severity)), problem.what + ".");

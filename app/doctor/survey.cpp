@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "app/doctor/nvml.hpp"
 #include "app/doctor/system_tree.hpp"
-#include "comm/probe/cuda_claim.hpp"
+#include "app/host/processors.hpp"
+#include "comm/probe/probe.hpp"
 
 namespace lockstep::doctor {
 
-// The form in which facts travel between ranks.
+// Facts are serialised as CBOR to be gathered.
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments' namespace
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PciDevice, address, path, numaNode, iommu, acs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Port, name, fabric, rate, active, pci)
@@ -50,11 +50,11 @@ int indexOfOwnNode(const Communicator& world) {
 bool usesGpus(const Options& options, const std::string& whyNoGpu) {
     const std::array asked{options.run.placement.pairs, options.run.placement.mesh,
                            options.run.placement.bonded, options.run.placement.update};
-    const bool insists = std::ranges::count(asked, std::optional(Side::Device)) > 0;
-    if (insists && !whyNoGpu.empty()) {
+    const bool requiresGpu = std::ranges::count(asked, std::optional(Side::Device)) > 0;
+    if (requiresGpu && !whyNoGpu.empty()) {
         throw CollectiveError(ExitCode::Unavailable, "a GPU was asked for, but " + whyNoGpu);
     }
-    return whyNoGpu.empty() && (insists || options.run.placement.pairs != Side::Host);
+    return whyNoGpu.empty() && (requiresGpu || options.run.placement.pairs != Side::Host);
 }
 
 }  // namespace

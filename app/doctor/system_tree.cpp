@@ -36,7 +36,7 @@ std::vector<Path> entriesOf(const Path& folder) {
     return entries;
 }
 
-/// From the kernel's form, such as 0-3,8.
+/// Parses a NUMA node's list of cores, such as 0-3,8.
 std::vector<int> parseCores(const std::string& list) {
     std::vector<int> cores;
     for (const std::string& range : splitAtCommas(list)) {
@@ -101,7 +101,7 @@ PciDevice readLinkedDevice(const Path& root, const Path& link) {
         if (isHostBridge(bridge)) {
             return device;
         }
-        // Traffic that has come up to a root port is at the processor anyway.
+        // A root port's ACS does not matter: traffic that reaches it is already at the processor.
         if (device.acs != "on" && !isHostBridge(bridge.parent_path())) {
             const std::optional<bool> redirects = redirectsPeerTraffic(bridge);
             device.acs = !redirects ? "" : (*redirects ? "on" : device.acs);

@@ -1,4 +1,5 @@
-// Reads sysfs and procfs below a root folder. Containers hide parts of both, so nothing here is an error.
+// Reads sysfs and procfs below a root folder. Containers hide parts of both, so a missing file is not an
+// error.
 #pragma once
 
 #include <filesystem>

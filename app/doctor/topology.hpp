@@ -19,7 +19,7 @@ const Gpu* gpuOf(const Facts& facts, int rank);
 bool usesMig(const Facts& facts, int rank);
 int nvlinksBetween(const Gpu& first, const Gpu& second);
 
-/// From the rank's farthest core to its GPU, on the firmware's scale.
+/// The NUMA distance from the rank's farthest core to its GPU, as sysfs gives it.
 std::optional<int> numaDistanceToGpu(const Facts& facts, int rank);
 inline constexpr int kLocalNumaDistance = 10;
 
@@ -37,12 +37,12 @@ std::vector<RankPair> gpuPairs(const Facts& facts);
 /// Such as "NVLink x18" or "PCIe, same switch".
 std::string pathBetweenGpus(const Facts& facts, RankPair ranks);
 
-/// The pairs to time: one within a node, on two GPUs if it can be, and one across nodes. Either may be
+/// The pairs to time: one within a node, on two GPUs if possible, and one across nodes. Either may be
 /// missing.
 std::vector<RankPair> pairsToTime(const Facts& facts);
 
-/// Rounds in each of which a rank is in at most one pair. Over all, every two ranks of a node meet, and every
-/// rank meets one of each neighbouring node.
+/// The pairs to check, in rounds in which each rank is in at most one pair. They cover every two ranks of a
+/// node, and pair every rank with one on the previous node and one on the next.
 std::vector<std::vector<RankPair>> roundsToCheck(const Facts& facts);
 
 /// Those of `pairs` that can store into each other's memory.

@@ -11,7 +11,7 @@
 namespace lockstep::doctor {
 namespace {
 
-/// Leaves out the empty ones, which no transport sends.
+/// The messages of all ranks in the first step, without the empty ones, which no transport sends.
 std::vector<TraceEvent> messagesOfFirstStep(const Job& job) {
     const RunResult result =
         simulate(job.input.system, job.plan, *job.world,
@@ -65,7 +65,7 @@ Workload traceWorkload(const Options& options, const Communicator& world) {
     try {
         return trace(options, world);
     } catch (const CollectiveError& error) {
-        // A transport that fails is for the measurements to find.
+        // Only a bad input that was named is fatal. The measurements will report a transport that fails.
         if (isNamed && error.code() != ExitCode::Unavailable) {
             throw;
         }

@@ -11,7 +11,7 @@ struct Workload {
     std::vector<PhaseMessages> messages;
 };
 
-/// Runs the first step of the input over `staged`, if one was named or the default one is there. Collective.
+/// Runs the first step of the input over `staged`, if a flag names an input or topol.tpr exists. Collective.
 Workload traceWorkload(const Options& options, const Communicator& world);
 
 }  // namespace lockstep::doctor

@@ -1,5 +1,6 @@
 #include "comm/probe/probe.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,40 +8,32 @@
 #include <cmath>
 #include <map>
 
-#include "comm/probe/cuda_claim.hpp"
+#include "comm/probe/checked_message.hpp"
 #include "comm/probe/guard.hpp"
-#include "comm/probe/host_access_guard.hpp"
+#include "comm/probe/timed_loops.hpp"
 #include "comm/transport/peer_reach.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep {
 namespace {
 
-// MPI copies a short message itself, where the guard sees it. A long one it may leave to the operating
-// system, and abort when that fails. So a short one goes first.
+/// The size of the first message. MPI copies a short one itself, where `HostAccessGuard` sees it. It may
+/// leave a long one to the operating system, and abort when that fails.
 constexpr std::size_t kShortMessage = 64;
 
-/// In rising order of how much they explain.
-enum class Outcome { Sound, WrongData, NotCudaAware };
+/// If ranks differ, the last in this order is reported, because it explains the earlier ones.
+enum class Outcome { Passed, WrongData, NotCudaAware };
 
-struct Trial {
-    Outcome outcome = Outcome::Sound;
+struct RankResult {
+    Outcome outcome = Outcome::Passed;
     double seconds = HUGE_VAL;
 };
-
-std::vector<std::byte> payloadOf(int rank, std::size_t bytes) {
-    std::vector<std::byte> payload(bytes);
-    for (std::size_t index = 0; index < bytes; ++index) {
-        payload[index] = static_cast<std::byte>(1 + (index + rank) % 251);
-    }
-    return payload;
-}
 
 /// A rank's channels to the ranks before and after it.
 class Ring {
 public:
-    /// The ring's links fall into this many turns, in each of which a rank has at most one.
-    static constexpr int kTurns = 3;
+    /// The ring's links are split into this many groups, so that a rank has at most one link in each.
+    static constexpr int kLinkGroups = 3;
 
     Ring(const TransportSpec& spec, const Communicator& world, Side side, std::size_t bytes)
         : world_(world), name_(nameOf(spec)), stream_(side) {
@@ -57,49 +50,52 @@ public:
         });
     }
 
-    /// Uses the links of one `turn`, or all.
-    Trial measure(std::size_t bytes, int rounds, std::optional<int> turn = {}) {
+    /// Checks and times the links of one `group`, or all.
+    RankResult measure(std::size_t bytes, int rounds, std::optional<int> group = {}) {
         std::vector<int> peers;
         for (const auto& [peer, channel] : channels_) {
-            const int ownTurn = std::abs(peer - world_.rank()) == 1 ? std::min(peer, world_.rank()) % 2 : 2;
-            if (turn.value_or(ownTurn) == ownTurn) {
+            const int ownGroup = std::abs(peer - world_.rank()) == 1 ? std::min(peer, world_.rank()) % 2 : 2;
+            if (group.value_or(ownGroup) == ownGroup) {
                 peers.push_back(peer);
             }
         }
-        Trial trial;
+        RankResult result;
         if (!peers.empty()) {
-            guardProbe(world_, name_, peers, [&] { trial = measureWith(peers, bytes, rounds); });
+            guardProbe(world_, name_, peers, [&] { result = measureWith(peers, bytes, rounds); });
         }
-        return trial;
+        return result;
     }
 
 private:
-    Trial measureWith(const std::vector<int>& peers, std::size_t bytes, int rounds) {
+    RankResult measureWith(const std::vector<int>& peers, std::size_t bytes, int rounds) {
         // One allocation, for the guard: what this rank sends, then room for each peer's message.
-        std::vector<std::byte> contents = payloadOf(world_.rank(), bytes);
-        std::vector<std::byte> expected = contents;
-        for (const int peer : peers) {
-            std::ranges::copy(payloadOf(peer, bytes), std::back_inserter(expected));
-        }
-        contents.resize(expected.size());
+        const CheckedMessage own(world_.rank(), 0, bytes);
+        std::vector<std::byte> contents = own.bytes();
+        contents.resize((1 + peers.size()) * bytes);
         const Buffer<std::byte> buffer(stream_, contents);
         std::optional<HostAccessGuard> guard;
         if (stream_.onDevice() && !world_.ranksAreThreads()) {
             guard.emplace(buffer.span());
         }
-        Trial trial;
+        RankResult result;
         for (int round = 0; round < rounds; ++round) {
-            trial.seconds = std::min(trial.seconds, timeExchanges(peers, buffer.span(), bytes));
+            result.seconds = std::min(result.seconds, timeExchanges(peers, buffer.span(), bytes));
         }
         if (guard && HostAccessGuard::wasTouched()) {
-            trial.outcome = Outcome::NotCudaAware;
-        } else if (buffer.fetch(stream_) != expected) {
-            trial.outcome = Outcome::WrongData;
+            result.outcome = Outcome::NotCudaAware;
+            return result;
         }
-        return trial;
+        contents = buffer.fetch(stream_);
+        bool isIntact = own.matches(ConstBytes(contents).first(bytes));
+        for (std::size_t link = 0; link < peers.size(); ++link) {
+            const ConstBytes received = ConstBytes(contents).subspan((1 + link) * bytes, bytes);
+            isIntact = isIntact && CheckedMessage(peers[link], 0, bytes).matches(received);
+        }
+        result.outcome = isIntact ? Outcome::Passed : Outcome::WrongData;
+        return result;
     }
 
-    /// Times several in a row, because a run does not wait for the GPU after each either.
+    /// The mean time of several exchanges in a row. Like a run, it does not wait for the GPU between them.
     double timeExchanges(const std::vector<int>& peers, Bytes memory, std::size_t bytes) {
         constexpr int kExchanges = 4;
         const auto start = std::chrono::steady_clock::now();
@@ -113,9 +109,7 @@ private:
                 channels_[peer]->finishSend();
             }
         }
-        Event exchanged;
-        exchanged.record(stream_);
-        world_.waitUntil([&] { return exchanged.hasHappened(); }, "its GPU");
+        waitForStream(world_, stream_);
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / kExchanges;
     }
 
@@ -126,8 +120,8 @@ private:
     std::map<int, std::unique_ptr<Channel>> channels_;  ///< By peer.
 };
 
-ProbeResult verdictOn(const std::vector<Trial>& trials, std::size_t bytes) {
-    const auto worst = std::ranges::max_element(trials, {}, &Trial::outcome);
+ProbeResult combine(const std::vector<RankResult>& results, std::size_t bytes) {
+    const auto worst = std::ranges::max_element(results, {}, &RankResult::outcome);
     switch (worst->outcome) {
         case Outcome::NotCudaAware:
             return {fmt::format(
@@ -135,26 +129,26 @@ ProbeResult verdictOn(const std::vector<Trial>& trials, std::size_t bytes) {
                 Communicator::library(), howToMakeCudaAware(Communicator::library()))};
         case Outcome::WrongData:
             return {.failure = fmt::format("rank {} received wrong data in a message of {} bytes",
-                                           worst - trials.begin(), bytes),
+                                           worst - results.begin(), bytes),
                     .wrongData = true};
         default:
-            return {.seconds = std::ranges::max(trials, {}, &Trial::seconds).seconds};
+            return {.seconds = std::ranges::max(results, {}, &RankResult::seconds).seconds};
     }
 }
 
-ProbeResult tryOut(const TransportSpec& spec, const Communicator& world, Side side, std::size_t bytes) {
+ProbeResult runProbe(const TransportSpec& spec, const Communicator& world, Side side, std::size_t bytes) {
     constexpr int kRounds = 4;
     try {
         Ring ring(spec, world, side, std::max(bytes, kShortMessage));
-        // Pair by pair at first, so that a link that hangs holds up no other and can be named.
-        for (int turn = 0; turn < Ring::kTurns; ++turn) {
+        // One link a rank at first, so that a link that hangs blocks no other, and the diagnosis can name it.
+        for (int group = 0; group < Ring::kLinkGroups; ++group) {
             ProbeResult result =
-                verdictOn(world.allGather(ring.measure(kShortMessage, 1, turn)), kShortMessage);
+                combine(world.allGather(ring.measure(kShortMessage, 1, group)), kShortMessage);
             if (!result.failure.empty()) {
                 return result;
             }
         }
-        return verdictOn(world.allGather(ring.measure(bytes, kRounds)), bytes);
+        return combine(world.allGather(ring.measure(bytes, kRounds)), bytes);
     } catch (const CollectiveError& error) {
         return {error.what()};
     }
@@ -178,19 +172,24 @@ ProbeResult checkPeerReach(const Communicator& world, const std::vector<Side>& s
             .spansNodes = world.ranksOnNode() < world.size()};
 }
 
-/// What makes trying `spec` pointless or unsafe.
-ProbeResult checkBeforehand(const TransportSpec& spec, const Communicator& world, Side side) {
+/// Checks the needs in the transport's traits. Trying it without them would be pointless or unsafe.
+ProbeResult checkNeeds(const TransportSpec& spec, const Communicator& world, Side side) {
     const std::vector<Side> sides = world.allGather(side);
     const auto onDevice = std::ranges::count(sides, Side::Device);
-    if (spec.kind == TransportKind::Peer && !spec.fallback) {
-        return checkPeerReach(world, sides);
-    }
-    if (spec.kind == TransportKind::Nvshmem && onDevice < world.size()) {
+    const TransportTraits& traits = traitsOf(spec.kind);
+    if (traits.needsGpu && onDevice < world.size()) {
         return {"it moves only buffers that are on a GPU"};
     }
-    if (spec.kind == TransportKind::Rma && onDevice > 0 && !world.ranksAreThreads()) {
-        // The guard does not cover a window, so an MPI without CUDA support must be found out before.
-        return tryOut({TransportKind::Direct}, world, side, kShortMessage);
+    if (traits.needsPeerAccess && !spec.fallback) {
+        if (ProbeResult reach = checkPeerReach(world, sides); !reach.failure.empty()) {
+            return reach;
+        }
+    }
+    if (traits.needsCudaAwareMpi && spec.kind != TransportKind::Direct && onDevice > 0 &&
+        !world.ranksAreThreads()) {
+        // `HostAccessGuard` covers the probe's buffer and not a transport's own, such as an MPI window. So
+        // test MPI with `direct`, which has none.
+        return runProbe({TransportKind::Direct}, world, side, kShortMessage);
     }
     return {};
 }
@@ -199,10 +198,34 @@ ProbeResult checkBeforehand(const TransportSpec& spec, const Communicator& world
 
 ProbeResult probeTransport(const TransportSpec& spec, const Communicator& world, Side side,
                            std::size_t bytes) {
-    const ProbeResult beforehand = checkBeforehand(spec, world, side);
+    const ProbeResult needs = checkNeeds(spec, world, side);
     // Ranks may differ in how much they would send.
-    return beforehand.failure.empty() ? tryOut(spec, world, side, std::ranges::max(world.allGather(bytes)))
-                                      : beforehand;
+    return needs.failure.empty() ? runProbe(spec, world, side, std::ranges::max(world.allGather(bytes)))
+                                 : needs;
+}
+
+std::optional<bool> mpiClaimsCudaSupport() {
+    // An extension of Open MPI and of MPICH's family. It is looked up at run time, because mpi.h may not
+    // declare it.
+    const auto query = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"));
+    return query != nullptr ? std::optional(query() != 0) : std::nullopt;
+}
+
+std::string howToMakeCudaAware(const std::string& library) {
+    const auto is = [&](const char* name) { return library.find(name) != std::string::npos; };
+    std::string remedy = "build MPICH with --with-cuda, or over a UCX that has it";
+    if (is("Open MPI")) {
+        remedy =
+            "load an Open MPI and a UCX that were built with --with-cuda (conda-forge's needs "
+            "OMPI_MCA_opal_cuda_support=true)";
+    } else if (is("CRAY")) {
+        remedy = "set MPICH_GPU_SUPPORT_ENABLED=1 and link Cray's GTL library";
+    } else if (is("MVAPICH")) {
+        remedy = "set MV2_USE_CUDA=1 with a build of MVAPICH for GPUs";
+    } else if (is("Intel")) {
+        remedy = "set I_MPI_OFFLOAD=1";
+    }
+    return "Use -comm peer or staged, or " + remedy + "; scripts/build installs a CUDA-aware MPI";
 }
 
 }  // namespace lockstep

@@ -1,5 +1,7 @@
+// Finds out whether a transport works on this machine, by trying it.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "comm/transport/table.hpp"
@@ -9,10 +11,10 @@ namespace lockstep {
 struct ProbeResult {
     std::string failure;  ///< Empty if the transport works.
     double seconds = 0;   ///< For one message each way between neighbouring ranks, all at once.
-    /// `peer` failed only because some ranks are out of its reach, and would serve others given a fallback.
+    /// It needs peer access, which only some pairs of ranks have. With a fallback it could serve those.
     bool reachesSomeLinks = false;
-    bool spansNodes = false;  ///< `peer` failed, and the ranks are on several nodes.
-    bool wrongData = false;   ///< The failure is a fault: the transport ran, and delivered other bytes.
+    bool spansNodes = false;  ///< It needs peer access, and the ranks are on several nodes.
+    bool wrongData = false;   ///< It ran, and delivered other bytes than were sent: `ErrorCause::WrongData`.
 };
 
 /// Exchanges checked messages of `bytes` around the ring of two or more ranks. This rank's buffers are on
@@ -20,5 +22,11 @@ struct ProbeResult {
 /// finds out by trying, under `guardProbe`. Collective; every rank gets the same result.
 ProbeResult probeTransport(const TransportSpec& spec, const Communicator& world, Side side,
                            std::size_t bytes);
+
+/// The answer of MPIX_Query_cuda_support, or nothing if the MPI library lacks it. Either answer may be wrong.
+std::optional<bool> mpiClaimsCudaSupport();
+
+/// Advice on getting CUDA support from `library`, a name that `Communicator::library` returned.
+std::string howToMakeCudaAware(const std::string& library);
 
 }  // namespace lockstep

@@ -12,7 +12,7 @@ namespace lockstep {
 namespace {
 
 // Global, because signal handlers take no argument.
-std::atomic<std::atomic<bool>*> spokenOnNode = nullptr;
+std::atomic<std::atomic<bool>*> reportedOnNode = nullptr;
 std::atomic<const CrashDiagnosis*> currentDiagnosis = nullptr;
 
 }  // namespace
@@ -27,34 +27,34 @@ Error diagnose(const std::exception& failure) {
         "run a smaller system"};
 }
 
-void shareAbortFlag(std::atomic<bool>* spoken) {
-    spokenOnNode = spoken;
+void shareAbortFlag(std::atomic<bool>* reported) {
+    reportedOnNode = reported;
 }
 
-void abortAllRanks(ExitCode code, const std::function<void()>& speak) {
-    static std::atomic<bool> spokenInProcess = false;
-    currentDiagnosis = nullptr;  // An abort may call exit.
-    std::atomic<bool>* const shared = spokenOnNode;
-    if (!speak || spokenInProcess.exchange(true) || (shared != nullptr && shared->exchange(true))) {
-        std::this_thread::sleep_for(std::chrono::seconds(5));  // The speaker ends this rank long before.
+void abortAllRanks(ExitCode code, const std::function<void()>& report) {
+    static std::atomic<bool> reportedInProcess = false;
+    currentDiagnosis = nullptr;  // MPI_Abort may call exit.
+    std::atomic<bool>* const shared = reportedOnNode;
+    if (!report || reportedInProcess.exchange(true) || (shared != nullptr && shared->exchange(true))) {
+        std::this_thread::sleep_for(std::chrono::seconds(5));  // The reporting rank aborts this one sooner.
     } else {
-        speak();
+        report();
     }
     MpiSession::abort(code);
 }
 
 void abortAllRanks(ExitCode code, const std::string& line) {
-    const auto speak = [&line] {
+    const auto report = [&line] {
         [[maybe_unused]] const auto sent = write(STDERR_FILENO, line.data(), line.size());
     };
-    abortAllRanks(code, line.empty() ? std::function<void()>() : speak);
+    abortAllRanks(code, line.empty() ? std::function<void()>() : report);
 }
 
 CrashDiagnosis::CrashDiagnosis(ExitCode code, std::string line) : code_(code), line_(std::move(line)) {
-    [[maybe_unused]] static const int registered = std::atexit(leaveIfAny);
+    [[maybe_unused]] static const int registered = std::atexit(abortIfActive);
     currentDiagnosis = this;
     struct sigaction action{};
-    action.sa_handler = [](int) { leaveIfAny(); };
+    action.sa_handler = [](int) { abortIfActive(); };
     for (std::size_t index = 0; index < kSignals.size(); ++index) {
         sigaction(kSignals[index], &action, &previous_[index]);
     }
@@ -67,7 +67,7 @@ CrashDiagnosis::~CrashDiagnosis() {
     currentDiagnosis = nullptr;
 }
 
-void CrashDiagnosis::leaveIfAny() {
+void CrashDiagnosis::abortIfActive() {
     if (const CrashDiagnosis* diagnosis = currentDiagnosis) {
         abortAllRanks(diagnosis->code_, diagnosis->line_);
     }

@@ -1,4 +1,4 @@
-// How a job ends when its ranks cannot leave together.
+// Aborts a job whose ranks cannot all reach MPI_Finalize, with one message for each node.
 #pragma once
 
 #include <array>
@@ -11,20 +11,22 @@
 
 namespace lockstep {
 
-/// `asError`, with what to do about a lack of memory.
+/// Converts any exception to an `Error`, as `asError` does, and adds advice if the host is out of memory.
 Error diagnose(const std::exception& failure);
 
-/// Ends all ranks with `code`. Of all callers on a node only the first gets to `speak`, because the later
-/// ones are its consequences. For any thread, and for signal handlers.
-[[noreturn]] void abortAllRanks(ExitCode code, const std::function<void()>& speak);
-/// The same, with a whole `line` for standard error. An empty one leaves the word to another rank.
+/// Ends all ranks with `code`. Only the first caller on a node runs `report`, because later failures usually
+/// follow from the first. Any thread or signal handler may call it.
+[[noreturn]] void abortAllRanks(ExitCode code, const std::function<void()>& report);
+/// The same, but writes `line`, which ends in a newline, to standard error. With an empty `line`, it waits
+/// for another rank to report and abort.
 [[noreturn]] void abortAllRanks(ExitCode code, const std::string& line);
 
-/// Gives `abortAllRanks` a flag that the node's processes share. Null takes it back.
-void shareAbortFlag(std::atomic<bool>* spoken);
+/// Sets the flag, in the node's shared memory, by which `abortAllRanks` finds the first caller. Null unsets
+/// it.
+void shareAbortFlag(std::atomic<bool>* reported);
 
-/// While it lives, a crash of any thread ends all ranks with `line`, as does a library that calls `exit`. One
-/// may exist at a time.
+/// While it lives, a crash of any thread, or a library that calls `exit`, aborts all ranks with `code` and
+/// `line`. Only one may exist at a time.
 class CrashDiagnosis {
 public:
     CrashDiagnosis(ExitCode code, std::string line);
@@ -33,7 +35,7 @@ public:
     ~CrashDiagnosis();
 
 private:
-    static void leaveIfAny();
+    static void abortIfActive();
 
     static constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGABRT};
     std::array<struct sigaction, kSignals.size()> previous_{};

@@ -5,10 +5,28 @@
 #include <thread>
 
 #include "comm/ranks/abort.hpp"
-#include "comm/ranks/progress.hpp"
 #include "comm/ranks/watchdog.hpp"
 
 namespace lockstep {
+namespace {
+
+thread_local std::vector<const ProgressHook*> hooksOfThisRank;
+
+}  // namespace
+
+ProgressHook::ProgressHook(std::function<void()> poll) : poll_(std::move(poll)) {
+    hooksOfThisRank.push_back(this);
+}
+
+ProgressHook::~ProgressHook() {
+    std::erase(hooksOfThisRank, this);
+}
+
+void ProgressHook::pollAll() {
+    for (const ProgressHook* hook : hooksOfThisRank) {
+        hook->poll_();
+    }
+}
 
 int Communicator::rankOnNode() const {
     return static_cast<int>(std::count(nodes_.begin(), nodes_.begin() + rank_, nodeOf(rank_)));
@@ -18,20 +36,21 @@ int Communicator::ranksOnNode() const {
     return static_cast<int>(std::ranges::count(nodes_, nodeOf(rank_)));
 }
 
-void Communicator::waitUntil(const std::function<bool()>& done, std::string_view what) const {
+void Communicator::waitUntil(const std::function<bool()>& done, std::string_view what,
+                             ErrorCause onTimeout) const {
     constexpr int kEagerPolls = 200;
     for (int polls = 0; polls < kEagerPolls; ++polls) {
         if (done()) {
             return;
         }
-        Progress::makeAll();
+        ProgressHook::pollAll();
     }
-    const Watchdog::Limit inCaseAPollBlocks(timeout_, "the other ranks");
+    const Watchdog::ScopedTimeout inCaseAPollBlocks(timeout_, "the other ranks");
     for (Stopwatch waited; !done(); std::this_thread::yield()) {
         if (waited.read() > timeout_) {
-            throw Stall(Watchdog::own().explainStall(timeout_, what));
+            throw Watchdog::own().timeoutError(timeout_, what, onTimeout);
         }
-        Progress::makeAll();
+        ProgressHook::pollAll();
     }
 }
 
@@ -55,15 +74,15 @@ std::unique_ptr<Communicator> Communicator::split(int colour, int key) const {
     return group;
 }
 
-void Communicator::gatherPieces(ConstBytes mine, Audience audience,
+void Communicator::gatherPieces(ConstBytes mine, GatherTo receivers,
                                 const std::function<void(ConstBytes)>& take) const {
     const std::vector<std::size_t> sizes = allGather(mine.size());
-    if (audience == Audience::FirstRank && rank_ != 0) {
-        gatherBytes(mine, sizes, {}, audience);
+    if (receivers == GatherTo::Root && rank_ != 0) {
+        gatherBytes(mine, sizes, {}, receivers);
         return;
     }
     std::vector<std::byte> all(std::reduce(sizes.begin(), sizes.end()));
-    gatherBytes(mine, sizes, all, audience);
+    gatherBytes(mine, sizes, all, receivers);
     ConstBytes rest = all;
     for (const std::size_t size : sizes) {
         take(rest.first(size));
@@ -73,14 +92,16 @@ void Communicator::gatherPieces(ConstBytes mine, Audience audience,
 
 std::vector<std::string> Communicator::allGatherText(const std::string& text) const {
     std::vector<std::string> texts;
-    gatherPieces(std::as_bytes(std::span(text)), Audience::All, [&](ConstBytes piece) {
+    gatherPieces(std::as_bytes(std::span(text)), GatherTo::AllRanks, [&](ConstBytes piece) {
         texts.emplace_back(reinterpret_cast<const char*>(piece.data()), piece.size());
     });
     return texts;
 }
 
 bool Communicator::onAnyRank(bool condition) const {
-    return std::ranges::max(allGather(static_cast<int>(condition))) != 0;
+    std::int64_t ranks = condition ? 1 : 0;
+    allReduceSum({&ranks, 1});
+    return ranks > 0;
 }
 
 void Communicator::collectively(const std::function<void()>& action) const {

@@ -1,3 +1,4 @@
+// A group of ranks: its collectives, and the loop through which every wait for another rank goes.
 #pragma once
 
 #include <cstddef>
@@ -20,10 +21,27 @@ using ConstBytes = std::span<const std::byte>;
 template <class T>
 concept PlainData = std::is_trivially_copyable_v<T>;
 
-/// An error that every rank has and throws, so that all can leave together.
+/// An error that all ranks throw at the same point, so that they can exit normally, without an abort.
 class CollectiveError : public Error {
 public:
     using Error::Error;
+};
+
+/// Drives a transport's open messages, as MPI's progress engine does. While it lives, every wait of the
+/// thread that made it calls `poll`, which must not wait for another rank. So a rank may finish its messages
+/// in any order, on any mix of transports.
+class ProgressHook {
+public:
+    explicit ProgressHook(std::function<void()> poll);
+    ProgressHook(const ProgressHook&) = delete;
+    ProgressHook& operator=(const ProgressHook&) = delete;
+    ~ProgressHook();
+
+    /// Calls every hook of the calling thread once.
+    static void pollAll();
+
+private:
+    std::function<void()> poll_;
 };
 
 /// One rank's view of a group of ranks, which are MPI processes or threads. Only that rank's thread uses it.
@@ -39,7 +57,7 @@ public:
     [[nodiscard]] virtual bool ranksAreThreads() const = 0;
     [[nodiscard]] int rank() const { return rank_; }
     [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
-    /// Equal for ranks on one node.
+    /// A number that is equal for ranks on the same node.
     [[nodiscard]] int nodeOf(int rank) const { return nodes_[rank]; }
     [[nodiscard]] const std::vector<int>& nodesOfRanks() const { return nodes_; }
     [[nodiscard]] int rankOnNode() const;
@@ -48,12 +66,20 @@ public:
     void setTimeout(double seconds) { timeout_ = seconds; }
     [[nodiscard]] double timeout() const { return timeout_; }
 
-    /// Polls until `done`, sharing the core if that takes long, and fails the run at the time-out. Every wait
-    /// for another rank goes through here, and moves all of this rank's open messages meanwhile.
-    void waitUntil(const std::function<bool()>& done, std::string_view what) const;
+    /// Polls until `done`, yielding the core if that takes long, and runs this rank's `ProgressHook`s
+    /// meanwhile. Every wait for another rank goes through here. After `timeout()` seconds it throws an
+    /// `Error` that names `what`, with the cause `onTimeout`, or `RankStopped` if a rank of this node has
+    /// stopped.
+    void waitUntil(const std::function<bool()>& done, std::string_view what,
+                   ErrorCause onTimeout = ErrorCause::Timeout) const;
 
-    /// The ranks that give the same `colour`, with this time-out. They are in the order of their `key`, and
-    /// else in their present order. Collective.
+    /// `waitUntil` for a point-to-point message, so a time-out has the cause `MessageTimeout`.
+    void waitForMessage(const std::function<bool()>& done, std::string_view what) const {
+        waitUntil(done, what, ErrorCause::MessageTimeout);
+    }
+
+    /// As MPI_Comm_split: the ranks that give the same `colour`, ordered by `key` and then by present rank.
+    /// The new communicator inherits the time-out. Collective.
     [[nodiscard]] std::unique_ptr<Communicator> split(int colour, int key = 0) const;
 
     /// Returns once every rank has called it.
@@ -81,7 +107,8 @@ public:
     template <PlainData T>
     [[nodiscard]] std::vector<T> allGather(const T& value) const {
         std::vector<std::byte> all(size() * sizeof(T));
-        gatherBytes(std::as_bytes(std::span(&value, 1)), std::vector(size(), sizeof(T)), all, Audience::All);
+        gatherBytes(std::as_bytes(std::span(&value, 1)), std::vector(size(), sizeof(T)), all,
+                    GatherTo::AllRanks);
         if constexpr (std::is_same_v<T, bool>) {
             const std::vector<char> flags = valuesIn<char>(all);  // A vector of bool is packed.
             return {flags.begin(), flags.end()};
@@ -93,13 +120,13 @@ public:
     /// Every rank's `values`, of any length, in rank order. Collective.
     template <PlainData T>
     [[nodiscard]] std::vector<std::vector<T>> allGatherVectors(const std::vector<T>& values) const {
-        return gatherVectorsFor(Audience::All, values);
+        return gatherVectorsFor(GatherTo::AllRanks, values);
     }
 
     /// `allGatherVectors` for large data: only rank 0 gets the result, and the others get nothing.
     template <PlainData T>
     [[nodiscard]] std::vector<std::vector<T>> gatherVectorsOnRoot(const std::vector<T>& values) const {
-        return gatherVectorsFor(Audience::FirstRank, values);
+        return gatherVectorsFor(GatherTo::Root, values);
     }
 
     /// Every rank's `text`, in rank order. Collective.
@@ -108,24 +135,24 @@ public:
     /// Whether `condition` holds on any rank. Collective.
     [[nodiscard]] bool onAnyRank(bool condition) const;
 
-    /// Runs `action`, which must not communicate. If it fails on any rank, all throw the same
-    /// `CollectiveError`.
+    /// Runs `action`, which must not communicate. If it fails on any rank, all throw a `CollectiveError` with
+    /// the code, message and cause of the lowest rank that failed. Collective.
     void collectively(const std::function<void()>& action) const;
 
-    /// `together`, with only rank 0 acting.
+    /// Runs `action` on rank 0 only. If it fails, all ranks throw the same `CollectiveError`. Collective.
     void onRoot(const std::function<void()>& action) const {
         collectively(rank_ == 0 ? action : [] {});
     }
 
 protected:
-    enum class Audience { All, FirstRank };
+    enum class GatherTo { AllRanks, Root };
 
     /// `nodes` has an entry for each rank.
     Communicator(int rank, std::vector<int> nodes) : rank_(rank), nodes_(std::move(nodes)) {}
 
-    /// Fills `all` on the ranks of `audience` with each rank's `mine`, whose `sizes` everyone knows.
+    /// Concatenates each rank's `mine` into `all` on the `receivers`. Every rank passes the same `sizes`.
     virtual void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
-                             Audience audience) const = 0;
+                             GatherTo receivers) const = 0;
 
     /// Overwrites `bytes` with rank 0's.
     virtual void broadcastBytes(Bytes bytes) const = 0;
@@ -145,15 +172,15 @@ private:
     }
 
     template <class T>
-    std::vector<std::vector<T>> gatherVectorsFor(Audience audience, const std::vector<T>& values) const {
+    std::vector<std::vector<T>> gatherVectorsFor(GatherTo receivers, const std::vector<T>& values) const {
         std::vector<std::vector<T>> vectors;
-        gatherPieces(std::as_bytes(std::span(values)), audience,
+        gatherPieces(std::as_bytes(std::span(values)), receivers,
                      [&](ConstBytes piece) { vectors.push_back(valuesIn<T>(piece)); });
         return vectors;
     }
 
-    /// On the ranks of `audience`, calls `take` with each rank's `mine` in turn.
-    void gatherPieces(ConstBytes mine, Audience audience, const std::function<void(ConstBytes)>& take) const;
+    /// On the `receivers`, calls `take` with each rank's `mine`, in rank order.
+    void gatherPieces(ConstBytes mine, GatherTo receivers, const std::function<void(ConstBytes)>& take) const;
 
     int rank_;
     std::vector<int> nodes_;

@@ -12,6 +12,7 @@
 #include "comm/ranks/abort.hpp"
 #include "comm/ranks/mpi_session.hpp"
 #include "comm/ranks/thread_communicator.hpp"
+#include "comm/ranks/watchdog.hpp"
 #include "kernels/device/runtime.hpp"
 
 namespace lockstep {
@@ -25,6 +26,11 @@ using Report = std::function<void(const Error&)>;
         report(error);
         std::fflush(nullptr);
     });
+}
+
+bool isTimeoutCause(ErrorCause cause) {
+    return cause == ErrorCause::MessageTimeout || cause == ErrorCause::Timeout ||
+           cause == ErrorCause::RankStopped;
 }
 
 ExitCode runRank(Communicator& world, const Command& command, const Report& report) {
@@ -41,10 +47,13 @@ ExitCode runRank(Communicator& world, const Command& command, const Report& repo
             report(error);
             return error.code();
         }
-        if (error.code() != ExitCode::RunFailed || dynamic_cast<const Stall*>(&failure) != nullptr) {
+        // A failed run's message says where the rank was. That of a time-out does so already.
+        if (error.code() != ExitCode::RunFailed || isTimeoutCause(error.cause())) {
             abortAll(error, report);
         }
-        abortAll({error.code(), fmt::format("{}: {}", Watchdog::own().whereabouts(), error.what())}, report);
+        abortAll(
+            {error.code(), fmt::format("{}: {}", Watchdog::own().location(), error.what()), error.cause()},
+            report);
     }
 }
 
@@ -60,20 +69,20 @@ ExitCode runOnProcesses(const Command& command, const Report& report, double tim
 
 ExitCode runOnThreads(int ranks, const Command& command, const Report& report, double timeout) {
     if (ranks > 1) {
-        // Streams that share one of the GPU's queues wait for each other, so ask for all 32. But the clients
-        // of MPS draw on one pool of them, and one that finds it empty cannot start.
+        // Streams that share a hardware queue of the GPU wait for each other, so ask for all 32 queues. Under
+        // MPS ask for fewer: its clients share one pool of queues, and cannot start once that is empty.
         const bool underMps =
             std::getenv("CUDA_MPS_PIPE_DIRECTORY") != nullptr || access("/tmp/nvidia-mps/control", F_OK) == 0;
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", underMps ? "8" : "32", 0);
     }
-    const auto meeting = std::make_shared<ThreadCommunicator::Meeting>(ranks);
+    const auto shared = std::make_shared<ThreadCommunicator::SharedState>(ranks);
     std::vector<ExitCode> codes(ranks);
     const auto run = [&](int rank) {
-        ThreadCommunicator world(meeting, rank);
+        ThreadCommunicator world(shared, rank);
         std::optional<Watchdog::WatchdogThread> watchdogThread;
         const auto watched = [&](Communicator&) {
             if (ranks > 1) {
-                watchdogThread.emplace(rank).shareBoard(world);
+                watchdogThread.emplace(rank).shareHeartbeats(world);
             }
             world.setTimeout(timeout);
             return command(world);

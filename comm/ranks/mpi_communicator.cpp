@@ -41,26 +41,26 @@ MpiCommunicator::~MpiCommunicator() {
 }
 
 void MpiCommunicator::gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
-                                  Audience audience) const {
-    // MPI counts in int, so `all` is filled one stretch at a time.
-    constexpr std::size_t kStretch = std::size_t{1} << 30U;
+                                  GatherTo receivers) const {
+    // MPI counts in int, so `all` is filled one chunk at a time.
+    constexpr std::size_t kChunkBytes = std::size_t{1} << 30U;
     std::vector<std::size_t> bounds(sizes.size() + 1);
     std::partial_sum(sizes.begin(), sizes.end(), bounds.begin() + 1);
-    for (std::size_t first = 0; first < bounds.back(); first += kStretch) {
-        const auto inStretch = [&](std::size_t place) {
-            return static_cast<int>(std::clamp(place, first, first + kStretch) - first);
+    for (std::size_t first = 0; first < bounds.back(); first += kChunkBytes) {
+        const auto inChunk = [&](std::size_t place) {
+            return static_cast<int>(std::clamp(place, first, first + kChunkBytes) - first);
         };
         std::vector<int> counts(size());
         std::vector<int> starts(size());
         for (int other = 0; other < size(); ++other) {
-            starts[other] = inStretch(bounds[other]);
-            counts[other] = inStretch(bounds[other + 1]) - starts[other];
+            starts[other] = inChunk(bounds[other]);
+            counts[other] = inChunk(bounds[other + 1]) - starts[other];
         }
         const std::size_t sent = std::clamp(first, bounds[rank()], bounds[rank() + 1]) - bounds[rank()];
         const std::byte* from = mine.subspan(sent).data();
         std::byte* to = all.empty() ? nullptr : &all[first];
         MPI_Request gathering = MPI_REQUEST_NULL;
-        checkMpi(audience == Audience::All
+        checkMpi(receivers == GatherTo::AllRanks
                      ? MPI_Iallgatherv(from, counts[rank()], MPI_BYTE, to, counts.data(), starts.data(),
                                        MPI_BYTE, handle_, &gathering)
                      : MPI_Igatherv(from, counts[rank()], MPI_BYTE, to, counts.data(), starts.data(),
@@ -76,7 +76,7 @@ void MpiCommunicator::broadcastBytes(Bytes bytes) const {
 }
 
 void MpiCommunicator::allReduceSum(std::span<std::int64_t> values) const {
-    // Unsigned sums have the same bits, and may wrap.
+    // Summed as unsigned, which gives the same bits and makes overflow well defined.
     MPI_Request request = MPI_REQUEST_NULL;
     checkMpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), mpiCount(values.size()), MPI_UINT64_T, MPI_SUM,
                             handle_, &request));
@@ -85,7 +85,7 @@ void MpiCommunicator::allReduceSum(std::span<std::int64_t> values) const {
 
 std::unique_ptr<Communicator> MpiCommunicator::subgroup(const std::vector<int>& members, int rank,
                                                         std::vector<int> nodes) const {
-    const Watchdog::Limit limit(timeout(), "the other ranks in MPI_Comm_split");
+    const Watchdog::ScopedTimeout limit(timeout(), "the other ranks in MPI_Comm_split");
     MPI_Comm group = MPI_COMM_NULL;
     checkMpi(MPI_Comm_split(handle_, members.front(), rank, &group));
     return std::make_unique<MpiCommunicator>(group, rank, std::move(nodes));

@@ -1,4 +1,4 @@
-// Only for files in comm, which alone sees mpi.h.
+// The communicator of MPI processes. Include it only within comm, since no other folder sees mpi.h.
 #pragma once
 
 #include <mpi.h>
@@ -7,16 +7,17 @@
 
 namespace lockstep {
 
-/// Throws unless `status` is MPI's success.
+/// Throws unless `status` is MPI_SUCCESS.
 void checkMpi(int status);
-/// `bytes` as MPI counts them. Throws if they are too many.
+/// `bytes` as an MPI count. Throws if it does not fit an int.
 int mpiCount(std::size_t bytes);
+/// Calls MPI_Test.
 bool isComplete(MPI_Request& request);
 
 /// Ranks that are processes.
 class MpiCommunicator final : public Communicator {
 public:
-    /// Owns `handle`, unless that is the world.
+    /// Owns `handle`, unless that is MPI_COMM_WORLD.
     MpiCommunicator(MPI_Comm handle, int rank, std::vector<int> nodes)
         : Communicator(rank, std::move(nodes)), handle_(handle) {}
     ~MpiCommunicator() override;
@@ -31,7 +32,7 @@ public:
 
 protected:
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
-                     Audience audience) const override;
+                     GatherTo receivers) const override;
     void broadcastBytes(Bytes bytes) const override;
     [[nodiscard]] std::unique_ptr<Communicator> subgroup(const std::vector<int>& members, int rank,
                                                          std::vector<int> nodes) const override;

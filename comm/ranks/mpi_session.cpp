@@ -43,8 +43,9 @@ void routeLocalMessagesThroughUcx() {
     }
 }
 
-/// For what all ranks find before they can agree on who says it.
-std::string lineOfFirstRank(std::string_view message) {
+/// The error line on the launcher's rank 0, and empty elsewhere. For failures that all ranks meet before they
+/// can communicate.
+std::string lineOnRoot(std::string_view message) {
     return launchedRank() == 0 ? fmt::format("lockstep: {}\n", message) : "";
 }
 
@@ -53,8 +54,8 @@ void start() {
     std::optional<CrashDiagnosis> diagnosis;
     if (std::getenv("PMIX_RANK") != nullptr && fullLibraryVersion().starts_with("MPICH")) {
         diagnosis.emplace(ExitCode::BadInput,
-                          lineOfFirstRank(fmt::format(
-                              "{} cannot start under this launcher, which speaks PMIx. Use the mpirun that "
+                          lineOnRoot(fmt::format(
+                              "{} cannot start under this launcher, which offers PMIx. Use the mpirun that "
                               "build/env.sh puts on PATH, or srun --mpi=pmi2.",
                               Communicator::library())));
     }
@@ -62,9 +63,8 @@ void start() {
     checkMpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided));
     mayAbort = true;
     if (provided < MPI_THREAD_FUNNELED) {
-        abortAllRanks(
-            ExitCode::Unavailable,
-            lineOfFirstRank("this MPI allows no threads beside it; use one with MPI_THREAD_FUNNELED"));
+        abortAllRanks(ExitCode::Unavailable,
+                      lineOnRoot("this MPI does not support threads; use one with MPI_THREAD_FUNNELED"));
     }
 }
 
@@ -123,16 +123,16 @@ MpiSession::MpiSession(bool withGpu, double timeout) {
         routeLocalMessagesThroughUcx();
     }
     watchdogThread_.emplace(launchedRank());
-    const Watchdog::Limit limit(launchedProcesses() > 1 ? timeout : 0, "the other ranks in MPI_Init");
+    const Watchdog::ScopedTimeout limit(launchedProcesses() > 1 ? timeout : 0, "the other ranks in MPI_Init");
     start();
     int rank = 0;
     checkMpi(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     checkMpi(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     world_ = std::make_unique<MpiCommunicator>(MPI_COMM_WORLD, rank, nodesOfRanks());
     current = this;
-    world_->setTimeout(std::max(timeout, Watchdog::kLeastPatience));
+    world_->setTimeout(std::max(timeout, Watchdog::kLeastSecondsToAbort));
     if (world_->size() > 1) {
-        watchdogThread_->shareBoard(*world_);
+        watchdogThread_->shareHeartbeats(*world_);
     } else {
         watchdogThread_.reset();
     }
@@ -141,7 +141,7 @@ MpiSession::MpiSession(bool withGpu, double timeout) {
 
 MpiSession::~MpiSession() {
     Watchdog::own().notePhase("shutdown");
-    const Watchdog::Limit limit(world_->timeout(), "the other ranks in MPI_Finalize");
+    const Watchdog::ScopedTimeout limit(world_->timeout(), "the other ranks in MPI_Finalize");
     for (; !postponed_.empty(); postponed_.pop_back()) {
         postponed_.back()();
     }
@@ -153,7 +153,7 @@ MpiSession::~MpiSession() {
 
 void MpiSession::abort(ExitCode code) {
     if (launchedProcesses() > 1 || mayAbort) {
-        // A launcher that ends a job drops the output that it has not yet passed on, which says why.
+        // Give the launcher time to forward the error message. It drops pending output when it ends a job.
         std::this_thread::sleep_for(std::chrono::milliseconds(200));
     }
     if (mayAbort) {

@@ -6,7 +6,7 @@
 
 namespace lockstep {
 
-// What the launcher says in the environment. These need no MPI.
+// The number of processes and this one's rank, from the launcher's variables. They work before MPI_Init.
 int launchedProcesses();
 int launchedRank();
 
@@ -24,8 +24,8 @@ public:
     /// Ends this process, and all others if MPI has started. For `abortAllRanks`.
     [[noreturn]] static void abort(ExitCode code);
 
-    /// Postpones a collective `release` until the ranks leave together, latest first. After `abort` it never
-    /// runs.
+    /// Defers the collective `release` until just before MPI_Finalize, where the latest runs first. It does
+    /// not run after `abort`.
     static void releaseAtEnd(std::function<void()> release);
 
 private:

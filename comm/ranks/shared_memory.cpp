@@ -16,12 +16,12 @@
 namespace lockstep {
 namespace {
 
-using Piece = std::shared_ptr<std::byte>;
+using Segment = std::shared_ptr<std::byte>;
 
-/// Host memory comes aligned to 64 bytes, and flags want more.
+/// Mailbox flags need this alignment. Host buffers come with only 64 bytes.
 constexpr std::size_t kAlignment = 128;
 
-Piece allocate(Side side, std::size_t bytes) {
+Segment allocate(Side side, std::size_t bytes) {
     if (bytes == 0) {
         return nullptr;
     }
@@ -32,7 +32,7 @@ Piece allocate(Side side, std::size_t bytes) {
 }
 
 /// Maps the POSIX shared memory called `name`, creating it if `flags` say so.
-Piece mapNamed(const std::string& name, std::size_t bytes, int flags) {
+Segment mapNamed(const std::string& name, std::size_t bytes, int flags) {
     const auto failure = [](int number) {
         return Error(ExitCode::Unavailable, fmt::format("cannot share memory through /dev/shm: {}",
                                                         std::generic_category().message(number)));
@@ -49,48 +49,49 @@ Piece mapNamed(const std::string& name, std::size_t bytes, int flags) {
     if (memory == MAP_FAILED) {
         throw failure(status);
     }
-    Piece piece(static_cast<std::byte*>(memory), [bytes](std::byte* start) { munmap(start, bytes); });
+    Segment segment(static_cast<std::byte*>(memory), [bytes](std::byte* start) { munmap(start, bytes); });
     if (status != 0) {
         throw failure(status);
     }
-    return piece;
+    return segment;
 }
 
 SharedMemory amongThreads(const Communicator& world, Side side, std::size_t bytes,
                           const std::vector<int>& peers) {
-    Piece own;
+    Segment own;
     world.collectively([&] { own = allocate(side, bytes); });
-    SharedMemory pieces = shareAmongThreads(world, own);
+    SharedMemory segments = shareAmongThreads(world, own);
     if (side == Side::Device) {
         world.collectively([&] {
             for (const int peer : peers) {
-                gpu::enableAccessTo(pieces[peer].get());
+                gpu::enableAccessTo(segments[peer].get());
             }
         });
     }
-    return pieces;
+    return segments;
 }
 
 SharedMemory amongProcessesOnDevice(const Communicator& world, std::size_t bytes,
                                     const std::vector<int>& peers) {
-    SharedMemory pieces(world.size());
+    SharedMemory segments(world.size());
     gpu::IpcHandle own{};
     world.collectively([&] {
         if (bytes > 0) {
-            // A handle maps whole blocks. Smaller allocations share one, perhaps with a buffer that MPI maps.
+            // An IPC handle maps whole 2 MiB blocks. Round up, so as not to share one with a buffer that MPI
+            // maps.
             constexpr std::size_t kBlock = std::size_t{2} << 20U;
             const std::size_t blocks = (bytes + kAlignment + kBlock - 1) / kBlock;
-            pieces[world.rank()] = allocate(Side::Device, blocks * kBlock - kAlignment);
-            own = gpu::exportMemory(pieces[world.rank()].get());
+            segments[world.rank()] = allocate(Side::Device, blocks * kBlock - kAlignment);
+            own = gpu::exportMemory(segments[world.rank()].get());
         }
     });
     const std::vector<gpu::IpcHandle> handles = world.allGather(own);
     world.collectively([&] {
         for (const int peer : peers) {
-            pieces[peer] = {static_cast<std::byte*>(gpu::importMemory(handles[peer])), gpu::closeImport};
+            segments[peer] = {static_cast<std::byte*>(gpu::importMemory(handles[peer])), gpu::closeImport};
         }
     });
-    return pieces;
+    return segments;
 }
 
 SharedMemory amongProcessesOnHost(const Communicator& world, std::size_t bytes,
@@ -98,20 +99,21 @@ SharedMemory amongProcessesOnHost(const Communicator& world, std::size_t bytes,
     const std::vector<std::size_t> sizes = world.allGather(bytes);
     const std::vector<std::string> names =
         world.allGatherText(fmt::format("/lockstep-{}-{:x}", getpid(), std::random_device()()));
-    // The name goes as soon as all have mapped the memory, so a run that is killed leaves nothing behind.
+    // The name is unlinked as soon as all have mapped the memory, so a run that is killed leaves nothing
+    // behind.
     const std::unique_ptr<const char, int (*)(const char*)> ownName(names[world.rank()].c_str(), shm_unlink);
-    SharedMemory pieces(world.size());
+    SharedMemory segments(world.size());
     world.collectively([&] {
         if (bytes > 0) {
-            pieces[world.rank()] = mapNamed(ownName.get(), bytes, O_CREAT | O_EXCL);
+            segments[world.rank()] = mapNamed(ownName.get(), bytes, O_CREAT | O_EXCL);
         }
     });
     world.collectively([&] {
         for (const int peer : peers) {
-            pieces[peer] = mapNamed(names[peer], sizes[peer], 0);
+            segments[peer] = mapNamed(names[peer], sizes[peer], 0);
         }
     });
-    return pieces;
+    return segments;
 }
 
 }  // namespace

@@ -5,12 +5,12 @@
 
 namespace lockstep {
 
-/// A piece of every rank's memory, by rank; null where this rank has not asked for it. Dropping another
-/// process's piece unmaps it, which must come before that process drops its own.
+/// Each rank's segment of shared memory, by rank; null for those that this rank has not mapped. Releasing
+/// another process's segment unmaps it, which must happen before that process frees it.
 using SharedMemory = std::vector<std::shared_ptr<std::byte>>;
 
-/// Allocates `bytes` of zeros on `side`, and maps the pieces of `peers`, which must be in reach: by plain
-/// pointers between threads, and by CUDA IPC or POSIX shared memory between processes. Collective.
+/// Allocates `bytes` of zeros on `side`, and maps the segments of `peers`, which must be on this node: by
+/// plain pointers between threads, and by CUDA IPC or POSIX shared memory between processes. Collective.
 SharedMemory shareMemory(const Communicator& world, Side side, std::size_t bytes,
                          const std::vector<int>& peers);
 

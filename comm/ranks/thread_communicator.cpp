@@ -7,19 +7,19 @@
 
 namespace lockstep {
 
-const ThreadCommunicator::Meeting::Parts& ThreadCommunicator::share(ConstBytes mine) const {
-    Meeting::Parts& parts = meeting_->parts[collectives_ % 2];
+const ThreadCommunicator::SharedState::Parts& ThreadCommunicator::share(ConstBytes mine) const {
+    SharedState::Parts& parts = shared_->parts[collectives_ % 2];
     parts[rank()].assign(mine.begin(), mine.end());
     ++collectives_;
-    ++meeting_->arrivals;
-    waitUntil([&] { return meeting_->arrivals >= collectives_ * size(); }, "the other ranks");
+    ++shared_->arrivals;
+    waitUntil([&] { return shared_->arrivals >= collectives_ * size(); }, "the other ranks");
     return parts;
 }
 
 void ThreadCommunicator::gatherBytes(ConstBytes mine, const std::vector<std::size_t>& /*sizes*/, Bytes all,
-                                     Audience audience) const {
-    const Meeting::Parts& parts = share(mine);
-    if (audience == Audience::All || rank() == 0) {
+                                     GatherTo receivers) const {
+    const SharedState::Parts& parts = share(mine);
+    if (receivers == GatherTo::AllRanks || rank() == 0) {
         for (auto next = all.begin(); const std::vector<std::byte>& part : parts) {
             next = std::ranges::copy(part, next).out;
         }
@@ -31,7 +31,7 @@ void ThreadCommunicator::broadcastBytes(Bytes bytes) const {
 }
 
 void ThreadCommunicator::allReduceSum(std::span<std::int64_t> values) const {
-    const Meeting::Parts& parts = share(std::as_bytes(values));
+    const SharedState::Parts& parts = share(std::as_bytes(values));
     std::ranges::fill(values, 0);
     for (const std::vector<std::byte>& part : parts) {
         for (std::size_t index = 0; index < values.size(); ++index) {
@@ -44,7 +44,8 @@ void ThreadCommunicator::allReduceSum(std::span<std::int64_t> values) const {
 
 std::unique_ptr<Communicator> ThreadCommunicator::subgroup(const std::vector<int>& members, int rank,
                                                            std::vector<int> /*nodes*/) const {
-    const auto offered = rank == 0 ? std::make_shared<Meeting>(static_cast<int>(members.size())) : nullptr;
+    const auto offered =
+        rank == 0 ? std::make_shared<SharedState>(static_cast<int>(members.size())) : nullptr;
     return std::make_unique<ThreadCommunicator>(shareAmongThreads(*this, offered)[members.front()], rank);
 }
 

@@ -11,35 +11,37 @@ namespace lockstep {
 /// Ranks that are threads of this process.
 class ThreadCommunicator final : public Communicator {
 public:
-    /// Where the threads leave their parts of a collective. Collectives use the two sets in turn, because a
-    /// thread can be at most one collective ahead of the slowest.
-    struct Meeting {
+    /// The buffers that hold each thread's contribution to a collective. Collectives alternate between two
+    /// sets, which is enough because a thread is at most one collective ahead of the slowest.
+    struct SharedState {
         using Parts = std::vector<std::vector<std::byte>>;  ///< By rank.
 
-        explicit Meeting(int ranks) { parts.fill(Parts(ranks)); }
+        explicit SharedState(int ranks) { parts.fill(Parts(ranks)); }
 
         std::array<Parts, 2> parts;
         std::atomic<std::uint64_t> arrivals = 0;
     };
+    using Meeting = SharedState;
 
-    ThreadCommunicator(std::shared_ptr<Meeting> meeting, int rank)
-        : Communicator(rank, std::vector(meeting->parts[0].size(), 0)), meeting_(std::move(meeting)) {}
+    ThreadCommunicator(std::shared_ptr<SharedState> shared, int rank)
+        : Communicator(rank, std::vector(shared->parts[0].size(), 0)), shared_(std::move(shared)) {}
 
     [[nodiscard]] bool ranksAreThreads() const override { return true; }
     void allReduceSum(std::span<std::int64_t> values) const override;
 
 protected:
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
-                     Audience audience) const override;
+                     GatherTo receivers) const override;
     void broadcastBytes(Bytes bytes) const override;
     [[nodiscard]] std::unique_ptr<Communicator> subgroup(const std::vector<int>& members, int rank,
                                                          std::vector<int> nodes) const override;
 
 private:
-    /// Waits for every thread's part. They stay valid until this thread's next collective.
-    const Meeting::Parts& share(ConstBytes mine) const;
+    /// Contributes `mine`, and waits for every thread's part. The parts stay valid until this thread's next
+    /// collective.
+    const SharedState::Parts& share(ConstBytes mine) const;
 
-    std::shared_ptr<Meeting> meeting_;
+    std::shared_ptr<SharedState> shared_;
     mutable std::uint64_t collectives_ = 0;
 };
 
@@ -52,8 +54,16 @@ std::vector<std::shared_ptr<T>> shareAmongThreads(const Communicator& threads,
     for (const std::shared_ptr<T>* theirs : threads.allGather(&object)) {
         objects.push_back(*theirs);
     }
-    threads.barrier();  // Nobody's argument may end before all have copied it.
+    threads.barrier();  // Each `object` must live until all threads have copied it.
     return objects;
+}
+
+/// Rank 0's `object`, likewise shared. Collective.
+template <class T>
+std::shared_ptr<T> broadcastAmongThreads(const Communicator& threads, const std::shared_ptr<T>& object) {
+    std::shared_ptr<T> ofRoot = *threads.broadcast(&object);
+    threads.barrier();
+    return ofRoot;
 }
 
 }  // namespace lockstep

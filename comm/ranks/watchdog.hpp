@@ -1,8 +1,10 @@
+// Time-outs: the error that a wait throws, and the thread that ends a job whose rank cannot throw one.
 #pragma once
 
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -10,16 +12,17 @@
 
 namespace lockstep {
 
-/// A time-out. Its message says where the rank was.
+/// The error of a wait that timed out. Its cause is `MessageTimeout`, `Timeout` or `RankStopped`.
 class Stall : public Error {
 public:
-    explicit Stall(const std::string& message) : Error(ExitCode::RunFailed, message) {}
+    Stall(const std::string& message, ErrorCause cause) : Error(ExitCode::RunFailed, message, cause) {}
 
-    /// If so, no transport is at fault, and nothing can be agreed with that rank.
-    [[nodiscard]] bool blamesStoppedRank() const;
+    /// If so, no transport is at fault, and no collective with that rank can finish.
+    [[nodiscard]] bool blamesStoppedRank() const { return cause() == ErrorCause::RankStopped; }
 };
 
-/// Counts seconds, but not those for which the process was suspended.
+/// Counts seconds, leaving out those for which the process was suspended. A gap between two reads counts as
+/// at most one second, so read it more often than that.
 class Stopwatch {
 public:
     double read();
@@ -29,20 +32,19 @@ private:
     double seconds_ = 0;
 };
 
-/// Returns false, at once, when told to stop.
-bool sleepFor(const std::stop_token& stop, double seconds);
-
-/// Knows where a rank is, so that a stall can be explained. Its thread posts that on a board which the node's
-/// ranks share, and ends the job if the rank is stuck in a call that cannot time out.
+/// Tracks a rank's step and phase for the message of a time-out. Its thread publishes them as a heartbeat in
+/// memory that the node's ranks share, and aborts the job if the rank is stuck in a call that has no
+/// time-out.
 class Watchdog {
 public:
-    /// In seconds, whatever the time-out, because MPI takes its time to start and end.
-    static constexpr double kLeastPatience = 10;
+    /// The least time that a blocking call is given, whatever -timeout is, because MPI starts and ends
+    /// slowly.
+    static constexpr double kLeastSecondsToAbort = 10;
 
-    /// That of the calling thread's rank.
+    /// The watchdog of the calling thread's rank.
     static Watchdog& own();
 
-    /// Keeps watch while it lives. A rank that is alone needs none.
+    /// Runs the rank's one watchdog thread while it lives. A job of one rank has none.
     class WatchdogThread {
     public:
         explicit WatchdogThread(int rank);
@@ -50,65 +52,95 @@ public:
         WatchdogThread& operator=(const WatchdogThread&) = delete;
         ~WatchdogThread();
 
-        /// Collective. Without shared memory, each rank knows only of itself.
-        void shareBoard(const Communicator& world);
+        /// Maps the heartbeats of the node's ranks. If memory cannot be shared, time-outs still work but name
+        /// no other rank. Collective.
+        void shareHeartbeats(const Communicator& world);
 
     private:
         Watchdog& watchdog_ = own();
-        std::shared_ptr<std::byte> boardMemory_;  ///< Here, because `exit` destroys what is thread-local.
+        /// Owned here and not by the `Watchdog`, because `exit` destroys thread-local objects.
+        std::shared_ptr<std::byte> heartbeatMemory_;
         std::jthread thread_;
     };
 
-    /// While it lives, the job ends if the rank stays in one place for longer than `timeout`, unless that is
-    /// 0. `awaited` names what the rank waits for, and must outlive this. It is null for a rank that works
-    /// and now and then waits for its GPU.
-    class Limit {
+    /// A time-out for blocking calls. While it lives, the job is aborted if the rank stays in one step, phase
+    /// and wait for longer than `timeout` seconds; 0 means no limit. `awaited` names what the rank waits for,
+    /// and must outlive this. It is null for a rank that computes and at times waits for its GPU.
+    class ScopedTimeout {
     public:
-        Limit(double timeout, const char* awaited);
-        Limit(const Limit&) = delete;
-        Limit& operator=(const Limit&) = delete;
-        ~Limit();
+        ScopedTimeout(double timeout, const char* awaited);
+        ScopedTimeout(const ScopedTimeout&) = delete;
+        ScopedTimeout& operator=(const ScopedTimeout&) = delete;
+        ~ScopedTimeout();
 
     private:
         Watchdog& watchdog_ = own();
         double outerTimeout_;
         const char* outerAwaited_;
     };
+    using Limit = ScopedTimeout;
 
-    // For the rank's own thread. They cost a few stores.
+    /// A deadline of the caller's own. While it lives, the watchdog thread calls `check` ten times a second.
+    /// `check` must not block or throw; it ends the job with `abortAllRanks`. No call runs after the
+    /// destructor.
+    class PeriodicCheck {
+    public:
+        explicit PeriodicCheck(std::function<void()> check);
+        PeriodicCheck(const PeriodicCheck&) = delete;
+        PeriodicCheck& operator=(const PeriodicCheck&) = delete;
+        ~PeriodicCheck();
+
+    private:
+        friend class Watchdog;
+
+        Watchdog& watchdog_ = own();
+        std::function<void()> check_;
+        PeriodicCheck* next_ = nullptr;
+    };
+
+    // Only the rank's own thread calls these. Each costs a few stores.
     void noteRank(int rank) { rank_ = rank; }
     void noteStep(std::int64_t step);
     void notePhase(const char* literal);
 
-    /// Such as "rank 1 at step 20 (Pair search)".
-    [[nodiscard]] std::string whereabouts() const;
+    /// Where the rank is, such as "rank 1 at step 20 (Pair search)".
+    [[nodiscard]] std::string location() const;
 
-    /// Whether another rank of this node has not posted lately.
-    [[nodiscard]] bool missesRank() const;
+    /// Whether the heartbeat of another rank of this node is overdue.
+    [[nodiscard]] bool seesStoppedRank() const;
 
-    /// The message for a wait that has timed out, with the rank at fault if it is on this node. If not, this
-    /// takes a moment, in which a node that knows more can speak.
-    [[nodiscard]] std::string explainStall(double timeout, std::string_view awaited) const;
+    /// The error for a wait that timed out. It has `cause`, or `RankStopped` if a rank of this node has
+    /// stopped. If no rank of this node is stopped or busy, the call takes up to 2 s, so that a node that can
+    /// name one reports first.
+    [[nodiscard]] Stall timeoutError(double timeout, std::string_view awaited,
+                                     ErrorCause cause = ErrorCause::Timeout) const;
 
 private:
     struct Heartbeat;
+    struct BlockingRank;
 
-    void noteMove();
+    void noteProgress();
     void watch(const std::stop_token& stop) const;
-    void post() const;
-    [[nodiscard]] std::string findCulprit(double timeout) const;
+    void publishHeartbeat() const;
+    void runChecks() const;
+    [[nodiscard]] BlockingRank findBlockingRank(double timeout) const;
 
     std::atomic<int> rank_ = 0;
     std::atomic<std::int64_t> step_ = -1;
     std::atomic<const char*> phase_ = "start-up";
-    std::atomic<std::uint64_t> moves_ = 0;
+    std::atomic<std::uint64_t> progressCount_ = 0;
     std::atomic<const char*> awaited_ = nullptr;
     std::atomic<double> timeout_ = 0;  ///< 0 is none.
-    std::atomic<int> turn_ = 0;        ///< Among those who share no board.
+    /// In seconds. It staggers the reports of ranks that share no memory, so that usually only one prints.
+    std::atomic<int> reportDelay_ = 0;
 
-    mutable std::mutex boardMutex_;
-    std::span<Heartbeat> board_;
+    mutable std::mutex heartbeatsMutex_;
+    std::span<Heartbeat> heartbeats_;  ///< By rank on the node.
     Heartbeat* ownHeartbeat_ = nullptr;
+
+    /// The checks form a linked list, because `exit` would free a container while the thread reads it.
+    PeriodicCheck* firstCheck_ = nullptr;
+    mutable std::mutex checksMutex_;
 };
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// Puts something between a rank and the channels of any transport.
+// Wraps the channels of any transport, so that their messages can be counted, delayed or checked.
 #pragma once
 
 #include <functional>
@@ -8,7 +8,7 @@
 
 namespace lockstep {
 
-/// Passes every call on. A subclass overrides those that concern it.
+/// Forwards every call to the inner channel. A subclass overrides those that it needs.
 class ChannelDecorator : public Channel {
 public:
     explicit ChannelDecorator(std::unique_ptr<Channel> inner) : inner_(std::move(inner)) {}

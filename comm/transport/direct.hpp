@@ -4,7 +4,7 @@
 
 namespace lockstep {
 
-/// Gives MPI the buffers themselves. For device buffers that takes a CUDA-aware MPI, which moves them by CUDA
+/// Passes the buffers straight to MPI. Device buffers need a CUDA-aware MPI, which moves them by CUDA
 /// IPC within a node and by GPUDirect RDMA between nodes, where the fabric has it.
 std::unique_ptr<Transport> makeDirectTransport(const Communicator& world);
 

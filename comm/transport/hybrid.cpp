@@ -8,7 +8,8 @@
 namespace lockstep {
 namespace {
 
-/// Stands for a channel whose transport is known only at the first commit, when the peer's side is.
+/// A channel whose transport is chosen at its first commit. Only then is it known whether the peer's buffers
+/// are on the host or on a GPU.
 class DeferredChannel final : public Channel {
 public:
     DeferredChannel(int peer, int tag, const Stream& stream)

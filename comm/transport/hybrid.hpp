@@ -4,8 +4,8 @@
 
 namespace lockstep {
 
-/// Gives each channel to `inReach` if `PeerReach` allows, and else to `fallback`. Without one, a channel out
-/// of reach makes `commit` throw with the reason.
+/// Uses `inReach` for each channel whose ranks can map each other's memory (see `PeerReach`), and `fallback`
+/// for the others. If `fallback` is null, such a channel makes `commit` throw with the reason.
 std::unique_ptr<Transport> makeHybridTransport(const Communicator& world, std::unique_ptr<Transport> inReach,
                                                std::unique_ptr<Transport> fallback);
 

@@ -83,11 +83,11 @@ MailboxTransport::~MailboxTransport() {
             world.barrier();
             closeWindows();
         } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-            // The rank's next wait fails alike, and reports it.
+            // The rank's next wait fails in the same way, and reports it.
         }
     }
-    // The other processes may never come, and the GPU may wait for them. Threads share their windows'
-    // ownership.
+    // After a failure, freeing the windows could hang: it is collective, and the GPU may be waiting for
+    // another process. So defer it. Threads need not, because they share ownership of their windows.
     if (windows_ && !world.ranksAreThreads()) {
         MpiSession::releaseAtEnd([windows = std::move(windows_)]() mutable { windows.reset(); });
     }

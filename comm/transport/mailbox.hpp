@@ -12,12 +12,12 @@ namespace lockstep {
 /// A count that the peer raises in this rank's window, on a cache line of its own. It starts at zero.
 struct alignas(128) MailboxFlag {
     std::uint64_t count;
-    std::uint64_t awaited;  ///< This rank's note, for the `FlagWatch`, of the count that its GPU waits for.
+    std::uint64_t awaited;  ///< The count that this rank's GPU waits for. The watchdog reads it.
 };
 
 struct MailboxFlags {
     MailboxFlag arrived;  ///< Messages that the peer has put here.
-    MailboxFlag taken;    ///< Messages from here that the peer has copied out.
+    MailboxFlag taken;    ///< Messages from this rank that the peer has copied out.
     unsigned blocksDone;  ///< Scratch for this rank's kernels.
 };
 
@@ -31,7 +31,7 @@ struct Mailbox {
 };
 
 struct MailboxShape {
-    int slots = 1;              ///< Messages take them in turn.
+    int slots = 1;              ///< Messages use them round robin.
     bool withSendSlot = false;  ///< Room for one outgoing message too.
 };
 
@@ -58,13 +58,13 @@ struct ChannelEnd {
     std::size_t slotBytes = 0;
 };
 
-/// The index, among its peer's, of the other end of `rank`'s `end`. Throws a `CollectiveError` if there is
-/// none.
+/// Finds the other end of `rank`'s `end`, and returns its index in the peer's list. Throws a
+/// `CollectiveError` if there is none.
 std::size_t otherEndOf(const std::vector<std::vector<ChannelEnd>>& ends, int rank, const ChannelEnd& end);
 
 class MailboxChannel : public Channel {
 public:
-    /// How many slots let a sender run ahead of its receiver as `takenBefore` describes.
+    /// The slots of a ring mailbox, which let a sender run ahead of its receiver. See `takenBefore`.
     static constexpr int kRingSlots = 4;
 
     void reserve(std::size_t sendBytes, std::size_t receiveBytes) final;
@@ -73,10 +73,10 @@ protected:
     MailboxChannel(const Communicator& ranks, int peerRank, int tag, const Stream& ownStream)
         : world(ranks), stream(ownStream), peer(peerRank), tag_(tag) {}
 
-    /// How many messages the peer must have taken before number `message`, counted from 1, is put into a
-    /// ring; 0 if the wait before an earlier one covers it. The peer has taken all but the last two as soon
-    /// as it starts to receive the previous one, so this asks no more than a rendezvous, once in three
-    /// messages.
+    /// Flow control for a ring: how many messages the peer must have copied out before number `message`,
+    /// counted from 1, may be put. It is 0 where an earlier wait has already freed the slot, so the sender
+    /// waits once in three messages. That wait ends at the latest when the peer starts to receive the
+    /// previous message, so it is no stricter than a rendezvous protocol.
     static constexpr std::uint64_t takenBefore(std::uint64_t message) {
         return message > kRingSlots && message % (kRingSlots - 1) == 2 ? message - 2 : 0;
     }
@@ -91,7 +91,7 @@ protected:
     // Set by each commit that replaces the windows.
     const Windows* windows = nullptr;
     Mailbox inbox, outbox;                 ///< In this rank's window and in the peer's.
-    std::uint64_t sent = 0, received = 0;  ///< Through the mailboxes, which empty messages never enter.
+    std::uint64_t sent = 0, received = 0;  ///< Empty and zero-copy messages are not counted.
 
 private:
     friend class MailboxTransport;

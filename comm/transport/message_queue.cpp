@@ -21,12 +21,12 @@ bool MessageQueue::isOpen(const Message& message) const {
 void MessageQueue::finish(const Message& message) const {
     if (isOpen(message)) {
         const char* direction = std::holds_alternative<Bytes>(message.bytes) ? "from" : "to";
-        world_.waitUntil([&] { return !isOpen(message); },
-                         fmt::format("a message {} rank {}", direction, message.peer));
+        world_.waitForMessage([&] { return !isOpen(message); },
+                              fmt::format("a message {} rank {}", direction, message.peer));
     }
 }
 
-MPI_Request MessageQueue::post(const Message& message) const {
+MPI_Request MessageQueue::startRequest(const Message& message) const {
     MPI_Request request = MPI_REQUEST_NULL;
     if (const Bytes* incoming = std::get_if<Bytes>(&message.bytes)) {
         checkMpi(MPI_Irecv(incoming->data(), mpiCount(incoming->size()), MPI_BYTE, message.peer, message.tag,
@@ -42,7 +42,7 @@ MPI_Request MessageQueue::post(const Message& message) const {
 void MessageQueue::advance() {
     std::erase_if(open_, [this](Message* message) {
         if (!message->request && message->memoryReady.hasHappened()) {
-            message->request = post(*message);
+            message->request = startRequest(*message);
         }
         return message->request && isComplete(*message->request);
     });

@@ -1,4 +1,5 @@
-// MPI knows nothing of streams. This holds each message back until the GPU is done with its memory.
+// Nonblocking MPI messages, ordered against a stream. MPI knows nothing of streams, so each MPI_Isend or
+// MPI_Irecv is delayed until the GPU is done with the buffer.
 #pragma once
 
 #include <optional>
@@ -6,7 +7,6 @@
 #include <vector>
 
 #include "comm/ranks/mpi_communicator.hpp"
-#include "comm/ranks/progress.hpp"
 #include "kernels/device/stream.hpp"
 
 namespace lockstep {
@@ -22,7 +22,7 @@ public:
         std::optional<MPI_Request> request;
     };
 
-    /// Collective. Its tags never meet those of another queue.
+    /// Collective. It has an MPI communicator of its own, so its tags cannot match another queue's.
     explicit MessageQueue(const Communicator& world)
         : world_(world), ownRanks_(world.split(0)), handle_(MpiCommunicator::handleOf(*ownRanks_)) {}
 
@@ -32,14 +32,14 @@ public:
     void finish(const Message& message) const;
 
 private:
-    [[nodiscard]] MPI_Request post(const Message& message) const;
+    [[nodiscard]] MPI_Request startRequest(const Message& message) const;
     void advance();
 
     const Communicator& world_;
     std::unique_ptr<Communicator> ownRanks_;
     MPI_Comm handle_;
     std::vector<Message*> open_;
-    Progress progress_{[this] { advance(); }};
+    ProgressHook progress_{[this] { advance(); }};
 };
 
 }  // namespace lockstep

@@ -81,14 +81,16 @@ private:
 
     [[nodiscard]] bool crossesNetwork() const { return windows->memoryOf(peer, Side::Device) == nullptr; }
 
-    /// A signal vouches only for its own put, and a network may let it overtake an earlier one.
+    /// Waits for earlier puts to arrive. A signal is ordered only after its own put, and over a network it
+    /// may overtake earlier ones.
     void keepSignalsInOrder() const {
         if (crossesNetwork()) {
             library_.awaitDelivery(stream.handle());
         }
     }
 
-    /// A network card reads only from the heap, so a message that needs one is copied there first.
+    /// The source address for a put. A network card reads only from the symmetric heap, so a message to
+    /// another node is copied there first.
     [[nodiscard]] const std::byte* readableByPut(ConstBytes bytes) const {
         if (!crossesNetwork()) {
             return bytes.data();

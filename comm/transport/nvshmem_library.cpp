@@ -56,8 +56,8 @@ void check(int status) {
     }
 }
 
-/// NVSHMEM's waits work between processes on one GPU only under MPS, with shares that add up to at most the
-/// whole. Otherwise the first of them would end the process.
+/// Throws if processes share a GPU and that is not `usable`. NVSHMEM supports sharing only under MPS, with
+/// thread percentages that add up to at most 100. Otherwise its first wait would end the process.
 void requireSharedGpusUsable(const Communicator& world, bool usable) {
     const gpu::Uuid own = gpu::selectedUuid();
     const auto sharers = std::ranges::count(world.allGather(own), own);

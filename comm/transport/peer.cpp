@@ -4,17 +4,44 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <utility>
 
+#include "comm/ranks/abort.hpp"
 #include "comm/ranks/shared_memory.hpp"
 #include "comm/ranks/thread_communicator.hpp"
-#include "comm/transport/flag_watch.hpp"
+#include "comm/ranks/watchdog.hpp"
 #include "comm/transport/mailbox.hpp"
 #include "comm/transport/zero_copy_path.hpp"
 #include "kernels/device/gpu_sharing.hpp"
 
 namespace lockstep {
 namespace {
+
+/// The host's copy of a flag that this rank's GPU may wait for.
+struct WatchedFlag {
+    MailboxFlag* flag;
+    int peer;
+    std::uint64_t lastCount = 0;
+    Stopwatch waited;
+};
+
+/// The time-out for waits that only the GPU makes. A rank whose stream waits for a stopped peer blocks in
+/// CUDA for ever, and cannot throw. So the watchdog thread calls this, which aborts the job if a flag stays
+/// below the awaited count for `timeout` seconds.
+void abortIfGpuWaitsTooLong(std::vector<WatchedFlag>& flags, const Watchdog& watchdog, double timeout) {
+    for (WatchedFlag& watched : flags) {
+        const std::uint64_t count = std::atomic_ref(watched.flag->count);
+        if (count != watched.lastCount || count >= std::atomic_ref(watched.flag->awaited)) {
+            watched.lastCount = count;
+            watched.waited = {};
+        } else if (watched.waited.read() > timeout) {
+            const Error error = watchdog.timeoutError(timeout, fmt::format("rank {}", watched.peer),
+                                                      ErrorCause::MessageTimeout);
+            abortAllRanks(error.code(), fmt::format("lockstep: the GPU of {}\n", error.what()));
+        }
+    }
+}
 
 class PeerWindows final : public Windows {
 public:
@@ -23,16 +50,19 @@ public:
           host_(shareMemory(world, Side::Host, sizes.host, peersOf(ends, false))),
           device_(shareMemory(world, Side::Device, sizes.device, peersOf(ends, true))) {
         if (world.ranksAreThreads()) {
-            shortcuts_ = shareAmongThreads(world, std::make_shared<std::vector<ZeroCopyPath>>(ends.size()));
+            zeroCopyPaths_ =
+                shareAmongThreads(world, std::make_shared<std::vector<ZeroCopyPath>>(ends.size()));
         } else if (sizes.device > 0) {
-            std::vector<FlagWatch::Watched> watched;
+            std::vector<WatchedFlag> watched;
             for (auto* flags = reinterpret_cast<MailboxFlags*>(host_[rank_].get());
                  const ChannelEnd& end : ends) {
                 watched.push_back({&flags->arrived, end.peer});
                 watched.push_back({&flags->taken, end.peer});
                 ++flags;
             }
-            watchdog_.emplace(world, std::move(watched));
+            gpuTimeout_.emplace(
+                [flags = std::move(watched), watchdog = &Watchdog::own(),
+                 timeout = world.timeout()]() mutable { abortIfGpuWaitsTooLong(flags, *watchdog, timeout); });
         }
     }
 
@@ -40,9 +70,10 @@ public:
         return (side == Side::Device ? device_ : host_)[rank].get();
     }
 
-    /// The way past the `mailbox` of `rank`. Null between processes.
-    [[nodiscard]] ZeroCopyPath* shortcutTo(int rank, const Mailbox& mailbox) const {
-        return shortcuts_.empty() ? nullptr : &shortcuts_[rank]->at(mailbox.flags / sizeof(MailboxFlags));
+    /// The path that bypasses the `mailbox` of `rank`. Null between processes.
+    [[nodiscard]] ZeroCopyPath* zeroCopyPathTo(int rank, const Mailbox& mailbox) const {
+        return zeroCopyPaths_.empty() ? nullptr
+                                      : &zeroCopyPaths_[rank]->at(mailbox.flags / sizeof(MailboxFlags));
     }
 
     void unmapPeers() override {
@@ -66,12 +97,12 @@ private:
 
     int rank_;
     SharedMemory host_, device_;
-    std::vector<std::shared_ptr<std::vector<ZeroCopyPath>>> shortcuts_;
-    std::optional<FlagWatch> watchdog_;
+    std::vector<std::shared_ptr<std::vector<ZeroCopyPath>>> zeroCopyPaths_;
+    std::optional<Watchdog::PeriodicCheck> gpuTimeout_;  ///< Last, because it reads `host_`.
 };
 
-/// The flags in the host windows count the copies that have been queued, and those in the device windows the
-/// copies that have run. On host buffers that is the same thing.
+/// One end of a `peer` channel. The flags in the host windows count the copies that have been queued, and
+/// those in the device windows the copies that have run. On host buffers that is the same thing.
 ///
 /// A process queues its GPU's waits and goes on. That is safe because it has a CUDA context of its own: a
 /// waiting stream can hold up only what this rank queues later, as a blocking receive would. Threads share a
@@ -87,13 +118,13 @@ public:
           fromPeer_(fmt::format("a message from rank {}", peer)) {}
 
     void startSend(ConstBytes bytes) override {
-        ZeroCopyPath* zeroCopy = shortcutTo(peer, outbox);
-        // A recording cannot count messages, as a mailbox does. Waiting here also gives each recording one
-        // shape.
-        if (!bytes.empty() && zeroCopy != nullptr && stream.isCapturing()) {
-            world.waitUntil([&] { return zeroCopy->isOffered(); }, toPeer_);
+        ZeroCopyPath* path = zeroCopyPathTo(peer, outbox);
+        // A captured graph cannot use the mailbox, whose slot and count change with each message. So wait for
+        // the receiver's buffer, which also gives every capture the same nodes.
+        if (!bytes.empty() && path != nullptr && stream.isCapturing()) {
+            world.waitForMessage([&] { return path->isOffered(); }, toPeer_);
         }
-        if (bytes.empty() || (zeroCopy != nullptr && zeroCopy->tryToStore(bytes, stream))) {
+        if (bytes.empty() || (path != nullptr && path->tryToStore(bytes, stream))) {
             return;
         }
         ++sent;
@@ -102,13 +133,13 @@ public:
         copyAndRaise(slot, bytes, &MailboxFlags::arrived, sent);
     }
 
-    /// Makes sure of a slot for the next message, because `startSend` may not wait for one.
+    /// Waits for a free slot for the next message, because `startSend` must not wait.
     void finishSend() override { waitOnHost(&MailboxFlags::taken, takenBefore(sent + 1), toPeer_); }
 
     void startReceive(Bytes bytes) override {
         destination_ = bytes;
-        if (ZeroCopyPath* zeroCopy = shortcutTo(world.rank(), inbox); zeroCopy != nullptr && !bytes.empty()) {
-            zeroCopy->offer(bytes, stream);
+        if (ZeroCopyPath* path = zeroCopyPathTo(world.rank(), inbox); path != nullptr && !bytes.empty()) {
+            path->offer(bytes, stream);
         }
     }
 
@@ -128,23 +159,24 @@ public:
 private:
     using Flag = MailboxFlag MailboxFlags::*;
 
-    [[nodiscard]] ZeroCopyPath* shortcutTo(int rank, const Mailbox& mailbox) const {
-        return dynamic_cast<const PeerWindows&>(*windows).shortcutTo(rank, mailbox);
+    [[nodiscard]] ZeroCopyPath* zeroCopyPathTo(int rank, const Mailbox& mailbox) const {
+        return dynamic_cast<const PeerWindows&>(*windows).zeroCopyPathTo(rank, mailbox);
     }
 
-    /// Waits to learn which way the sender chose, and queues the wait for the message if it was the shortcut.
+    /// Waits until the sender has chosen the mailbox or the zero-copy path. For the latter, it queues the
+    /// stream's wait and returns true.
     [[nodiscard]] bool arrivesByZeroCopy() const {
-        const ZeroCopyPath* zeroCopy = shortcutTo(world.rank(), inbox);
-        if (zeroCopy == nullptr) {
+        const ZeroCopyPath* path = zeroCopyPathTo(world.rank(), inbox);
+        if (path == nullptr) {
             return false;
         }
         const std::atomic_ref arrived(ownFlags(Side::Host)->arrived.count);
-        world.waitUntil([&] { return zeroCopy->wasTaken() || arrived > received; }, fromPeer_);
-        // Asked again, because what is in the mailbox may already be the message after.
-        if (!zeroCopy->wasTaken()) {
+        world.waitForMessage([&] { return path->wasTaken() || arrived > received; }, fromPeer_);
+        // Test this and not the mailbox, which may already hold the next message.
+        if (!path->wasTaken()) {
             return false;
         }
-        zeroCopy->awaitMessage(stream);
+        path->awaitMessage(stream);
         return true;
     }
 
@@ -159,7 +191,7 @@ private:
     void waitOnHost(Flag flag, std::uint64_t count, std::string_view what) const {
         if (hostWaits_ && count > 0) {
             const std::atomic_ref raised((ownFlags(Side::Host)->*flag).count);
-            world.waitUntil([&] { return raised >= count; }, what);
+            world.waitForMessage([&] { return raised >= count; }, what);
         }
     }
 

@@ -7,8 +7,7 @@ namespace lockstep {
 
 inline constexpr std::string_view kHowToUnhideGpus =
     "Under Slurm, ask for --gpus-per-node instead of --gpus-per-task, or add --gpu-bind=none; elsewhere give "
-    "all "
-    "ranks of a node the same CUDA_VISIBLE_DEVICES";
+    "all ranks of a node the same CUDA_VISIBLE_DEVICES";
 
 /// Which ranks can store into each other's memory. The same on every rank.
 class PeerReach {
@@ -20,14 +19,15 @@ public:
 
     /// Collective. A rank that `usesGpu` must have selected it.
     PeerReach(const Communicator& world, bool usesGpu);
-    /// From each rank's node, and from how each rank that uses a GPU reaches that of every rank.
+    /// `nodes` is by rank. `gpuReach[a][b]` says whether the GPU of rank a can access that of rank b; the row
+    /// is empty if a uses no GPU.
     PeerReach(std::vector<int> nodes, std::vector<std::vector<gpu::Reach>> gpuReach)
         : nodes_(std::move(nodes)), gpuReach_(std::move(gpuReach)) {}
 
     /// The worse of the two directions. Both ranks must use a GPU.
     [[nodiscard]] gpu::Reach betweenGpus(int first, int second) const;
 
-    /// Why `peer` cannot join the two, and what to do about it; empty if it can.
+    /// Why the two cannot map each other's memory, and what to do about it; empty if they can.
     [[nodiscard]] std::string obstacleBetween(Place first, Place second) const;
 
 private:

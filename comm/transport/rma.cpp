@@ -19,7 +19,7 @@ public:
     MpiWindow(const Communicator& world, Side side, std::size_t bytes) : timeout_(world.timeout()) {
         world.collectively([&] { memory_ = {memoryOn(side), bytes}; });
         world.collectively([&] {
-            const Watchdog::Limit limit(timeout_, "the other ranks in MPI_Win_create");
+            const Watchdog::ScopedTimeout limit(timeout_, "the other ranks in MPI_Win_create");
             checkMpi(MPI_Win_create(memory_.data(), static_cast<MPI_Aint>(bytes), 1, MPI_INFO_NULL,
                                     MpiCommunicator::handleOf(world), &handle_));
             checkMpi(MPI_Win_set_errhandler(handle_, MPI_ERRORS_RETURN));
@@ -30,7 +30,7 @@ public:
     MpiWindow& operator=(const MpiWindow&) = delete;
 
     ~MpiWindow() {
-        const Watchdog::Limit limit(timeout_, "the other ranks in MPI_Win_free");
+        const Watchdog::ScopedTimeout limit(timeout_, "the other ranks in MPI_Win_free");
         MPI_Win_unlock_all(handle_);
         MPI_Win_free(&handle_);
     }
@@ -65,37 +65,39 @@ private:
     std::optional<MpiWindow> device_;
 };
 
-/// The receiver invites each put with an empty message. That shows that its one slot is free, and that it
-/// will call MPI until the message is there: some libraries finish a put only with the target's help.
+/// A put between two empty messages: the receiver's clear-to-send before it, and the sender's notification
+/// after it. Clear-to-send says that the one slot is free, and that the receiver will keep calling MPI until
+/// the data arrives. Some libraries complete a put only while the target calls MPI.
 class RmaChannel final : public MailboxChannel {
 public:
     RmaChannel(const Communicator& ranks, MessageQueue& queue, int peerRank, int tag, const Stream& ownStream)
         : MailboxChannel(ranks, peerRank, tag, ownStream),
           queue_(queue),
-          invitationOut_{peer, 2 * tag},
-          invitationIn_{peer, 2 * tag},
-          noticeOut_{peer, 2 * tag + 1},
-          noticeIn_{peer, 2 * tag + 1},
+          clearToSendOut_{peer, 2 * tag},
+          clearToSendIn_{peer, 2 * tag},
+          notificationOut_{peer, 2 * tag + 1},
+          notificationIn_{peer, 2 * tag + 1},
           toPeer_(fmt::format("a message to rank {}", peer)) {}
 
     void startSend(ConstBytes bytes) override {
         if (!bytes.empty()) {
             // The queue holds this back until the stream has written the bytes.
-            queue_.start(invitationIn_, Bytes{}, stream);
-            unput_ = bytes;
+            queue_.start(clearToSendIn_, Bytes{}, stream);
+            pendingPut_ = bytes;
         }
     }
 
     void finishSend() override {
-        world.waitUntil([&] { return unput_.empty() && !queue_.isOpen(noticeOut_); }, toPeer_);
+        world.waitForMessage([&] { return pendingPut_.empty() && !queue_.isOpen(notificationOut_); },
+                             toPeer_);
     }
 
     void startReceive(Bytes bytes) override {
         destination_ = bytes;
         if (!bytes.empty()) {
-            queue_.start(noticeIn_, Bytes{}, atOnce_);
+            queue_.start(notificationIn_, Bytes{}, hostStream_);
             // The queue holds this back until the stream has copied the last message out of the slot.
-            queue_.start(invitationOut_, ConstBytes{}, stream);
+            queue_.start(clearToSendOut_, ConstBytes{}, stream);
         }
     }
 
@@ -103,8 +105,8 @@ public:
         if (destination_.empty()) {
             return;
         }
-        queue_.finish(invitationOut_);
-        queue_.finish(noticeIn_);
+        queue_.finish(clearToSendOut_);
+        queue_.finish(notificationIn_);
         checkMpi(MPI_Win_sync(window().handle()));
         stream.copy(destination_.data(), window().memory() + slotFor(inbox, 0, destination_),
                     destination_.size());
@@ -116,26 +118,27 @@ private:
         return dynamic_cast<const RmaWindows&>(*windows).on(stream.side());
     }
 
-    void putIfInvited() {
-        if (unput_.empty() || queue_.isOpen(invitationIn_)) {
+    void putIfClearToSend() {
+        if (pendingPut_.empty() || queue_.isOpen(clearToSendIn_)) {
             return;
         }
-        const int count = mpiCount(unput_.size());
-        const auto slot = static_cast<MPI_Aint>(slotFor(outbox, 0, unput_));
-        const Watchdog::Limit limit(world.timeout(), toPeer_.c_str());
-        checkMpi(MPI_Put(unput_.data(), count, MPI_BYTE, peer, slot, count, MPI_BYTE, window().handle()));
+        const int count = mpiCount(pendingPut_.size());
+        const auto slot = static_cast<MPI_Aint>(slotFor(outbox, 0, pendingPut_));
+        const Watchdog::ScopedTimeout limit(world.timeout(), toPeer_.c_str());
+        checkMpi(
+            MPI_Put(pendingPut_.data(), count, MPI_BYTE, peer, slot, count, MPI_BYTE, window().handle()));
         checkMpi(MPI_Win_flush(peer, window().handle()));
-        queue_.start(noticeOut_, ConstBytes{}, atOnce_);
-        unput_ = {};
+        queue_.start(notificationOut_, ConstBytes{}, hostStream_);
+        pendingPut_ = {};
     }
 
     MessageQueue& queue_;
-    Stream atOnce_{Side::Host};
-    MessageQueue::Message invitationOut_, invitationIn_, noticeOut_, noticeIn_;
+    Stream hostStream_{Side::Host};  ///< For messages that need not wait for the GPU.
+    MessageQueue::Message clearToSendOut_, clearToSendIn_, notificationOut_, notificationIn_;
     std::string toPeer_;
-    ConstBytes unput_;
+    ConstBytes pendingPut_;
     Bytes destination_;
-    Progress progress_{[this] { putIfInvited(); }};
+    ProgressHook progress_{[this] { putIfClearToSend(); }};
 };
 
 class RmaTransport final : public MailboxTransport {

@@ -23,16 +23,26 @@ struct TransportTraits {
     std::string_view name;  ///< For -comm, logs and JSON.
     std::unique_ptr<Transport> (*make)(const Communicator& world);
 
-    bool needsProcesses = false;   ///< Thread ranks cannot use it.
-    bool needsGpu = false;         ///< It moves only buffers that are on a GPU.
-    bool needsPeerAccess = false;  ///< It joins only ranks that can map each other's memory, within a node.
-    bool fitsGraphs = false;  ///< Between threads, events alone order its messages, so a graph can hold them.
+    bool needsProcesses = false;        ///< Thread ranks cannot use it.
+    bool needsGpu = false;              ///< It moves only buffers that are on a GPU.
+    bool needsPeerAccess = false;       ///< Its ranks must be able to map each other's memory.
+    bool needsCudaAwareMpi = false;     ///< Between processes, it passes device pointers to MPI.
+    bool needsOptionalLibrary = false;  ///< A build or a machine may lack it. Tests then skip it.
+    bool fitsGraphs = false;            ///< Between threads, a CUDA graph can capture its messages.
 };
 
 inline constexpr std::array kTransports = std::to_array<TransportTraits>({
     {.kind = TransportKind::Staged, .name = "staged", .make = makeStagedTransport},
-    {.kind = TransportKind::Direct, .name = "direct", .make = makeDirectTransport, .fitsGraphs = true},
-    {.kind = TransportKind::Rma, .name = "rma", .make = makeRmaTransport, .needsProcesses = true},
+    {.kind = TransportKind::Direct,
+     .name = "direct",
+     .make = makeDirectTransport,
+     .needsCudaAwareMpi = true,
+     .fitsGraphs = true},
+    {.kind = TransportKind::Rma,
+     .name = "rma",
+     .make = makeRmaTransport,
+     .needsProcesses = true,
+     .needsCudaAwareMpi = true},
     {.kind = TransportKind::Peer,
      .name = "peer",
      .make = makePeerTransport,
@@ -42,7 +52,8 @@ inline constexpr std::array kTransports = std::to_array<TransportTraits>({
      .name = "nvshmem",
      .make = makeNvshmemTransport,
      .needsProcesses = true,
-     .needsGpu = true},
+     .needsGpu = true,
+     .needsOptionalLibrary = true},
 });
 
 const TransportTraits& traitsOf(TransportKind kind);
@@ -66,7 +77,7 @@ struct TransportSpec {
 std::string nameOf(const TransportSpec& spec);
 
 /// Collective. `world` must outlive the transport. This and `commit` throw a `CollectiveError` with
-/// `ExitCode::Unavailable` where the transport cannot be had.
+/// `ExitCode::Unavailable` if the transport is unavailable.
 std::unique_ptr<Transport> makeTransport(const TransportSpec& spec, const Communicator& world);
 
 }  // namespace lockstep

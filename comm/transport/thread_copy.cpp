@@ -8,43 +8,43 @@
 #include <tuple>
 #include <utility>
 
-#include "comm/ranks/progress.hpp"
 #include "comm/ranks/thread_communicator.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep {
 namespace {
 
-/// One direction of a channel. It belongs to the receiver while `offered`, and otherwise to the sender.
-struct Handover {
-    std::atomic<bool> offered = false;
+/// The message in flight in one direction of a channel. Only the receiver touches it while `isSent` is set,
+/// and otherwise only the sender.
+struct SharedMessage {
+    std::atomic<bool> isSent = false;
     ConstBytes bytes;
     Event bytesReady, bytesTaken;
     Buffer<std::byte> stage;
     Side receiverSide = Side::Host;  ///< Set once, by `connect`.
 };
 
-/// Where the two ends of a channel find each other.
-class Switchboard {
+/// The `SharedMessage`s of all channels, in which both ends look up the same one.
+class MessageTable {
 public:
-    Handover& between(int sender, int receiver, int tag) {
+    SharedMessage& between(int sender, int receiver, int tag) {
         const std::scoped_lock lock(mutex_);
-        return handovers_[{sender, receiver, tag}];
+        return messages_[{sender, receiver, tag}];
     }
 
 private:
     std::mutex mutex_;
-    std::map<std::tuple<int, int, int>, Handover> handovers_;
+    std::map<std::tuple<int, int, int>, SharedMessage> messages_;
 };
 
 class ThreadCopyChannel final : public Channel {
 public:
-    ThreadCopyChannel(const Communicator& threads, Switchboard& board, int peer, int tag,
+    ThreadCopyChannel(const Communicator& threads, MessageTable& table, int peer, int tag,
                       const Stream& stream)
         : threads_(threads),
           stream_(stream),
-          outgoing_(board.between(threads.rank(), peer, tag)),
-          incoming_(board.between(peer, threads.rank(), tag)),
+          outgoing_(table.between(threads.rank(), peer, tag)),
+          incoming_(table.between(peer, threads.rank(), tag)),
           toPeer_(fmt::format("a message to rank {}", peer)),
           fromPeer_(fmt::format("a message from rank {}", peer)) {
         incoming_.receiverSide = stream.side();
@@ -71,11 +71,11 @@ public:
         }
         outgoing_.bytes = staged_ ? stage(bytes) : bytes;
         outgoing_.bytesReady.record(stream_);
-        outgoing_.offered = true;
+        outgoing_.isSent = true;
     }
 
     void finishSend() override {
-        threads_.waitUntil([&] { return !outgoing_.offered; }, toPeer_);
+        threads_.waitForMessage([&] { return !outgoing_.isSent; }, toPeer_);
         if (sending_ && !staged_) {
             stream_.wait(outgoing_.bytesTaken);
         }
@@ -83,38 +83,39 @@ public:
 
     void startReceive(Bytes bytes) override { destination_ = bytes; }
     void finishReceive() override {
-        threads_.waitUntil([&] { return takeOffer(); }, fromPeer_);
+        threads_.waitForMessage([&] { return tryToReceive(); }, fromPeer_);
     }
 
 private:
     ConstBytes stage(ConstBytes bytes) {
         const Bytes room = roomFor(bytes, outgoing_.stage.span());
-        stream_.wait(outgoing_.bytesTaken);  // The last message may still be on its way out of the stage.
+        stream_.wait(outgoing_.bytesTaken);  // The last message may still be on its way out of the buffer.
         stream_.copy(room.data(), bytes.data(), bytes.size());
         return room;
     }
 
-    /// Queues the copy of the awaited message, if it is on offer. Returns whether none is awaited any more.
-    bool takeOffer() {
-        if (!destination_.empty() && incoming_.offered) {
+    /// Queues the copy for the open receive, if its send has started. Returns whether no receive is open any
+    /// more.
+    bool tryToReceive() {
+        if (!destination_.empty() && incoming_.isSent) {
             const Bytes room = roomFor(incoming_.bytes, std::exchange(destination_, {}));
             stream_.wait(incoming_.bytesReady);
             stream_.copy(room.data(), incoming_.bytes.data(), room.size());
             incoming_.bytesTaken.record(stream_);
-            incoming_.offered = false;
+            incoming_.isSent = false;
         }
         return destination_.empty();
     }
 
     const Communicator& threads_;
     const Stream& stream_;
-    Handover& outgoing_;
-    Handover& incoming_;
+    SharedMessage& outgoing_;
+    SharedMessage& incoming_;
     std::string toPeer_, fromPeer_;
     std::size_t reserved_ = 0;
     bool staged_ = false, sending_ = false;
     Bytes destination_;
-    Progress progress_{[this] { takeOffer(); }};
+    ProgressHook progress_{[this] { tryToReceive(); }};
 };
 
 class ThreadCopyTransport final : public Transport {
@@ -122,10 +123,11 @@ public:
     ThreadCopyTransport(const Communicator& threads, CopyRoute route)
         : threads_(threads),
           route_(route),
-          board_(shareAmongThreads(threads, std::make_shared<Switchboard>()).front()) {}
+          table_(broadcastAmongThreads(threads,
+                                       threads.rank() == 0 ? std::make_shared<MessageTable>() : nullptr)) {}
 
     std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) override {
-        auto channel = std::make_unique<ThreadCopyChannel>(threads_, *board_, peer, tag, stream);
+        auto channel = std::make_unique<ThreadCopyChannel>(threads_, *table_, peer, tag, stream);
         channels_.push_back(channel.get());
         return channel;
     }
@@ -140,7 +142,7 @@ public:
 private:
     const Communicator& threads_;
     CopyRoute route_;
-    std::shared_ptr<Switchboard> board_;
+    std::shared_ptr<MessageTable> table_;
     std::vector<ThreadCopyChannel*> channels_;
 };
 

@@ -9,8 +9,8 @@ enum class CopyRoute {
     ThroughHost,  ///< Down to pinned memory, and from there up into the receiver's buffer.
 };
 
-/// `direct` and `staged` between threads: copies ordered by events. A host waits until its peer has queued
-/// its half, but never for a GPU, unless one end of the channel is on the host.
+/// `direct` and `staged` between threads: copies ordered by events. A thread waits until its peer has queued
+/// the matching send or receive. It waits for a GPU only if one end of the channel has host buffers.
 std::unique_ptr<Transport> makeThreadCopyTransport(const Communicator& threads, CopyRoute route);
 
 }  // namespace lockstep

@@ -6,7 +6,7 @@ namespace lockstep {
 
 void requireRoom(ConstBytes message, std::size_t room) {
     if (message.size() > room) {
-        throw Error(ExitCode::RunFailed, fmt::format("a message of {} bytes exceeds its channel's room of {}",
+        throw Error(ExitCode::RunFailed, fmt::format("a message of {} bytes exceeds the {} reserved for it",
                                                      message.size(), room));
     }
 }

@@ -8,15 +8,17 @@
 
 namespace lockstep {
 
-/// This rank's end of a lasting two-way connection, for buffers on the side of one stream.
+/// This rank's end of a persistent two-way connection. Its buffers are on the host or on the GPU, as its
+/// stream is.
 ///
 /// One send and one receive may be open at a time, and the two ends give the same size for each message.
 /// Sizes may change from one message to the next and may be zero. The `start` calls never wait for the peer.
-/// A `finish` call may wait until the peer has started its half, and meanwhile all open messages of this rank
-/// move, on every transport. They do not move while the rank synchronises a stream.
+/// A `finish` call may wait until the peer has started the matching send or receive. Meanwhile all open
+/// messages of this rank make progress, on every transport. They make none while the rank synchronises a
+/// stream.
 ///
-/// While the stream is being recorded, `startSend` may wait until the peer has started to receive. So start
-/// receiving from a peer before sending to it, and take peers in rank order.
+/// While the stream is being captured into a graph, `startSend` may wait until the peer has started to
+/// receive. So start receiving from a peer before sending to it, and take peers in rank order.
 ///
 /// The `finish` calls order work on the channel's stream only. The host, or another stream, must wait for
 /// that stream before it touches the bytes.
@@ -39,8 +41,8 @@ public:
     virtual void finishReceive() = 0;
 };
 
-/// All ranks make and destroy their transports together, in the same order. One that is destroyed by an
-/// exception waits for nobody.
+/// All ranks make and destroy their transports together, in the same order. A destructor that runs because of
+/// an exception does not wait for other ranks.
 class Transport {
 public:
     virtual ~Transport() = default;
@@ -51,7 +53,7 @@ public:
     virtual std::unique_ptr<Channel> connect(int peer, int tag, const Stream& stream) = 0;
 
     /// Makes new channels and reservations usable. Collective, with no message open. Unless something is new
-    /// or has outgrown its slack, it costs at most three small gathers and does not wait for the GPU.
+    /// or has outgrown its slack, it costs at most three small collectives and does not wait for the GPU.
     virtual void commit() = 0;
 };
 

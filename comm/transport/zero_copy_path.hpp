@@ -8,21 +8,22 @@
 
 namespace lockstep {
 
-/// Lets a thread store a message straight into a buffer that its peer has already given up, past the mailbox.
-/// That saves the receiver's launch, and launches are dear where all threads queue for one context's lock.
-/// It serves one direction of a channel. The sender decides, and never waits for an offer.
+/// Lets a thread store a message straight into the receive buffer, bypassing the mailbox, if the receive has
+/// already started. That saves the receiver a kernel launch, which is costly because all threads contend for
+/// one CUDA context's lock. It serves one direction of a channel. The sender chooses the path, without
+/// waiting.
 class ZeroCopyPath {
 public:
-    /// The receiver's start of each message.
+    /// Publishes the receive buffer. The receiver calls it at the start of each message.
     void offer(Bytes buffer, const Stream& stream);
-    /// Whether the sender took the latest offer. Final once the message has arrived one way or the other.
+    /// Whether the sender stored into the latest buffer. Final once the message has arrived by either path.
     [[nodiscard]] bool wasTaken() const { return taken_ == offered_; }
-    /// Holds the receiver's stream back until the message of an offer that was taken is there.
+    /// Makes the receiver's stream wait for the store. Call it only if `wasTaken`.
     void awaitMessage(const Stream& stream) const { stream.wait(messageStored_); }
 
-    /// Whether the receiver has started the sender's next message.
+    /// Whether the receiver has offered a buffer for the sender's next message.
     [[nodiscard]] bool isOffered() const { return offered_ > tried_; }
-    /// The sender's start of each message. Returns false if it is not on offer yet.
+    /// Queues the store, or returns false if no buffer is offered yet. The sender calls it for each message.
     [[nodiscard]] bool tryToStore(ConstBytes message, const Stream& stream);
 
 private:

@@ -34,8 +34,11 @@ class Doctor(CommandTest):
         self.assertEqual((report["schema"], report["verdict"], report["buffers"]), (1, "PASS", "host"))
         self.assertEqual([rank["rank"] for rank in report["ranks"]], [0, 1])
         working = [path for path in report["transports"] if path["available"]]
-        self.assertEqual([path["comm"] for path in working], ["staged", "direct", "rma", "peer"])
-        self.assertIn("GPU", report["transports"][-1]["reason"])
+        self.assertEqual([path["comm"] for path in working[:4]], ["staged", "direct", "rma", "peer"])
+        # A transport that is added to the table must work too, unless it needs a GPU.
+        reasons = {path["comm"]: path["reason"] for path in report["transports"] if not path["available"]}
+        self.assertIn("nvshmem", reasons)
+        self.assertTrue(all("GPU" in reason for reason in reasons.values()), reasons)
         for path in [*working, report["peer_copy"]]:
             (link,) = path["links"]
             self.assertEqual((link["scope"], link["ranks"]), ("node", [0, 1]))
@@ -98,6 +101,7 @@ class Doctor(CommandTest):
 class FaultsFromTheField(CommandTest):
     def test_wrong_payloads_fail(self) -> None:
         for fault, ranks, finding in (
+            ("probe size", 2, "received wrong data in a message of 64 bytes"),
             ("one size", 2, "8191 bytes between ranks 0 and 1"),
             ("stale", 2, "4097 bytes"),
             ("last in flight", 2, "wrong data"),
@@ -110,7 +114,7 @@ class FaultsFromTheField(CommandTest):
                 self.assertIn(finding, report["problems"][0]["what"])
 
     def test_a_claim_of_cuda_support_is_no_measurement(self) -> None:
-        report = self.report("doctor -nb cpu", env=faulty("boasts"))
+        report = self.report("doctor -nb cpu", env=faulty("claims cuda"))
         self.assertEqual(report["mpi_cuda"], {"claimed": True, "measured": None})
 
     def test_a_crash_in_a_probe_becomes_a_diagnosis(self) -> None:

@@ -50,7 +50,7 @@ class FaultTest(CommandTest):
             time.sleep(0.05)
         os.kill(int(self.read(f"{name}/pid{rank}")), number)
 
-    def last_word(self, job, code=4):
+    def error_line(self, job, code=4):
         output = job.communicate(timeout=100)[0]
         self.assertEqual((job.returncode, output.count("lockstep: ")), (code, 1), output)
         return output[output.index("lockstep: ") :].splitlines()[0]
@@ -63,7 +63,7 @@ class FaultTest(CommandTest):
 
     def assert_stopped_rank_is_named(self, name, job, rank):
         self.signal_once_running(name, rank, signal.SIGSTOP)
-        self.assertRegex(self.last_word(job), stall_of(rank))
+        self.assertRegex(self.error_line(job), stall_of(rank))
         self.assert_no_rank_is_left(name)
 
 
@@ -82,7 +82,7 @@ class Ranks(FaultTest):
                 job = self.launch(name, f"{flags} {more}")
                 time.sleep(4)
                 os.kill(int(self.read(f"{name}/pid{rank}")), signal.SIGSTOP)
-                self.assertRegex(self.last_word(job), f"rank {rank} .*has stopped or died")
+                self.assertRegex(self.error_line(job), f"rank {rank} .*has stopped or died")
                 self.assert_no_rank_is_left(name)
 
     def test_a_killed_rank_ends_the_job(self):
@@ -112,7 +112,7 @@ class Ranks(FaultTest):
     def test_a_thread_that_is_stuck_in_output_is_named(self):
         # Nobody reads the pipe, so rank 0 never gets to open it.
         flags = f"{HOST} -nsteps 10 -ntmpi 3 -timeout 3"
-        message = self.last_word(self.launch("run", flags, starter=[], prelude="mkfifo confout.gro"))
+        message = self.error_line(self.launch("run", flags, starter=[], prelude="mkfifo confout.gro"))
         self.assertIn("rank 0 at step 10 (final output) is still busy", message)
 
     def test_no_call_of_mpi_blocks_for_good(self):
@@ -127,7 +127,7 @@ class Ranks(FaultTest):
             with self.subTest(call):
                 prelude = f"{NOTE_PID}; {preload} STALL_IN={call}"
                 job = self.launch(call, flags, starter=launcher(2), prelude=prelude)
-                self.assertRegex(self.last_word(job), words)
+                self.assertRegex(self.error_line(job), words)
                 self.assert_no_rank_is_left(call)
 
     def test_a_launcher_that_speaks_only_pmix_is_refused(self):
@@ -145,7 +145,7 @@ class Resources(FaultTest):
     def test_a_lack_of_host_memory_says_what_to_do(self):
         flags = "-system argon -atoms 100M -nb cpu -ntmpi 2"
         job = self.launch("run", flags, starter=[], prelude="ulimit -v 2000000; export CUDA_VISIBLE_DEVICES=")
-        self.assertIn("out of host memory. Ask for more", self.last_word(job))
+        self.assertIn("out of host memory. Ask for more", self.error_line(job))
 
     def test_a_run_that_meets_its_file_size_limit_resumes_from_its_checkpoint(self):
         flags = f"{HOST} -nstlist 10 -nstxout 5"

@@ -23,7 +23,7 @@ foreach(side host device)
     add_test(NAME comm.${side}.memory.processes COMMAND ${launch} 3 $<TARGET_FILE:memory_tests> [${side}])
     add_test(NAME comm.${side}.memory.threads COMMAND memory_tests --threads 3 [${side}])
 endforeach()
-# They count the memory of all the GPU's users.
+# These count the GPU memory of all processes, so nothing else may run.
 set_tests_properties(comm.device.memory.processes comm.device.memory.threads PROPERTIES RUN_SERIAL TRUE)
 # More streams than a GPU has hardware queues.
 add_test(NAME comm.device.threads9 COMMAND comm_tests --threads 9 [device])
@@ -48,5 +48,5 @@ set_tests_properties(${tests} PROPERTIES TIMEOUT 300 ENVIRONMENT "${LOCKSTEP_LAU
 set_property(TEST comm.host.memory.processes APPEND PROPERTY ENVIRONMENT
     OMPI_MCA_opal_common_ucx_tls=any OMPI_MCA_opal_common_ucx_devices=any UCX_TLS=sm,self)
 list(FILTER tests INCLUDE REGEX "device")
-# Not by Catch2's exit code for that, which is also ours for a time-out.
+# Skips are found by their text, because Catch2's exit code for a skip is also ours for a time-out.
 set_tests_properties(${tests} PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
+#include <cstdint>
+#include <limits>
 
 #include "comm/transport/peer_reach.hpp"
 #include "tests/comm/harness.hpp"
@@ -7,7 +9,7 @@
 namespace lockstep::test {
 namespace {
 
-/// Rank 0 of two ranks on different nodes, whose gathers find the other's values equal to its own.
+/// Rank 0 of two ranks on different nodes, as a stub. A gather returns its own value for both ranks.
 class TwoNodes final : public Communicator {
 public:
     TwoNodes() : Communicator(0, {0, 1}) {}
@@ -17,7 +19,7 @@ protected:
     void allReduceSum(std::span<std::int64_t> /*values*/) const override {}
     void broadcastBytes(Bytes /*bytes*/) const override {}
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& /*sizes*/, Bytes all,
-                     Audience /*audience*/) const override {
+                     GatherTo /*receivers*/) const override {
         std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
     }
 
@@ -48,6 +50,40 @@ TEST_CASE("Gathers keep the order of the ranks", "[host]") {
     });
 }
 
+TEST_CASE("A broadcast gives every rank the value of rank 0", "[host]") {
+    onEveryRank([](Communicator& world) {
+        for (int round = 0; round < 5; ++round) {
+            expect(world.broadcast(100 * round + world.rank()) == 100 * round, "rank 0's value");
+        }
+        for (const int length : {0, 1, 100000}) {
+            const std::vector<int> own(length + 3 * world.rank(), 7 + world.rank());
+            expect(world.broadcast(own) == std::vector(length, 7),
+                   "rank 0's vector, whatever the own length");
+        }
+        expect(world.split(0, -world.rank())->broadcast(world.rank()) == world.size() - 1,
+               "the value of the group's own rank 0");
+    });
+}
+
+TEST_CASE("allReduceSum adds exactly, and wraps on overflow", "[host]") {
+    onEveryRank([](Communicator& world) {
+        constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+        constexpr std::int64_t kBeyondDouble = (std::int64_t{1} << 55U) + 1;
+        const std::int64_t rank = world.rank();
+        const std::int64_t ranks = world.size();
+        std::vector<std::int64_t> values{rank + 1, -rank, kBeyondDouble, rank < 2 ? kMost : 0};
+        world.allReduceSum(values);
+        expect(values == std::vector<std::int64_t>{ranks * (ranks + 1) / 2, -ranks * (ranks - 1) / 2,
+                                                   ranks * kBeyondDouble, -2},
+               "the sums");
+        world.allReduceSum({});
+
+        std::vector<std::int64_t> many(50000, 1);
+        world.split(world.rank() % 2)->allReduceSum(many);
+        expect(many == std::vector(many.size(), (ranks + 1 - rank % 2) / 2), "sums over the group only");
+    });
+}
+
 TEST_CASE("The groups of a split gather by themselves", "[host]") {
     onEveryRank([](Communicator& world) {
         const int colour = world.rank() % 2;
@@ -73,18 +109,19 @@ TEST_CASE("A split orders its ranks by their keys", "[host]") {
     });
 }
 
-TEST_CASE("A failure on one rank is shared by together", "[host]") {
+TEST_CASE("A failure on one rank is thrown on all by collectively", "[host]") {
     onEveryRank([](Communicator& world) {
         try {
             world.collectively([&] {
                 if (world.rank() == 1) {
-                    throw Error(ExitCode::BadInput, "no such file");
+                    throw Error(ExitCode::BadInput, "no such file", ErrorCause::WrongData);
                 }
             });
             expect(false, "an error");
         } catch (const CollectiveError& error) {
             expect(error.code() == ExitCode::BadInput && error.what() == std::string("no such file"),
                    "rank 1's error");
+            expect(error.cause() == ErrorCause::WrongData, "its cause");
         }
     });
 }
@@ -100,6 +137,7 @@ TEST_CASE("A wait ends at the time-out", "[host]") {
             expect(error.code() == ExitCode::RunFailed &&
                        std::string(error.what()).find("Godot") != std::string::npos,
                    "the error to name the wait");
+            expect(error.cause() == ErrorCause::Timeout, "the cause Timeout");
         }
     });
 }

@@ -18,28 +18,56 @@ std::size_t mixedSizes(int step, int sender, int receiver, int tag) {
     return kSizes.at((step + 2 * sender + 3 * receiver + tag) % kSizes.size());
 }
 
-/// Only `nvshmem` may be missing where it could run.
+/// Skips only a transport whose library is optional. Any other must work.
 void skipIfUnavailable(TransportKind kind, Side side) {
     skipWithout(side);
-    if (kind != TransportKind::Nvshmem) {
+    if (!traitsOf(kind).needsOptionalLibrary) {
         return;
     }
     std::string failure;
     onEveryRank([&](Communicator& world) { failure = probeTransport({kind}, world, side, 64).failure; });
     if (!failure.empty()) {
-        SKIP("nvshmem is unavailable: " << failure);
+        SKIP(nameOf(kind) << " is unavailable: " << failure);
     }
 }
 
+/// The transports of the table that these ranks can use with buffers on `side`.
 std::vector<TransportKind> kindsFor(Side side) {
-    std::vector kinds{TransportKind::Staged, TransportKind::Direct, TransportKind::Peer};
-    if (!ranksAreThreads()) {
-        kinds.push_back(TransportKind::Rma);
-        if (side == Side::Device) {
-            kinds.push_back(TransportKind::Nvshmem);
+    std::vector<TransportKind> kinds;
+    for (const TransportTraits& transport : kTransports) {
+        if (!(transport.needsProcesses && ranksAreThreads()) && !(transport.needsGpu && side == Side::Host)) {
+            kinds.push_back(transport.kind);
         }
     }
     return kinds;
+}
+
+/// Rank 1 sends only after rank 0's receive has timed out.
+void expectMessageTimeout(Communicator& world, TransportKind kind) {
+    const auto group = world.split(0);
+    const Stream stream(Side::Host);
+    std::vector<std::byte> buffer(100);
+    const auto transport = makeTransport({kind}, *group);
+    const auto channel = world.rank() < 2 ? transport->connect(1 - world.rank(), 0, stream) : nullptr;
+    if (channel) {
+        channel->reserve(buffer.size(), buffer.size());
+    }
+    transport->commit();
+    if (world.rank() == 0) {
+        channel->startReceive(buffer);
+        group->setTimeout(0.02);
+        expect(causeThrownBy([&] { channel->finishReceive(); }) == ErrorCause::MessageTimeout,
+               "MessageTimeout");
+        group->setTimeout(world.timeout());
+    }
+    world.barrier();
+    if (world.rank() == 0) {
+        channel->finishReceive();
+    } else if (world.rank() == 1) {
+        channel->startSend(buffer);
+        channel->finishSend();
+    }
+    world.barrier();
 }
 
 void runSuite(TransportKind kind, Side side) {
@@ -55,8 +83,7 @@ void runSuite(TransportKind kind, Side side) {
         onEveryRank([&](Communicator& world) {
             const ProbeResult result = probeTransport({kind}, world, side, 50000);
             expect(result.failure.empty(), "no failure, but " + result.failure);
-            expect(result.seconds > 0 && world.allGather(result.seconds).front() == result.seconds,
-                   "one time");
+            expect(result.seconds > 0 && world.broadcast(result.seconds) == result.seconds, "one time");
         });
     }
     SECTION("messages start empty, grow from commit to commit, and shrink") {
@@ -101,7 +128,16 @@ void runSuite(TransportKind kind, Side side) {
 }  // namespace
 
 TEST_CASE("Every transport exchanges host buffers", "[host]") {
-    runSuite(GENERATE(from_range(kindsFor(Side::Host))), Side::Host);
+    const TransportKind kind = GENERATE(from_range(kindsFor(Side::Host)));
+    skipIfUnavailable(kind, Side::Host);
+    runSuite(kind, Side::Host);
+}
+
+TEST_CASE("On every transport, a receive that times out has the cause MessageTimeout", "[host]") {
+    const TransportKind kind = GENERATE(from_range(kindsFor(Side::Host)));
+    CAPTURE(nameOf(kind));
+    skipIfUnavailable(kind, Side::Host);
+    onEveryRank([&](Communicator& world) { expectMessageTimeout(world, kind); });
 }
 
 TEST_CASE("Every transport exchanges device buffers", "[device]") {
@@ -127,7 +163,7 @@ TEST_CASE("A rank on the host exchanges with ranks on a GPU", "[device]") {
     });
 }
 
-TEST_CASE("A probe says why a transport cannot be had", "[host]") {
+TEST_CASE("A probe says why a transport is unavailable", "[host]") {
     onEveryRank([](Communicator& world) {
         const auto failureOf = [&](TransportKind kind) {
             return probeTransport({kind}, world, Side::Host, 64).failure;

@@ -78,6 +78,15 @@ void expect(bool condition, const std::string& what) {
     }
 }
 
+std::optional<ErrorCause> causeThrownBy(const std::function<void()>& action) {
+    try {
+        action();
+    } catch (const Error& error) {
+        return error.cause();
+    }
+    return std::nullopt;
+}
+
 void skipWithout(Side side) {
     if (side == Side::Device && gpu::count() == 0) {
         SKIP("there is no GPU");

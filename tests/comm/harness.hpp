@@ -1,7 +1,8 @@
-// Runs a test's body on every rank, be they the launcher's processes or threads.
+// Runs a test's body on every rank, whether the ranks are the launcher's processes or threads.
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "comm/ranks/communicator.hpp"
@@ -14,8 +15,11 @@ namespace lockstep::test {
 /// Runs `body` on all ranks, and fails the test on each if an `expect` failed on any.
 void onEveryRank(const std::function<void(Communicator&)>& body);
 
-/// Catch2's own assertions are for one thread only.
+/// The assertion to use inside `onEveryRank`, because Catch2's are not thread-safe.
 void expect(bool condition, const std::string& what);
+
+/// The cause of the `Error` that `action` throws, or nothing if it throws none.
+std::optional<ErrorCause> causeThrownBy(const std::function<void()>& action);
 
 /// Skips the test if `side` needs a GPU and there is none.
 void skipWithout(Side side);

@@ -5,6 +5,7 @@
 
 #include "app/setup/links.hpp"
 #include "app/step/simulation.hpp"
+#include "comm/probe/probe.hpp"
 #include "kernels/device/gpu_sharing.hpp"
 #include "tests/comm/harness.hpp"
 #include "tests/support/harness.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 struct Usage {
     std::int64_t heap = 0;    ///< Bytes of this process, the MPI library's included.
-    std::int64_t device = 0;  ///< Bytes of all processes, so with whatever CUDA IPC keeps alive.
+    std::int64_t device = 0;  ///< Bytes of all processes, including what CUDA IPC keeps alive.
     std::int64_t deviceAllocations = 0;
 };
 
@@ -24,7 +25,7 @@ Usage usageOn(Side side) {
             side == Side::Device ? static_cast<std::int64_t>(gpu::memoryInUse()) : 0, gpu::allocations()};
 }
 
-/// The least of each, which leaves out what other ranks hold for a moment.
+/// The minimum of each figure, which leaves out what other ranks hold briefly.
 Usage floorOf(std::span<const Usage> samples) {
     const auto least = [&](auto member) { return std::ranges::min(samples, {}, member).*member; };
     return {least(&Usage::heap), least(&Usage::device), least(&Usage::deviceAllocations)};
@@ -39,7 +40,7 @@ void expectFlat(std::span<const Usage> samples, Side side, const std::string& tr
         expect(growth <= most,
                fmt::format("{} to grow by at most {} over {}, not by {}", what, most, transport, growth));
     };
-    // These leave room for a few buffers that outgrow their slack, and not for one at each search.
+    // The limits allow a few buffers to grow, but not a leak at each pair search.
     expectGrowth(&Usage::heap, side == Side::Host ? 128 << 10 : 4 << 20,
                  "the heap");  // CUDA keeps pools there.
     expectGrowth(&Usage::device, 4 << 20, "GPU memory");

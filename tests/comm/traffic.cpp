@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "comm/probe/checked_message.hpp"
 #include "tests/comm/harness.hpp"
 
 namespace lockstep::test {
@@ -12,38 +13,47 @@ namespace {
 
 constexpr int kStreams = 5;
 
-/// The messages of one direction of a link, one after another.
-struct Script {
-    Script(int steps, const Traffic::Sizes& sizeOf, int sender, int receiver, int tag) {
-        std::minstd_rand random(1 + sender + 16 * (receiver + 16 * tag));
+std::vector<std::size_t> startsOfMessages(int steps, const Traffic::Sizes& sizeOf, int sender, int receiver,
+                                          int tag) {
+    std::vector<std::size_t> starts{0};
+    for (int step = 0; step < steps; ++step) {
+        starts.push_back(starts.back() + sizeOf(step, sender, receiver, tag));
+    }
+    return starts;
+}
+
+/// The messages of one direction of a link, as consecutive slices of one payload.
+struct MessageSequence {
+    MessageSequence(int steps, const Traffic::Sizes& sizeOf, int sender, int receiver, int tag)
+        : starts(startsOfMessages(steps, sizeOf, sender, receiver, tag)),
+          payload(sender, receiver + 16 * tag, starts.back()) {
         for (int step = 0; step < steps; ++step) {
-            starts.push_back(contents.size());
-            sizes.push_back(sizeOf(step, sender, receiver, tag));
-            std::generate_n(std::back_inserter(contents), sizes.back(),
-                            [&] { return static_cast<std::byte>(random()); });
+            largest = std::max(largest, sizeAt(step));
         }
-        largest = std::ranges::max(sizes);
     }
 
-    std::vector<std::size_t> starts, sizes;
-    std::vector<std::byte> contents;
+    [[nodiscard]] std::size_t sizeAt(int step) const { return starts[step + 1] - starts[step]; }
+
+    std::vector<std::size_t> starts;  ///< By step, and then the total size.
+    CheckedMessage payload;
     std::size_t largest = 0;
 };
 
-/// A script with a record of all its messages, and the one buffer through which they pass.
+/// A sequence, a `record` that holds all its messages, and the one `buffer` through which each passes.
 struct Flow {
-    Flow(const Stream& stream, Script messages, bool outgoing)
-        : script(std::move(messages)),
-          record(stream, outgoing ? script.contents : std::vector<std::byte>(script.contents.size())),
-          buffer(stream, script.largest + 4) {}
+    Flow(const Stream& stream, MessageSequence messages, bool outgoing)
+        : sequence(std::move(messages)),
+          record(stream,
+                 outgoing ? sequence.payload.bytes() : std::vector<std::byte>(sequence.starts.back())),
+          buffer(stream, sequence.largest + 4) {}
 
     /// Aligned to 16, 4 and 1 bytes in turn.
     [[nodiscard]] Bytes message(int step) const {
-        return buffer.span().subspan(std::array{0, 4, 1}.at(step % 3), script.sizes[step]);
+        return buffer.span().subspan(std::array{0, 4, 1}.at(step % 3), sequence.sizeAt(step));
     }
-    [[nodiscard]] std::byte* recorded(int step) const { return record.data() + script.starts[step]; }
+    [[nodiscard]] std::byte* recorded(int step) const { return record.data() + sequence.starts[step]; }
 
-    Script script;
+    MessageSequence sequence;
     Buffer<std::byte> record, buffer;
 };
 
@@ -92,9 +102,11 @@ void Traffic::run(int steps, const Sizes& sizes, bool delays) {
     std::vector<Flow> out;
     std::vector<Flow> in;
     for (const Link& link : links_) {
-        out.emplace_back(*link.stream, Script(steps, sizes, world_.rank(), link.peer, link.tag), true);
-        in.emplace_back(*link.stream, Script(steps, sizes, link.peer, world_.rank(), link.tag), false);
-        link.channel->reserve(out.back().script.largest, in.back().script.largest);
+        out.emplace_back(*link.stream, MessageSequence(steps, sizes, world_.rank(), link.peer, link.tag),
+                         true);
+        in.emplace_back(*link.stream, MessageSequence(steps, sizes, link.peer, world_.rank(), link.tag),
+                        false);
+        link.channel->reserve(out.back().sequence.largest, in.back().sequence.largest);
     }
     for (const auto& transport : transports_) {
         transport->commit();
@@ -131,7 +143,7 @@ void Traffic::run(int steps, const Sizes& sizes, bool delays) {
     }
     for (std::size_t index = 0; index < links_.size(); ++index) {
         const Link& link = links_[index];
-        expect(in[index].record.fetch(*link.stream) == in[index].script.contents,
+        expect(in[index].sequence.payload.matches(in[index].record.fetch(*link.stream)),
                fmt::format("rank {} to receive what rank {} sent with tag {}", world_.rank(), link.peer,
                            link.tag));
     }

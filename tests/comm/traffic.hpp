@@ -3,16 +3,16 @@
 #include <random>
 #include <vector>
 
-#include "comm/transport/transport.hpp"
+#include "comm/transport/table.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep::test {
 
-/// What a run does to its transports, with checked payloads: many messages open at once, finished in any
+/// Uses transports as a run does, with checked payloads: many messages open at once, finished in any
 /// order, from buffers that are reused at once, and no wait for the GPU until the end.
 class Traffic {
 public:
-    /// The size of a message, which both its ends work out.
+    /// The size of a message, which sender and receiver both compute.
     using Sizes = std::function<std::size_t(int step, int sender, int receiver, int tag)>;
 
     Traffic(const Communicator& world, Side side);
@@ -40,7 +40,7 @@ private:
     std::vector<Stream> streams_;
     std::vector<std::unique_ptr<Transport>> transports_;
     std::vector<Link> links_;
-    Buffer<std::byte> ballast_;
+    Buffer<std::byte> ballast_;  ///< Cleared to keep a GPU busy.
     std::mt19937 random_;
 };
 

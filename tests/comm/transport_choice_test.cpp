@@ -6,6 +6,7 @@
 #include <set>
 
 #include "comm/transport/peer_reach.hpp"
+#include "tests/comm/harness.hpp"
 
 namespace lockstep {
 namespace {
@@ -88,6 +89,13 @@ TEST_CASE_METHOD(FakeMachine, "An explicit transport never falls back", "[choice
     CHECK_FALSE(transportNamed("pigeon"));
 }
 
+TEST_CASE_METHOD(FakeMachine, "A probe that delivered wrong bytes gives the cause WrongData", "[choice]") {
+    results["peer"] = {.failure = "no wrong data, but no IPC"};
+    results["direct"] = {.failure = "garbled", .wrongData = true};
+    CHECK(test::causeThrownBy([&] { choose("peer"); }) == ErrorCause::Other);
+    CHECK(test::causeThrownBy([&] { choose("direct"); }) == ErrorCause::WrongData);
+}
+
 TEST_CASE_METHOD(FakeMachine, "GROMACS's variables select a transport, and disabling wins", "[choice]") {
     const std::string variable =
         GENERATE("GMX_ENABLE_DIRECT_GPU_COMM", "GMX_GPU_DD_COMMS", "GMX_GPU_PME_PP_COMMS");
@@ -101,7 +109,7 @@ TEST_CASE_METHOD(FakeMachine, "GROMACS's variables select a transport, and disab
     CHECK(chosen() == "staged");
 }
 
-TEST_CASE_METHOD(FakeMachine, "GMX_FORCE_GPU_AWARE_MPI vouches for direct without a probe", "[choice]") {
+TEST_CASE_METHOD(FakeMachine, "GMX_FORCE_GPU_AWARE_MPI allows direct without a probe", "[choice]") {
     environment.emplace("GMX_FORCE_GPU_AWARE_MPI", "1");
     CHECK(chosen("direct") == "direct");
     CHECK(chosen() == "peer");

@@ -51,7 +51,7 @@ int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int peer, int ta
     }
     const bool flips = (has("one size") && count == 8191) || (has("last in flight") && tag == 3) ||
                        (has("one pair") && ownRank() == 3 && peer == 1) ||
-                       (has("timed size") && count == 1000);
+                       (has("timed size") && count == 1000) || (has("probe size") && count == 64);
     if (flips) {
         static std::vector<std::vector<char>> copies;
         const auto* bytes = static_cast<const char*>(buffer);
@@ -70,7 +70,7 @@ int MPI_Get_processor_name(char* name, int* length) {
 }
 
 int MPIX_Query_cuda_support() {  // NOLINT(misc-use-internal-linkage)
-    return has("boasts") ? 1 : 0;
+    return has("claims cuda") ? 1 : 0;
 }
 }
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

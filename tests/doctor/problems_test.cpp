@@ -17,12 +17,12 @@ using Catch::Matchers::WithinRel;
 /// Requires that there is just one, and that it says `what` and `fix`.
 void checkOnlyProblem(const Facts& facts, const char* what, const char* fix,
                       const Measurements& measurements = {}) {
-    const std::vector<Problem> problems = judge(facts, measurements);
+    const std::vector<Problem> problems = findProblems(facts, measurements);
     INFO(what);
     REQUIRE(problems.size() == 1);
     CHECK_THAT(problems[0].what, ContainsSubstring(what));
     CHECK_THAT(problems[0].fix, ContainsSubstring(fix));
-    CHECK(exitCodeOf(measurements) == ExitCode::Success);
+    CHECK(exitCodeOf(verdictOf(measurements)) == ExitCode::Success);
 }
 
 PathResult timed(const char* name, double microseconds) {
@@ -33,8 +33,8 @@ PathResult timed(const char* name, double microseconds) {
 }  // namespace
 
 TEST_CASE_METHOD(SampleNode, "A sound node has no problem") {
-    CHECK(judge(facts(),
-                {.transports = {timed("staged", 900), timed("direct", 80)}, .peerCopy = timed("copy", 60)})
+    CHECK(findProblems(facts(), {.transports = {timed("staged", 900), timed("direct", 80)},
+                                 .peerCopy = timed("copy", 60)})
               .empty());
 }
 
@@ -57,8 +57,8 @@ TEST_CASE_METHOD(SampleNode, "Claimed and measured CUDA support are told apart")
     Measurements measurements{.transports = {{.name = "direct", .reason = "not CUDA-aware"}}};
     checkOnlyProblem(hgx, "although it claims to be", "--with-cuda", measurements);
     measurements.transports[0].isRequired = true;
-    CHECK(exitCodeOf(measurements) == ExitCode::Unavailable);
-    CHECK(judge(hgx, measurements).front().severity == Severity::Error);
+    CHECK(exitCodeOf(verdictOf(measurements)) == ExitCode::Unavailable);
+    CHECK(findProblems(hgx, measurements).front().severity == Severity::Error);
     hgx.claimsCuda = false;
     checkOnlyProblem(hgx, "does not claim to", "GMX_FORCE_GPU_AWARE_MPI=1",
                      {.transports = {timed("direct", 80)}});
@@ -80,7 +80,7 @@ TEST_CASE_METHOD(SampleNode, "Each lack of GPUDirect RDMA has its fix") {
         Facts hgx = facts();
         checkOnlyProblem(hgx, "neither a peer-memory module nor dma-buf", "modprobe nvidia-peermem");
         std::ranges::for_each(hgx.ranks, [](RankFacts& rank) { rank.exportsDmaBuf = true; });
-        CHECK(judgeMachine(hgx).empty());
+        CHECK(findMachineProblems(hgx).empty());
     }
     SECTION("The nearest port is down") {
         write("sys/class/infiniband/mlx5_6/ports/1/state", "1: DOWN\n");
@@ -121,12 +121,12 @@ TEST_CASE_METHOD(SampleNode, "Each mistake in placing ranks has its fix") {
         hgx.ranks[1].gpuUuid = hgx.ranks[0].gpuUuid;
         checkOnlyProblem(hgx, "without MPS", "nvidia-cuda-mps-control");
         hgx.ranks[0].underMps = hgx.ranks[1].underMps = true;
-        CHECK(judgeMachine(hgx).empty());
+        CHECK(findMachineProblems(hgx).empty());
     }
 }
 
 TEST_CASE_METHOD(SampleNode, "MIG, lost NVLinks and a narrow slot are found") {
-    const std::vector<Problem> problems = judgeMachine(facts("degraded"));
+    const std::vector<Problem> problems = findMachineProblems(facts("degraded"));
     REQUIRE(problems.size() == 3);
     CHECK_THAT(problems[0].what, ContainsSubstring("Rank 7 has a MIG instance"));
     CHECK_THAT(problems[1].what, ContainsSubstring("16 active NVLinks"));

@@ -15,13 +15,14 @@ public:
     SampleNode& operator=(const SampleNode&) = delete;
     ~SampleNode();
 
-    /// Paths count from `root`.
+    /// Paths are relative to `root`.
     void write(const std::filesystem::path& file, const std::string& contents) const;
     void remove(const std::filesystem::path& path) const;
     /// Makes the ACS control register of the switch port above `gpu` readable.
     void setAcs(int gpu, char control) const;
 
-    /// Of a launch with a rank for each GPU, on four cores near it. `nvml` is the variant of the fake NVML.
+    /// The facts of a launch with a rank for each GPU, on four cores near it. `nvml` is the variant of the
+    /// fake NVML.
     [[nodiscard]] Facts facts(const char* nvml = "") const;
 
     std::filesystem::path root;

@@ -2,8 +2,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <set>
 
-#include "app/doctor/nvml.hpp"
 #include "app/doctor/report.hpp"
+#include "app/doctor/survey.hpp"
 #include "app/doctor/system_tree.hpp"
 #include "tests/doctor/sample_node.hpp"
 
@@ -78,7 +78,7 @@ TEST_CASE_METHOD(SampleNode, "What a container hides stays unknown") {
     CHECK_FALSE(numaDistanceToGpu(hidden, 0));
     CHECK(gpuOf(hidden, 2)->uuid == "GPU-2");
     CHECK(pathBetweenGpus(hidden, {0, 1}) == "unknown");
-    CHECK(judgeMachine(hidden).size() == 1);  // There is no network card.
+    CHECK(findMachineProblems(hidden).size() == 1);  // There is no network card.
     CHECK_THAT(askNvml("libnot-there.so").whyNoNvml, ContainsSubstring("cannot be loaded"));
 }
 

@@ -5,7 +5,7 @@
 
 namespace lockstep::doctor {
 
-struct Meter {
+struct LinkBenchmark {
     const Communicator& world;
     const Facts& facts;
     std::vector<RankPair> timedPairs;
@@ -13,7 +13,7 @@ struct Meter {
 
     /// Probes the transport, checks it between all ranks of `roundsToCheck`, and times it.
     [[nodiscard]] PathResult measure(TransportKind kind) const;
-    /// Nothing unless a timed pair is in reach.
+    /// Times a plain copy into another rank's memory. Nothing if no timed pair can map each other's memory.
     [[nodiscard]] std::optional<PathResult> measurePeerCopy() const;
 };
 

@@ -1,8 +1,9 @@
-#include "app/doctor/meter.hpp"
+#include "app/doctor/benchmark.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "app/doctor/pair_link.hpp"
@@ -14,8 +15,8 @@ namespace {
 constexpr int kMessagesInFlight = 4;
 constexpr std::size_t kLargestChecked = std::size_t{1} << 19U;
 
-/// Libraries change protocol at sizes near powers of two, less a header. One size lies between each two.
-std::vector<std::size_t> sizesAroundLimits() {
+/// Sizes at, next to and between the powers of two, because libraries change protocol near those.
+std::vector<std::size_t> sizesAroundPowersOfTwo() {
     std::vector<std::size_t> sizes{1, 2, 3, 5};
     for (std::size_t power = 8; power <= kLargestChecked; power *= 2) {
         sizes.insert(sizes.end(), {power * 3 / 4, power - 1, power, power + 1});
@@ -23,17 +24,19 @@ std::vector<std::size_t> sizesAroundLimits() {
     return sizes;
 }
 
-/// Adds what all ranks found to `result`, and returns the time. Throws if one of `pairs` got wrong data.
-double pool(const Communicator& world, const Exchange& own, const std::vector<RankPair>& pairs,
-            std::size_t bytes, PathResult& result) {
-    const std::vector<Exchange> all = world.allGather(own);
+/// Gathers every rank's result, adds the checked messages to `result`, and returns the first pair's time.
+/// Throws if one of `pairs` got wrong data.
+double gatherResults(const Communicator& world, const LinkResult& own, const std::vector<RankPair>& pairs,
+                     std::size_t bytes, PathResult& result) {
+    const std::vector<LinkResult> all = world.allGather(own);
     for (const auto [first, second] : pairs) {
         result.checkedMessages += all[first].checked + all[second].checked;
         if (all[first].wrongData || all[second].wrongData) {
             throw CollectiveError(ExitCode::Fail,
                                   fmt::format("a message of {} bytes between ranks {} and {} arrived "
                                               "with wrong data",
-                                              bytes, first, second));
+                                              bytes, first, second),
+                                  ErrorCause::WrongData);
         }
     }
     return all[pairs.front().first].seconds;
@@ -46,17 +49,18 @@ PathResult attempt(PathResult result, const std::function<void(PathResult&)>& ac
         result.available = true;
     } catch (const CollectiveError& error) {
         result.reason = error.what();
-        result.wrongData = error.code() == ExitCode::Fail;
+        result.wrongData = error.cause() == ErrorCause::WrongData;
         result.links.clear();
     }
     return result;
 }
 
 std::vector<RankPair> servedBy(TransportKind kind, const Facts& facts, const std::vector<RankPair>& pairs) {
-    return kind == TransportKind::Peer ? inReach(facts, pairs) : pairs;
+    return traitsOf(kind).needsPeerAccess ? inReach(facts, pairs) : pairs;
 }
 
-/// Every size in the first round within nodes and in the first across them, and a few in the other rounds.
+/// Checks all pairs. The first round within nodes and the first across nodes use every size, and the other
+/// rounds three.
 void checkPayloads(const Communicator& world, const Facts& facts, TransportKind kind, PathResult& result) {
     std::array<bool, 2> scopeWasChecked{};
     for (const std::vector<RankPair>& round : roundsToCheck(facts)) {
@@ -67,27 +71,28 @@ void checkPayloads(const Communicator& world, const Facts& facts, TransportKind 
         std::vector<std::size_t> sizes{61, 4099, 262147};
         for (const RankPair& pair : pairs) {
             if (!std::exchange(scopeWasChecked[onOneNode(facts, pair) ? 0 : 1], true)) {
-                sizes = sizesAroundLimits();
+                sizes = sizesAroundPowersOfTwo();
             }
         }
         PairLink link(world, facts.side(), kind, pairs, kMessagesInFlight, sizes.back());
         for (const std::size_t bytes : sizes) {
-            pool(world, link.check(bytes), pairs, bytes, result);
+            gatherResults(world, link.check(bytes), pairs, bytes, result);
         }
     }
 }
 
 }  // namespace
 
-PathResult Meter::measure(TransportKind kind) const {
+PathResult LinkBenchmark::measure(TransportKind kind) const {
     if (world.size() == 1) {
         return {.name = std::string(nameOf(kind)), .reason = "one rank sends no messages"};
     }
     return attempt({.name = std::string(nameOf(kind))}, [&](PathResult& result) {
-        // Only this probe survives an MPI that takes device memory for the host's.
+        // The probe comes first, because only it survives an MPI that reads device memory from the host.
         const ProbeResult probe = probeTransport({kind}, world, facts.side(), kLargestChecked);
         if (!probe.failure.empty() && !probe.reachesSomeLinks) {
-            throw CollectiveError(probe.wrongData ? ExitCode::Fail : ExitCode::Unavailable, probe.failure);
+            throw CollectiveError(probe.wrongData ? ExitCode::Fail : ExitCode::Unavailable, probe.failure,
+                                  probe.wrongData ? ErrorCause::WrongData : ErrorCause::Other);
         }
         result.reason = probe.failure;
         checkPayloads(world, facts, kind, result);
@@ -95,13 +100,14 @@ PathResult Meter::measure(TransportKind kind) const {
             PairLink link(world, facts.side(), kind, {pair}, 1, timedSizes.back());
             LinkTimes& times = result.links.emplace_back(LinkTimes{pair});
             for (const std::size_t bytes : timedSizes) {
-                times.samples.push_back({bytes, pool(world, link.time(bytes), {pair}, bytes, result)});
+                times.samples.push_back(
+                    {bytes, gatherResults(world, link.time(bytes), {pair}, bytes, result)});
             }
         }
     });
 }
 
-std::optional<PathResult> Meter::measurePeerCopy() const {
+std::optional<PathResult> LinkBenchmark::measurePeerCopy() const {
     const std::vector<RankPair> pairs = inReach(facts, timedPairs);
     if (pairs.empty()) {
         return std::nullopt;
@@ -109,8 +115,8 @@ std::optional<PathResult> Meter::measurePeerCopy() const {
     return attempt({.name = kPeerCopy}, [&](PathResult& result) {
         LinkTimes& times = result.links.emplace_back(LinkTimes{pairs.front()});
         for (const std::size_t bytes : timedSizes) {
-            const Exchange own = timePeerCopy(world, facts.side(), times.ranks, bytes);
-            times.samples.push_back({bytes, pool(world, own, {times.ranks}, bytes, result)});
+            const LinkResult own = timePeerCopy(world, facts.side(), times.ranks, bytes);
+            times.samples.push_back({bytes, gatherResults(world, own, {times.ranks}, bytes, result)});
         }
     });
 }
