@@ -137,7 +137,7 @@ void TrialRunner::runOnAllRanks(const Trial& trial, Outcome& outcome) const {
             throw;
         }
         difference.failure = error.what();
-    } catch (const Stall& error) {
+    } catch (const TimeoutError& error) {
         if (error.cause() == ErrorCause::RankStopped) {
             throw;  // No transport is at fault, and no collective with that rank can finish.
         }

@@ -13,7 +13,9 @@ void printError(const Error& error) {
 
 ExitCode reportOnce(const Error& error) {
     return runOnRanks(
-        0, [&](Communicator&) -> ExitCode { throw CollectiveError(error.code(), error.what()); }, printError);
+        0,
+        [&](Communicator&) -> ExitCode { throw CollectiveError(error.code(), error.what(), error.cause()); },
+        printError);
 }
 
 ExitCode runOnRanks(const Options& options,

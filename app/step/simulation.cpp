@@ -324,7 +324,7 @@ RunResult simulate(const System& system, const RunPlan& plan, const Communicator
     Watchdog::own().noteRank(world.rank());
     // A GPU may wait for another rank, and its host then blocks in CUDA, even while it closes the transports.
     const double gpuTimeout = world.size() > 1 && plan.usesGpu(world.rank()) ? world.timeout() : 0;
-    std::optional<Watchdog::Limit> limit;
+    std::optional<Watchdog::ScopedTimeout> limit;
     const Peers peers(world, isPmeRank, transports);
     const Replay replay = replayOf(system, plan, world, transports);
     const auto run = [&](auto&& runner) {

@@ -21,7 +21,6 @@ public:
         std::array<Parts, 2> parts;
         std::atomic<std::uint64_t> arrivals = 0;
     };
-    using Meeting = SharedState;
 
     ThreadCommunicator(std::shared_ptr<SharedState> shared, int rank)
         : Communicator(rank, std::vector(shared->parts[0].size(), 0)), shared_(std::move(shared)) {}

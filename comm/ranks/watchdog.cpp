@@ -155,7 +155,7 @@ bool Watchdog::seesStoppedRank() const {
     return findBlockingRank(0).hasStopped;
 }
 
-Stall Watchdog::timeoutError(double timeout, std::string_view awaited, ErrorCause cause) const {
+TimeoutError Watchdog::timeoutError(double timeout, std::string_view awaited, ErrorCause cause) const {
     const BlockingRank blocking = findBlockingRank(timeout);
     std::string finding;
     if (blocking.location.empty()) {
@@ -219,7 +219,7 @@ void Watchdog::watch(const std::stop_token& stop) const {
             stuck = {};
         } else if (stuck.read() > secondsToAbort(timeout)) {
             const char* awaited = awaited_;
-            const Stall error = timeoutError(timeout, awaited != nullptr ? awaited : "its GPU");
+            const TimeoutError error = timeoutError(timeout, awaited != nullptr ? awaited : "its GPU");
             abortAllRanks(error.code(), fmt::format("lockstep: {}\n", error.what()));
         }
     }

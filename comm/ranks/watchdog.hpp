@@ -13,12 +13,9 @@
 namespace lockstep {
 
 /// The error of a wait that timed out. Its cause is `MessageTimeout`, `Timeout` or `RankStopped`.
-class Stall : public Error {
+class TimeoutError : public Error {
 public:
-    Stall(const std::string& message, ErrorCause cause) : Error(ExitCode::RunFailed, message, cause) {}
-
-    /// If so, no transport is at fault, and no collective with that rank can finish.
-    [[nodiscard]] bool blamesStoppedRank() const { return cause() == ErrorCause::RankStopped; }
+    TimeoutError(const std::string& message, ErrorCause cause) : Error(ExitCode::RunFailed, message, cause) {}
 };
 
 /// Counts seconds, leaving out those for which the process was suspended. A gap between two reads counts as
@@ -78,7 +75,6 @@ public:
         double outerTimeout_;
         const char* outerAwaited_;
     };
-    using Limit = ScopedTimeout;
 
     /// A deadline of the caller's own. While it lives, the watchdog thread calls `check` ten times a second.
     /// `check` must not block or throw; it ends the job with `abortAllRanks`. No call runs after the
@@ -112,8 +108,8 @@ public:
     /// The error for a wait that timed out. It has `cause`, or `RankStopped` if a rank of this node has
     /// stopped. If no rank of this node is stopped or busy, the call takes up to 2 s, so that a node that can
     /// name one reports first.
-    [[nodiscard]] Stall timeoutError(double timeout, std::string_view awaited,
-                                     ErrorCause cause = ErrorCause::Timeout) const;
+    [[nodiscard]] TimeoutError timeoutError(double timeout, std::string_view awaited,
+                                            ErrorCause cause = ErrorCause::Timeout) const;
 
 private:
     struct Heartbeat;

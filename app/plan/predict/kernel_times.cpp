@@ -76,7 +76,7 @@ double slowestSeconds(const System& system, const RunPlan& plan, int copies) {
     std::barrier start(copies);
     const auto runCopy = [&](int copy) {
         omp_set_num_threads(1);
-        const ThreadCommunicator alone(std::make_shared<ThreadCommunicator::Meeting>(1), 0);
+        const ThreadCommunicator alone(std::make_shared<ThreadCommunicator::SharedState>(1), 0);
         for (std::vector<double>& round : seconds) {
             start.arrive_and_wait();
             round[copy] =

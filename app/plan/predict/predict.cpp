@@ -196,7 +196,7 @@ std::optional<Prediction> predictIfAsked(const Options& options) {
     countsFrom(options, false);
     transportsOf(options, prediction.machine);
 
-    const ThreadCommunicator alone(std::make_shared<ThreadCommunicator::Meeting>(1), 0);
+    const ThreadCommunicator alone(std::make_shared<ThreadCommunicator::SharedState>(1), 0);
     const Job job = prepareJob(
         options, oneRankRequest(options.run, Side::Host, {.steps = options.run.length.steps}), alone);
     // A run of no steps gives the first state and the size of the pair list.

@@ -154,7 +154,7 @@ private:
     void addMesh(StepTime& time) const {
         std::vector<double> groupsServed(ranks_.ranks());
         for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
-            groupsServed[ranks_.meshHostOf(rank)] += traffic_.domains[rank].homeGroups;
+            groupsServed[ranks_.meshRankOf(rank)] += traffic_.domains[rank].homeGroups;
         }
         const double points = ranks_.pmeRanks > 1 ? (1 + kPackingCost) / ranks_.pmeRanks +
                                                         kPackingCost * traffic_.footprintShare

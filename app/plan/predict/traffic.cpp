@@ -73,9 +73,9 @@ public:
             }
         }
         for (int rank = 0; rank < ranks.ppRanks() && system_.interactions.usesMesh; ++rank) {
-            add(traffic.toMesh, rank, ranks.meshHostOf(rank),
+            add(traffic.toMesh, rank, ranks.meshRankOf(rank),
                 homes[rank].positions.size() * sizeof(Position));
-            add(traffic.fromMesh, ranks.meshHostOf(rank), rank,
+            add(traffic.fromMesh, ranks.meshRankOf(rank), rank,
                 homes[rank].positions.size() * sizeof(FixedForce));
         }
         if (ranks.pmeRanks > 1) {
