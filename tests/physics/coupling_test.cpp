@@ -44,8 +44,8 @@ TEST_ON_BOTH_SIDES("Graphs follow a box that shrinks into another PbcMode", "[co
                                 .pressure = {3000, 3000, 3000},
                                 .compressibility = {4.5e-5, 4.5e-5, 4.5e-5}};
     const History replayed = run(system, side, kSearchInterval);
-    REQUIRE(pbcModeFor(replayed.lists, recorded.frames[0].box, grouping) == PbcMode::Rectangular);
-    REQUIRE(pbcModeFor(replayed.lists, recorded.frames[2].box, grouping) == PbcMode::PerPair);
+    REQUIRE(pbcModeFor(replayed.lists, replayed.frames[0].box, grouping) == PbcMode::Rectangular);
+    REQUIRE(pbcModeFor(replayed.lists, replayed.frames[2].box, grouping) == PbcMode::PerPair);
     // Steps with a staged message are never captured in a graph.
     const History launched = runDivided(system, side, kSearchInterval, {{1, 1, 1}, 1}, TransportKind::Staged);
     CHECK(replayed.frames.back().hash() == launched.frames.back().hash());
