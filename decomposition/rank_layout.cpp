@@ -18,7 +18,7 @@ Int3 mostDomains(const LayoutProblem& problem) {
         return {1, 1, 1};
     }
     const auto along = [&](double height) {
-        return std::clamp(static_cast<int>(2 * height / problem.listRadius), 1, 1000);
+        return std::clamp(static_cast<int>(2 * height / problem.cutoff), 1, 1000);
     };
     return {along(problem.heights.x), along(problem.heights.y), along(problem.heights.z)};
 }
@@ -53,8 +53,9 @@ std::string whyImpossible(const LayoutProblem& problem, int ranks, int pmeRanks,
     }
     const Int3 most = mostDomains(problem);
     return fmt::format(
-        "a domain must be half the list radius of {:.3f} nm thick, so this box takes at most {} x {} x {}",
-        problem.listRadius, most.x, most.y, most.z);
+        "a domain must be at least half as thick as the cut-off of {:g} nm, so this box allows at most {} x "
+        "{} x {} domains",
+        problem.cutoff, most.x, most.y, most.z);
 }
 
 std::vector<RankLayout> layoutsWith(const LayoutProblem& problem, int ranks,

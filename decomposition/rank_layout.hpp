@@ -30,12 +30,13 @@ struct RankLayout {
 /// What layouts depend on.
 struct LayoutProblem {
     Double3 heights;  ///< Of the box, in nm.
+    double cutoff = 0;
     double listRadius = 0;
     bool usesMesh = false;
     std::string undividable;  ///< If not empty, the feature that keeps all atoms on one rank.
 };
 
-/// The grid of `ranks` domains with the least halo, if any has domains at least half the list radius thick.
+/// The grid of `ranks` domains with the least halo, if any has domains at least half the cut-off thick.
 std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 
 /// The best layout for each number of ranks up to `mostRanks`, with no PME rank, one, and a quarter of all

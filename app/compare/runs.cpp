@@ -10,7 +10,6 @@
 #include "app/compare/trials.hpp"
 #include "app/io/output_file.hpp"
 #include "app/report/log_text.hpp"
-#include "kernels/model/force_scale.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -134,7 +133,7 @@ private:
         hung_ = split.hung;
         if (split.trace.state()) {
             const RoundingCheck& check =
-                comparison_.rounding.emplace(trace_, split.trace, 1 / chooseForceScale(job_.input.system));
+                comparison_.rounding.emplace(trace_, split.trace, 1 / job_.plan.forceScale);
             if (!check.passes() && !first.difference) {
                 const std::int64_t step = job_.plan.schedule.firstStep;
                 first.difference = {.steps = {step - 1, step}, .term = check.term};

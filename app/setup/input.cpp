@@ -10,6 +10,7 @@
 #include "kernels/core/error.hpp"
 #include "kernels/core/hash.hpp"
 #include "kernels/model/limits.hpp"
+#include "kernels/pairlist/list_plan.hpp"
 
 namespace lockstep {
 namespace {
@@ -27,6 +28,22 @@ void tile(Input& input, Int3 copies) {
         hash.add(*value);
         hash.add(copies);
         *value = hash.value();
+    }
+}
+
+/// A large system takes many seconds to build or tile, so a small part of it tells first whether it can run.
+void requireSizeToFit(const InputOptions& options) {
+    constexpr int kSampleAtoms = 30'000;
+    constexpr int kQuicklyBuilt = 1'000'000;
+    if (options.atoms <= kQuicklyBuilt && options.copies == Int3{1, 1, 1}) {
+        return;
+    }
+    const Input sample =
+        loadInput({options.tpr, options.builtin, std::min(options.atoms, kSampleAtoms), options.seed});
+    if (sample.unsupported.empty()) {
+        const double samplesInCopy = sample.isFile() ? 1 : 1.0 * options.atoms / sample.system.atoms();
+        requireIndexable(groupAtoms(sample.system.topology),
+                         samplesInCopy * product(options.copies.as<double>()));
     }
 }
 
@@ -57,11 +74,14 @@ Input loadInput(const InputOptions& options) {
     return input;
 }
 
-void requireRunnable(const Input& input) {
+Input loadRunnableInput(const InputOptions& options) {
+    requireSizeToFit(options);
+    Input input = loadInput(options);
     if (!input.unsupported.empty()) {
         throw Error(ExitCode::BadInput, fmt::format("{} needs what Lockstep does not implement:\n  - {}",
                                                     input.name, fmt::join(input.unsupported, "\n  - ")));
     }
+    return input;
 }
 
 Checkpoint loadCheckpoint(const std::filesystem::path& path, const Input& input) {

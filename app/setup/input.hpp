@@ -19,8 +19,9 @@ struct Input : TprFile {
 /// `unsupported` also names what the kernels cannot run.
 Input loadInput(const InputOptions& options);
 
-/// Throws `ExitCode::BadInput`, naming every unsupported feature, if there is one.
-void requireRunnable(const Input& input);
+/// Throws `ExitCode::BadInput` instead, naming every unsupported feature, or at once if the system is too
+/// large.
+Input loadRunnableInput(const InputOptions& options);
 
 /// Throws `ExitCode::BadInput` unless the checkpoint is sound and belongs to `input`.
 Checkpoint loadCheckpoint(const std::filesystem::path& path, const Input& input);

@@ -19,8 +19,7 @@ Job prepareJob(const Options& options, const RunRequest& request, const Communic
     const Resources resources{world.size(), whyNoGpu(world), job.environment};
     world.collectively([&] {
         requireMatchingLauncher(world.size(), job.environment);
-        job.input = loadInput(options.input);
-        requireRunnable(job.input);
+        job.input = loadRunnableInput(options.input);
         if (request.checkpoint) {
             job.resumed = loadCheckpoint(*request.checkpoint, job.input);
         }

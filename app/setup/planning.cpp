@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/core/error.hpp"
+#include "kernels/model/force_scale.hpp"
 
 namespace lockstep {
 namespace {
@@ -96,7 +97,8 @@ Placement placeTasks(const System& system, const PlacementRequest& request, cons
 }
 
 LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists) {
-    return {system.box.heights(), lists.outerRadius, system.interactions.usesMesh, grouping.undividable};
+    return {system.box.heights(), system.interactions.cutoff, lists.outerRadius, system.interactions.usesMesh,
+            grouping.undividable};
 }
 
 RunPlan planRun(const System& system, const RunRequest& request, const Resources& resources,
@@ -119,6 +121,14 @@ RunPlan planRun(const System& system, const RunRequest& request, const Resources
     plan.ranks = chooseLayout(layoutProblemOf(system, plan.grouping, plan.schedule.lists), resources.ranks,
                               request.layout.pmeRanks, request.layout.grid);
     plan.placement = placeTasks(system, request.placement, resources, plan.notes);
+    const ForceScale scale = chooseForceScale(system);
+    plan.forceScale = scale.chosen;
+    if (scale.chosen < scale.usual) {
+        plan.notes.push_back(
+            fmt::format("The input starts with very large forces, so forces are rounded to {:.1e} kJ/mol/nm "
+                        "instead of {:.1e}. Minimising it first avoids that.",
+                        1 / scale.chosen, 1 / scale.usual));
+    }
     if (system.list.driftTolerance <= 0 && request.numerics.searchInterval > system.list.lifetime) {
         plan.notes.push_back(fmt::format(
             "-nstlist outlasts the input's fixed rlist, so the buffer is sized for {:g} kJ/mol/ps per atom.",

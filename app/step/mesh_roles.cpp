@@ -49,7 +49,7 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
       inputs_(system, plan, peers.world, stream),
       rank_(peers.world.rank()),
       box_(system.box),
-      mesh_(stream, system) {
+      mesh_(stream, system, plan.forceScale) {
     if (const int first = ranks_.ppRanks(); ranks_.pmeRanks > 1) {
         split_.emplace(MeshTeam{*peers.mesh, first, ranks_.pmeRanks, rank_ - first}, stream, system, mesh_);
         longestDrift_ = longestDrift(system, plan.schedule.lists.searchInterval);

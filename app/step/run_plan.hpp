@@ -22,6 +22,7 @@ struct RunPlan {
     Placement placement;  ///< `mesh` is where the mesh is computed, on whichever rank.
     Grouping grouping;
     Schedule schedule;
+    float forceScale = 1;          ///< See `ForceScale`.
     bool overlap = true;           ///< Of interior work with the halo.
     std::optional<bool> balances;  ///< Whether domain boundaries follow the work; unset, only if that pays.
     bool traces = false;

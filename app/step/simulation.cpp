@@ -18,7 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// Every rank has the same box, so all fail together.
-void requireRoom(const Box& box, double cutoff, const ListPlan& lists, std::int64_t step) {
+void requireRoom(const Box& box, double cutoff, std::int64_t step) {
     const Triangle<double>& vectors = box.vectors;
     const auto fail = [&](const std::string& problem) {
         throw CollectiveError(ExitCode::RunFailed, fmt::format("step {}: {}", step, problem));
@@ -26,17 +26,11 @@ void requireRoom(const Box& box, double cutoff, const ListPlan& lists, std::int6
     if (!(std::isfinite(box.volume()) && std::min({vectors.xx, vectors.yy, vectors.zz}) > 0)) {
         fail("the barostat is unstable; equilibrate at constant volume first, or lengthen tau-p");
     }
-    if (box.smallestHeight() < 2 * cutoff) {
+    if (box.longestCutoff() < cutoff) {
         fail(
-            fmt::format("the box has shrunk to a height of {:.3f} nm, under twice the cut-off of {:g} nm; "
+            fmt::format("the box has shrunk to a period of {:.3f} nm, under twice the cut-off of {:g} nm; "
                         "use a larger system or a shorter cut-off",
-                        box.smallestHeight(), cutoff));
-    }
-    if (!fitsBox(lists, cutoff, box)) {
-        fail(
-            fmt::format("the triclinic box has shrunk to a height of {:.3f} nm, under twice the list radius "
-                        "of {:.3f} nm; run again, or resume, with an -nstlist below {}",
-                        box.smallestHeight(), lists.outerRadius, lists.searchInterval));
+                        2 * box.longestCutoff(), cutoff));
     }
 }
 
@@ -205,7 +199,7 @@ private:
         } else {
             return;
         }
-        requireRoom(barostat_.box(), system_.interactions.cutoff, schedule_.lists, work.step);
+        requireRoom(barostat_.box(), system_.interactions.cutoff, work.step);
         rank_->setBox(barostat_.box());
         graphs_->invalidateGraphs();
     }
@@ -256,6 +250,13 @@ private:
             });
         }
 
+        if (!total.sums.areInRange()) {
+            throw CollectiveError(ExitCode::RunFailed,
+                                  fmt::format("step {}: an energy, the virial or dH/dlambda is beyond the "
+                                              "range of the sums, or not a number. Atoms probably overlap: "
+                                              "minimise the system, or give perturbed atoms a soft core.",
+                                              step));
+        }
         return total;
     }
 

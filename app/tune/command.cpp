@@ -154,8 +154,7 @@ Record measure(const Options& options, const fs::path& journal) {
     Record record{.notes = options.given.notes};
     SearchSpace space;
     {
-        Input input = loadInput(options.input);
-        requireRunnable(input);
+        Input input = loadRunnableInput(options.input);
         chooseSplit(input, options.run.numerics.tunesSplit, std::nullopt);
         record.setup = survey(options, input, processes);
         space = searchSpaceOf(options, input, record.setup.allocation);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "kernels/atoms/initial_state.hpp"
-#include "kernels/model/force_scale.hpp"
 
 namespace lockstep {
 namespace {
@@ -59,8 +58,8 @@ void AtomData::copyAcross(const Mirrored<T>& array, Side to, Region region, int 
     }
 }
 
-AtomData::AtomData(const System& system, const Grouping& grouping, const Placement& placement,
-                   const Domain& domain, bool overlap)
+AtomData::AtomData(const System& system, const Grouping& grouping, float forceScale,
+                   const Placement& placement, const Domain& domain, bool overlap)
     : grouping_(grouping),
       placement_(placement),
       overlap_(overlap),
@@ -87,7 +86,7 @@ AtomData::AtomData(const System& system, const Grouping& grouping, const Placeme
     fill(tallies_, std::vector<GlobalSums>(1));
     views_.fill({.domain = domain,
 
-                 .forceScale = chooseForceScale(system),
+                 .forceScale = forceScale,
                  .solventShape = grouping.solventShape});
     setBox(system.box);
     setLayout(state.layout);

@@ -27,8 +27,8 @@ struct Placement {
 class AtomData {
 public:
     /// Takes the atoms of `domain`. Without `overlap`, both regions share one stream.
-    AtomData(const System& system, const Grouping& grouping, const Placement& placement, const Domain& domain,
-             bool overlap);
+    AtomData(const System& system, const Grouping& grouping, float forceScale, const Placement& placement,
+             const Domain& domain, bool overlap);
     AtomData(const AtomData&) = delete;
     AtomData& operator=(const AtomData&) = delete;
 

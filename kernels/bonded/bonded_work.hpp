@@ -2,7 +2,7 @@
 
 #include "kernels/bonded/correction_map.hpp"
 #include "kernels/bonded/local_terms.hpp"
-#include "kernels/bonded/nearest_image.hpp"
+#include "kernels/core/nearest_image.hpp"
 #include "kernels/perturbed/mixed_potential.hpp"
 
 namespace lockstep {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/bonded/nearest_image.hpp"
+#include "kernels/core/nearest_image.hpp"
 
 namespace lockstep {
 

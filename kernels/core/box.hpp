@@ -46,6 +46,12 @@ struct Triangle {
     }
 };
 
+/// A box has 26 neighbours, in opposite pairs. This gives one of each pair, in box vectors.
+constexpr int kNeighbourPairs = 13;
+constexpr Int3 neighbourCell(int pair) {
+    return {pair / 9 - 1, pair / 3 % 3 - 1, pair % 3 - 1};
+}
+
 /// The box at full precision, for set-up and output. The rows of `vectors` are a, b and c in nm.
 struct Box {
     Triangle<double> vectors;
@@ -72,6 +78,16 @@ struct Box {
     [[nodiscard]] double smallestHeight() const {
         const Double3 all = heights();
         return std::min({all.x, all.y, all.z});
+    }
+
+    /// The longest cut-off within which an atom has at most one image of another, and that in a neighbouring
+    /// box.
+    [[nodiscard]] double longestCutoff() const {
+        double cutoff = smallestHeight();
+        for (int pair = 0; pair < kNeighbourPairs; ++pair) {
+            cutoff = std::min(cutoff, length(vectors.rowTimes(neighbourCell(pair).as<double>())) / 2);
+        }
+        return cutoff;
     }
 
     [[nodiscard]] Position toPosition(Double3 point, float charge) const {

@@ -19,6 +19,13 @@
 #define LOCKSTEP_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+// For a loop of unknown length that is inlined many times.
+#ifdef __CUDA_ARCH__
+#define LOCKSTEP_NO_UNROLL _Pragma("unroll 1")
+#else
+#define LOCKSTEP_NO_UNROLL
+#endif
+
 namespace lockstep {
 
 /// Whether this build holds GPU kernels. Under `if constexpr`, a call to one needs no definition without.

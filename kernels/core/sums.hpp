@@ -106,11 +106,17 @@ struct SymmetricTensor {
     }
 };
 
-/// Potential energies, the virial (-1/2 sum of r (x) F) and dH/dlambda for each lambda, in kJ/mol.
-struct EnergySums : Sums<kEnergyTerms + 6 + kLambdas> {
-    LOCKSTEP_HD void addDhdl(Lambda part, float slope) {
-        add(kEnergyTerms + 6 + static_cast<int>(part), slope);
+/// Potential energies, the virial, -1/2 sum of r (x) F, and dH/dlambda for each lambda, in kJ/mol.
+///
+/// An atom that overlaps one of a state without weight has an ordinary force and a huge dH/dlambda. So those
+/// sums have a second word for their whole numbers, and a range of 9e18.
+struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 1> {
+    /// Adds to an energy or to the virial.
+    LOCKSTEP_HD void add(int index, float term) {
+        noteIfLarge(term);
+        Sums::add(index, term);
     }
+
     LOCKSTEP_HD void addEnergy(EnergyTerm term, float energy) { add(static_cast<int>(term), energy); }
 
     LOCKSTEP_HD void addVirial(const SymmetricTensor& tensor, float factor) {
@@ -120,11 +126,41 @@ struct EnergySums : Sums<kEnergyTerms + 6 + kLambdas> {
         }
     }
 
-    [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
-    [[nodiscard]] double dhdl(Lambda part) const {
-        return (*this)[kEnergyTerms + 6 + static_cast<int>(part)];
+    LOCKSTEP_HD void addDhdl(Lambda part, float term) {
+        noteIfLarge(term / kScale);
+        const float whole = std::trunc(term);
+        std::int64_t& wholes = values[kWholeDhdl + static_cast<int>(part)];
+        wholes = addWrapping(wholes, roundToInt64(whole));
+        Sums::add(kFractionalDhdl + static_cast<int>(part), term - whole);
     }
+
+    [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
     [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
+    [[nodiscard]] double dhdl(Lambda part) const {
+        return static_cast<double>(values[kWholeDhdl + static_cast<int>(part)]) +
+               (*this)[kFractionalDhdl + static_cast<int>(part)];
+    }
+
+    /// False if a term was not a number, or if the large terms together fill half the range. It does not
+    /// depend on who added which term.
+    [[nodiscard]] bool areInRange() const {
+        return values[kLargeTerms] < static_cast<std::int64_t>(kHalfRange / kLarge);
+    }
+
+private:
+    static constexpr int kFractionalDhdl = kEnergyTerms + 6;
+    static constexpr int kWholeDhdl = kFractionalDhdl + kLambdas;
+    static constexpr int kLargeTerms =
+        kWholeDhdl + kLambdas;  ///< The sum of their magnitudes, in units of `kLarge`.
+    static constexpr float kLarge =
+        0x1p16F;  ///< Smaller terms would need to be millions, all of one sign, to matter.
+    static constexpr float kHalfRange = 0x1p62F / kScale;
+
+    LOCKSTEP_HD void noteIfLarge(float term) {
+        if (!(std::fabs(term) < kLarge)) {
+            values[kLargeTerms] += roundToInt32(std::fmin(std::fabs(term), kHalfRange) / kLarge);
+        }
+    }
 };
 
 enum class FaultKind { ForceRange, MeshRange, Constraint, Displacement, GroupOverstretched, StrayCharge };

@@ -4,45 +4,78 @@
 #include <cmath>
 
 #include "kernels/core/units.hpp"
+#include "kernels/model/starting_force.hpp"
 
 namespace lockstep {
+namespace {
+
+/// The force constant of a term as a spring on its atoms, in kJ/mol/nm^2.
+double springConstantOf(TermKind kind, const TermParameters& parameters) {
+    constexpr double kSquaredLever = 0.01;  // Of an angle, in nm^2.
+    switch (kind) {
+        case TermKind::Bond:
+        case TermKind::HarmonicPotential:
+            return parameters[1];
+        case TermKind::QuarticBond:
+            return 2 * parameters[0] * parameters[1];
+        case TermKind::UreyBradley:
+            return std::max(parameters[1] / kSquaredLever, parameters[3]);
+        case TermKind::DihedralRestraint:
+            return parameters[2] / kSquaredLever;
+        default:
+            return formOf(kind).atoms > 2 ? parameters[1] / kSquaredLever : 0;
+    }
+}
+
+double stiffestSpring(const Topology& topology) {
+    double stiffest = 0;
+    const auto includeTerms = [&](const std::vector<BondedTerm>& terms) {
+        for (const BondedTerm& term : terms) {
+            stiffest =
+                std::max({stiffest, std::abs(springConstantOf(term.kind, term.parameters)),
+                          std::abs(springConstantOf(term.kind, term.parametersB.value_or(term.parameters)))});
+        }
+    };
+    for (const MoleculeType& molecule : topology.moleculeTypes) {
+        includeTerms(molecule.terms);
+    }
+    includeTerms(topology.intermolecularTerms);
+    for (const PositionRestraint& restraint : topology.positionRestraints) {
+        stiffest = std::max({stiffest, length(restraint.spring.stiffness),
+                             length(restraint.springB.value_or(restraint.spring).stiffness)});
+    }
+    return stiffest;
+}
+
+double typicalForce(const System& system) {
+    const Topology& topology = system.topology;
+    const double thermal = kBoltzmann * system.expectedTemperature();
+    // Two charges of mean size, a hydrogen bond apart.
+    constexpr double kContactSquared = 0.025;
+    const double meanSquaredCharge =
+        std::max(topology.sumOfSquaredCharges(EndState::A), topology.sumOfSquaredCharges(EndState::B)) /
+        system.atoms();
+    return std::max({1.0, system.interactions.coulombFactor * meanSquaredCharge / kContactSquared,
+                     hardestWallForce(topology, thermal), std::sqrt(thermal * stiffestSpring(topology))});
+}
+
+}  // namespace
 
 float scaleForRange(double range) {
     return static_cast<float>(std::exp2(std::floor(std::log2(0x1p31 / range))));
 }
 
-float chooseForceScale(const System& system) {
-    const Topology& topology = system.topology;
-    const double thermal = kBoltzmann * system.expectedTemperature();
-
-    // Two charges of mean size, a hydrogen bond apart.
-    constexpr double kContactSquared = 0.025;
-    const double squaredCharges =
-        std::max(topology.sumOfSquaredCharges(EndState::A), topology.sumOfSquaredCharges(EndState::B));
-    double typical =
-        std::max(1.0, system.interactions.coulombFactor * squaredCharges / system.atoms() / kContactSquared);
-
-    // The repulsive wall, as far up as collisions reach.
-    const std::vector<double> countsA = topology.atomTypeCounts(EndState::A);
-    const std::vector<double> countsB = topology.atomTypeCounts(EndState::B);
-    for (int type = 0; type < topology.atomTypes; ++type) {
-        const LennardJones& pair = topology.lennardJones(type, type);
-        if (countsA[type] + countsB[type] > 0 && pair.c12 > 0) {
-            const double energy = thermal + square(pair.c6) / (4 * pair.c12);
-            typical = std::max(typical, 24 * energy / std::pow(pair.c12 / (4 * energy), 1.0 / 12));
-        }
-    }
-
-    // A bond holding the thermal energy.
-    for (const MoleculeType& molecule : topology.moleculeTypes) {
-        for (const BondedTerm& term : molecule.terms) {
-            if (term.isChemicalBond()) {
-                typical = std::max(typical, std::sqrt(thermal * std::abs(term.stiffness())));
-            }
-        }
-    }
+ForceScale chooseForceScale(const System& system) {
     constexpr double kHeadroom = 500;
-    return scaleForRange(kHeadroom * typical);
+    // Several large forces may meet in one atom, and the atoms that they launch collide harder than they
+    // began.
+    constexpr double kHeadroomAtStart = 16;
+    // A wider range would round ordinary forces to fewer than four digits. Such a start is an explosion.
+    constexpr double kMostWidening = 256;
+    const double usual = kHeadroom * typicalForce(system);
+    const double limit = kMostWidening * usual;
+    const double atStart = kHeadroomAtStart * largestStartingForce(system, usual / kHeadroomAtStart, limit);
+    return {scaleForRange(usual), scaleForRange(std::clamp(atStart, usual, limit))};
 }
 
 }  // namespace lockstep

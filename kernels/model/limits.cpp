@@ -151,10 +151,10 @@ std::vector<std::string> featuresBeyondKernels(const System& system) {
         std::ranges::move(meshBeyondKernels(system.interactions), std::back_inserter(features));
     }
     // A single-precision input may miss twice its cut-off by a rounding error.
-    if (!(system.box.smallestHeight() * (1 + 1e-6) >= 2 * system.interactions.cutoff)) {
+    if (!(system.box.longestCutoff() * (1 + 1e-6) >= system.interactions.cutoff)) {
         features.push_back(
-            fmt::format("a box whose smallest height, {:.3f} nm, is under twice the cut-off of {:g} nm",
-                        system.box.smallestHeight(), system.interactions.cutoff));
+            fmt::format("a box whose shortest period, {:.3f} nm, is under twice the cut-off of {:g} nm",
+                        2 * system.box.longestCutoff(), system.interactions.cutoff));
     }
     return features;
 }

@@ -1,6 +1,7 @@
 #include "kernels/model/topology.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/core/arithmetic.hpp"
 
@@ -37,6 +38,26 @@ std::vector<double> Topology::atomTypeCounts(EndState state) const {
         }
     }
     return counts;
+}
+
+double LennardJones::wallRadius(double energy) const {
+    return c12 > 0 ? std::pow(c12 / (4 * energy + square(c6) / c12), 1.0 / 12) : 0;
+}
+
+double LennardJones::wallForce(double energy) const {
+    return c12 > 0 ? 6 * c12 / std::pow(wallRadius(energy), 13) : 0;
+}
+
+std::vector<int> Topology::typesInUse() const {
+    const std::vector<double> countsA = atomTypeCounts(EndState::A);
+    const std::vector<double> countsB = atomTypeCounts(EndState::B);
+    std::vector<int> types;
+    for (int type = 0; type < atomTypes; ++type) {
+        if (countsA[type] + countsB[type] > 0) {
+            types.push_back(type);
+        }
+    }
+    return types;
 }
 
 bool Topology::hasCharges() const {

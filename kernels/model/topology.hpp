@@ -142,6 +142,12 @@ struct PositionRestraint {
 
 struct LennardJones {
     double c6 = 0, c12 = 0;
+
+    /// About how near a collision of this `energy` brings the two atoms, in nm. 0 if they do not repel.
+    [[nodiscard]] double wallRadius(double energy) const;
+
+    /// About the force there.
+    [[nodiscard]] double wallForce(double energy) const;
 };
 
 /// The molecules of a system and their parameters. Global atom order is block by block, molecule by molecule.
@@ -192,6 +198,9 @@ struct Topology {
     [[nodiscard]] std::vector<int> moleculeCounts() const;
     /// How many atoms there are of each Lennard-Jones type.
     [[nodiscard]] std::vector<double> atomTypeCounts(EndState state = EndState::A) const;
+    /// The Lennard-Jones types that some atom has, in either state.
+    [[nodiscard]] std::vector<int> typesInUse() const;
+
     [[nodiscard]] bool hasCharges() const;
     [[nodiscard]] bool hasPerturbedAtoms() const;
     [[nodiscard]] bool hasPerturbedCharges() const;

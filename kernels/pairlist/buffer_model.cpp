@@ -8,6 +8,7 @@
 #include "kernels/core/units.hpp"
 #include "kernels/model/constraint_groups.hpp"
 #include "kernels/model/site_formulas.hpp"
+#include "kernels/pairlist/local_density.hpp"
 
 namespace lockstep {
 namespace {
@@ -171,6 +172,24 @@ Expansion lennardJonesAtCutoff(const Interactions& interactions, const LennardJo
             std::abs(156 * repulsion - 42 * dispersion) / (r * r)};
 }
 
+/// By atom type. One that does not repel its own kind gets the widest wall that it has with another.
+std::vector<double> wallRadiiOf(const Topology& topology, double thermalEnergy) {
+    const std::vector<int> types = topology.typesInUse();
+    std::vector<double> radii(topology.atomTypes);
+    for (const int type : types) {
+        for (const int other : topology.lennardJones(type, type).c12 > 0 ? std::vector{type} : types) {
+            radii[type] = std::max(radii[type], topology.lennardJones(type, other).wallRadius(thermalEnergy));
+        }
+    }
+    return radii;
+}
+
+/// The chance of a move beyond `distance`, for a Gaussian of width `sigma` along each axis.
+double chanceOfFlight(double distance, double sigma) {
+    const double z = std::max(distance, 0.0) / sigma;
+    return std::erfc(z / std::numbers::sqrt2) + std::sqrt(2 / kPi) * z * std::exp(-z * z / 2);
+}
+
 /// Pairs start uniformly spread beyond `gap` and move by a Gaussian of width `sigma`. Element k is the
 /// integral over them of depth^k / k!, for those that end at some depth inside the cut-off.
 Expansion penetration(double gap, double sigma) {
@@ -195,32 +214,40 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
       atoms_(system.atoms()) {
     const std::map<Mobility, Population> populations = countPopulations(system, grouping);
     const Expansion coulomb = coulombAtCutoff(system.interactions);
+    const std::vector<double> wallRadii = wallRadiiOf(system.topology, thermalEnergy_);
+    const LocalDensity density = measureLocalDensity(system, grouping, wallRadii);
+    wallRadius_ = std::ranges::max(wallRadii);
+    diluteShare_ = density.dilute;
     for (auto first = populations.begin(); first != populations.end(); ++first) {
         for (auto second = first; second != populations.end(); ++second) {
             std::array<PairClass, 2 * kLeadBins - 1> byLead;
             const auto add = [&](const auto& ofFirst, const auto& ofSecond, const Expansion& expansion,
-                                 bool isLennardJones) {
+                                 const LennardJones* lennardJones) {
+                const double factor = (first == second ? 0.5 : 1) *
+                                      (lennardJones != nullptr ? density.ofLennardJones : density.ofCharges);
                 for (int bins = 0; bins < kLeadBins * kLeadBins; ++bins) {
-                    const double pairs =
-                        ofFirst[bins / kLeadBins] * ofSecond[bins % kLeadBins] * (first == second ? 0.5 : 1);
+                    const double pairs = ofFirst[bins / kLeadBins] * ofSecond[bins % kLeadBins] * factor;
                     PairClass& sum = byLead[bins / kLeadBins + bins % kLeadBins];
                     for (int order = 0; order < kOrders; ++order) {
                         sum.potential[order] += pairs * expansion[order];
                     }
-                    sum.lennardJonesForce += isLennardJones ? pairs * expansion[1] : 0;
+                    if (lennardJones != nullptr) {
+                        sum.lennardJonesForce += pairs * expansion[1];
+                        sum.repelling += lennardJones->c12 > 0 ? pairs : 0;
+                    }
                 }
             };
-            add(first->second.charge, second->second.charge, coulomb, false);
+            add(first->second.charge, second->second.charge, coulomb, nullptr);
             for (const auto& [a, ofFirst] : first->second.byType) {
                 for (const auto& [b, ofSecond] : second->second.byType) {
-                    add(ofFirst, ofSecond,
-                        lennardJonesAtCutoff(system.interactions, system.topology.lennardJones(a, b)), true);
+                    const LennardJones& pair = system.topology.lennardJones(a, b);
+                    add(ofFirst, ofSecond, lennardJonesAtCutoff(system.interactions, pair), &pair);
                 }
             }
             for (int bin = 0; bin < std::ssize(byLead); ++bin) {
                 if (byLead[bin].potential != Expansion{}) {
                     pairs_.push_back({first->first, second->first, bin * kLeadStep, byLead[bin].potential,
-                                      byLead[bin].lennardJonesForce});
+                                      byLead[bin].lennardJonesForce, byLead[bin].repelling});
                 }
             }
         }
@@ -242,9 +269,11 @@ ListError BufferModel::errorOf(int lifetime, double buffer) const {
     const double age = (lifetime - 1) * timeStep_;
     double energy = 0;
     double force = 0;
+    double flights = 0;
     for (const PairClass& pair : pairs_) {
-        const Expansion missed = penetration(
-            buffer + pair.lead, std::sqrt(variance(pair.first, age) + variance(pair.second, age)));
+        const double sigma = std::sqrt(variance(pair.first, age) + variance(pair.second, age));
+        const Expansion missed = penetration(buffer + pair.lead, sigma);
+        flights += pair.repelling * chanceOfFlight(cutoff_ + buffer - wallRadius_, sigma);
         for (int order = 0; order < kOrders; ++order) {
             energy += pair.potential[order] * missed[order];
         }
@@ -253,7 +282,9 @@ ListError BufferModel::errorOf(int lifetime, double buffer) const {
     const double shell = 4 * kPi * square(cutoff_ + buffer) / volume_;
     // The missed force grows at least linearly with the list's age, so its mean is at most half of the last.
     return {energy * shell / (lifetime * timeStep_ * atoms_),
-            kBarPerPressureUnit * force / 2 * shell * cutoff_ / (3 * volume_)};
+            kBarPerPressureUnit * force / 2 * shell * cutoff_ / (3 * volume_),
+            diluteShare_ * flights * 4 * kPi / 3 * std::pow(wallRadius_, 3) / volume_ /
+                (lifetime * timeStep_ * atoms_)};
 }
 
 double BufferModel::smallestBuffer(int lifetime, ListError allowed) const {
@@ -261,7 +292,10 @@ double BufferModel::smallestBuffer(int lifetime, ListError allowed) const {
     constexpr int kWidest = 1 << 14;
     return kResolution * firstAtLeast(1, kWidest, [&](int steps) {
                const ListError error = errorOf(lifetime, steps * kResolution);
-               return error.drift <= allowed.drift && error.pressure <= allowed.pressure ? 1 : 0;
+               return error.drift <= allowed.drift && error.pressure <= allowed.pressure &&
+                              error.overlaps <= allowed.overlaps
+                          ? 1
+                          : 0;
            });
 }
 

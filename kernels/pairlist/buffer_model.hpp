@@ -10,10 +10,15 @@ namespace lockstep {
 struct ListError {
     double drift = 0;     ///< kJ/mol/ps per atom
     double pressure = 0;  ///< bar
+    double overlaps = 0;  ///< Unlisted pairs that fly into each other's repulsive wall, per ps and atom.
 };
 
 /// Estimates the error from pairs that were outside a list when it was made and enter the cut-off during its
-/// life, as `verlet-buffer-tolerance` defines it: uniform density, free flight, and no cancellation of signs.
+/// life, as `verlet-buffer-tolerance` defines it: free flight, and no cancellation of signs. The density is
+/// that around the input's atoms, not that of the box.
+///
+/// The potential near the cut-off says nothing of a pair that crosses all of it unseen, as pairs in a gas
+/// can. One such overlap may ruin a run, so they are counted apart.
 ///
 /// A list holds a pair of groups if any two of their atoms are near. So an atom is protected by its *lead*:
 /// how much closer to the partner the foremost atom of its group is. Leads are sampled from the input's
@@ -46,11 +51,14 @@ private:
         double lead = 0;
         Expansion potential{};
         double lennardJonesForce = 0;
+        double repelling = 0;  ///< The number of pairs that have a repulsive wall.
     };
 
     [[nodiscard]] double variance(const Mobility& mobility, double time) const;
 
     double cutoff_, timeStep_, thermalEnergy_, volume_, atoms_;
+    double wallRadius_ = 0;  ///< The largest.
+    double diluteShare_ = 0;
     std::vector<PairClass> pairs_;
 };
 

@@ -42,17 +42,13 @@ Box smallestExpectedBox(const System& system) {
                                                   : system.box;
 }
 
-bool fitsBox(const ListPlan& plan, const System& system) {
-    return fitsBox(plan, system.interactions.cutoff, smallestExpectedBox(system));
-}
-
-/// The widest list that a skewed box takes, with a life shortened in step with the buffer.
-ListPlan narrowedToFit(const ListPlan& plan, const System& system) {
-    const double cutoff = system.interactions.cutoff;
-    const double radius = std::max(cutoff, smallestExpectedBox(system).smallestHeight() / 2);
-    const int interval =
-        1 + static_cast<int>((plan.searchInterval - 1) * (radius - cutoff) / (plan.outerRadius - cutoff));
-    return {interval, interval, radius, radius};
+/// How much longer the kernels take than in a large box.
+double slowdownIn(const Box& box, const ListPlan& plan, const Grouping& grouping) {
+    constexpr double kPerPair = 1.3;
+    constexpr double kPerShift = 0.3;
+    return pbcModeFor(plan, box, grouping) == PbcMode::PerPair
+               ? kPerPair + kPerShift * NearestImage(box, plan.outerRadius).count()
+               : 1;
 }
 
 std::vector<ListPlan> candidatePlans(const System& system, const Grouping& grouping,
@@ -62,21 +58,22 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
     if (request.driftTolerance <= 0 && searchInterval.value_or(inputInterval) <= inputInterval) {
         const int interval = searchInterval.value_or(inputInterval);
         const double radius = std::max(request.radius, system.interactions.cutoff);
-        const ListPlan fixed{interval, interval, radius, radius};
-        return {searchInterval || fitsBox(fixed, system) ? fixed : narrowedToFit(fixed, system)};
+        return {{interval, interval, radius, radius}};
     }
 
     // A fixed radius says nothing about a longer lifetime, which therefore gets the default tolerance.
     const BufferModel model(system, grouping);
+    constexpr double kMostOverlaps = 1e-12;  // One in a microsecond of a million atoms.
     const ListError allowed{
         request.driftTolerance > 0 ? request.driftTolerance : ListRequest{}.driftTolerance,
-        request.pressureTolerance > 0 ? request.pressureTolerance : HUGE_VAL};
+        request.pressureTolerance > 0 ? request.pressureTolerance : HUGE_VAL, kMostOverlaps};
     std::map<std::pair<int, double>, double> radii;
     const auto radiusFor = [&](int lifetime, double share) {
         const auto [known, isNew] = radii.try_emplace({lifetime, share});
         if (isNew) {
             known->second = system.interactions.cutoff +
-                            model.smallestBuffer(lifetime, {allowed.drift * share, allowed.pressure * share});
+                            model.smallestBuffer(lifetime, {allowed.drift * share, allowed.pressure * share,
+                                                            allowed.overlaps * share});
         }
         return known->second;
     };
@@ -101,36 +98,41 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
 
 }  // namespace
 
-bool fitsBox(const ListPlan& plan, double cutoff, const Box& box) {
-    return box.isRectangular() || plan.outerRadius <= cutoff || 2 * plan.outerRadius <= box.smallestHeight();
-}
-
 PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping) {
-    if (grouping.groupSize > 1 && 2 * (plan.outerRadius + grouping.reach) >= box.smallestHeight()) {
+    if (box.isRectangular() && grouping.groupSize == 1) {
+        return PbcMode::Rectangular;
+    }
+    // In a skewed box the fast way turns wrong as soon as the box is too low, so allow for shrinking until
+    // the next search.
+    const double height = box.smallestHeight() * (box.isRectangular() ? 1 : 0.99);
+    if (2 * (plan.outerRadius + grouping.reach) >= height) {
         return PbcMode::PerPair;
     }
     return box.isRectangular() ? PbcMode::Rectangular : PbcMode::Triclinic;
 }
 
-ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval) {
-    if (grouping.groupCount() > std::int64_t{1} << placeBits(grouping.groupSize)) {
+void requireIndexable(const Grouping& grouping, double copies) {
+    const double mostGroups = std::exp2(placeBits(grouping.groupSize));
+    if (grouping.groupCount() * copies > mostGroups) {
+        const auto atoms =
+            static_cast<double>(grouping.slotCount() - std::ranges::count(grouping.atomOfSlot, kFiller));
         throw Error(ExitCode::BadInput,
-                    fmt::format("{} atoms are more than one rank's pair list can index", system.atoms()));
+                    fmt::format("{:.1f} million atoms are more than the pair list can index; with these "
+                                "molecules, the limit is {:.1f} million",
+                                atoms * copies / 1e6, atoms / grouping.groupCount() * mostGroups / 1e6));
     }
-    std::vector<ListPlan> plans = candidatePlans(system, grouping, searchInterval);
-    const double leastRadius = plans.front().outerRadius;
-    std::erase_if(plans, [&](const ListPlan& plan) { return !fitsBox(plan, system); });
-    if (plans.empty()) {
-        throw Error(
-            ExitCode::BadInput,
-            fmt::format("a pair list of radius {:.3f} nm does not fit a triclinic box {:.3f} nm high; use a "
-                        "smaller -nstlist or rlist",
-                        leastRadius, system.box.smallestHeight()));
-    }
+}
+
+ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval) {
+    requireIndexable(grouping);
+    const std::vector<ListPlan> plans = candidatePlans(system, grouping, searchInterval);
+    const Box box = smallestExpectedBox(system);
+    // A list that spans a small box would put all of it into every rank's halo.
+    constexpr double kModestBuffer = 1.25;
+    const double widest = std::max(box.longestCutoff(), kModestBuffer * system.interactions.cutoff);
     return *std::ranges::min_element(plans, {}, [&](const ListPlan& plan) {
-        constexpr double kPerPairPenalty = 1.3;
-        const bool slow = pbcModeFor(plan, system.box, grouping) == PbcMode::PerPair;
-        return costOf(plan, system, grouping) * (slow ? kPerPairPenalty : 1);
+        return std::pair(!searchInterval && plan.outerRadius > widest,
+                         costOf(plan, system, grouping) * slowdownIn(box, plan, grouping));
     });
 }
 

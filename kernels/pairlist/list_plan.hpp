@@ -18,11 +18,11 @@ struct ListPlan {
     [[nodiscard]] bool prunes() const { return pruneInterval < searchInterval; }
 };
 
-/// In a skewed box, wrapping finds the nearest image only within half the smallest height.
-bool fitsBox(const ListPlan& plan, double cutoff, const Box& box);
-
 /// The fastest way that is right for lists searched in `box`.
 PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping);
+
+/// Throws `ExitCode::BadInput` if a pair list cannot index `copies` times the groups of `grouping`.
+void requireIndexable(const Grouping& grouping, double copies = 1);
 
 /// The cheapest plan, by a model, that meets the input's tolerances. It depends on the input and on
 /// `searchInterval` (-nstlist) alone: never on timing, placement or ranks.

@@ -10,6 +10,7 @@
 
 #include "kernels/core/box.hpp"
 #include "kernels/core/dispatch.hpp"
+#include "kernels/core/nearest_image.hpp"
 #include "kernels/model/grouping.hpp"
 
 namespace lockstep {
@@ -24,7 +25,7 @@ struct alignas(8) RowLength {
 enum class PbcMode {
     Rectangular,  ///< Once, from the row's anchor.
     Triclinic,    ///< Likewise.
-    PerPair       ///< From each atom of the row: slower, but right in boxes down to twice the cut-off.
+    PerPair       ///< From each atom of the row: slower, but right in any box that the cut-off fits.
 };
 
 /// The entries that rows have room for. The solute's groups are wider, and so have more partners.
@@ -40,6 +41,7 @@ struct Rows {
     int firstSolute = 0, endOfSolute = 0;
     RowCapacity capacity;
     PbcMode pbcMode = PbcMode::PerPair;
+    NearestImage nearestImage;  ///< Has work to do only with `PbcMode::PerPair`.
 
     [[nodiscard]] LOCKSTEP_HD int capacityAt(int place) const {
         return place >= firstSolute && place < endOfSolute ? capacity.solute : capacity.solvent;
@@ -109,7 +111,8 @@ public:
     static constexpr int kSize = GroupSize;
     static constexpr PbcMode kPbcMode = Mode;
 
-    LOCKSTEP_HD RowFrame(const Metric& metric, const Position* group) : metric_(metric) {
+    LOCKSTEP_HD RowFrame(const Metric& metric, const NearestImage& nearestImage, const Position* group)
+        : metric_(metric), nearestImage_(nearestImage) {
         LOCKSTEP_UNROLL
         for (int member = 0; member < kSize; ++member) {
             positions_[member] = group[member];
@@ -122,12 +125,15 @@ public:
     /// The vectors from `partner` to each atom of the group.
     template <class Partner, class Real = decltype(Partner::charge)>
     [[nodiscard]] LOCKSTEP_HD std::array<Vec3<Real>, kSize> separationsFrom(Partner partner) const {
-        std::array<Vec3<Real>, kSize> separations{between<kRectangular>(metric_, partner, positions_[0])};
+        std::array<Vec3<Real>, kSize> separations;
         LOCKSTEP_UNROLL
-        for (int member = 1; member < kSize; ++member) {
-            separations[member] = Mode == PbcMode::PerPair
-                                      ? between<false>(metric_, partner, positions_[member])
-                                      : separations[0] + offsets_[member].template as<Real>();
+        for (int member = 0; member < kSize; ++member) {
+            if constexpr (Mode == PbcMode::PerPair) {
+                separations[member] = nearestImage_.of(between<false>(metric_, partner, positions_[member]));
+            } else {
+                separations[member] = member == 0 ? between<kRectangular>(metric_, partner, positions_[0])
+                                                  : separations[0] + offsets_[member].template as<Real>();
+            }
         }
         return separations;
     }
@@ -151,6 +157,7 @@ private:
     static constexpr bool kRectangular = Mode == PbcMode::Rectangular;
 
     const Metric& metric_;
+    const NearestImage& nearestImage_;
     std::array<Position, kSize> positions_;
     std::array<Float3, kSize> offsets_;
 };
@@ -164,16 +171,11 @@ using GeneralFrame =
 /// Calls `body.operator()<Frame>()` with the `RowFrame` for this group size and `PbcMode`.
 template <class Body>
 void withRowFrame(int groupSize, PbcMode pbcMode, const Body& body) {
-    if (groupSize == 1) {
-        dispatch<PbcMode::Rectangular, PbcMode::Triclinic>(
-            pbcMode, [&](auto mode) { body.template operator()<RowFrame<1, mode.value>>(); });
-    } else {
-        dispatch<3, 4>(groupSize, [&](auto size) {
-            dispatch<PbcMode::Rectangular, PbcMode::Triclinic, PbcMode::PerPair>(pbcMode, [&](auto mode) {
-                body.template operator()<RowFrame<decltype(size)::value, mode.value>>();
-            });
+    dispatch<1, 3, 4>(groupSize, [&](auto size) {
+        dispatch<PbcMode::Rectangular, PbcMode::Triclinic, PbcMode::PerPair>(pbcMode, [&](auto mode) {
+            body.template operator()<RowFrame<decltype(size)::value, mode.value>>();
         });
-    }
+    });
 }
 
 }  // namespace lockstep

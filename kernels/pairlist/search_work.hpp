@@ -92,7 +92,8 @@ public:
           atoms_(inputs.atoms),
           place_(place),
           own_(inputs.spheres[place]),
-          frame_(inputs.atoms.metric, inputs.atoms.positions + place * Frame::kSize),
+          frame_(inputs.atoms.metric, inputs.rows.nearestImage,
+                 inputs.atoms.positions + place * Frame::kSize),
           row_(inputs.rows.row(place)),
           capacity_(inputs.rows.capacityAt(place)) {}
 

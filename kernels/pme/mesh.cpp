@@ -24,13 +24,13 @@ float chooseChargeScale(const System& system) {
 
 }  // namespace
 
-Mesh::Mesh(const Stream& stream, const System& system) : stream_(stream) {
+Mesh::Mesh(const Stream& stream, const System& system, float forceScale) : stream_(stream) {
     const Int3 size = system.interactions.meshSize;
     for (int grid = 0; grid < gridsOf(system); ++grid) {
         grids_.push_back({.size = size,
                           .order = system.interactions.splineOrder,
                           .chargeScale = chooseChargeScale(system),
-                          .forceScale = chooseForceScale(system),
+                          .forceScale = forceScale,
                           .charges = charges_.emplace_back(stream, product(size)).data(),
                           .values = values_.emplace_back(stream, product(size)).data()});
     }

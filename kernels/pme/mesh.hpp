@@ -19,7 +19,7 @@ inline int gridsOf(const System& system) {
 /// a solver turns its charges into the potential.
 class Mesh {
 public:
-    Mesh(const Stream& stream, const System& system);
+    Mesh(const Stream& stream, const System& system, float forceScale);
 
     /// A set of atoms, such as one rank's, that spreads onto this mesh and gathers from it.
     [[nodiscard]] std::unique_ptr<MeshSource> makeSource() const;

@@ -1,5 +1,7 @@
 #include "kernels/update/lincs.hpp"
 
+#include <algorithm>
+
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
@@ -36,6 +38,12 @@ void Lincs::assign(Patches fragments, const std::vector<PatchAtom>& sent, int re
     sent_.reserve(stream_, sent.size());
     received_.reserve(stream_, received);
     corrections_.reserve(stream_, patchCount_ > 0 ? atoms_.layout.homeSlots() : 0);
+    needsScratch_ = stream_.onDevice() && std::ranges::any_of(patches.patches, &Patch::isLarge);
+    if (needsScratch_) {
+        moves_.reserve(stream_, patches.atoms.size());
+        pushes_.reserve(stream_, patches.bonds.size());
+        lincsBonds_.reserve(stream_, patches.bonds.size());
+    }
     stream_.synchronize();
 }
 
@@ -67,7 +75,9 @@ const Float3* Lincs::solve(const StepContext& context, const Advance& pass) cons
     if (!stream_.onDevice()) {
         solvePatchesOnCpu(inputs);
     } else if constexpr (kWithCuda) {
-        solvePatchesOnGpu(stream_, inputs);
+        solvePatchesOnGpu(
+            stream_, inputs,
+            needsScratch_ ? PatchScratch{moves_.data(), pushes_.data(), lincsBonds_.data()} : PatchScratch{});
     }
     return corrections_.data();
 }

@@ -41,6 +41,11 @@ private:
     Buffer<BondEnd> ends_;
     Buffer<FreeMotion> sent_, received_;
     Buffer<Float3> corrections_;
+
+    // For large patches on a GPU.
+    bool needsScratch_ = false;
+    Buffer<Float3> moves_, pushes_;
+    Buffer<LincsBond> lincsBonds_;
 };
 
 }  // namespace lockstep

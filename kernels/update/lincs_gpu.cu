@@ -4,7 +4,7 @@
 namespace lockstep {
 namespace {
 
-/// One block a patch, and one thread an atom and a bond.
+/// One block an ordinary patch, and one thread an atom and a bond, which stays in its registers.
 template <class Total>
 __global__ void __launch_bounds__(kPatchSize)
     solvePatches(const __grid_constant__ PatchInputs inputs, Total* total) {
@@ -14,6 +14,9 @@ __global__ void __launch_bounds__(kPatchSize)
     auto* moves = reinterpret_cast<Float3*>(storage[1]);
     auto* pushes = reinterpret_cast<Float3*>(storage[2]);
     const Patch patch = inputs.patches[blockIdx.x];
+    if (patch.isLarge()) {
+        return;
+    }
     const auto index = static_cast<int>(threadIdx.x);
     const bool hasAtom = index < patch.atoms;
     const bool hasBond = index < patch.bonds;
@@ -44,16 +47,42 @@ __global__ void __launch_bounds__(kPatchSize)
     addWarpSums(sums, total);
 }
 
-}  // namespace
+struct WholeBlock {
+    static constexpr int kLanes = 1024;
+    __device__ static int lane() { return static_cast<int>(threadIdx.x); }
+    __device__ static void meet() { __syncthreads(); }
+};
 
-void solvePatchesOnGpu(const Stream& stream, const PatchInputs& inputs) {
-    if (inputs.context.wantsEnergy) {
-        solvePatches<EnergySums>
-            <<<inputs.count, kPatchSize, 0, stream.handle()>>>(inputs, inputs.context.sums());
-    } else {
-        solvePatches<NoSums><<<inputs.count, kPatchSize, 0, stream.handle()>>>(inputs, nullptr);
+/// One block a large patch, which works in global memory.
+template <class Total>
+__global__ void __launch_bounds__(WholeBlock::kLanes)
+    solveLargePatches(const __grid_constant__ PatchInputs inputs, PatchScratch all, Total* total) {
+    if (const Patch patch = inputs.patches[blockIdx.x]; patch.isLarge()) {
+        Total sums{};
+        solvePatch<WholeBlock>(
+            inputs, patch,
+            {all.moves + patch.firstAtom, all.pushes + patch.firstBond, all.bonds + patch.firstBond}, sums);
+        addWarpSums(sums, total);
+    }
+}
+
+template <class Total>
+void launchSolvers(const Stream& stream, const PatchInputs& inputs, PatchScratch scratch, Total* total) {
+    solvePatches<<<inputs.count, kPatchSize, 0, stream.handle()>>>(inputs, total);
+    if (scratch.moves != nullptr) {
+        solveLargePatches<<<inputs.count, WholeBlock::kLanes, 0, stream.handle()>>>(inputs, scratch, total);
     }
     gpu::checkLaunch();
+}
+
+}  // namespace
+
+void solvePatchesOnGpu(const Stream& stream, const PatchInputs& inputs, PatchScratch scratch) {
+    if (inputs.context.wantsEnergy) {
+        launchSolvers(stream, inputs, scratch, inputs.context.sums());
+    } else {
+        launchSolvers<NoSums>(stream, inputs, scratch, nullptr);
+    }
 }
 
 template void launchOnGpu(const Stream&, int, const PackSentAtoms&);

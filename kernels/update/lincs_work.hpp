@@ -147,6 +147,40 @@ private:
     float change_ = 0;  ///< Of `push_`, in the last sweep.
 };
 
+/// Working arrays, by atom and by bond of one patch.
+struct PatchScratch {
+    Float3* moves;
+    Float3* pushes;
+    LincsBond* bonds;
+};
+
+/// Solves one patch. The lanes of a `Team` share its atoms and bonds, and `meet` between the stages.
+template <class Team, class Total>
+LOCKSTEP_HD void solvePatch(const PatchInputs& inputs, const Patch& patch, PatchScratch scratch,
+                            Total& sums) {
+    const auto forEach = [](int count, const auto& body) {
+        for (int index = Team::lane(); index < count; index += Team::kLanes) {
+            body(index);
+        }
+        Team::meet();
+    };
+    Float3* moves = scratch.moves;
+    LincsBond* bonds = scratch.bonds;
+    forEach(patch.atoms, [&](int atom) { moves[atom] = inputs.freeStepOf(inputs.atomOf(patch, atom)); });
+    forEach(patch.bonds, [&](int bond) { bonds[bond] = LincsBond(inputs, patch, bond, moves); });
+    forEach(patch.atoms, [&](int atom) { moves[atom] = {}; });
+    for (int round = 0; round < inputs.iteration.rounds; ++round) {
+        forEach(patch.bonds, [&](int bond) { bonds[bond].startRound(round, moves); });
+        for (int sweep = 0; sweep < inputs.iteration.sweeps; ++sweep) {
+            forEach(patch.bonds,
+                    [&](int bond) { scratch.pushes[bond] = bonds[bond].sweep(inputs.iteration, moves); });
+            forEach(patch.atoms, [&](int atom) { moves[atom] = inputs.moveOf(patch, atom, scratch.pushes); });
+        }
+    }
+    forEach(patch.bonds, [&](int bond) { bonds[bond].finish(inputs, patch, moves, sums); });
+    forEach(patch.atoms, [&](int atom) { inputs.keepIfOwn(inputs.atomOf(patch, atom), moves[atom]); });
+}
+
 /// Packs the home atoms that other ranks' constraint halos need. One item an atom.
 struct PackSentAtoms {
     PatchInputs inputs;
@@ -159,6 +193,7 @@ struct PackSentAtoms {
 };
 
 void solvePatchesOnCpu(const PatchInputs& inputs);
-void solvePatchesOnGpu(const Stream& stream, const PatchInputs& inputs);
+/// `scratch` spans all patches, and is null if none is large.
+void solvePatchesOnGpu(const Stream& stream, const PatchInputs& inputs, PatchScratch scratch);
 
 }  // namespace lockstep

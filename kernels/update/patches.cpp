@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "kernels/model/constraint_groups.hpp"
@@ -78,19 +79,19 @@ Network networkOf(const Topology& topology, const Grouping& grouping) {
     return network;
 }
 
-/// A run of a network's atoms, then those around them.
+/// Some of a network's atoms, then those within `kPatchMargin` bonds of them.
 struct Neighbourhood {
     int ownAtoms = 0;
     std::vector<int> atoms;
     std::map<int, int> indexOf;
     std::set<int> bonds;
 
-    Neighbourhood(const Network& network, int first, int count, int margin) : ownAtoms(count) {
-        for (int atom = first; atom < first + count; ++atom) {
+    Neighbourhood(const Network& network, std::span<const int> own) : ownAtoms(static_cast<int>(own.size())) {
+        for (const int atom : own) {
             include(atom);
         }
         std::size_t next = 0;
-        for (int depth = 0; depth < margin; ++depth) {
+        for (int depth = 0; depth < kPatchMargin; ++depth) {
             for (const std::size_t end = atoms.size(); next < end; ++next) {
                 for (const int bond : network.bondsOfAtom[atoms[next]]) {
                     bonds.insert(bond);
@@ -108,20 +109,40 @@ struct Neighbourhood {
     }
 };
 
-/// The largest patch that starts at atom `first`. Where constraints are dense, it owns fewer atoms and, as a
-/// last resort, has a thinner margin.
-Neighbourhood largestThatFits(const Network& network, int first) {
-    int count = std::min(kPatchSize / 2, static_cast<int>(network.atoms.size()) - first);
-    int margin = kPatchMargin;
-    while (true) {
-        Neighbourhood found(network, first, count, margin);
+/// An ordinary patch that owns the next atoms in topology order, if one can own enough of them.
+std::optional<Neighbourhood> ordinaryPatchAt(const Network& network, int first,
+                                             const std::vector<bool>& isTaken) {
+    std::vector<int> own;
+    for (int atom = first; atom < std::ssize(isTaken) && own.size() < kPatchSize / 2; ++atom) {
+        if (!isTaken[atom]) {
+            own.push_back(atom);
+        }
+    }
+    for (std::size_t count = kPatchSize / 2; count >= kPatchSize / 8; count /= 2) {
+        Neighbourhood found(network, std::span(own).first(std::min(count, own.size())));
         if (std::max(found.atoms.size(), found.bonds.size()) <= kPatchSize) {
             return found;
         }
-        if (count > 1) {
-            count /= 2;
-        } else {
-            --margin;
+    }
+    return std::nullopt;
+}
+
+/// A patch that grows outwards from `seed` until it owns half its atoms, or all that it can reach.
+Neighbourhood largePatchAt(const Network& network, int seed, const std::vector<bool>& isTaken) {
+    std::vector<int> own{seed};
+    std::set<int> seen{seed};
+    std::size_t next = 0;
+    for (std::size_t wanted = 8 * kPatchSize;; wanted *= 2) {
+        for (; next < own.size() && own.size() < wanted; ++next) {
+            for (const int neighbour : network.neighboursOf(own[next])) {
+                if (!isTaken[neighbour] && seen.insert(neighbour).second) {
+                    own.push_back(neighbour);
+                }
+            }
+        }
+        Neighbourhood found(network, own);
+        if (next == own.size() || 2 * own.size() >= found.atoms.size()) {
+            return found;
         }
     }
 }
@@ -187,12 +208,20 @@ BondEnds::BondEnds(const Patches& patches)
 Patches cutIntoFragments(const Topology& topology, const Grouping& grouping) {
     const Network network = networkOf(topology, grouping);
     Patches fragments{.hasTriangles = network.hasTriangles};
-    for (int atom = 0; atom < std::ssize(network.atoms);) {
-        const Neighbourhood patch = largestThatFits(network, atom);
+    std::vector<bool> isTaken(network.atoms.size());
+    for (int first = 0; first < std::ssize(isTaken); ++first) {
+        if (isTaken[first]) {
+            continue;
+        }
+        std::optional<Neighbourhood> patch = ordinaryPatchAt(network, first, isTaken);
+        if (!patch) {
+            patch = largePatchAt(network, first, isTaken);
+        }
         std::map<int, int> indexOf;
-        for (const int end = atom + patch.ownAtoms; atom < end; ++atom) {
+        for (const int atom : std::span(patch->atoms).first(patch->ownAtoms)) {
+            isTaken[atom] = true;
             if (!indexOf.contains(atom)) {
-                addFragment(network, patch, atom, indexOf, fragments);
+                addFragment(network, *patch, atom, indexOf, fragments);
             }
         }
     }

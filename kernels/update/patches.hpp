@@ -15,7 +15,8 @@
 namespace lockstep {
 
 constexpr int kPatchMargin = 14;
-/// The most atoms, and the most constraints, of a patch.
+/// The most atoms, and the most constraints, of an ordinary patch. In a sheet or a crystal such a patch would
+/// be nearly all margin, so there patches are *large*: as large as they must be to own half their atoms.
 constexpr int kPatchSize = 512;
 
 struct PatchAtom {
@@ -42,6 +43,8 @@ struct alignas(8) BondEnd {
 struct Patch {
     int firstAtom = 0, atoms = 0;
     int firstBond = 0, bonds = 0;
+
+    [[nodiscard]] LOCKSTEP_HD bool isLarge() const { return atoms > kPatchSize || bonds > kPatchSize; }
 };
 
 struct Patches {

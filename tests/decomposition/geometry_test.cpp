@@ -118,18 +118,18 @@ TEST_CASE("two units agree on their lower corner", "[geometry]") {
 }
 
 TEST_CASE("the grid has the least halo", "[geometry]") {
-    CHECK(bestGrid({{40, 5, 5}, 1.2}, 4) == Int3{4, 1, 1});
-    CHECK(bestGrid({{5, 5, 40}, 1.2}, 4) == Int3{1, 1, 4});
-    CHECK(bestGrid({{30, 30, 30}, 1.2}, 64) == Int3{4, 4, 4});
-    CHECK_FALSE(bestGrid({{3, 3, 3}, 1.2}, 7));
+    CHECK(bestGrid({{40, 5, 5}, 1.2, 1.2}, 4) == Int3{4, 1, 1});
+    CHECK(bestGrid({{5, 5, 40}, 1.2, 1.2}, 4) == Int3{1, 1, 4});
+    CHECK(bestGrid({{30, 30, 30}, 1.2, 1.2}, 64) == Int3{4, 4, 4});
+    CHECK_FALSE(bestGrid({{3, 3, 3}, 1.2, 1.2}, 7));
 }
 
 TEST_CASE("a layout is chosen or refused with its reason", "[geometry]") {
-    const LayoutProblem small{{3.1, 3.1, 3.1}, 1.2, true};
+    const LayoutProblem small{{3.1, 3.1, 3.1}, 1.2, 1.2, true};
     CHECK(chooseLayout(small, 5, -1, {}).pmeRanks == 1);
     CHECK(chooseLayout(small, 8, -1, {}).pmeRanks == 0);  // Seven domains would be too thin.
     CHECK(chooseLayout(small, 4, -1, Int3{2, 2, 1}).pmeRanks == 0);
-    CHECK(chooseLayout({small.heights, 1.2, false}, 4, -1, {}).ppRanks() == 4);
+    CHECK(chooseLayout({small.heights, 1.2, 1.2, false}, 4, -1, {}).ppRanks() == 4);
     CHECK_THROWS_WITH(chooseLayout(small, 7, 0, {}), ContainsSubstring("at most 5 x 5 x 5") &&
                                                          ContainsSubstring("6 with -npme 0") &&
                                                          ContainsSubstring("7 with -npme 1"));
@@ -139,7 +139,7 @@ TEST_CASE("a layout is chosen or refused with its reason", "[geometry]") {
 }
 
 TEST_CASE("an undividable system keeps one particle rank", "[geometry]") {
-    const LayoutProblem whole{{9, 9, 9}, 1.2, true, "knots"};
+    const LayoutProblem whole{{9, 9, 9}, 1.2, 1.2, true, "knots"};
     CHECK(validLayouts(whole, 16).size() == 2);
     CHECK(chooseLayout(whole, 2, -1, {}).pmeRanks == 1);
     CHECK_THROWS_WITH(chooseLayout(whole, 3, -1, {}),

@@ -121,6 +121,38 @@ TEST_ON_BOTH_SIDES("Coupled constraints give one rank's bits across domains", "[
     }
 }
 
+TEST_ON_BOTH_SIDES("A sheet of constraints costs little more than its bonds, in any layout",
+                   "[constraints]") {
+    constexpr int kEdge = 100;
+    constexpr double kBond = 0.142;
+    System system = zigzag(kEdge * kEdge, 0);
+    system.box = Box::rectangular({15, 24, 3});
+    std::vector<Constraint>& constraints = system.topology.moleculeTypes.front().constraints;
+    constraints.clear();
+    // A honeycomb: zigzag rows, joined at every other atom.
+    for (int atom = 0; atom < system.atoms(); ++atom) {
+        const int row = atom / kEdge;
+        const int column = atom % kEdge;
+        const int isUpper = (row + column) % 2;
+        system.positions[atom] = Double3{column * std::sqrt(0.75), 1.5 * row + 0.5 * isUpper, 10} * kBond;
+        if (column + 1 < kEdge) {
+            constraints.push_back({{atom, atom + 1}, kBond});
+        }
+        if (isUpper == 1 && row + 1 < kEdge) {
+            constraints.push_back({{atom, atom + kEdge}, kBond});
+        }
+    }
+    system.interactions.cutoff = system.list.radius = 0.3;
+    system.dynamics.steps = 6;
+    const Patches patches = cutIntoFragments(system.topology, groupAtoms(system.topology));
+    CHECK(patches.patches.size() > 1);
+    CHECK(patches.bonds.size() < 2 * constraints.size());
+    const Snapshot last = run(system, side, 2).frames.back();
+    CHECK(worstLengthError(atFrame(system, last)) < 1e-3);
+    CHECK(runDivided(system, side, 2, {{2, 2, 1}, 0}, TransportKind::Peer).frames.back().hash() ==
+          last.hash());
+}
+
 TEST_ON_BOTH_SIDES("A coupled bond that turns too far ends the run", "[constraints]") {
     System system = zigzag(100, 0);
     system.dynamics.continuation = true;
@@ -152,7 +184,7 @@ TEST_ON_BOTH_SIDES("Longer constraints lower the free energy of a tumbling molec
                 Double3{-std::sin(halfStepAgo), std::cos(halfStepAgo), 0} * (kSpin * radius);
         }
         const RunPlan plan = planFor(system, {}, side == Side::Device);
-        AtomData data(system, plan.grouping, plan.placement, Domain{}, true);
+        AtomData data(system, plan.grouping, plan.forceScale, plan.placement, Domain{}, true);
         Leapfrog leapfrog(data.stream(side, Region::Interior), data.view(side), system, plan.grouping);
         leapfrog.findWork();
         leapfrog.startStep(data.context(side, 0, true), {});

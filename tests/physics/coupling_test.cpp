@@ -7,6 +7,7 @@
 #include "app/systems/builtin.hpp"
 #include "kernels/core/units.hpp"
 #include "tests/input/fixtures.hpp"
+#include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
 #include "tests/physics/series.hpp"
 
@@ -116,6 +117,31 @@ TEST_ON_BOTH_SIDES("A moving box keeps its bits when it is divided", "[coupling]
         CHECK(whole.box.volume() != system.box.volume());
         CHECK(divided.hash() == whole.hash());
     }
+}
+
+TEST_ON_BOTH_SIDES("A skewed box may shrink under twice its list radius, in any layout", "[coupling]") {
+    System system = loadFixture("polymer-triclinic");
+    system.list = {.driftTolerance = -1, .radius = system.box.smallestHeight() / 2 - 0.002, .lifetime = 10};
+    system.dynamics.steps = 60;
+    system.dynamics.intervals.barostat = 10;
+    system.dynamics.barostat = {.kind = BarostatKind::Berendsen,
+                                .pressure = {20000, 20000, 20000},
+                                .compressibility = {4.5e-5, 4.5e-5, 4.5e-5}};
+    const History whole = run(system, side, 10);
+    const System last = atFrame(system, whole.frames.back());
+    REQUIRE(last.box.smallestHeight() < 2 * whole.lists.outerRadius);
+    const double exact = Reference(last).allPairs().lennardJones;
+    CHECK(std::abs(whole.energies.back()["LJ (SR)"] / exact - 1) < 1e-5);
+    CHECK(runDivided(system, side, 10, {{2, 1, 2}, 1}, TransportKind::Peer).frames.back().hash() ==
+          whole.frames.back().hash());
+}
+
+TEST_ON_BOTH_SIDES("Domains give one rank's bits at the longest cut-off of a skewed box", "[coupling]") {
+    System system = loadFixture("polymer-triclinic");
+    system.interactions.cutoff = 0.99 * system.box.longestCutoff();
+    system.dynamics.steps = 12;
+    CHECK(runDivided(system, side, 5, {{2, 2, 2}, 1}, TransportKind::Staged).frames.back().hash() ==
+          run(system, side, 5).frames.back().hash());
 }
 
 TEST_ON_BOTH_SIDES("A box that shrinks under twice the cut-off ends the run", "[coupling]") {

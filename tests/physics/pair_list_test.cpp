@@ -105,15 +105,17 @@ void checkBuffer(System system, Side side, int searchInterval) {
     CHECK(drift < system.list.driftTolerance);
 }
 
-TEST_CASE("A fixed list too wide for a skewed box is narrowed and shortened", "[pairlist][cpu]") {
+TEST_CASE("A fixed list is kept as the input has it, even beyond half a skewed box", "[pairlist][cpu]") {
     System system = loadFixture("polymer-triclinic");
-    const double cutoff = system.interactions.cutoff;
-    const double room = system.box.smallestHeight() / 2 - cutoff;
-    system.list = {.driftTolerance = -1, .radius = cutoff + 2 * room, .lifetime = 10};
+    system.list = {.driftTolerance = -1, .radius = 0.6 * system.box.smallestHeight(), .lifetime = 10};
     const ListPlan lists = planFor(system, {}).schedule.lists;
-    CHECK(lists.outerRadius == system.box.smallestHeight() / 2);
-    CHECK(lists.searchInterval == 5);
-    CHECK_THROWS(planFor(system, {"-nstlist", "10"}));
+    CHECK(lists.outerRadius == system.list.radius);
+    CHECK(lists.searchInterval == 10);
+}
+
+TEST_CASE("A list that Lockstep chooses stays short in a small box", "[pairlist][cpu]") {
+    const System system = buildSystem("water", 1300, 1);
+    CHECK(planFor(system, {}).schedule.lists.outerRadius <= 1.25 * system.interactions.cutoff);
 }
 
 TEST_CASE("A reaction field without a force at the cut-off still gets a buffer", "[pairlist][cpu]") {
@@ -133,9 +135,7 @@ TEST_ON_BOTH_SIDES("The outer and pruned lists hold exactly the near groups", "[
         CAPTURE(sample.name);
         const System& system = sample.system;
         const double cutoff = system.interactions.cutoff;
-        // Only in a rectangular box may a list reach beyond half the height.
-        const double room = system.box.isRectangular() ? HUGE_VAL : system.box.smallestHeight() / 2;
-        const double outer = std::min(cutoff + 0.15, room);
+        const double outer = cutoff + 0.15;
         const double inner = outer - 0.1;
         const GroupDistances distances(system);
         checkList(listedPairs(system, side, outer, std::nullopt), distances, outer);
@@ -159,6 +159,40 @@ TEST_ON_BOTH_SIDES("The pairs that a list misses stay within the buffer toleranc
             checkBuffer(system, side, 50);
         }
     }
+}
+
+TEST_ON_BOTH_SIDES("The buffer tolerance holds for a slab and a droplet", "[pairlist]") {
+    const System liquid = liquidArgon(1000);
+    for (const Double3 stretch : {Double3{1, 1, 8}, Double3{6, 6, 6}}) {
+        System system = liquid;
+        system.box = liquid.box.scaled(stretch);
+        system.list = {.driftTolerance = 5e-4};
+        checkBuffer(system, side, 50);
+    }
+}
+
+TEST_ON_BOTH_SIDES("No atom of a gas flies into another that its list lacks", "[pairlist]") {
+    constexpr double kSpread = 4;
+    System gas = buildSystem("argon", 256, 1);
+    gas.box = gas.box.scaled({kSpread, kSpread, kSpread});
+    for (int atom = 0; atom < gas.atoms(); ++atom) {
+        gas.positions[atom] = gas.positions[atom] * kSpread;
+        gas.velocities[atom] = gas.velocities[atom] * 3;
+    }
+    gas.dynamics.intervals = {.energy = 1, .positions = 1};
+    gas.dynamics.steps = 4000;
+    gas.list = {.driftTolerance = 5e-3};
+    const History history = run(gas, side);
+    const int lifetime = history.lists.searchInterval;
+    REQUIRE(lifetime > 10);
+    double missed = 0;
+    for (int last = lifetime - 1; last < gas.dynamics.steps; last += lifetime) {
+        missed += std::abs(history.energies[last]["LJ (SR)"] -
+                           Reference(atFrame(gas, history.frames[last])).allPairs().lennardJones);
+    }
+    const double allowed = gas.list.driftTolerance * gas.atoms() * gas.dynamics.timeAt(gas.dynamics.steps);
+    CHECK(missed < allowed);
+    CHECK(std::abs(history.energies.back().conserved - history.energies.front().conserved) < allowed);
 }
 
 }  // namespace

@@ -14,6 +14,10 @@ Reference::Reference(const System& system)
     : system_(system),
       toFractions_(system.box.vectors.inverse()),
       beta_(system.interactions.usesMesh ? system.interactions.beta() : 0) {
+    for (int cell = 0; cell < 27 && !system.box.isRectangular(); ++cell) {
+        shifts_.push_back(
+            system.box.vectors.rowTimes(Int3{cell / 9 - 1, cell / 3 % 3 - 1, cell % 3 - 1}.as<double>()));
+    }
     system.topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
         atoms_.insert(atoms_.end(), molecule.atoms.begin(), molecule.atoms.end());
         for (std::vector<int> partners : molecule.exclusions) {
@@ -28,7 +32,13 @@ Reference::Reference(const System& system)
 Double3 Reference::separation(int a, int b) const {
     const Double3 plain = system_.positions[a] - system_.positions[b];
     const Double3 boxes = toFractions_.rowTimes(plain);
-    return plain - system_.box.vectors.rowTimes({std::rint(boxes.x), std::rint(boxes.y), std::rint(boxes.z)});
+    const Double3 wrapped =
+        plain - system_.box.vectors.rowTimes({std::rint(boxes.x), std::rint(boxes.y), std::rint(boxes.z)});
+    Double3 nearest = wrapped;
+    for (const Double3& shift : shifts_) {
+        nearest = squaredLength(wrapped + shift) < squaredLength(nearest) ? wrapped + shift : nearest;
+    }
+    return nearest;
 }
 
 Reference::PairTerm Reference::pairTerm(int a, int b, double distance) const {

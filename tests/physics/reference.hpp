@@ -20,7 +20,7 @@ public:
     explicit Reference(const System& system);
 
     [[nodiscard]] const Atom& atom(int index) const { return atoms_[index]; }
-    /// From the nearest image of `b` to `a`. In a triclinic box, right up to half the smallest height.
+    /// From the nearest image of `b` to `a`.
     [[nodiscard]] Double3 separation(int a, int b) const;
     /// The magnitudes of a pair's Lennard-Jones and Coulomb energies, added.
     [[nodiscard]] double energyMagnitude(int a, int b) const;
@@ -40,6 +40,7 @@ private:
     System system_;
     Triangle<double> toFractions_;
     double beta_;
+    std::vector<Double3> shifts_;  ///< To the neighbours of a triclinic box.
     std::vector<Atom> atoms_;
     std::vector<std::vector<int>> exclusions_;
 };

@@ -56,6 +56,11 @@ const std::vector<Sample>& everyGeometry() {
             sample.name += " at twice the cut-off";
             sample.system.interactions.cutoff = sample.system.box.smallestHeight() / 2;
             all.push_back(sample);
+            if (!sample.system.box.isRectangular()) {
+                sample.name += " between images";
+                sample.system.interactions.cutoff = 0.999 * sample.system.box.longestCutoff();
+                all.push_back(sample);
+            }
         }
         return all;
     }();

@@ -23,7 +23,8 @@ struct Sample {
     System system;
 };
 
-/// Groups of one and of three in rectangular and triclinic boxes, each also just twice the cut-off high.
+/// Groups of one and of three in rectangular and triclinic boxes, each also just twice the cut-off high. The
+/// triclinic ones come once more with the longest cut-off that they fit.
 const std::vector<Sample>& everyGeometry();
 
 /// `system` moved on to the positions and velocities of `frame`.

@@ -117,7 +117,7 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
         lists.innerRadius = *innerRadius;
     }
 
-    const AtomData atoms(system, plan.grouping, plan.placement, Domain{}, true);
+    const AtomData atoms(system, plan.grouping, plan.forceScale, plan.placement, Domain{}, true);
     const Stream& stream = atoms.stream(side, Region::Interior);
     const AtomView& view = atoms.view(side);
     const int groups = plan.grouping.groupCount();

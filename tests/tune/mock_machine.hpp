@@ -7,7 +7,8 @@
 namespace lockstep::tune {
 
 struct MockMachine {
-    SearchSpace space{.problem = {.heights = {20, 20, 20}, .listRadius = 1.2, .usesMesh = true}};
+    SearchSpace space{
+        .problem = {.heights = {20, 20, 20}, .cutoff = 1.2, .listRadius = 1.2, .usesMesh = true}};
     Record record;
     /// Changes a trial's result before the sweep sees it.
     std::function<void(Trial&)> editTrial = [](Trial&) {};
