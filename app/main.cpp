@@ -27,7 +27,7 @@ ExitCode run(const std::vector<std::string>& arguments) {
     Options options;
     try {
         line = parseCommandLine(arguments, commands);
-        options = readOptions(line);
+        options = readOptions(line, readEnvironment());
     } catch (const Error& error) {
         return reportOnce(error);
     }

@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <cmath>
 #include <sstream>
 
@@ -36,11 +37,20 @@ std::optional<int> FlagReader::countOrAuto(std::string_view name, int most) cons
     return count == 0 ? std::nullopt : count;
 }
 
-std::optional<Side> FlagReader::side(std::string_view name) const {
-    const std::string where = text(name).value_or("auto");
-    if (where != "auto" && where != "cpu" && where != "gpu") {
-        refuse(fmt::format("-{} takes auto, cpu or gpu, not '{}'", name, where));
+std::string_view FlagReader::choice(std::string_view name,
+                                    const std::array<std::string_view, 3>& choices) const {
+    const std::string given = text(name).value_or(std::string(choices[0]));
+    const auto* chosen =
+        std::ranges::find_if(choices, [&](std::string_view choice) { return choice.starts_with(given); });
+    if (given.empty() || chosen == choices.end()) {
+        refuse(
+            fmt::format("-{} takes {}, {} or {}, not '{}'", name, choices[0], choices[1], choices[2], given));
     }
+    return *chosen;
+}
+
+std::optional<Side> FlagReader::side(std::string_view name) const {
+    const std::string_view where = choice(name, {"auto", "cpu", "gpu"});
     return where == "auto" ? std::nullopt : std::optional(where == "gpu" ? Side::Device : Side::Host);
 }
 
@@ -54,9 +64,9 @@ std::optional<double> FlagReader::timeOrNever(std::string_view name, double othe
 
 Int3 FlagReader::threeCounts(std::string_view name, const char* otherwise) const {
     std::istringstream words(text(name).value_or(otherwise));
+    std::string word;
     const auto next = [&] {
-        std::string word;
-        words >> word;
+        words >> word;  // At the end, this keeps the last word.
         return parseNumber<int>(word).value_or(-1);
     };
     return {next(), next(), next()};

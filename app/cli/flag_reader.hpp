@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <charconv>
 #include <filesystem>
 #include <limits>
@@ -19,6 +20,9 @@ namespace lockstep {
 /// Nothing unless all of `text` is one number.
 template <class T>
 std::optional<T> parseNumber(std::string_view text) {
+    if (text.starts_with('+') && !text.starts_with("+-")) {
+        text.remove_prefix(1);
+    }
     T value{};
     const auto [end, status] = std::from_chars(text.data(), text.data() + text.size(), value);
     return status == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
@@ -49,11 +53,15 @@ public:
 
     /// A count for which GROMACS takes 0 to mean "choose".
     [[nodiscard]] std::optional<int> countOrAuto(std::string_view name, int most) const;
+    /// The one of `choices` that the value is the start of, as GROMACS allows. The first is the default.
+    [[nodiscard]] std::string_view choice(std::string_view name,
+                                          const std::array<std::string_view, 3>& choices) const;
+
     /// Nothing for auto.
     [[nodiscard]] std::optional<Side> side(std::string_view name) const;
     /// A time for which GROMACS takes any negative value to mean "never".
     [[nodiscard]] std::optional<double> timeOrNever(std::string_view name, double otherwise) const;
-    /// A word that is not a whole number gives -1.
+    /// A single value stands for all three. A word that is not a whole number gives -1.
     [[nodiscard]] Int3 threeCounts(std::string_view name, const char* otherwise) const;
     [[nodiscard]] std::vector<int> gpus(std::string_view name) const;
     /// As GROMACS has it: the flag's value, else -deffnm, else `stem`, with `extension` added if it is

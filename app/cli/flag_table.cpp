@@ -32,7 +32,7 @@ const std::vector<FlagGroup>& commonFlags() {
             {"ntomp", "N", "OpenMP threads for each rank"},
             {"nt", "N", "threads over all ranks"},
             {"ntmpi", "N", "ranks as threads of one process, without a launcher"},
-            {"dd", "X Y Z", "domain grid of the PP ranks"},
+            {"dd", "X [Y Z]", "domain grid of the PP ranks"},
             {"dlb", "[WHEN]", "move domain boundaries to balance the work: auto, yes or no (auto)"},
         }},
         {"Communication", {
@@ -46,7 +46,7 @@ const std::vector<FlagGroup>& commonFlags() {
             {"nsteps", "N", "steps; with -cpi, that many more; -1 is unlimited"},
             {"maxh", "HOURS", "stop at a checkpoint after 0.99 of this time"},
             {"resetstep", "N", "restart the timers after N steps"},
-            {"resethway", "", "restart the timers halfway"},
+            {"resethway", "", "restart the timers after half the steps, or half of -maxh"},
         }},
         {"Numerics", {
             {"nstlist", "N", "steps between pair searches"},
@@ -61,7 +61,7 @@ const std::vector<FlagGroup>& commonFlags() {
             {"cpo", "[FILE]", "checkpoint (state.cpt)"},
             {"cpt", "MINUTES", "time between checkpoints (15); negative is never"},
             {"append", "", "with -cpi, continue the files instead of numbering new ones (on)"},
-            {"c", "[FILE]", "final configuration (confout.gro)"},
+            {"c", "[FILE]", "final configuration, as .gro or .pdb (confout.gro)"},
             {"confout", "", "write the final configuration (on)"},
             {"trace", "FILE", "timeline of the first 1,000 timed steps, for Perfetto"},
             {"nstlog", "N", "steps between energies in the log"},
@@ -97,21 +97,26 @@ const std::vector<IgnoredFlags>& ignoredFlags() {
         {{"cpnum", "dhdl", "field", "xvg", "tpi", "tpid", "eo", "px", "pf", "ro", "ra", "rs", "rt", "mtx",
           "if", "swap"},
          "this version writes no such file"},
-        {{"dds", "ddorder", "ddcheck", "rdd", "rcon", "ddcsx", "ddcsy", "ddcsz"},
+        {{"dds", "ddorder", "ddcheck", "ddbondcomm", "rdd", "rcon", "ddcsx", "ddcsy", "ddcsz"},
          "domains and their halos are sized and ordered by Lockstep"},
         {{"pin", "pinoffset", "pinstride", "nice"}, "threads stay where the launcher puts them"},
         {{"reprod"}, "every run is reproducible"},
         {{"ntomp_pme", "pmefft", "nbfe", "gcom", "stepout", "pforce", "copyright", "hidden", "fpexcept",
-          "debug"},
+          "debug", "reseed", "imdport", "rerunvsite"},
          "Lockstep has no such setting"},
     };
     return kSets;
 }
 
 const std::vector<std::string_view>& unimplementedFlags() {
-    static const std::vector<std::string_view> kNames{
-        "replex", "nex", "reseed", "plumed", "rerun",  "multidir", "multi",   "membed",  "mp",     "mn",
-        "ei",     "awh", "table",  "tablep", "tableb", "imdport",  "imdwait", "imdterm", "imdpull"};
+    static const std::vector<std::string_view> kNames{"plumed", "rerun", "multidir", "multi",
+                                                      "membed", "mp",    "mn",       "ei",
+                                                      "awh",    "table", "tablep",   "tableb"};
+    return kNames;
+}
+
+const std::vector<std::string_view>& unimplementedSwitches() {
+    static const std::vector<std::string_view> kNames{"replex", "nex", "imdwait", "imdterm", "imdpull"};
     return kNames;
 }
 

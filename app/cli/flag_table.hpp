@@ -26,4 +26,7 @@ const std::vector<IgnoredFlags>& ignoredFlags();
 /// Flags of gmx mdrun that would change the physics. They are refused by name.
 const std::vector<std::string_view>& unimplementedFlags();
 
+/// The same, but accepted where they turn their feature off, as -replex 0 does.
+const std::vector<std::string_view>& unimplementedSwitches();
+
 }  // namespace lockstep

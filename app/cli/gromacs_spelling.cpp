@@ -12,7 +12,7 @@ namespace lockstep {
 namespace {
 
 bool isYesOrNo(const std::string& word) {
-    return word.empty() || word == "yes" || word == "no" || word == "true" || word == "false";
+    return word.empty() || word == "yes" || word == "true" || word == "1" || meansNo(word);
 }
 
 /// How many of the `words` after `flag` are its values.
@@ -20,7 +20,11 @@ std::size_t valueCount(const Flag& flag, const std::vector<std::string>& words) 
     if (flag.value.empty()) {
         return !words.empty() && isYesOrNo(words.front()) ? 1 : 0;
     }
-    return words.empty() && flag.value.starts_with('[') ? 0 : 1 + std::ranges::count(flag.value, ' ');
+    // The values in brackets may be left out together.
+    const auto required =
+        static_cast<std::size_t>(std::ranges::count(flag.value.substr(0, flag.value.find('[')), ' '));
+    return flag.value.ends_with(']') && words.size() == required ? required
+                                                                 : 1 + std::ranges::count(flag.value, ' ');
 }
 
 std::string joinValues(const Flag& flag, bool negated, std::span<const std::string> values) {
@@ -29,7 +33,7 @@ std::string joinValues(const Flag& flag, bool negated, std::span<const std::stri
         refuse(fmt::format("the value of -{} holds a line break", flag.name));
     }
     if (flag.value.empty()) {
-        return negated == (joined == "no" || joined == "false") ? "true" : "false";
+        return negated == meansNo(joined) ? "true" : "false";
     }
     if (negated && !values.empty()) {
         refuse(fmt::format("-no{} takes no value, but got '{}'", flag.name, joined));
@@ -38,6 +42,10 @@ std::string joinValues(const Flag& flag, bool negated, std::span<const std::stri
 }
 
 }  // namespace
+
+bool meansNo(std::string_view value) {
+    return value == "no" || value == "false" || value == "0";
+}
 
 bool looksLikeFlag(std::string_view argument) {
     return argument.size() > 1 && argument[0] == '-' &&

@@ -7,6 +7,9 @@
 
 namespace lockstep {
 
+/// Whether a switch with this value is off.
+bool meansNo(std::string_view value);
+
 /// A negative number is not one.
 bool looksLikeFlag(std::string_view argument);
 

@@ -46,7 +46,7 @@ InputOptions readInput(const FlagReader& flags) {
     return input;
 }
 
-OutputOptions readOutput(const FlagReader& flags) {
+OutputOptions readOutput(const FlagReader& flags, const Environment& environment) {
     if (flags.text("deffnm") == "") {
         refuse("-deffnm takes a name, but got an empty one");
     }
@@ -61,12 +61,18 @@ OutputOptions readOutput(const FlagReader& flags) {
                          .append = flags.isOn("append", true),
                          .backup = flags.isOn("backup", true),
                          .verbose = flags.isOn("v"),
-                         .quiet = flags.isOn("quiet")};
+                         .quiet = flags.isOn("quiet") && !flags.isOn("v")};
     if (flags.isOn("confout", true)) {
-        output.configuration = flags.file("c", "confout", ".gro");
+        output.configuration =
+            flags.file("c", "confout", flags.text("c").value_or("").ends_with(".pdb") ? ".pdb" : ".gro");
     }
-    if (output.verbose && output.quiet) {
-        refuse("give either -v or -quiet");
+    if (const auto found = environment.find("GMX_MAXBACKUP"); found != environment.end()) {
+        output.mostBackups = parseNumber<int>(found->second);
+        if (!output.mostBackups) {
+            refuse(fmt::format("GMX_MAXBACKUP takes a whole number, or -1 for no backups, not '{}'",
+                               found->second));
+        }
+        output.backup = output.backup && *output.mostBackups >= 0;
     }
     return output;
 }
@@ -117,10 +123,8 @@ std::optional<Int3> readGrid(const FlagReader& flags) {
 }
 
 LayoutRequest readLayout(const FlagReader& flags) {
-    const std::string balancing = flags.text("dlb").value_or("auto");
-    if (balancing != "auto" && balancing != "yes" && balancing != "no" && !balancing.empty()) {
-        refuse(fmt::format("-dlb takes auto, yes or no, not '{}'", balancing));
-    }
+    const std::string_view balancing =
+        flags.text("dlb") == "" ? "yes" : flags.choice("dlb", {"auto", "yes", "no"});
     return {.pmeRanks = flags.number("npme", -1).value_or(-1),
             .grid = readGrid(flags),
             .balances = balancing == "auto" ? std::nullopt : std::optional(balancing != "no")};
@@ -143,12 +147,7 @@ LengthRequest readLength(const FlagReader& flags) {
         const std::optional<std::int64_t> number = flags.number(flag, unset);
         return number == unset ? std::nullopt : number;
     };
-    const LengthRequest length{numberAbove("nsteps", -2), numberAbove("resetstep", -1),
-                               flags.isOn("resethway")};
-    if (length.resetStep && length.resetHalfway) {
-        refuse("give either -resetstep or -resethway");
-    }
-    return length;
+    return {numberAbove("nsteps", -2), numberAbove("resetstep", -1), flags.isOn("resethway")};
 }
 
 RunRequest readRun(const FlagReader& flags) {
@@ -174,12 +173,12 @@ RunRequest readRun(const FlagReader& flags) {
 
 }  // namespace
 
-Options readOptions(const ParsedCommandLine& commandLine) {
+Options readOptions(const ParsedCommandLine& commandLine, const Environment& environment) {
     const FlagReader flags(commandLine.given);
     Options options{.commandLine = commandLine.text,
                     .given = commandLine.given,
                     .input = readInput(flags),
-                    .output = readOutput(flags),
+                    .output = readOutput(flags, environment),
                     .run = readRun(flags),
                     .comm = readCommunication(flags),
                     .threadRanks = flags.countOrAuto("ntmpi", kMostThreads).value_or(0),
@@ -187,6 +186,10 @@ Options readOptions(const ParsedCommandLine& commandLine) {
                     .checkpointMinutes = flags.timeOrNever("cpt", 15)};
     if (options.mostHours == 0) {
         options.mostHours.reset();  // As in GROMACS.
+    }
+    if (LengthRequest& length = options.run.length; length.resetStep && length.resetHalfway) {
+        length.resetStep.reset();  // As in GROMACS.
+        options.given.notes.emplace_back("-resetstep changes nothing: -resethway is given.");
     }
     if (flags.text("c") && !options.output.configuration) {
         options.given.notes.emplace_back("-c changes nothing: -noconfout is given.");

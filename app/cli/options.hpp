@@ -9,6 +9,7 @@
 
 #include "app/cli/parser.hpp"
 #include "app/cli/run_request.hpp"
+#include "app/host/environment.hpp"
 #include "comm/transport/table.hpp"
 
 namespace lockstep {
@@ -27,6 +28,7 @@ struct OutputOptions {
     std::filesystem::path exportFolder = ".";
     bool append = true;
     bool backup = true;
+    std::optional<int> mostBackups;  ///< Of one file, from GMX_MAXBACKUP.
     bool verbose = false;
     bool quiet = false;
 };
@@ -60,7 +62,7 @@ struct Options {
 };
 
 /// Throws `ExitCode::BadInput`.
-Options readOptions(const ParsedCommandLine& commandLine);
+Options readOptions(const ParsedCommandLine& commandLine, const Environment& environment = {});
 
 /// Throws `ExitCode::BadInput` unless -nt agrees with -ntmpi and -ntomp, as it must for a single run.
 void requireThreadsToAddUp(const Options& options);

@@ -24,6 +24,9 @@ std::vector<Flag> acceptedFlags(const Command& command) {
             flags.push_back({name, kChoiceOrSwitch});
         }
     }
+    for (const std::string_view name : unimplementedSwitches()) {
+        flags.push_back({name, kChoiceOrSwitch});
+    }
     return flags;
 }
 
@@ -92,6 +95,11 @@ GivenFlags readFlags(std::span<const std::string> arguments, const Command& comm
             refuseFlag(flagNameIn(word), flags, command.name, commands);
         }
     }
+    for (const cxxopts::KeyValue& entry : parsed.arguments()) {
+        if (std::ranges::count(unimplementedSwitches(), entry.key()) > 0 && !meansNo(entry.value())) {
+            unimplemented.push_back("-" + entry.key());
+        }
+    }
     if (!unimplemented.empty()) {
         refuse(fmt::format("not implemented: {}", fmt::join(unimplemented, ", ")));
     }
@@ -115,10 +123,17 @@ GivenFlags readFlags(std::span<const std::string> arguments, const Command& comm
 
 ParsedCommandLine parseCommandLine(const std::vector<std::string>& arguments,
                                    std::span<const Command> commands) {
-    std::span rest(arguments);
-    const auto take = [&rest](std::string_view word) {
-        const bool isNext = !rest.empty() && rest.front() == word;
-        rest = rest.subspan(isNext ? 1 : 0);
+    // Switches may stand before the command, as in "gmx -quiet mdrun".
+    const std::vector<Flag> common = acceptedFlags({});
+    const auto isSwitch = [&](const std::string& word) {
+        const Flag* flag = looksLikeFlag(word) ? findFlag(common, flagNameIn(word)) : nullptr;
+        return flag != nullptr && (flag->value.empty() || flag->name != flagNameIn(word));
+    };
+    std::vector<std::string> rest = arguments;
+    const auto take = [&](std::string_view name) {
+        const auto word = std::ranges::find_if_not(rest, isSwitch);
+        const bool isNext = word != rest.end() && *word == name;
+        rest.erase(word, word + (isNext ? 1 : 0));
         return isNext;
     };
     const bool asksForHelp = take("help");

@@ -33,6 +33,7 @@ struct HardwareRequest {
 struct LengthRequest {
     std::optional<std::int64_t> steps, resetStep;
     bool resetHalfway = false;  ///< `resetStep` overrides it.
+    bool hasTimeLimit = false;  ///< Then "halfway" is half the time, if that comes before half the steps.
 };
 
 /// -nstlist and -tunepme, the options that change a trajectory's bits.

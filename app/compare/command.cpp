@@ -17,7 +17,7 @@ ExitCode run(const Options& options) {
             refuse(fmt::format("-{} is for runs of an input, not for two trajectories", flag.name));
         }
     }
-    return compareFiles(options);
+    return runOnce(options, compareFiles);
 }
 
 }  // namespace

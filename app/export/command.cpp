@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include "app/export/grompp_files.hpp"
-#include "app/io/gro.hpp"
 #include "app/io/output_file.hpp"
+#include "app/io/structure.hpp"
 #include "app/report/json.hpp"
+#include "app/setup/launch.hpp"
 
 namespace lockstep::exporter {
 
@@ -19,7 +20,7 @@ std::string exportJson(const Input& input, const std::vector<std::filesystem::pa
     return dump(json);
 }
 
-ExitCode run(const Options& options) {
+ExitCode writeFiles(const Options& options) {
     if (options.input.builtin.empty()) {
         throw Error(ExitCode::BadInput,
                     "export writes a built-in system; give -system argon, water or polymer");
@@ -66,7 +67,7 @@ Command command() {
                     {"lockstep export -system polymer -atoms 1M -nsteps 20000",
                      "writes a larger system into this folder, for 20,000 steps"},
                 },
-            .run = run};
+            .run = [](const Options& options) { return runOnce(options, writeFiles); }};
 }
 
 }  // namespace lockstep::exporter

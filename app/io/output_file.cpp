@@ -35,6 +35,10 @@ std::string readTail(const fs::path& path, std::uint64_t end) {
     return file ? tail : "";
 }
 
+fs::path backupName(const fs::path& path, int number) {
+    return path.parent_path() / fmt::format("#{}.{}#", path.filename().string(), number);
+}
+
 }  // namespace
 
 void requireWritable(const std::vector<fs::path>& outputs, const fs::path& input) {
@@ -68,13 +72,17 @@ bool isStream(const fs::path& path) {
     return path.string().starts_with("/dev/std") || (fs::exists(path) && !fs::is_regular_file(path));
 }
 
+int backupsOf(const fs::path& path) {
+    int count = 0;
+    while (fs::exists(backupName(path, count + 1))) {
+        ++count;
+    }
+    return count;
+}
+
 void backUp(const fs::path& path) {
     if (fs::exists(path) && !isStream(path)) {
-        fs::path kept;
-        for (int number = 1; kept.empty() || fs::exists(kept); ++number) {
-            kept = path.parent_path() / fmt::format("#{}.{}#", path.filename().string(), number);
-        }
-        fs::rename(path, kept);
+        fs::rename(path, backupName(path, backupsOf(path) + 1));
     }
 }
 

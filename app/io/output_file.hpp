@@ -23,6 +23,9 @@ bool isStream(const std::filesystem::path& path);
 /// Renames the file at `path`, if there is one, to #name.N#, as GROMACS does.
 void backUp(const std::filesystem::path& path);
 
+/// How many such backups there are.
+int backupsOf(const std::filesystem::path& path);
+
 std::uint64_t checksumOf(std::string_view bytes);
 
 /// How far a file had been written at some moment.

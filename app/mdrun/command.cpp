@@ -35,6 +35,7 @@ RunRequest requestOf(const Options& options) {
     RunRequest request = options.run;
     const bool isAskedFor = options.given.values.contains("cpo") || request.checkpoint;
     request.savesLastStep = isAskedFor || (options.output.configuration && options.checkpointMinutes);
+    request.length.hasTimeLimit = options.mostHours.has_value();
     // As in GROMACS, the checkpoint may be missing, so that a job's first run can have the same command line.
     if (std::error_code leftToTheReader; request.checkpoint &&
                                          !std::filesystem::exists(*request.checkpoint, leftToTheReader) &&
@@ -51,6 +52,8 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
     const std::vector<TransportKind>& asked = options.comm.transports;
     const Links links =
         chooseLinks(job, options.comm.linksOver(asked.empty() ? std::nullopt : std::optional(asked.front())));
+    Interruptions::catchSignals();
+    world.barrier();  // Once the log exists, every rank must survive a signal.
     std::unique_ptr<Recorder> recorder;
     world.onRoot([&] { recorder = std::make_unique<Recorder>(job, links); });
     const auto poll = [&, releases = world.size() > 1]() mutable {
@@ -64,7 +67,8 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
             simulate(job.input.system, job.plan, world, links.transports(),
                      {.observe = [&](const StepReport& report) { recorder->record(report); },
                       .poll = poll,
-                      .resumeFrom = job.resumedState()});
+                      .resumeFrom = job.resumedState(),
+                      .onReset = [&](std::int64_t step) { recorder->announceReset(step); }});
         const std::string whyStopped = interruptions.explainStop(result.finalState.step);
         world.onRoot([&] {
             if (result.stoppedEarly) {

@@ -33,7 +33,9 @@ void onSignal(int number) {
 }  // namespace
 
 Interruptions::Interruptions(const Options& options, const Communicator& world)
-    : options_(options), world_(world) {
+    : options_(options), world_(world), awaitsHalfTime_(options.run.length.resetHalfway) {}
+
+void Interruptions::catchSignals() {
     struct sigaction action{};
     action.sa_handler = onSignal;
     action.sa_flags = SA_RESTART;
@@ -56,6 +58,11 @@ Request Interruptions::poll() {
     };
     if (options_.mostHours && minutesSince(start_) > 60 * kUsableShare * *options_.mostHours) {
         return Request::Stop;
+    }
+    if (awaitsHalfTime_ && options_.mostHours &&
+        minutesSince(start_) > 60 * kUsableShare * *options_.mostHours / 2) {
+        awaitsHalfTime_ = false;
+        return Request::ResetTimers;
     }
     if (options_.checkpointMinutes && minutesSince(lastSave_) >= *options_.checkpointMinutes) {
         lastSave_ = now;

@@ -8,12 +8,14 @@
 
 namespace lockstep::mdrun {
 
-/// One rank's reasons to save or stop a run: signals, -maxh and -cpt.
-///
-/// From its construction on, SIGTERM, SIGINT and SIGUSR1 only ask for a stop. A later SIGINT aborts.
+/// One rank's reasons to save or stop a run, or to restart its timers: signals, -maxh, -cpt and -resethway.
 class Interruptions {
 public:
     Interruptions(const Options& options, const Communicator& world);
+
+    /// From now on, SIGTERM, SIGINT and SIGUSR1 only ask for a stop, and a later SIGINT aborts. Until now
+    /// they end the process at once, as set-up has nothing to save.
+    static void catchSignals();
 
     Request poll();
 
@@ -25,6 +27,7 @@ private:
 
     const Options& options_;
     const Communicator& world_;
+    bool awaitsHalfTime_;
     Clock::time_point start_ = Clock::now(), lastSave_ = start_;
 };
 

@@ -71,11 +71,27 @@ void requireWritableOutputs(const Job& job, const OutputPlan& plan) {
         }
     }
     requireWritable(paths, job.options.input.tpr);
+    for (const auto& [kind, file] : plan.growing) {
+        if (!isStream(file.path) && isBeingWritten(file.path)) {
+            throw Error(
+                ExitCode::BadInput,
+                fmt::format(
+                    "{} is being written by another run; wait for that to end, or give another -deffnm",
+                    file.path.string()));
+        }
+    }
 }
 
 /// For a -cpi file that does not exist: throws if an earlier run's outputs do. The checkpoint is then
 /// probably misnamed, and starting again would waste a job.
-void requireFirstRun(const fs::path& checkpoint, OutputPlan& plan) {
+void requireFirstRun(const Options& options, OutputPlan& plan) {
+    const fs::path& checkpoint = *options.run.checkpoint;
+    if (options.output.append && options.given.values.contains("append")) {
+        throw Error(ExitCode::BadInput,
+                    fmt::format("cannot resume from {}: it does not exist, but -append asks to continue a "
+                                "run; leave out -append to let the run start from the input",
+                                checkpoint.string()));
+    }
     for (const auto& [kind, file] : plan.growing) {
         if (fs::exists(file.path) && !isStream(file.path)) {
             throw Error(
@@ -110,9 +126,6 @@ void planAppending(const fs::path& path, const Checkpoint& checkpoint, OutputPla
         const bool hasPlace = hasName && isSamePlace(path.parent_path() / marked->path, file.path);
         // An empty start would match any file.
         if (hasName && (hasPlace || marked->mark.size > 0) && marked->mark.matches(file.path)) {
-            if (isBeingWritten(file.path)) {
-                refuse(file.path, "is being written by another run");
-            }
             if (access(file.path.c_str(), W_OK) != 0) {
                 refuse(file.path, "cannot be written");
             }
@@ -127,6 +140,26 @@ void planAppending(const fs::path& path, const Checkpoint& checkpoint, OutputPla
     }
 }
 
+/// Throws if a file that is to be replaced already has as many backups as GMX_MAXBACKUP allows.
+void requireRoomForBackups(const OutputOptions& output, const OutputPlan& plan) {
+    const auto require = [&](const fs::path& path) {
+        if (output.backup && output.mostBackups && fs::exists(path) && !isStream(path) &&
+            backupsOf(path) >= *output.mostBackups) {
+            throw Error(ExitCode::BadInput, fmt::format("cannot back up {}: GMX_MAXBACKUP allows {} backups; "
+                                                        "remove some, or set it to -1 to overwrite",
+                                                        path.string(), *output.mostBackups));
+        }
+    };
+    for (const auto& [kind, file] : plan.growing) {
+        if (!file.appendsAt) {
+            require(file.path);
+        }
+    }
+    if (plan.configuration) {
+        require(*plan.configuration);
+    }
+}
+
 }  // namespace
 
 OutputPlan planOutputs(const Job& job) {
@@ -135,8 +168,9 @@ OutputPlan planOutputs(const Job& job) {
     if (job.resumed) {
         planAppending(*job.options.run.checkpoint, *job.resumed, plan);
     } else if (job.options.run.checkpoint) {
-        requireFirstRun(*job.options.run.checkpoint, plan);
+        requireFirstRun(job.options, plan);
     }
+    requireRoomForBackups(job.options.output, plan);
     return plan;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "app/io/gro.hpp"
+#include "app/io/structure.hpp"
 #include "app/mdrun/disk_space.hpp"
 #include "app/mdrun/json_report.hpp"
 #include "app/mdrun/trace.hpp"
@@ -14,14 +14,15 @@
 namespace lockstep::mdrun {
 namespace {
 
-std::string finalConfiguration(const Topology& topology, const Snapshot& state) {
+std::string finalConfiguration(const Topology& topology, const Snapshot& state, bool asPdb) {
     std::vector<Double3> points(state.positions.size());
     std::vector<Double3> velocities(state.positions.size());
     std::ranges::transform(state.positions, points.begin(),
                            [&](Position position) { return state.box.toPoint(position); });
     std::ranges::transform(state.velocities, velocities.begin(), &Float3::as<double>);
-    return formatGro(topology, state.box, withWholeMolecules(topology, state.box, std::move(points)),
-                     velocities);
+    points = withWholeMolecules(topology, state.box, std::move(points));
+    return asPdb ? formatPdb(topology, state.box, points)
+                 : formatGro(topology, state.box, points, velocities);
 }
 
 /// Writes a file completely or not at all, since a script would take a partial one for a result.
@@ -47,7 +48,6 @@ Recorder::Recorder(const Job& job, const Links& links)
       files_(job, plan_),
       progress_("", job.plan.schedule, output_) {
     announceStart();
-    announceReset(job.plan.schedule.reportsFrom);
 }
 
 void Recorder::record(const StepReport& report) {
@@ -60,9 +60,7 @@ void Recorder::record(const StepReport& report) {
         files_.log(describeEnergies(*report.energies, job_.input.system.dynamics.timeAt(work.step)));
     }
     files_.writeFrames(report);
-    if (!work.last) {
-        announceReset(work.step + 1);
-    }
+
     progress_.update(work);
 }
 
@@ -78,13 +76,20 @@ void Recorder::finish(const RunResult& result) {
     // As with GROMACS, job scripts take the final configuration to mean that no steps are left.
     if (plan_.configuration && !result.stoppedEarly) {
         writeWhole(*plan_.configuration, output_.backup,
-                   finalConfiguration(job_.input.system.topology, result.finalState));
+                   finalConfiguration(job_.input.system.topology, result.finalState,
+                                      plan_.configuration->extension() == ".pdb"));
     }
     if (output_.json) {
         writeWhole(*output_.json, output_.backup, mdrunJson(job_, links_, result));
     }
     if (output_.trace) {
         writeWhole(*output_.trace, output_.backup, formatTrace(job_.plan.ranks, result));
+    }
+    if (result.missedReset) {
+        const char* warning =
+            "\nWARNING: the run stopped before its timers were restarted, so the timings include warm-up.\n";
+        files_.log(warning);
+        fmt::print(stderr, "{}", warning);
     }
     if (result.drift) {
         files_.log(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
@@ -114,10 +119,8 @@ void Recorder::announceStart() {
           describeNotes(plan_.notes));
 }
 
-void Recorder::announceReset(std::int64_t nextStep) {
-    if (nextStep == job_.plan.schedule.resetStep) {
-        files_.log(fmt::format("\nstep {}: resetting all time and cycle counters\n", nextStep));
-    }
+void Recorder::announceReset(std::int64_t step) {
+    files_.log(fmt::format("\nstep {}: resetting all time and cycle counters\n", step));
 }
 
 }  // namespace lockstep::mdrun

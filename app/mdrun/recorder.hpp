@@ -13,6 +13,7 @@ public:
     Recorder(const Job& job, const Links& links);
 
     void record(const StepReport& report);
+    void announceReset(std::int64_t step);
     /// Writes to the log and, unless quiet, to the screen.
     void print(const std::string& text);
     void finish(const RunResult& result);
@@ -21,7 +22,6 @@ public:
 
 private:
     void announceStart();
-    void announceReset(std::int64_t nextStep);
 
     const Job& job_;
     const OutputOptions& output_;

@@ -13,6 +13,7 @@
 #include "app/report/json.hpp"
 #include "app/report/log_text.hpp"
 #include "app/report/table.hpp"
+#include "app/setup/launch.hpp"
 #include "app/setup/planning.hpp"
 
 namespace lockstep::plan {
@@ -125,7 +126,7 @@ Json planJson(const Input& input, const std::optional<Checkpoint>& resumed,
     return json;
 }
 
-ExitCode run(const Options& options) {
+ExitCode describeInput(const Options& options) {
     requireThreadsToAddUp(options);
     const OutputOptions& output = options.output;
     const std::optional<std::string> page = FlagReader(options.given).text("html");
@@ -202,7 +203,7 @@ Command command() {
                     {"lockstep plan -s topol.tpr -predict -machine hgx-h100,infiniband -gpus 1,8,32",
                      "estimates the speed on 1, 8 and 32 GPUs"},
                 },
-            .run = run};
+            .run = [](const Options& options) { return runOnce(options, describeInput); }};
 }
 
 }  // namespace lockstep::plan

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "comm/ranks/idle.hpp"
 #include "comm/ranks/launch.hpp"
 
 namespace lockstep {
@@ -16,6 +17,18 @@ ExitCode reportOnce(const Error& error) {
         0,
         [&](Communicator&) -> ExitCode { throw CollectiveError(error.code(), error.what(), error.cause()); },
         printError);
+}
+
+ExitCode runOnce(const Options& options, ExitCode (*command)(const Options&)) {
+    if (!isUnderLauncher(readEnvironment())) {
+        return command(options);
+    }
+    const auto runRank = [&](const Communicator& world) {
+        ExitCode code = ExitCode::Success;
+        whileOthersSleep(world, [&](const Communicator&) { code = command(options); });
+        return world.broadcast(code);
+    };
+    return runOnRanks(0, runRank, printError, options.comm.timeoutSeconds);
 }
 
 ExitCode runOnRanks(const Options& options,

@@ -43,7 +43,8 @@ Schedule scheduleOf(const Dynamics& dynamics, const RunRequest& request, const L
     intervals.forces = request.intervals.forces.value_or(intervals.forces);
 
     const std::int64_t steps = schedule.lastStep.value_or(start - 1) - start;
-    if (steps < 0 && request.length.resetHalfway) {
+    schedule.resetsOnRequest = request.length.resetHalfway && request.length.hasTimeLimit;
+    if (steps < 0 && request.length.resetHalfway && !schedule.resetsOnRequest) {
         throw Error(ExitCode::BadInput,
                     "timing the second half of a run needs a run that ends; give -nsteps");
     }
@@ -53,7 +54,7 @@ Schedule scheduleOf(const Dynamics& dynamics, const RunRequest& request, const L
                                                         *request.length.resetStep, steps));
         }
         schedule.resetStep = start + *request.length.resetStep;
-    } else if (request.length.resetHalfway) {
+    } else if (request.length.resetHalfway && steps >= 0) {
         schedule.resetStep = start + steps / 2;
     }
     return schedule;

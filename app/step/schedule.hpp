@@ -50,6 +50,8 @@ struct Schedule {
     std::int64_t reportsFrom = 0;
     std::optional<std::int64_t> lastStep;  ///< Inclusive; none is unlimited.
     std::optional<std::int64_t> resetStep;
+    bool resetsOnRequest =
+        false;  ///< `Request::ResetTimers` will come, and counts unless `resetStep` is earlier.
     std::optional<std::int64_t> saveStep;  ///< A search step at which a checkpoint has been asked for.
     bool savesLastStep = false;
     bool boxHasInertia = false;

@@ -121,7 +121,10 @@ private:
             return;
         }
         const Request request = std::ranges::max(world_.allGather(control_.poll()));
-        if (request != Request::None) {
+        if (request == Request::ResetTimers && step < schedule_.resetStep.value_or(INT64_MAX)) {
+            schedule_.resetStep = step;
+        }
+        if (request >= Request::Save) {
             schedule_.saveStep = step;
         }
         if (request == Request::Stop) {
@@ -131,6 +134,9 @@ private:
     }
 
     void prepare(const StepWork& work) {
+        if (work.resetsTimers && control_.onReset) {
+            world_.onRoot([&] { control_.onReset(work.step); });
+        }
         if (work.resetsTimers || work.step == schedule_.firstStep) {
             timers_.reset();
             result_.timedSteps = 0;
@@ -223,6 +229,8 @@ private:
 
     RunResult finish() {
         watchdog_.notePhase("final output");
+        result_.missedReset =
+            schedule_.resetStep ? schedule_.resetStep > schedule_.lastStep : schedule_.resetsOnRequest;
         result_.phasesByRank = world_.allGather(timers_.totals());
         result_.traceByRank = world_.gatherVectorsOnRoot(timers_.trace());
         if constexpr (kHasAtoms) {

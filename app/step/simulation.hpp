@@ -21,12 +21,13 @@ struct StepReport {
 };
 
 /// In rising order of precedence. A run saves its state before it stops.
-enum class Request { None, Save, Stop };
+enum class Request { None, ResetTimers, Save, Stop };
 
 struct RunControl {
     std::function<void(const StepReport&)> observe;  ///< Called on rank 0.
     std::function<Request()> poll;                   ///< If set, called on every rank before each search.
     const SavedState* resumeFrom = nullptr;          ///< On every rank; null starts from the input.
+    std::function<void(std::int64_t step)> onReset;  ///< If set, called on rank 0 before the timers restart.
 };
 
 /// Complete on rank 0 only.
@@ -34,6 +35,7 @@ struct RunResult {
     Energies firstEnergies, lastEnergies;
     Snapshot finalState;
     bool stoppedEarly = false;
+    bool missedReset = false;      ///< The timers were to be restarted, but the run ended first.
     std::optional<double> drift;   ///< Of the conserved energy, in kJ/mol/ps per atom.
     std::int64_t listEntries = 0;  ///< Over all searches and ranks. It does not depend on the layout.
 

@@ -64,8 +64,7 @@ TEST_CASE("Flags that contradict each other are refused") {
                      {"-dlb yes -nodlb", "-dlb is given twice"},
                      {"-pin on -pin off", "-pin is given twice"},
                      {"tune -budget 1 -budget 2", "-budget is given twice"},
-                     {"-resethway -resetstep 5", "-resetstep or -resethway"},
-                     {"-v -quiet", "-v or -quiet"},
+
                      {"-nt 6 -ntmpi 2 -ntomp 2", "make 4 threads"},
                      {"-nt 2 -ntomp 4", "-nt 2 contradicts -ntomp 4"},
                      {"-nt 2 -ntmpi 4", "-nt 2 contradicts -ntmpi 4"},

@@ -1,4 +1,4 @@
-#include "app/io/gro.hpp"
+#include "app/io/structure.hpp"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -104,7 +104,7 @@ TEST_CASE("Malformed flags are bad usage") {
          {"-bogus", "stray", "-nsteps", "-nsteps 1 2", "-nsteps 1.5", "-nsteps 99999999999999999999",
           "-nb fpga", "-nstlog -1", "-timeout nan", "-atoms 5k", "-system water -atoms 5x",
           "-system water -s topol", "-comm pigeon", "-comm-halo staged,direct", "-gpu_id a",
-          "-gpu_id 0 -gputasks 0", "-c out.pdb"}) {
+          "-gpu_id 0 -gputasks 0", "-c out.g96"}) {
         CAPTURE(line);
         CHECK(outcomeOf([&] { parse(line); }) == ExitCode::BadInput);
     }
