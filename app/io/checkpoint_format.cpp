@@ -172,9 +172,8 @@ void layOut(auto& file, auto& checkpoint) {
     });
     file.section("BATH", [&] {
         file.list(state.baths, 80, [&](auto& bath) {
-            auto& [xx, yy, zz, xy, xz, yz, slope] = bath.kinetic.values;
-            file.fields(xx, yy, zz, xy, xz, yz, slope, bath.energyAdded, bath.friction,
-                        bath.frictionIntegral);
+            auto& [xx, yy, zz, xy, xz, yz, dhdl] = bath.kinetic.values;
+            file.fields(xx, yy, zz, xy, xz, yz, dhdl, bath.energyAdded, bath.friction, bath.frictionIntegral);
         });
     });
     file.section("BARO", [&] {

@@ -20,8 +20,8 @@ namespace lockstep::plan {
 namespace {
 
 /// Adds the lines of `details` to the two columns of `summary`, with `label` beside the first.
-void addSection(Table& summary, std::string label, const Table& details, std::string_view alignment = "<") {
-    std::istringstream lines(formatTable(details, alignment));
+void addSection(Table& summary, std::string label, const Table& details) {
+    std::istringstream lines(formatTable(details, "<"));
     for (std::string line; std::getline(lines, line);) {
         summary.push_back({std::exchange(label, ""), line});
     }
@@ -42,7 +42,7 @@ template <class Pairs>
 Table nameValueRows(const Pairs& pairs) {
     Table rows;
     for (const auto& [name, value] : pairs) {
-        rows.push_back({std::string(name), fmt::format("{}", value)});
+        rows.push_back({fmt::format("{:<14}", name), fmt::format("{}", value)});
     }
     return rows;
 }
@@ -50,7 +50,8 @@ Table nameValueRows(const Pairs& pairs) {
 Table summarise(const Input& input) {
     const System& system = input.system;
     Table summary;
-    summary.push_back({"Input", input.name});
+    summary.push_back(
+        {fmt::format("{:<12}", "Input"), input.name});  // The column is equally wide for every input.
     if (input.isFile()) {
         summary.push_back(
             {"Written by", fmt::format("GROMACS {}, tpx version {}, {} precision", input.release,
@@ -60,10 +61,9 @@ Table summarise(const Input& input) {
                                             system.topology.totalCharge(), system.topology.totalMass())});
     Table box;
     for (const Double3& row : system.box.rows()) {
-        box.push_back(
-            {fmt::format("{:.5f}", row.x), fmt::format("{:.5f}", row.y), fmt::format("{:.5f}", row.z)});
+        box.push_back({fmt::format("{:9.5f} {:9.5f} {:9.5f}", row.x, row.y, row.z)});
     }
-    addSection(summary, "Box (nm)", box, ">");
+    addSection(summary, "Box (nm)", box);
     addSection(summary, "Molecules", moleculeRows(system.topology));
     addSection(summary, "Interactions", nameValueRows(input.interactionCounts));
     addSection(summary, "Between mols.", nameValueRows(input.intermolecularCounts));
@@ -76,9 +76,8 @@ void addLayouts(Table& summary, const std::vector<RankLayout>& layouts) {
     Table rows;
     for (const RankLayout& layout : layouts) {
         if (layout.ranks() <= kMostRanksShown) {
-            rows.push_back({fmt::format("-np {}", layout.ranks()),
-                            fmt::format("-npme {} -dd {} {} {}", layout.pmeRanks, layout.grid.x,
-                                        layout.grid.y, layout.grid.z)});
+            rows.push_back({fmt::format("-np {:<3}-npme {} -dd {} {} {}", layout.ranks(), layout.pmeRanks,
+                                        layout.grid.x, layout.grid.y, layout.grid.z)});
         }
     }
     addSection(summary, "Layouts", rows);
@@ -156,10 +155,8 @@ ExitCode describeInput(const Options& options) {
         try {
             constexpr int kMostRanksListed = 64;
             const Grouping grouping = groupAtoms(input.system.topology);
-            const ListPlan lists =
-                resumed && !options.run.numerics.searchInterval
-                    ? resumed->state.lists
-                    : planLists(input.system, grouping, options.run.numerics.searchInterval);
+            const ListPlan lists = chooseLists(input.system, grouping, options.run.numerics.searchInterval,
+                                               resumed ? &resumed->state : nullptr, input.notes);
             summary.push_back({"Pair list", describeLists(lists)});
             layouts = validLayouts(layoutProblemOf(input.system, grouping, lists), kMostRanksListed);
         } catch (const Error& error) {

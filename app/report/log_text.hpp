@@ -1,5 +1,6 @@
 // The sections of the log. Site scripts match several of its lines, which therefore keep GROMACS's form, and
 // whose key words appear nowhere else.
+// For the same reason, its tables keep fixed columns.
 #pragma once
 
 #include <string>

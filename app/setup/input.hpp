@@ -19,8 +19,8 @@ struct Input : TprFile {
 /// `unsupported` also names what the kernels cannot run.
 Input loadInput(const InputOptions& options);
 
-/// Throws `ExitCode::BadInput` instead, naming every unsupported feature, or at once if the system is too
-/// large.
+/// Like `loadInput`, but throws `ExitCode::BadInput` with every unsupported feature if there is one. A system
+/// that is too large is refused before it is built.
 Input loadRunnableInput(const InputOptions& options);
 
 /// Throws `ExitCode::BadInput` unless the checkpoint is sound and belongs to `input`.

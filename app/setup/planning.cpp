@@ -97,6 +97,24 @@ Placement placeTasks(const System& system, const PlacementRequest& request, cons
             .update = place("update", request.update, usualUpdate)};
 }
 
+ListPlan chooseLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval,
+                     const SavedState* resumed, std::vector<std::string>& notes) {
+    if (resumed != nullptr) {
+        const ListPlan& saved = resumed->lists;
+        if (searchInterval.value_or(saved.searchInterval) != saved.searchInterval) {
+            notes.emplace_back(
+                "-nstlist differs from the checkpoint's, so the run does not go on with the same bits.");
+        } else if (!isWideEnough(saved, system, grouping)) {
+            notes.emplace_back(
+                "The checkpoint's pair list is too short for the input's tolerance, so the run goes on with "
+                "a new one, and with other bits.");
+        } else {
+            return saved;
+        }
+    }
+    return planLists(system, grouping, searchInterval);
+}
+
 LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists) {
     return {system.box.heights(), system.interactions.cutoff, lists.outerRadius, system.interactions.usesMesh,
             grouping.undividable};
@@ -109,16 +127,9 @@ RunPlan planRun(const System& system, const RunRequest& request, const Resources
                  .balances = request.layout.balances,
                  .traces = request.traces,
                  .usesGraphs = request.usesGraphs};
-    const bool keepsLists =
-        resumed != nullptr && request.numerics.searchInterval.value_or(resumed->lists.searchInterval) ==
-                                  resumed->lists.searchInterval;
     const ListPlan lists =
-        keepsLists ? resumed->lists : planLists(system, plan.grouping, request.numerics.searchInterval);
+        chooseLists(system, plan.grouping, request.numerics.searchInterval, resumed, plan.notes);
     plan.schedule = scheduleOf(system.dynamics, request, lists, resumed);
-    if (resumed != nullptr && !keepsLists) {
-        plan.notes.emplace_back(
-            "-nstlist differs from the checkpoint's, so the run does not go on with the same bits.");
-    }
     plan.ranks = chooseLayout(layoutProblemOf(system, plan.grouping, plan.schedule.lists), resources.ranks,
                               request.layout.pmeRanks, request.layout.grid);
     plan.placement = placeTasks(system, request.placement, resources, plan.notes);

@@ -18,6 +18,11 @@ struct Resources {
 Placement placeTasks(const System& system, const PlacementRequest& request, const Resources& resources,
                      std::vector<std::string>& notes);
 
+/// The lists of the checkpoint, if there is one and they still serve. Otherwise new ones, with the reason in
+/// `notes`.
+ListPlan chooseLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval,
+                     const SavedState* resumed, std::vector<std::string>& notes);
+
 LayoutProblem layoutProblemOf(const System& system, const Grouping& grouping, const ListPlan& lists);
 
 /// Decides the run. A pure function; it throws `ExitCode::BadInput` or `ExitCode::Unavailable`.

@@ -68,15 +68,15 @@ NamedValues PotentialEvaluator::dhdlOf(const EnergySums& sums, double volume, do
     constants[static_cast<int>(Lambda::LennardJones)] = corrections.dispersionEnergy;
 
     const std::array<bool, kLambdas>& apart = perturbation_->reportedApart;
-    std::array<double, kLambdas> slopes{};
+    std::array<double, kLambdas> dhdl{};
     for (int part = 0; part < kLambdas; ++part) {
-        slopes[apart[part] ? part : static_cast<int>(Lambda::Remainder)] +=
+        dhdl[apart[part] ? part : static_cast<int>(Lambda::Remainder)] +=
             sums.dhdl(static_cast<Lambda>(part)) + constants[part];
     }
     NamedValues named;
     for (int part = 0; part < kLambdas; ++part) {
         if (apart[part]) {
-            named.emplace_back(kNames[part], slopes[part]);
+            named.emplace_back(kNames[part], dhdl[part]);
         }
     }
     return named;

@@ -28,9 +28,9 @@ void requireRoom(const Box& box, double cutoff, std::int64_t step) {
     }
     if (box.longestCutoff() < cutoff) {
         fail(
-            fmt::format("the box has shrunk to a period of {:.3f} nm, under twice the cut-off of {:g} nm; "
-                        "use a larger system or a shorter cut-off",
-                        2 * box.longestCutoff(), cutoff));
+            fmt::format("the box has shrunk until it allows a cut-off of only {:.3f} nm, and the input's is "
+                        "{:g} nm; use a larger system or a shorter cut-off",
+                        box.longestCutoff(), cutoff));
     }
 }
 
@@ -258,12 +258,12 @@ private:
             });
         }
 
-        if (!total.sums.areInRange()) {
-            throw CollectiveError(ExitCode::RunFailed,
-                                  fmt::format("step {}: an energy, the virial or dH/dlambda is beyond the "
-                                              "range of the sums, or not a number. Atoms probably overlap: "
-                                              "minimise the system, or give perturbed atoms a soft core.",
-                                              step));
+        if (!total.sums.energiesAreInRange()) {
+            throw CollectiveError(
+                ExitCode::RunFailed,
+                fmt::format("step {}: an energy or the virial is beyond the range of the sums, or not a "
+                            "number. Atoms probably overlap: minimise the system.",
+                            step));
         }
         return total;
     }

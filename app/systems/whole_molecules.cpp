@@ -37,18 +37,18 @@ std::vector<std::vector<int>> neighboursBy(const std::vector<AtomPair>& pairs, i
 }
 
 /// Puts `atom` beside `anchor`.
-struct Placement {
+struct Attachment {
     int atom, anchor;
 };
 
 /// The order in which to make a molecule whole. It follows the bonds, so that each anchor is placed before it
 /// is used. A piece with no bond to the rest is reached by another link, or else starts beside the preceding
 /// atom.
-std::vector<Placement> placementOrder(const MoleculeType& molecule) {
+std::vector<Attachment> placementOrder(const MoleculeType& molecule) {
     const std::vector<std::vector<int>> bonded = neighboursBy(bondedPairs(molecule), molecule.size());
     const std::vector<std::vector<int>> linked = neighboursBy(linkedPairs(molecule), molecule.size());
     std::vector<bool> isPlaced(molecule.size());
-    std::vector<Placement> order;
+    std::vector<Attachment> order;
     const auto place = [&](int atom, int anchor) {
         if (!isPlaced[atom]) {
             isPlaced[atom] = true;
@@ -89,7 +89,7 @@ Int3 boxesIn(Double3 separation, const Box& box) {
 
 std::vector<Double3> withWholeMolecules(const Topology& topology, const Box& box,
                                         std::vector<Double3> positions) {
-    std::vector<std::vector<Placement>> orders(topology.moleculeTypes.size());
+    std::vector<std::vector<Attachment>> orders(topology.moleculeTypes.size());
     std::ranges::transform(topology.moleculeTypes, orders.begin(), placementOrder);
     const Triangle<double> toFractions = box.vectors.inverse();
     topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {

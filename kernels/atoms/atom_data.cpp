@@ -70,7 +70,7 @@ AtomData::AtomData(const System& system, const Grouping& grouping, float forceSc
       boundaryStream_(interiorStream_.side(), Priority::Urgent),
       clock_(stream(placement.update, Region::Interior)) {
     shapes_.onBothSides = places_.onBothSides = identities_.onBothSides = unitAnchors_.onBothSides =
-        positions_.onBothSides = tallies_.onBothSides = placement.spansBothSides();
+        positions_.onBothSides = sums_.onBothSides = placement.spansBothSides();
     interiorForces_.onBothSides = placement.pairs == otherSide();
     boundaryForces_.onBothSides = placement.pairs == otherSide() && domain.ranks() > 1;
     meshForces_.onBothSides = placement.mesh == otherSide();
@@ -83,7 +83,7 @@ AtomData::AtomData(const System& system, const Grouping& grouping, float forceSc
     fill(identities_, state.identities);
     fill(positions_, state.positions);
     fill(velocities_, state.velocities);
-    fill(tallies_, std::vector<GlobalSums>(1));
+    fill(sums_, std::vector<GlobalSums>(1));
     views_.fill({.domain = domain,
 
                  .forceScale = forceScale,
@@ -100,7 +100,7 @@ const Stream& AtomData::stream(Side side, Region region) const {
 }
 
 StepContext AtomData::context(Side side, std::int64_t step, bool wantsEnergy) const {
-    return clock_.contextAt(step, side, tallies_.on(side), wantsEnergy);
+    return clock_.contextAt(step, side, sums_.on(side), wantsEnergy);
 }
 
 void AtomData::setLayout(const Layout& layout) {
@@ -201,13 +201,13 @@ void AtomData::collectForces(Region region) const {
 
 GlobalSums AtomData::takeSums() {
     GlobalSums total;
-    if (tallies_.device.size() > 0) {
-        total = tallies_.device.fetch(interiorStream_, 1).front();
-        interiorStream_.clear(tallies_.device.data(), 1);
+    if (sums_.device.size() > 0) {
+        total = sums_.device.fetch(interiorStream_, 1).front();
+        interiorStream_.clear(sums_.device.data(), 1);
         interiorStream_.synchronize();
     }
-    if (tallies_.host.size() > 0) {
-        total.merge(std::exchange(*tallies_.host.data(), {}));
+    if (sums_.host.size() > 0) {
+        total.merge(std::exchange(*sums_.host.data(), {}));
     }
     return total;
 }

@@ -105,7 +105,7 @@ private:
     Mirrored<Velocity> velocities_;
     Mirrored<FixedForce> interiorForces_, boundaryForces_, meshForces_;
     Mirrored<WideForce> bondedForces_;
-    Mirrored<GlobalSums> tallies_;
+    Mirrored<GlobalSums> sums_;
 };
 
 }  // namespace lockstep

@@ -17,10 +17,6 @@ Parameters narrow(const TermParameters& parameters) {
     return narrowed;
 }
 
-double lambdaAt(const System& system, Lambda part) {
-    return system.perturbation ? (*system.perturbation)[part] : 0;
-}
-
 /// Sets the parameters of `packed`, and returns its entry for `TermTables::perturbations` if it needs one.
 std::optional<Parameters> packParameters(const System& system, const BondedTerm& term, const Atom& first,
                                          const Atom& second, PackedTerm& packed) {
@@ -43,13 +39,13 @@ std::optional<Parameters> packParameters(const System& system, const BondedTerm&
         return term.parametersB || first.stateB || second.stateB ? std::optional(stateB) : std::nullopt;
     }
     TermParameters mixed{};
-    TermParameters slopes{};
+    TermParameters change{};
     for (int index = 0; index < kMostTermParameters; ++index) {
-        slopes[index] = b[index] - a[index];
-        mixed[index] = a[index] + lambdaAt(system, lambdaOf(term.kind)) * slopes[index];
+        change[index] = b[index] - a[index];
+        mixed[index] = a[index] + system.lambda(lambdaOf(term.kind)) * change[index];
     }
     packed.parameters = narrow(mixed);
-    return term.parametersB ? std::optional(narrow(slopes)) : std::nullopt;
+    return term.parametersB ? std::optional(narrow(change)) : std::nullopt;
 }
 
 class Packer {
@@ -115,14 +111,14 @@ std::vector<int> globalSlotsOf(const System& system, const Grouping& grouping) {
 PackedRestraint packRestraint(const PositionRestraint& restraint, int globalSlot, double lambda) {
     const RestraintSpring& a = restraint.spring;
     const RestraintSpring b = restraint.springB.value_or(a);
-    const RestraintSpring slope{b.stiffness - a.stiffness, b.fraction - a.fraction, b.offset - a.offset};
-    return {.origin = Box::rectangular({1, 1, 1}).toPosition(a.fraction + slope.fraction * lambda, 0),
+    const RestraintSpring change{b.stiffness - a.stiffness, b.fraction - a.fraction, b.offset - a.offset};
+    return {.origin = Box::rectangular({1, 1, 1}).toPosition(a.fraction + change.fraction * lambda, 0),
             .globalSlot = globalSlot,
-            .stiffness = (a.stiffness + slope.stiffness * lambda).as<float>(),
-            .offset = (a.offset + slope.offset * lambda).as<float>(),
-            .stiffnessPerLambda = slope.stiffness.as<float>(),
-            .offsetPerLambda = slope.offset.as<float>(),
-            .originPerLambda = (slope.fraction * kTicksPerBox).as<float>()};
+            .stiffness = (a.stiffness + change.stiffness * lambda).as<float>(),
+            .offset = (a.offset + change.offset * lambda).as<float>(),
+            .stiffnessPerLambda = change.stiffness.as<float>(),
+            .offsetPerLambda = change.offset.as<float>(),
+            .originPerLambda = (change.fraction * kTicksPerBox).as<float>()};
 }
 
 std::vector<MapNode> packMaps(const CorrectionMaps& maps) {
@@ -154,7 +150,7 @@ TermTables packTerms(const System& system, const Grouping& grouping) {
     TermTables tables = std::move(packer.tables);
     for (const PositionRestraint& restraint : topology.positionRestraints) {
         tables.restraints.push_back(
-            packRestraint(restraint, slotOfAtom[restraint.atom], lambdaAt(system, Lambda::Restraint)));
+            packRestraint(restraint, slotOfAtom[restraint.atom], system.lambda(Lambda::Restraint)));
     }
     tables.mapNodes = packMaps(topology.correctionMaps);
     return tables;

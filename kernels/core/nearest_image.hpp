@@ -14,7 +14,8 @@ public:
     /// Leaves every vector as it is.
     NearestImage() = default;
 
-    /// Finds the nearest image wherever that is within `range` nm.
+    /// Finds the nearest image wherever that is within `range` nm. It tries only neighbouring boxes, which
+    /// is enough up to 1.5 times the height, and so for any cut-off that the box allows.
     explicit NearestImage(const Box& box, double range = HUGE_VAL) {
         if (box.isRectangular()) {
             return;
@@ -24,8 +25,8 @@ public:
         for (int index = 0; index < kNeighbourPairs; ++index) {
             const Int3 cell = neighbourCell(index);
             const Double3 shift = box.vectors.rowTimes(cell.as<double>());
-            // A shift helps only along axes that `range` can wrap, and if a corner of the box lies beyond its
-            // middle.
+            // Keep a shift only if it can shorten some wrapped vector, and runs along axes that `range` can
+            // wrap.
             bool mayWrap = true;
             double cornerAlong = 0;
             for (int axis = 0; axis < 3; ++axis) {

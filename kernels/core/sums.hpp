@@ -106,60 +106,70 @@ struct SymmetricTensor {
     }
 };
 
-/// Potential energies, the virial, -1/2 sum of r (x) F, and dH/dlambda for each lambda, in kJ/mol.
+/// Potential energies, the virial (-1/2 sum of r (x) F) and dH/dlambda for each lambda, in kJ/mol.
 ///
-/// An atom that overlaps one of a state without weight has an ordinary force and a huge dH/dlambda. So those
-/// sums have a second word for their whole numbers, and a range of 9e18.
-struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 1> {
-    /// Adds to an energy or to the virial.
-    LOCKSTEP_HD void add(int index, float term) {
-        noteIfLarge(term);
-        Sums::add(index, term);
+/// A decoupled atom that overlaps another has no force but a huge dH/dlambda. So those sums have a second
+/// word for their whole numbers.
+struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 2> {
+    /// Adds to an energy or to an element of the virial.
+    LOCKSTEP_HD void addChecked(int index, float term) {
+        noteIfLarge(kLargeEnergies, term);
+        add(index, term);
     }
 
-    LOCKSTEP_HD void addEnergy(EnergyTerm term, float energy) { add(static_cast<int>(term), energy); }
+    LOCKSTEP_HD void addEnergy(EnergyTerm term, float energy) { addChecked(static_cast<int>(term), energy); }
 
     LOCKSTEP_HD void addVirial(const SymmetricTensor& tensor, float factor) {
+        float magnitude = 0;  // One check for all six costs an energy step less.
         LOCKSTEP_UNROLL
         for (int element = 0; element < 6; ++element) {
-            add(kEnergyTerms + element, tensor.elements[element] * factor);
+            const float term = tensor.elements[element] * factor;
+            magnitude += std::fabs(term);
+            add(kEnergyTerms + element, term);
         }
+        noteIfLarge(kLargeEnergies, magnitude);
     }
 
     LOCKSTEP_HD void addDhdl(Lambda part, float term) {
-        noteIfLarge(term / kScale);
+        noteIfLarge(kLargeDhdl, term / kScale);
         const float whole = std::trunc(term);
         std::int64_t& wholes = values[kWholeDhdl + static_cast<int>(part)];
         wholes = addWrapping(wholes, roundToInt64(whole));
-        Sums::add(kFractionalDhdl + static_cast<int>(part), term - whole);
+        add(kFractionalDhdl + static_cast<int>(part), term - whole);
     }
 
     [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
     [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
+
+    /// Not a number if any dH/dlambda has left its range. No force depends on it, so the run may go on.
     [[nodiscard]] double dhdl(Lambda part) const {
-        return static_cast<double>(values[kWholeDhdl + static_cast<int>(part)]) +
-               (*this)[kFractionalDhdl + static_cast<int>(part)];
+        const auto whole = static_cast<double>(values[kWholeDhdl + static_cast<int>(part)]);
+        return isInRange(kLargeDhdl) ? whole + (*this)[kFractionalDhdl + static_cast<int>(part)] : NAN;
     }
 
-    /// False if a term was not a number, or if the large terms together fill half the range. It does not
-    /// depend on who added which term.
-    [[nodiscard]] bool areInRange() const {
-        return values[kLargeTerms] < static_cast<std::int64_t>(kHalfRange / kLarge);
-    }
+    /// Whether the energies and the virial are sound. It does not depend on which rank or thread added which
+    /// term.
+    [[nodiscard]] bool energiesAreInRange() const { return isInRange(kLargeEnergies); }
 
 private:
     static constexpr int kFractionalDhdl = kEnergyTerms + 6;
     static constexpr int kWholeDhdl = kFractionalDhdl + kLambdas;
-    static constexpr int kLargeTerms =
-        kWholeDhdl + kLambdas;  ///< The sum of their magnitudes, in units of `kLarge`.
-    static constexpr float kLarge =
-        0x1p16F;  ///< Smaller terms would need to be millions, all of one sign, to matter.
+    // These add up the magnitudes of the large terms, in units of `kLarge`. They may fill half a sum's range.
+    // Smaller terms would have to be millions, all of one sign, to fill the other half.
+    static constexpr int kLargeEnergies = kWholeDhdl + kLambdas;
+    static constexpr int kLargeDhdl = kLargeEnergies + 1;
+    static constexpr float kLarge = 0x1p16F;
     static constexpr float kHalfRange = 0x1p62F / kScale;
 
-    LOCKSTEP_HD void noteIfLarge(float term) {
+    /// A term that is not a number counts as the whole range.
+    LOCKSTEP_HD void noteIfLarge(int guard, float term) {
         if (!(std::fabs(term) < kLarge)) {
-            values[kLargeTerms] += roundToInt32(std::fmin(std::fabs(term), kHalfRange) / kLarge);
+            values[guard] += roundToInt32(std::fmin(std::fabs(term), kHalfRange) / kLarge);
         }
+    }
+
+    [[nodiscard]] bool isInRange(int guard) const {
+        return values[guard] < static_cast<std::int64_t>(kHalfRange / kLarge);
     }
 };
 

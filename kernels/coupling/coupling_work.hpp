@@ -11,7 +11,7 @@ using MomentumSum = Sums<3>;
 
 struct Mass {
     float value = 0;
-    float slope = 0;  ///< The derivative by lambda.
+    float perLambda = 0;
 };
 
 /// Velocities with their masses.
@@ -42,7 +42,7 @@ struct SumKineticEnergy {
                 for (int element = 0; element < 6; ++element) {
                     sums.add(element, tensor.elements[element]);
                 }
-                sums.add(6, mass.slope * squaredLength(velocity.value) / 2);
+                sums.add(6, mass.perLambda * squaredLength(velocity.value) / 2);
             }
         }
     }

@@ -22,9 +22,27 @@ double springConstantOf(TermKind kind, const TermParameters& parameters) {
             return std::max(parameters[1] / kSquaredLever, parameters[3]);
         case TermKind::DihedralRestraint:
             return parameters[2] / kSquaredLever;
-        default:
-            return formOf(kind).atoms > 2 ? parameters[1] / kSquaredLever : 0;
+        case TermKind::Angle:
+        case TermKind::CosineAngle:
+        case TermKind::ProperDihedral:
+        case TermKind::HarmonicImproper:
+        case TermKind::ImproperDihedral:
+            return parameters[1] / kSquaredLever;
+        case TermKind::RyckaertBellemans:
+        case TermKind::FourierDihedral:
+            return std::ranges::max(parameters, {},
+                                    [](double coefficient) { return std::abs(coefficient); }) /
+                   kSquaredLever;
+        // A map is softer than the dihedrals that it corrects, and pairs are no springs.
+        case TermKind::CorrectionMap:
+        case TermKind::Pair14:
+        case TermKind::ChargedPair14:
+        case TermKind::ListedPair:
+        case TermKind::PerturbedExclusion:
+        case TermKind::Count:
+            break;
     }
+    return 0;
 }
 
 double stiffestSpring(const Topology& topology) {

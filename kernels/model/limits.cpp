@@ -153,8 +153,8 @@ std::vector<std::string> featuresBeyondKernels(const System& system) {
     // A single-precision input may miss twice its cut-off by a rounding error.
     if (!(system.box.longestCutoff() * (1 + 1e-6) >= system.interactions.cutoff)) {
         features.push_back(
-            fmt::format("a box whose shortest period, {:.3f} nm, is under twice the cut-off of {:g} nm",
-                        2 * system.box.longestCutoff(), system.interactions.cutoff));
+            fmt::format("a box that allows a cut-off of only {:.3f} nm, under the input's {:g} nm",
+                        system.box.longestCutoff(), system.interactions.cutoff));
     }
     return features;
 }

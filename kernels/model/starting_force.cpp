@@ -1,6 +1,7 @@
 #include "kernels/model/starting_force.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -91,8 +92,9 @@ double largestContactForce(const System& system, const std::vector<Position>& po
     double largest = 0;
     topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
         for (int index = 0; index < molecule.size() && largest < most; ++index) {
-            // Perturbed atoms may overlap others, with a soft core or no weight.
-            if (const Atom& atom = molecule.atoms[index]; hardest[atom.type] > 0 && !atom.stateB) {
+            // An atom whose type changes may overlap others, because it has a soft core or is decoupled.
+            if (const Atom& atom = molecule.atoms[index];
+                hardest[atom.type] > 0 && atom.in(EndState::B).type == atom.type) {
                 largest = std::max(largest, finder.add(molecule, firstAtom, index));
             }
         }
@@ -100,8 +102,10 @@ double largestContactForce(const System& system, const std::vector<Position>& po
     return largest;
 }
 
-double forceOfTwoAtomTerm(const BondedTerm& term, double distance) {
-    const TermParameters& p = term.parameters;
+double forceOfTwoAtomTerm(const BondedTerm& term, double lambda, double distance) {
+    const TermParameters b = term.parametersB.value_or(term.parameters);
+    const std::array p{std::lerp(term.parameters[0], b[0], lambda),
+                       std::lerp(term.parameters[1], b[1], lambda)};
     switch (term.kind) {
         case TermKind::Bond:
         case TermKind::HarmonicPotential:
@@ -109,7 +113,7 @@ double forceOfTwoAtomTerm(const BondedTerm& term, double distance) {
         case TermKind::QuarticBond:
             return std::abs(p[1] * (square(distance) - p[0]) * distance);
         case TermKind::Pair14:
-            return term.parametersB ? 0 : repulsionAt(distance, p[1]);
+            return b[1] != term.parameters[1] ? 0 : repulsionAt(distance, p[1]);
         default:
             return 0;
     }
@@ -127,7 +131,8 @@ double largestSpringForce(const System& system, const std::vector<Position>& pos
             if (formOf(term.kind).atoms == 2) {
                 const Double3 span =
                     between(positions[firstAtom + term.atoms[0]], positions[firstAtom + term.atoms[1]]);
-                largest = std::max(largest, forceOfTwoAtomTerm(term, length(span)));
+                largest =
+                    std::max(largest, forceOfTwoAtomTerm(term, system.lambda(Lambda::Bonded), length(span)));
             }
         }
     };
@@ -135,13 +140,16 @@ double largestSpringForce(const System& system, const std::vector<Position>& pos
         [&](const MoleculeType& molecule, int firstAtom) { includeTerms(molecule.terms, firstAtom); });
     includeTerms(system.topology.intermolecularTerms, 0);
     for (const PositionRestraint& restraint : system.topology.positionRestraints) {
-        for (const RestraintSpring& spring :
-             {restraint.spring, restraint.springB.value_or(restraint.spring)}) {
-            const Position origin =
-                system.box.toPosition(system.box.vectors.rowTimes(spring.fraction) + spring.offset, 0);
-            largest = std::max(
-                largest, length(timesEach(spring.stiffness, between(origin, positions[restraint.atom]))));
-        }
+        const RestraintSpring& a = restraint.spring;
+        const RestraintSpring b = restraint.springB.value_or(a);
+        const auto mixed = [&](Double3 RestraintSpring::* part) {
+            return a.*part + (b.*part - a.*part) * system.lambda(Lambda::Restraint);
+        };
+        const Position origin = system.box.toPosition(
+            system.box.vectors.rowTimes(mixed(&RestraintSpring::fraction)) + mixed(&RestraintSpring::offset),
+            0);
+        largest = std::max(largest, length(timesEach(mixed(&RestraintSpring::stiffness),
+                                                     between(origin, positions[restraint.atom]))));
     }
     return largest;
 }

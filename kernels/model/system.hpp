@@ -82,6 +82,9 @@ struct System {
 
     [[nodiscard]] int atoms() const { return static_cast<int>(positions.size()); }
 
+    /// The weight of state B.
+    [[nodiscard]] double lambda(Lambda part) const { return perturbation ? (*perturbation)[part] : 0; }
+
     /// The external electric force on a unit charge.
     [[nodiscard]] Double3 fieldAt(std::int64_t step) const {
         const auto along = [&](int axis) {

@@ -24,7 +24,7 @@ struct PackSums {
 
     LOCKSTEP_HD_RARE void add(int index, FloatPack terms) const {
         for (int lane = 0; lane < kPackWidth; ++lane) {
-            sums.add(index, terms.lanes[lane]);
+            sums.addChecked(index, terms.lanes[lane]);
         }
     }
     void addEnergy(EnergyTerm term, FloatPack energy) const { add(static_cast<int>(term), energy); }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/core/error.hpp"
+#include "kernels/model/limits.hpp"
 #include "kernels/pairlist/buffer_model.hpp"
 
 namespace lockstep {
@@ -102,8 +103,8 @@ PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& groupin
     if (box.isRectangular() && grouping.groupSize == 1) {
         return PbcMode::Rectangular;
     }
-    // In a skewed box the fast way turns wrong as soon as the box is too low, so allow for shrinking until
-    // the next search.
+    // `PbcMode::Triclinic` misses pairs once the height is under twice the cut-off, so leave a barostat some
+    // room.
     const double height = box.smallestHeight() * (box.isRectangular() ? 1 : 0.99);
     if (2 * (plan.outerRadius + grouping.reach) >= height) {
         return PbcMode::PerPair;
@@ -116,10 +117,13 @@ void requireIndexable(const Grouping& grouping, double copies) {
     if (grouping.groupCount() * copies > mostGroups) {
         const auto atoms =
             static_cast<double>(grouping.slotCount() - std::ranges::count(grouping.atomOfSlot, kFiller));
-        throw Error(ExitCode::BadInput,
-                    fmt::format("{:.1f} million atoms are more than the pair list can index; with these "
-                                "molecules, the limit is {:.1f} million",
-                                atoms * copies / 1e6, atoms / grouping.groupCount() * mostGroups / 1e6));
+        throw Error(
+            ExitCode::BadInput,
+            fmt::format(
+                "{:.1f} million atoms are too many; with these "
+                "molecules, the limit is {:.1f} million",
+                atoms * copies / 1e6,
+                std::min<double>(atoms / grouping.groupCount() * mostGroups, kMostSystemAtoms) / 1e6));
     }
 }
 
@@ -134,6 +138,16 @@ ListPlan planLists(const System& system, const Grouping& grouping, std::optional
         return std::pair(!searchInterval && plan.outerRadius > widest,
                          costOf(plan, system, grouping) * slowdownIn(box, plan, grouping));
     });
+}
+
+bool isWideEnough(const ListPlan& plan, const System& system, const Grouping& grouping) {
+    constexpr double kSlack = 0.005;  // nm
+    return std::ranges::any_of(candidatePlans(system, grouping, plan.searchInterval),
+                               [&](const ListPlan& sound) {
+                                   return plan.pruneInterval <= sound.pruneInterval &&
+                                          plan.outerRadius + kSlack >= sound.outerRadius &&
+                                          plan.innerRadius + kSlack >= sound.innerRadius;
+                               });
 }
 
 }  // namespace lockstep

@@ -28,4 +28,7 @@ void requireIndexable(const Grouping& grouping, double copies = 1);
 /// `searchInterval` (-nstlist) alone: never on timing, placement or ranks.
 ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval);
 
+/// Whether `plan`, which may be an earlier release's, is about as wide as one with its intervals must be.
+bool isWideEnough(const ListPlan& plan, const System& system, const Grouping& grouping);
+
 }  // namespace lockstep

@@ -32,9 +32,9 @@ class FieldFaults(CommandTest):
             with self.subTest(placement):
                 self.agree(f"{PERTURBED} {placement} -ntmpi 3 -npme 1 -jitter")
 
-    def test_gromacs_4474_a_pme_rank_gives_one_ranks_slopes(self) -> None:
+    def test_gromacs_4474_a_pme_rank_gives_one_ranks_dhdl(self) -> None:
         alone, apart = (self.report(f"{PERTURBED} {ranks}")["energies"] for ranks in ("", "-ntmpi 2 -npme 1"))
-        self.assertTrue(any(name.endswith("/dl") and slope for name, slope in alone["last"].items()))
+        self.assertTrue(any(name.endswith("/dl") and dhdl for name, dhdl in alone["last"].items()))
         self.assertEqual(apart, alone)
 
     def test_gromacs_4474_a_fault_common_to_all_transports_fails(self) -> None:

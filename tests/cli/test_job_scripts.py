@@ -11,11 +11,11 @@ ARGON = "-system argon -atoms 500 -nstlist 10"
 # Every flag of gmx mdrun 2026 that is not a file, with its default value.
 DEFAULTS = (
     "-xvg xmgrace -dd 0 0 0 -ddorder interleave -npme -1 -nt 0 -ntmpi 0 -ntomp 0 -ntomp_pme 0 -pin auto "
-    "-pinoffset 0 -pinstride 0 -gpu_id '' -gputasks '' -ddcheck -ddbondcomm -rdd 0 -rcon 0 -dlb auto -dds 0.8 "
-    "-ddcsx '' -ddcsy '' -ddcsz '' -nb auto -nbfe auto -nstlist 0 -tunepme -pme auto -pmefft auto -bonded auto "
-    "-update auto -nov -pforce -1 -noreprod -cpt 15 -nocpnum -append -maxh -1 -replex 0 -nex 0 -reseed -1 "
-    "-imdport 8888 -noimdwait -noimdterm -noimdpull -norerunvsite -confout -stepout 100 -resetstep -1 "
-    "-noresethway -nice 0 -backup -noquiet -nocopyright -nohidden"
+    "-pinoffset 0 -pinstride 0 -gpu_id '' -gputasks '' -ddcheck -ddbondcomm -rdd 0 -rcon 0 -dlb auto -dds "
+    "0.8 -ddcsx '' -ddcsy '' -ddcsz '' -nb auto -nbfe auto -nstlist 0 -tunepme -pme auto -pmefft auto "
+    "-bonded auto -update auto -nov -pforce -1 -noreprod -cpt 15 -nocpnum -append -maxh -1 -replex 0 -nex "
+    "0 -reseed -1 -imdport 8888 -noimdwait -noimdterm -noimdpull -norerunvsite -confout -stepout 100 "
+    "-resetstep -1 -noresethway -nice 0 -backup -noquiet -nocopyright -nohidden "
 )
 
 
@@ -85,7 +85,6 @@ class Timers(CommandTest):
 
 
 class Files(CommandTest):
-
     def test_an_explicit_append_needs_its_checkpoint(self):
         self.assertIn("-append asks", self.lockstep(f"{SMALL} -cpi mistyped -append", code=2).stderr)
         self.assertEqual(self.files(), set())

@@ -138,7 +138,7 @@ TEST_CASE("a layout is chosen or refused with its reason", "[geometry]") {
     CHECK_THROWS_WITH(chooseLayout(small, 9, 2, {}), ContainsSubstring("8 with -npme 2"));
 }
 
-TEST_CASE("an undividable system keeps one particle rank", "[geometry]") {
+TEST_CASE("an undividable system keeps one PP rank", "[geometry]") {
     const LayoutProblem whole{{9, 9, 9}, 1.2, 1.2, true, "knots"};
     CHECK(validLayouts(whole, 16).size() == 2);
     CHECK(chooseLayout(whole, 2, -1, {}).pmeRanks == 1);

@@ -62,7 +62,7 @@ TEST_CASE("ordering shrinks the surface between nodes, however the ranks were de
     CHECK(ordered < surface(grid, launched));
 }
 
-TEST_CASE("mesh ranks are spread over the nodes, each beside the ranks that it serves", "[geometry]") {
+TEST_CASE("PME ranks are spread over the nodes, each beside the ranks that it serves", "[geometry]") {
     const RankLayout layout = GENERATE(RankLayout{{7, 2, 2}, 4}, RankLayout{{4, 3, 2}, 8});
     const std::vector<int> nodes = nodesOnceOrdered(layout, dealt(GENERATE(Deal::Block, Deal::Cyclic), 4, 8));
     const int ppRanks = layout.ppRanks();

@@ -57,7 +57,7 @@ TEST_CASE("the blocks of each stage cover the mesh once", "[geometry]") {
     }
 }
 
-TEST_CASE("each particle rank has the mesh rank whose run it is in", "[geometry]") {
+TEST_CASE("each PP rank has the PME rank whose run it is in", "[geometry]") {
     for (const RankLayout ranks :
          {RankLayout{{7, 1, 1}, 3}, RankLayout{{2, 1, 1}, 5}, RankLayout{{2, 2, 2}, 4}}) {
         for (int rank = 0; rank < ranks.ppRanks(); ++rank) {

@@ -163,7 +163,7 @@ TEST_ON_BOTH_SIDES("A coupled bond that turns too far ends the run", "[constrain
 }
 
 TEST_ON_BOTH_SIDES("Longer constraints lower the free energy of a tumbling molecule", "[constraints]") {
-    // The virial theorem: if all lengths grow in proportion, the slope is minus twice the kinetic energy.
+    // The virial theorem: if all lengths grow in proportion, dH/dlambda is minus twice the kinetic energy.
     for (const int atoms : {2, 4}) {
         CAPTURE(atoms);
         constexpr double kSpin = 5;  // rad/ps

@@ -49,10 +49,10 @@ System fixedIn(EndState state, System system) {
     return system;
 }
 
-TEST_ON_BOTH_SIDES("Perturbed forces, energies and slopes equal GROMACS's", "[perturbation]") {
+TEST_ON_BOTH_SIDES("Perturbed forces, energies and dH/dlambda equal GROMACS's", "[perturbation]") {
     for (const std::string name : {"perturbed-beutler", "perturbed-gapsys"}) {
         CAPTURE(name);
-        // A slope or a single term may be a small difference of large ones.
+        // A dH/dlambda or a single term may be a small difference of large ones.
         checkAgainstGromacs(name, side, 1e-3);
     }
 }
@@ -77,7 +77,7 @@ TEST_ON_BOTH_SIDES("The perturbed virial is the potential's response to the box"
     checkVirial(system, side, evaluate(system, side).energies.virial[1], "Potential");
 }
 
-TEST_ON_BOTH_SIDES("Each slope is the derivative of the potential along its lambda", "[perturbation]") {
+TEST_ON_BOTH_SIDES("Each dH/dlambda is the derivative of the potential along its lambda", "[perturbation]") {
     for (Sample sample : everyForm()) {
         MoleculeType& chain = sample.system.topology.moleculeTypes.front();
         chain.terms.push_back({TermKind::QuarticBond, {0, 4}, {0.02, 1e6}, TermParameters{0.025, 2e6}});
@@ -114,7 +114,8 @@ TEST_ON_BOTH_SIDES("At either end of lambda a perturbed system is a plain one", 
     }
 }
 
-TEST_ON_BOTH_SIDES("Slopes that are not reported apart make up the remainder", "[perturbation]") {
+TEST_ON_BOTH_SIDES("Parts of dH/dlambda that are not reported apart make up the remainder",
+                   "[perturbation]") {
     System system = loadFixture("perturbed-beutler");
     const Energies apart = evaluate(system, side).energies;
     system.perturbation->reportedApart = {true, false, true};

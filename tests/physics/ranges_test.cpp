@@ -2,6 +2,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "app/systems/builtin.hpp"
+#include "kernels/model/force_scale.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
 #include "tests/support/harness.hpp"
@@ -71,15 +72,29 @@ TEST_ON_BOTH_SIDES("The range of the forces covers springs that start far from r
     }
 }
 
+TEST_CASE("Only the state at the input's lambda widens the range of the forces", "[forces][cpu]") {
+    const auto isWidened = [](double lambda) {
+        System system = buildSystem("argon", 500, 1);
+        system.perturbation.emplace().lambdas.fill(lambda);
+        const double rest = length(Reference(system).separation(0, 1));
+        system.topology.intermolecularTerms = {
+            {TermKind::HarmonicPotential, {0, 1}, {rest, 1e5}, TermParameters{rest + 1, 1e5}}};
+        const ForceScale scale = chooseForceScale(system);
+        return scale.chosen < scale.usual;
+    };
+    CHECK_FALSE(isWidened(0));
+    CHECK(isWidened(1));
+}
+
 TEST_CASE("dH/dlambda is exact far beyond the range of an energy", "[forces][cpu]") {
     EnergySums sums;
     for (const float term : {-0x1p45F, 0.25F, 0x1p20F + 0.5F}) {
         sums.addDhdl(Lambda::Coulomb, term);
     }
     CHECK(sums.dhdl(Lambda::Coulomb) == -0x1p45 + 0x1p20 + 0.75);
-    CHECK(sums.areInRange());
     sums.addDhdl(Lambda::Coulomb, 1e19F);
-    CHECK_FALSE(sums.areInRange());
+    CHECK(std::isnan(sums.dhdl(Lambda::Coulomb)));
+    CHECK(sums.energiesAreInRange());
 }
 
 TEST_CASE("An energy that leaves its range is noticed, in one term or over many", "[forces][cpu]") {
@@ -90,7 +105,7 @@ TEST_CASE("An energy that leaves its range is noticed, in one term or over many"
             own.addEnergy(EnergyTerm::Coulomb, term);
             own.addTo(total);
         }
-        return total.areInRange();
+        return total.energiesAreInRange();
     };
     CHECK(staysInRange(-1e8F, 1000));
     CHECK_FALSE(staysInRange(-1e8F, 6000));
@@ -103,8 +118,8 @@ TEST_ON_BOTH_SIDES("A run whose energy leaves its range ends with that reason", 
     System system = argonWithoutPairs();
     system.positions[2] += Double3{0.01, 0.02, 0.03};
     system.topology.intermolecularTerms = {{TermKind::ProperDihedral, {0, 1, 2, 3}, {0, 1e12, 0}}};
-    CHECK_THROWS_WITH(evaluate(system, side), Catch::Matchers::ContainsSubstring(
-                                                  "step 0: an energy, the virial or dH/dlambda is beyond"));
+    CHECK_THROWS_WITH(evaluate(system, side),
+                      Catch::Matchers::ContainsSubstring("step 0: an energy or the virial is beyond"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "app/setup/machine.hpp"
+#include "app/setup/planning.hpp"
 #include "app/systems/builtin.hpp"
 #include "tests/support/harness.hpp"
 
@@ -144,6 +145,18 @@ TEST_CASE("The lists do not depend on the placement") {
     CHECK(onCpu.pruneInterval == onGpu.pruneInterval);
     CHECK(onCpu.outerRadius == onGpu.outerRadius);
     CHECK(onCpu.innerRadius == onGpu.innerRadius);
+}
+
+TEST_CASE("A checkpoint keeps its lists, unless they are too short") {
+    const System system = buildSystem("polymer", 600, 1);
+    SavedState saved{.lists = plan("-nstlist 40").schedule.lists};
+    const RunPlan kept = planRun(system, {}, {.whyNoGpu = "the test has none"}, &saved);
+    CHECK(kept.schedule.lists.searchInterval == 40);
+    CHECK(kept.notes.empty());
+    saved.lists.outerRadius = saved.lists.innerRadius = system.interactions.cutoff;
+    const RunPlan replaced = planRun(system, {}, {.whyNoGpu = "the test has none"}, &saved);
+    CHECK(replaced.schedule.lists.outerRadius == plan("").schedule.lists.outerRadius);
+    CHECK(replaced.notes.size() == 1);
 }
 
 TEST_CASE("Timers restart within the run") {
