@@ -14,9 +14,9 @@ class TwoNodes final : public Communicator {
 public:
     TwoNodes() : Communicator(0, {0, 1}) {}
     [[nodiscard]] bool ranksAreThreads() const override { return false; }
+    void allReduceSum(std::span<std::int64_t> /*values*/) const override {}
 
 protected:
-    void allReduceSum(std::span<std::int64_t> /*values*/) const override {}
     void broadcastBytes(Bytes /*bytes*/) const override {}
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& /*sizes*/, Bytes all,
                      GatherTo /*receivers*/) const override {
