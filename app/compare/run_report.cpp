@@ -229,10 +229,16 @@ std::string describeComparison(const Job& job, const Comparison& comparison) {
     return describeRuns(job, comparison) + verdict + describeScope(job) + describeGromacs(job);
 }
 
-std::string comparisonJson(const Job& job, const Comparison& comparison) {
+std::string comparisonJson(const Job& job, const CompareRequest& request, const Comparison& comparison) {
     Json json = jobHeader("compare", job);
     json["verdict"] = nameOf(comparison.verdict());
     json["reason"] = reasonFor(comparison);
+    json["injected"] = partOf(request.injection, [&](const Injection& injection) {
+        return Json{{"fault", Injection::kNames.at(static_cast<std::size_t>(injection.kind))},
+                    {"step", injection.step},
+                    {"link", nameOf(injection.link)},
+                    {"once", request.injectsOnce}};
+    });
     json["buffers"] = job.bufferLabel();
     json["runs"] = Json::array();
     for (const Runs& runs : comparison.runs) {

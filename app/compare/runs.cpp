@@ -55,7 +55,7 @@ public:
             fmt::print("{}", describeComparison(job_, comparison_));
             std::fflush(stdout);
             if (output.json) {
-                OutputFile(*output.json, output.backup).write(comparisonJson(job_, comparison_));
+                OutputFile(*output.json, output.backup).write(comparisonJson(job_, request_, comparison_));
             }
         });
         if (hung_) {

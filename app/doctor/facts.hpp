@@ -69,6 +69,8 @@ struct Facts {
     std::string whyNoGpu;
     PeerReach reach{{}, {}};
     std::string mpi;
+    std::string mpiLibrary;       ///< The file that this process loaded. Empty if MPI is linked statically.
+    std::string otherMpiLibrary;  ///< The file that its environment selects, if that is another.
     std::optional<bool> claimsCuda;
     Environment environment;
 

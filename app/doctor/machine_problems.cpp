@@ -52,6 +52,13 @@ private:
                      ? "Ask for GPUs, as with --gpus-per-node, and check nvidia-smi and CUDA_VISIBLE_DEVICES"
                      : "Build with nvcc on PATH, and run on a node that has a GPU");
         }
+        if (!facts_.otherMpiLibrary.empty()) {
+            warn(fmt::format("Lockstep has loaded {}, but LD_LIBRARY_PATH or PATH selects another MPI, {}. "
+                             "No result here applies to that one",
+                             facts_.mpiLibrary, facts_.otherMpiLibrary),
+                 "Build Lockstep again with that MPI's module loaded, or load the module that it was built "
+                 "with. A binary keeps its MPI through its RPATH");
+        }
         if (facts_.environment.contains("GMX_DISABLE_DIRECT_GPU_COMM")) {
             warn("GMX_DISABLE_DIRECT_GPU_COMM is set, so runs stage every message through the host",
                  "Unset it, unless the direct paths are at fault");

@@ -108,6 +108,8 @@ std::string doctorJson(const Input& input, const Facts& facts, const Measurement
                 {"path", pathBetweenGpus(facts, pair)},
                 {"peer_access", peerAccessOf(facts, pair)}};
     });
+    json["mpi_library"] = orNull(facts.mpiLibrary);
+    json["other_mpi_library"] = orNull(facts.otherMpiLibrary);
     json["mpi_cuda"] = {{"claimed", orNull(facts.claimsCuda)},
                         {"measured", orNull(measurements.movedDeviceBuffers(facts))}};
     json["messages"] = listOf(measurements.messages, [](const PhaseMessages& phase) -> Json {

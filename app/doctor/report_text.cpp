@@ -202,8 +202,9 @@ std::string describeMachine(const Facts& facts) {
         text += describeNode(node);
     }
     return text + describeGpuPairs(facts) +
-           fmt::format("\nMPI: {}{}\n  CUDA support, claimed:  {}\n", facts.mpi,
+           fmt::format("\nMPI: {}{}\n  Loaded from: {}\n  CUDA support, claimed:  {}\n", facts.mpi,
                        facts.ranksAreThreads ? ", which thread ranks do not use" : "",
+                       orElse(facts.mpiLibrary, "the binary itself"),
                        yesOrNo(facts.claimsCuda, "no answer"));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "app/doctor/mpi_library.hpp"
 #include "app/doctor/system_tree.hpp"
 #include "app/host/processors.hpp"
 #include "comm/probe/probe.hpp"
@@ -75,8 +76,12 @@ Facts surveyMachine(const Communicator& world, const Options& options, const std
     Facts facts{.ranksAreThreads = world.ranksAreThreads(),
                 .whyNoGpu = whyNoGpu(world),
                 .mpi = Communicator::library(),
+                .mpiLibrary = loadedMpiLibrary(),
                 .claimsCuda = world.ranksAreThreads() ? std::nullopt : mpiClaimsCudaSupport(),
                 .environment = readEnvironment()};
+    if (!facts.mpiLibrary.empty()) {
+        facts.otherMpiLibrary = otherMpiLibrary(facts.mpiLibrary, facts.environment);
+    }
     facts.onDevice = usesGpus(options, facts.whyNoGpu);
     const Machine machine = claimMachine(world, options.run.hardware, facts.environment, facts.onDevice);
     facts.ranksShareGpu = machine.ranksShareGpu();

@@ -1,6 +1,7 @@
 #include "app/tune/advice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <functional>
@@ -124,6 +125,23 @@ void concludeOnTransports(const Ranking& ranking, Program program, std::vector<s
                                   entry.layout.commName(), relativeSpeed(entry, *staged), description));
             return;
         }
+    }
+}
+
+/// Names the checks that the verdict does not rest on. scripts/slurm/survey looks for the sentence's opening.
+void concludeOnChecks(const Record& record, Assessment& result) {
+    std::vector<std::string> described;
+    for (const CheckKind kind : checksOf(record.setup)) {
+        const CheckResult* check = record.check(kind);
+        if (check == nullptr || check->verdict.value_or(Verdict::Unavailable) == Verdict::Unavailable) {
+            result.checksWithoutVerdict.emplace_back(nameOf(kind));
+            described.push_back(
+                fmt::format("{} ({})", nameOf(kind), check == nullptr ? "skipped" : verdictText(*check)));
+        }
+    }
+    if (!described.empty()) {
+        result.conclusions.push_back(
+            fmt::format("tune has no verdict from these checks: {}.", fmt::join(described, ", ")));
     }
 }
 
@@ -262,6 +280,9 @@ Assessment assess(const Record& record) {
     Assessment result{rank(record, Program::Lockstep), rank(record, Program::Gromacs)};
     recommend(record, Program::Gromacs, result);
     recommend(record, Program::Lockstep, result);
+    result.lacksGromacsResult =
+        record.setup.gromacs.isTimed() && std::ranges::none_of(result.gromacs, &Entry::isRanked);
+    concludeOnChecks(record, result);
     conclude(result);
     result.agreement = compareRankings(result.lockstep, result.gromacs);
     result.caveats = caveatsFor(record, result);
@@ -283,6 +304,9 @@ Assessment assess(const Record& record) {
     } else if (result.headline.empty()) {
         result.verdict = Verdict::Unavailable;
         result.headline = "No layout could be ranked";
+    } else if (result.lacksGromacsResult) {
+        result.verdict = Verdict::Unavailable;
+        result.headline = "No run of GROMACS could be ranked";
     } else {
         result.verdict = Verdict::Pass;
     }

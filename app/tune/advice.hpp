@@ -35,8 +35,12 @@ struct Agreement {
 /// The rankings and all that follows from them. It points into the record, which must outlive it.
 struct Assessment {
     Ranking lockstep, gromacs;
-    /// FAIL if a run was wrong or a check failed, UNAVAILABLE if no layout could be ranked, else PASS.
+    /// FAIL if a run was wrong or a check failed, UNAVAILABLE if no layout could be ranked or
+    /// `lacksGromacsResult`, else PASS.
     Verdict verdict = Verdict::Unavailable;
+    bool lacksGromacsResult = false;  ///< -gmx was given, and none of GROMACS's layouts is ranked.
+    /// The names of the checks that were skipped, could not run, or ended in neither PASS nor FAIL.
+    std::vector<std::string> checksWithoutVerdict;
     std::string headline;
     std::vector<std::string> conclusions;
     std::vector<Recommendation> advice;

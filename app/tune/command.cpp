@@ -11,6 +11,7 @@
 #include "app/tune/journal.hpp"
 #include "app/tune/report.hpp"
 #include "app/tune/runs.hpp"
+#include "app/tune/software.hpp"
 #include "app/tune/survey.hpp"
 #include "app/tune/sweep.hpp"
 
@@ -51,8 +52,8 @@ void refuseFlagsOfOneRun(const FlagReader& flags) {
     }
 }
 
-/// A hash of everything that a trial's result depends on. It leaves out the budget and the number of repeats,
-/// which only decide how many trials there are.
+/// A hash of everything but the `Software` that a trial's result depends on. It leaves out the budget and the
+/// number of repeats, which only decide how many trials there are.
 std::string journalKey(const Options& options, const Setup& setup) {
     const Allocation& allocation = setup.allocation;
     std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.input.hash,
@@ -90,7 +91,7 @@ public:
           space_(space),
           record_(record),
           processes_(processes),
-          journal_(journal, journalKey(options, record.setup), record) {
+          journal_(journal, journalKey(options, record.setup), surveySoftware(record.setup, processes), record) {
         if (!record.trials.empty()) {
             printProgress(
                 fmt::format("Resuming after {} trials of {}", record.trials.size(), journal.string()));
@@ -115,12 +116,10 @@ public:
     void runChecks(double seconds) {
         constexpr double kLeastSeconds = 3;
         const double reserve = processes_.secondsLeft() - seconds;
-        for (const CheckKind kind :
-             {CheckKind::Transports, CheckKind::Divergence, CheckKind::Links, CheckKind::GromacsDivergence}) {
+        for (const CheckKind kind : checksOf(record_.setup)) {
             const double left = processes_.secondsLeft() - reserve;
             if (record_.check(kind) != nullptr || left < kLeastSeconds ||
-                !FlagReader(options_.given).isOn("checks", true) ||
-                (kind == CheckKind::GromacsDivergence && !record_.setup.gromacs.isTimed())) {
+                !FlagReader(options_.given).isOn("checks", true)) {
                 continue;
             }
             const std::optional<CheckResult> check = runCheck(kind, space_, record_, processes_, left);
@@ -177,6 +176,15 @@ Record measure(const Options& options, const fs::path& journal) {
     return record;
 }
 
+const char* whyNothingIsRanked(const Assessment& assessment) {
+    if (std::ranges::any_of(assessment.lockstep, &Entry::isRanked) && assessment.lacksGromacsResult) {
+        return assessment.gromacs.empty() ? "GROMACS was not timed; give tune a larger -budget"
+                                          : "no run of GROMACS could be ranked; its table gives the reasons";
+    }
+    return assessment.lockstep.empty() ? "no layout was timed; give tune a larger -budget"
+                                       : "no layout could be ranked; the table gives the reasons";
+}
+
 ExitCode report(const Record& record, const Files& files, const OutputOptions& output) {
     const Assessment assessment = assess(record);
     if (files.json) {
@@ -186,9 +194,7 @@ ExitCode report(const Record& record, const Files& files, const OutputOptions& o
     OutputFile(files.html, output.backup).write(htmlReport(record, assessment));
     fmt::print("{}\nThe report is in {}.\n", terminalReport(record, assessment), printable(files.html));
     if (assessment.verdict == Verdict::Unavailable) {
-        throw Error(ExitCode::RunFailed, assessment.lockstep.empty()
-                                             ? "no layout was timed; give tune a larger -budget"
-                                             : "no layout could be ranked; the table gives the reasons");
+        throw Error(ExitCode::RunFailed, whyNothingIsRanked(assessment));
     }
     return exitCodeOf(assessment.verdict);
 }

@@ -1,6 +1,7 @@
 #include "app/tune/journal.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 
@@ -230,32 +231,55 @@ void requirePlausible(const Trial& trial) {
     }
 }
 
-/// Reads a journal's text into `record`, and returns the length of its complete lines. That is 0 if it was
-/// written under another key.
-std::size_t replay(const std::string& text, const std::string& key, Record& record) {
+/// What a journal holds, up to its first line that is damaged or cut short.
+struct JournalContents {
+    std::size_t length = 0;  ///< Of those lines. 0 if they were written under another key.
+    double seconds = 0;
+    std::string gpu;
+    std::optional<Software> software;
+    std::vector<Trial> trials;
+    std::size_t trialsOfUnknownSoftware = 0;  ///< Those before the line that names the software.
+    std::vector<CheckResult> checks;          ///< Only those after that line.
+};
+
+JournalContents parseJournal(const std::string& text, const std::string& key) {
     std::istringstream lines(text);
-    std::size_t whole = 0;
+    JournalContents contents;
     try {
-        for (std::string line; std::getline(lines, line) && !lines.eof(); whole += line.size() + 1) {
+        for (std::string line; std::getline(lines, line) && !lines.eof(); contents.length += line.size() + 1) {
             const json entry = json::parse(line);
-            if (whole == 0 && entry.at("key") != key) {
-                return 0;
+            if (contents.length == 0 && entry.at("key") != key) {
+                return {};
             }
-            if (whole == 0) {
-                record.setup.seconds = entry.at("seconds");
+            if (contents.length == 0) {
+                contents.seconds = entry.at("seconds");
+            } else if (entry.contains("software")) {
+                contents.software = entry["software"].get<Software>();
             } else if (entry.contains("trial")) {
-                record.setup.allocation.gpu = entry.at("gpu");
+                contents.gpu = entry.at("gpu");
                 const auto trial = entry["trial"].get<Trial>();
                 requirePlausible(trial);
-                record.trials.push_back(trial);
-            } else {
-                record.checks.push_back(entry.at("finding").get<CheckResult>());
+                contents.trials.push_back(trial);
+                contents.trialsOfUnknownSoftware += contents.software ? 0 : 1;
+            } else if (contents.software) {
+                contents.checks.push_back(entry.at("finding").get<CheckResult>());
             }
         }
     } catch (const std::exception&) {
-        return whole;
+        return contents;
     }
-    return whole;
+    return contents;
+}
+
+std::vector<std::string> changedParts(const Software& before, const Software& now) {
+    std::vector<std::string> names;
+    for (const auto& [name, text] : now) {
+        // As JSON, because that is how bytes that are not UTF-8 were stored.
+        if (!before.contains(name) || lineOf(before.at(name)) != lineOf(text)) {
+            names.push_back(name);
+        }
+    }
+    return names;
 }
 
 json rankingJson(const Ranking& ranking, bool perGpu) {
@@ -279,23 +303,38 @@ json rankingJson(const Ranking& ranking, bool perGpu) {
 
 }  // namespace
 
-Journal::Journal(const std::filesystem::path& path, const std::string& key, Record& record) {
+Journal::Journal(const std::filesystem::path& path, const std::string& key, const Software& software, Record& record) {
     if (isBeingWritten(path)) {
         refuse(fmt::format("another tune is writing '{}'; give this one another -deffnm", path.string()));
     }
     const std::string text = readFileOrEmpty(path);
-    const std::size_t whole = replay(text, key, record);
-    if (whole > 0) {
-        file_.emplace(path, FileMark{.size = whole});
-        return;
+    const JournalContents earlier = parseJournal(text, key);
+    const std::vector<std::string> changed = changedParts(earlier.software.value_or(software), software);
+    const bool resumes = earlier.length > 0 && changed.empty();
+    if (resumes) {
+        record.setup.seconds = earlier.seconds;
+        record.setup.allocation.gpu = earlier.gpu;
+        record.trials = earlier.trials;
+        record.checks = earlier.checks;
+        if (earlier.trialsOfUnknownSoftware > 0) {
+            record.notes.push_back(fmt::format(
+                "{} does not say which MPI and driver ran its first {}. Delete it if either has changed.",
+                path.string(), counted(static_cast<int>(earlier.trialsOfUnknownSoftware), "trial")));
+        }
+        file_.emplace(path, FileMark{.size = earlier.length});
+    } else {
+        if (!text.empty()) {
+            record.notes.push_back(fmt::format(
+                "{} was written {}, so it was backed up.", path.string(),
+                changed.empty() ? "for another input, program, machine or flags"
+                                : fmt::format("before a change of {}", fmt::join(changed, " and "))));
+        }
+        file_.emplace(path, true);
+        file_->write(lineOf({{"key", key}, {"seconds", record.setup.seconds}}));
     }
-    if (!text.empty()) {
-        record.notes.push_back(
-            fmt::format("{} was written for another input, program, machine or flags, so it was backed up.",
-                        path.string()));
+    if (!resumes || !earlier.software) {
+        file_->write(lineOf({{"software", software}}));
     }
-    file_.emplace(path, true);
-    file_->write(lineOf({{"key", key}, {"seconds", record.setup.seconds}}));
 }
 
 void Journal::add(const Trial& trial, const Allocation& allocation) {
@@ -334,6 +373,7 @@ std::string reportJson(const Record& record, const Assessment& assessment) {
                             {"headline", assessment.headline},
                             {"buffers", perGpu ? "device" : "host"},
                             {"conclusions", assessment.conclusions},
+                            {"checks_without_verdict", assessment.checksWithoutVerdict},
                             {"caveats", assessment.caveats},
                             {"recommendations", advice},
                             {"ranking",

@@ -105,6 +105,15 @@ enum class CheckKind {
     GromacsDivergence  ///< The same for GROMACS.
 };
 
+/// The checks that a sweep is to run, in their order.
+inline std::vector<CheckKind> checksOf(const Setup& setup) {
+    std::vector kinds{CheckKind::Transports, CheckKind::Divergence, CheckKind::Links};
+    if (setup.gromacs.isTimed()) {
+        kinds.push_back(CheckKind::GromacsDivergence);
+    }
+    return kinds;
+}
+
 struct CheckResult {
     CheckKind kind = CheckKind::Transports;
     std::optional<Verdict> verdict;  ///< Nothing if the check could not run; `remarks` then say why.

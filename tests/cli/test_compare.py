@@ -56,6 +56,7 @@ class Verdicts(CommandTest):
 
     def test_each_link_has_its_own_bytes(self) -> None:
         report = self.report(f"compare {HOST} -ntmpi 3 -npme 1 -comm-pme staged -repeats 1")
+        self.assertIsNone(report["injected"])
         for run, halo in zip(report["runs"], THREADS, strict=True):
             paths = {path["link"]: path["path"] for path in run["paths"]}
             self.assertEqual(paths, {"halo": halo, "pme": "staged"})
@@ -102,6 +103,9 @@ class Injection(CompareTest):
                     report = self.report(f"{flags} {more}", ranks=ranks, code=1)
                     self.assertEqual([run["comm"] for run in report["runs"]], transports)
                     self.assert_found(report, step, link)
+                    self.assertEqual(
+                        report["injected"], {"fault": fault, "step": step, "link": link, "once": False}
+                    )
 
     def test_one_flipped_bit_is_one_atom(self) -> None:
         report = self.report(f"compare {HOST} -ntmpi 2 -npme 1 -comm peer -repeats 1 -inject flip", code=1)

@@ -77,6 +77,31 @@ class Doctor(CommandTest):
         self.assertEqual([len(gpu["nvlinks"]) for gpu in node["gpus"]], [18] * 8)
         self.assertEqual(node["peer_memory_module"], "nvidia_peermem")
 
+    def test_it_names_the_loaded_mpi_and_warns_if_a_module_has_another(self) -> None:
+        loaded = Path(self.report("doctor -nb cpu")["mpi_library"])
+        self.assertIn(b"PMPI_Init", loaded.read_bytes())
+        for folder in ("same/lib", "other/lib", "other/bin"):
+            (self.folder / folder).mkdir(parents=True)
+        (self.folder / "same/lib/libmpi.so").symlink_to(loaded)
+        other = self.folder.resolve() / "other/lib/libmpi.so.99"
+        other.touch()
+        (self.folder / "other/bin/mpicc").touch()
+        inherited = os.environ.get("LD_LIBRARY_PATH", "")
+        cases = [
+            ({"LD_LIBRARY_PATH": f"absent:same/lib:other/lib:{inherited}"}, None),
+            ({"LD_LIBRARY_PATH": f"other/lib:same/lib:{inherited}"}, str(other)),
+        ]
+        if not any(list(Path(folder).glob("libmpi*.so*")) for folder in inherited.split(":")):
+            cases.append(({"PATH": f"other/bin:{os.environ['PATH']}"}, str(other)))
+        for env, expected in cases:
+            with self.subTest(env):
+                text = self.lockstep("doctor -nb cpu -json report.json", env=env).stdout
+                report = json.loads(self.read("report.json"))
+                self.assertIn(f"Loaded from: {loaded}\n", text)
+                self.assertEqual(report["other_mpi_library"], expected)
+                warned = [one["severity"] for one in report["problems"] if str(other) in one["what"]]
+                self.assertEqual(warned, ["warning"] if expected else [])
+
     def test_what_was_asked_for_and_cannot_be_had_is_unavailable(self) -> None:
         self.assertEqual(self.report(f"{QUICK} -ntmpi 2 -comm rma", code=3)["verdict"], "UNAVAILABLE")
         self.lockstep("doctor -nb gpu", code=3, env={"CUDA_VISIBLE_DEVICES": ""})

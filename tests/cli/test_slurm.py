@@ -73,8 +73,8 @@ class BatchScripts(SlurmTest):
     def result(self, name):
         return json.loads(self.read(f"lockstep-1/{name}.json"))
 
-    def survey(self, name, ranks, options=""):
-        output = self.submit(name, f"{TINY} {QUICK}", options=options)
+    def survey(self, name, ranks, options="", flags=""):
+        output = self.submit(name, f"{TINY} {QUICK} {flags}", options=options)
         self.assertIn("doctor passed\ncompare passed\ntune passed\n", output)
         self.assertNotRegex(output, r"line \d+:")  # The shell's own complaints.
         self.assertIn(f"rank {ranks - 1} of {ranks}:", output)
@@ -84,7 +84,8 @@ class BatchScripts(SlurmTest):
         return output
 
     def test_one_shared_gpu(self):
-        output = self.survey("shared-gpu.sbatch", 2)
+        output = self.survey("shared-gpu.sbatch", 2, flags="-nochecks")
+        self.assertIn("tune passed\ntune has no verdict from these checks: compare (skipped), ", output)
         self.assertRegex(output, r"== srun --mpi=pmi2 .*with-mps")
 
     def test_a_whole_node(self):
@@ -96,6 +97,14 @@ class BatchScripts(SlurmTest):
     def test_a_fault_ends_the_job_before_tuning(self):
         output = self.submit("shared-gpu.sbatch", f"{TINY} {QUICK} compare: -inject flip", code=1)
         self.assertTrue(output.endswith("compare found a fault\n"), output)
+
+    def test_a_job_that_can_use_none_of_its_gpus_does_not_pass(self):
+        hidden = self.folder / "without-gpus"
+        hidden.write_text(f'#!/bin/sh\nCUDA_VISIBLE_DEVICES= exec {shlex.quote(os.environ["LOCKSTEP"])} "$@"\n')
+        hidden.chmod(0o755)
+        flags = f"-system argon -atoms 1000 -nsteps 4 -ntomp 1 {QUICK}"
+        output = self.submit("shared-gpu.sbatch", flags, code=3, env={"LOCKSTEP": str(hidden)})
+        self.assertIn("doctor could use none of the job's GPUs", output.splitlines()[-1])
 
     def test_the_wrong_plugin_gets_the_singleton_diagnosis(self):
         output = self.submit("shared-gpu.sbatch", TINY, code=2, env={"SLURM_MPI_TYPE": "none"})

@@ -108,8 +108,8 @@ class StandInRuns(CommandTest):
         self.log = self.folder / "launches"
         self.log.touch()
 
-    def tune(self, flags, *, faults="", code=0, checks="-nochecks"):
-        env = {"LAUNCHES": str(self.log), "FAULTS": faults, "GMX_DISABLE_DIRECT_GPU_COMM": "1"}
+    def tune(self, flags, *, faults="", code=0, checks="-nochecks", **env):
+        env |= {"LAUNCHES": str(self.log), "FAULTS": faults, "GMX_DISABLE_DIRECT_GPU_COMM": "1"}
         return self.report(f"{TUNE_STAND_IN} {flags} {checks}", env=env, code=code)
 
     def launches(self):
@@ -168,6 +168,54 @@ class StandInRuns(CommandTest):
         self.tune(f"{POLYMER} -nstlist 10 -ntmpi 1")
         self.assertGreater(len(self.launches()), launched)
         self.assertIn("#tune.journal.1#", self.files())
+
+    def test_another_mpi_or_driver_starts_the_sweep_afresh(self):
+        nvml = Path(os.environ["LOCKSTEP"]).parent / "tests/doctor/libfake_nvml.so"
+        (self.folder / "libnvidia-ml.so.1").symlink_to(nvml)
+        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        self.tune(flags)
+        env = {}
+        for part, change in (
+            ("MPI", {"MPI": "Some MPI 2.0"}),
+            ("MPI", {"LD_PRELOAD": str(shutil.copy(nvml, self.folder / "libmpi_rebuilt.so"))}),
+            ("MPI's settings", {"UCX_TLS": "self,sm"}),
+            ("the GPU driver", {"LD_LIBRARY_PATH": f"{self.folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}),
+        ):
+            env |= change
+            launched = len(self.launches())
+            report = self.tune(flags, **env)
+            self.assertIn(f"before a change of {part}, so it was backed up", report["caveats"][0])
+            self.assertEqual(len(self.launches()) - launched, len(report["record"]["trials"]))
+
+    def test_a_journal_that_names_no_software_keeps_its_trials_but_not_its_checks(self):
+        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        self.tune(flags)
+        launched = len(self.launches())
+        lines = self.read("tune.journal").splitlines()
+        lines.append('{"finding": {"topic": "transports", "verdict": "PASS", "remarks": [], "series": []}}')
+        (self.folder / "tune.journal").write_text("\n".join(lines) + "\n")
+        self.assertNotIn("compare", self.tune(flags)["checks_without_verdict"])
+        (self.folder / "tune.journal").write_text("\n".join([lines[0], *lines[2:]]) + "\n")
+        for _ in range(2):
+            report = self.tune(flags)
+            self.assertIn("compare", report["checks_without_verdict"])
+            self.assertIn("does not say which MPI and driver", report["caveats"][0])
+        self.assertEqual(len(self.launches()), launched)
+
+    def test_the_summary_names_the_checks_that_gave_no_verdict(self):
+        command = f"{TUNE_STAND_IN} {POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        for flags, why in (("-nochecks", "skipped"), ("", "not measured")):
+            text = self.lockstep(f"{command} {flags}", env={"LAUNCHES": str(self.log)}).stdout
+            named = f"checks: compare ({why}), divergence ({why}), doctor ({why})."
+            self.assertIn(named, text.partition("\nPASS. ")[2])
+            self.assertIn(named, Page(self.read("tune.html")).text)
+
+    def test_it_does_not_pass_if_every_run_of_gromacs_failed(self):
+        report = self.tune(f"{POLYMER} -ntmpi 1 -bonded gpu -gmx ./gmx", faults="-pin:crash", code=4)
+        statuses = {name: {row["status"] for row in rows} for name, rows in report["ranking"].items()}
+        self.assertIn("ranked", statuses["lockstep"])
+        self.assertEqual((report["verdict"], statuses["gromacs"]), ("UNAVAILABLE", {"failed"}))
+        self.assertIn("no run of GROMACS", self.lockstep("tune -from report.json", code=4).stderr)
 
     def test_the_budget_ends_a_run_that_does_not(self):
         start = time.monotonic()

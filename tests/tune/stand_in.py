@@ -2,7 +2,8 @@
 """Stands in for Lockstep, or for GROMACS if its name says so, with invented results.
 
 It appends each launch to the file LAUNCHES. FAULTS holds words such as staged:hang, which say what a run
-does if its arguments have that word: hang, crash, garble, differ, alone or nomps.
+does if its arguments have that word: hang, crash, garble, differ, alone or nomps. RELEASE and MPI
+change its answer to -version.
 """
 
 import json
@@ -63,7 +64,10 @@ def run(fault: str) -> None:
 
 
 if arguments == ["-version"]:
-    print("GROMACS version: 2026.0\nMPI library: thread_mpi" if is_gromacs else "Lockstep 0\nGPUs: 1")
+    if is_gromacs:
+        print(f"GROMACS version: {os.environ.get('RELEASE', '2026.0')}\nMPI library: thread_mpi")
+    else:
+        print(f"Lockstep 0\nMPI: {os.environ.get('MPI', 'Some MPI 1.0')}\nGPUs: 1")
 elif arguments[0] == "mdrun":
     faults = dict(entry.split(":") for entry in os.environ.get("FAULTS", "").split())
     run(next((fault for word, fault in faults.items() if word in arguments), ""))
