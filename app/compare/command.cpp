@@ -35,6 +35,8 @@ Command command() {
                 {"inject-step", "N", "the step of that message (the middle one)"},
                 {"inject-link", "LINK", "the link of that message: halo or pme (halo, if there is one)"},
                 {"inject-once", "", "inject only in the last repeat, like a race that does not recur"},
+                {"gmx-version", "RELEASE",
+                 "print commands for this GROMACS, such as 2024.5 (2022 and later)"},
                 {"control", "FILE", "with trajectories A and B (.trr or .xtc): a repeat of run A"},
             },
         .commonFlags = {"Input", "Placement", "Ranks", "Communication", "nsteps", "resetstep", "Numerics",

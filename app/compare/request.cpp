@@ -62,7 +62,8 @@ CompareRequest readRequest(Job& job) {
     if (flags.text("control")) {
         refuse("-control goes with two trajectories: lockstep compare A.trr B.trr -control C.trr");
     }
-    CompareRequest request{.injectsOnce = flags.isOn("inject-once")};
+    CompareRequest request{.injectsOnce = flags.isOn("inject-once"),
+                           .gromacs = readGromacsVersionFlag(job.options.given)};
     request.repeats = flags.number("repeats", 1, kMostRepeats).value_or(request.repeats);
     if (flags.text("jitter")) {
         request.jitterMicroseconds =

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "app/compare/hooks/injection.hpp"
+#include "app/gromacs/capabilities.hpp"
 #include "app/setup/job.hpp"
 
 namespace lockstep::compare {
@@ -13,6 +14,7 @@ struct CompareRequest {
     std::optional<double> jitterMicroseconds;
     std::optional<Injection> injection;
     bool injectsOnce = false;  ///< Into the last repeat only.
+    GromacsBuild gromacs;      ///< For which commands are printed.
 };
 
 /// The user's request without trajectory frames or a timeline. Only the second half of the run is timed,

@@ -3,7 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <set>
+
 #include "app/gromacs/command_line.hpp"
+#include "app/gromacs/known_faults.hpp"
 #include "app/report/json.hpp"
 #include "app/report/log_text.hpp"
 #include "app/report/table.hpp"
@@ -71,11 +74,14 @@ std::string reasonFor(const Comparison& comparison) {
 
 /// GROMACS's commands for the same run, staged and then direct. For a built-in system they name the topol.tpr
 /// that export and grompp make.
-std::vector<std::string> gromacsCommands(const Job& job) {
+std::vector<std::string> gromacsCommands(const Job& job, const GromacsBuild& build) {
     const Schedule& schedule = job.plan.schedule;
-    GromacsRun run{job.input.isFile() ? job.options.input.tpr.string() : "topol.tpr", job.plan.ranks,
+    GromacsRun run{build,
+                   job.input.isFile() ? job.options.input.tpr.string() : "topol.tpr",
+                   job.plan.ranks,
                    placementForGromacs(job.plan.placement, job.input.system, job.plan.ranks),
-                   job.machine.ranksAreThreads, job.machine.ranks.front().threads};
+                   job.machine.ranksAreThreads,
+                   job.machine.ranks.front().threads};
     std::vector<std::string> commands;
     for (const bool staged : {true, false}) {
         run.staged = staged;
@@ -87,14 +93,31 @@ std::vector<std::string> gromacsCommands(const Job& job) {
     return commands;
 }
 
-std::string describeGromacs(const Job& job) {
+/// What is known against the direct one of those commands.
+std::vector<std::string> warningsOnGromacs(const Job& job, const GromacsBuild& build) {
+    const RankLayout& ranks = job.plan.ranks;
+    const Placement placement = placementForGromacs(job.plan.placement, job.input.system, ranks);
+    std::set<std::string> gpus;
+    for (const RankHardware& rank : job.machine.ranks) {
+        gpus.insert(rank.gpuUuid);
+    }
+    gpus.erase("");
+    return gromacsWarnings(build, {.ranks = ranks.ranks(),
+                                   .pmeRanks = ranks.pmeRanks,
+                                   .gpus = placement.uses(Side::Device) ? static_cast<int>(gpus.size()) : 0,
+                                   .ranksAreThreads = job.machine.ranksAreThreads,
+                                   .placement = placement,
+                                   .isPerturbed = job.input.system.perturbation.has_value()});
+}
+
+std::string describeGromacs(const Job& job, const GromacsBuild& build) {
     const InputOptions& input = job.options.input;
-    std::string text = "\nThe matching pair for GROMACS 2026, staged and then direct:\n";
+    std::string text = fmt::format("\nThe matching pair for {}, staged and then direct:\n", build.name());
     if (!job.input.isFile()) {
         text += fmt::format("  lockstep export -system {} -atoms {} -seed {} && gmx grompp\n",
                             shellWord(input.builtin), input.atoms, input.seed);
     }
-    text += fmt::format("  {}\n", fmt::join(gromacsCommands(job), "\n  "));
+    text += fmt::format("  {}\n", fmt::join(gromacsCommands(job, build), "\n  "));
     const Placement& own = job.plan.placement;
     const Placement theirs = placementForGromacs(own, job.input.system, job.plan.ranks);
     if (theirs.mesh != own.mesh || theirs.bonded != own.bonded || theirs.update != own.update) {
@@ -102,6 +125,14 @@ std::string describeGromacs(const Job& job) {
     }
     if (input.copies != Int3{1, 1, 1} || job.resumed) {
         text += "They start from the input as it is, without -replicate or -cpi.\n";
+    }
+    if (!theirs.uses(Side::Device)) {
+        text += "Without a GPU, GROMACS has one way to communicate, so both commands take the same path.\n";
+    } else if (build.version.empty()) {
+        text += "Give -gmx-version to be warned of the known faults of your release.\n";
+    }
+    for (const std::string& warning : warningsOnGromacs(job, build)) {
+        text += fmt::format("Warning: {}\n", warning);
     }
     return text;
 }
@@ -216,7 +247,7 @@ Json runsJson(const Job& job, const Comparison& comparison, const Runs& runs) {
 
 }  // namespace
 
-std::string describeComparison(const Job& job, const Comparison& comparison) {
+std::string describeComparison(const Job& job, const CompareRequest& request, const Comparison& comparison) {
     std::string verdict = fmt::format("\n{}: {}.\n", nameOf(comparison.verdict()), reasonFor(comparison));
     if (comparison.runs.empty()) {
         return verdict;
@@ -226,7 +257,8 @@ std::string describeComparison(const Job& job, const Comparison& comparison) {
             verdict += fmt::format("  {} differs {}.\n", runs.name, describeLocation(*runs.difference));
         }
     }
-    return describeRuns(job, comparison) + verdict + describeScope(job) + describeGromacs(job);
+    return describeRuns(job, comparison) + verdict + describeScope(job) +
+           describeGromacs(job, request.gromacs);
 }
 
 std::string comparisonJson(const Job& job, const CompareRequest& request, const Comparison& comparison) {
@@ -251,7 +283,8 @@ std::string comparisonJson(const Job& job, const CompareRequest& request, const 
     json["unavailable"] = comparison.unavailable;
     json["left_out"] = comparison.leftOut;
     json["first_difference"] = differenceJson(comparison.firstToDiffer());
-    json["gromacs_commands"] = gromacsCommands(job);
+    json["gromacs_commands"] = gromacsCommands(job, request.gromacs);
+    json["gromacs_warnings"] = warningsOnGromacs(job, request.gromacs);
     return dump(json);
 }
 

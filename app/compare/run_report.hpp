@@ -9,7 +9,7 @@
 namespace lockstep::compare {
 
 /// The tables, the verdict and what it covers, and the commands that make the same comparison with GROMACS.
-std::string describeComparison(const Job& job, const Comparison& comparison);
+std::string describeComparison(const Job& job, const CompareRequest& request, const Comparison& comparison);
 
 std::string comparisonJson(const Job& job, const CompareRequest& request, const Comparison& comparison);
 

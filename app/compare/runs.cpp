@@ -52,7 +52,7 @@ public:
         const OutputOptions& output = job_.options.output;
         const Communicator& ranks = runner_.controlComm();
         ranks.onRoot([&] {
-            fmt::print("{}", describeComparison(job_, comparison_));
+            fmt::print("{}", describeComparison(job_, request_, comparison_));
             std::fflush(stdout);
             if (output.json) {
                 OutputFile(*output.json, output.backup).write(comparisonJson(job_, request_, comparison_));

@@ -204,8 +204,7 @@ std::string describeMachine(const Facts& facts) {
     return text + describeGpuPairs(facts) +
            fmt::format("\nMPI: {}{}\n  Loaded from: {}\n  CUDA support, claimed:  {}\n", facts.mpi,
                        facts.ranksAreThreads ? ", which thread ranks do not use" : "",
-                       orElse(facts.mpiLibrary, "the binary itself"),
-                       yesOrNo(facts.claimsCuda, "no answer"));
+                       orElse(facts.mpiLibrary, "the binary itself"), yesOrNo(facts.claimsCuda, "no answer"));
 }
 
 std::string describeMeasurements(const Facts& facts, const Measurements& measurements) {

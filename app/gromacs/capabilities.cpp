@@ -1,6 +1,9 @@
 #include "app/gromacs/capabilities.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <vector>
 
 #include "app/cli/flag_reader.hpp"
 #include "app/host/process_runner.hpp"
@@ -13,7 +16,57 @@ bool allowsPmeOnGpu(int ranks, int pmeRanks) {
     return ranks == 1 || pmeRanks > 0;
 }
 
+/// Whether a constraint joins two atoms that both have others. Bonds to hydrogen never do.
+bool hasConstraintChain(const MoleculeType& type) {
+    std::vector<int> counts(type.atoms.size());
+    for (const Constraint& constraint : type.constraints) {
+        ++counts[constraint.atoms[0]];
+        ++counts[constraint.atoms[1]];
+    }
+    return std::ranges::any_of(type.constraints, [&](const Constraint& constraint) {
+        return counts[constraint.atoms[0]] > 1 && counts[constraint.atoms[1]] > 1;
+    });
+}
+
+/// GROMACS's GPU update has no virtual sites, and no perturbed masses or constraints.
+bool needsCpuUpdate(const MoleculeType& type) {
+    return !type.sites.empty() ||
+           std::ranges::any_of(type.atoms, [](const Atom& atom) { return atom.massPerLambda != 0; }) ||
+           std::ranges::any_of(type.constraints,
+                               [](const Constraint& one) { return one.lengthPerLambda != 0; });
+}
+
 }  // namespace
+
+std::string GromacsBuild::name() const {
+    return version.empty() ? fmt::format("GROMACS {} and later", releases().front().year)
+                           : "GROMACS " + version;
+}
+
+GromacsInputTraits gromacsTraitsOf(const System& system) {
+    const std::vector<MoleculeType>& types = system.topology.moleculeTypes;
+    const Dynamics& dynamics = system.dynamics;
+    const bool usesNoseHoover =
+        dynamics.intervals.thermostat > 0 && dynamics.thermostat == ThermostatKind::NoseHoover;
+    return {.allowsGpuUpdate = !usesNoseHoover && std::ranges::none_of(types, needsCpuUpdate),
+            .hasConstraintChains = std::ranges::any_of(types, hasConstraintChain),
+            .isPerturbed = system.perturbation.has_value()};
+}
+
+GromacsBuild readGromacsVersionFlag(const GivenFlags& given) {
+    constexpr int kLatestYear = 2099;
+    const std::optional<std::string> text = FlagReader(given).text("gmx-version");
+    if (!text) {
+        return {};
+    }
+    const int oldest = gromacsReleases().front().year;
+    const std::optional<GromacsVersion> version = gromacsVersionIn(*text);
+    if (!version || version->year < oldest || version->year > kLatestYear) {
+        refuse(
+            fmt::format("-gmx-version takes a release from {} on, such as 2024.5, not '{}'", oldest, *text));
+    }
+    return {.version = *text};
+}
 
 std::optional<GromacsBuild> parseGromacsVersion(const std::string& output) {
     const std::string version = valueAfterLabel(output, "GROMACS version:");
@@ -22,13 +75,13 @@ std::optional<GromacsBuild> parseGromacsVersion(const std::string& output) {
     }
     const std::string fftLibrary = valueAfterLabel(output, "Multi-GPU FFT:");
     return GromacsBuild{.version = version,
+                        .isFromBinary = true,
                         .usesMpi = valueAfterLabel(output, "MPI library:").starts_with("MPI"),
-                        .decomposesPme = !fftLibrary.empty() && !fftLibrary.starts_with("none"),
-                        .isFrom2026 = parseNumber<int>(version.substr(0, 4)) >= 2026};
+                        .decomposesPme = !fftLibrary.empty() && !fftLibrary.starts_with("none")};
 }
 
 std::string whyGromacsCannotStart(const GromacsBuild& build, int ranks, bool ranksAreThreads) {
-    if (ranks == 1 || ranksAreThreads != build.usesMpi) {
+    if (!build.isFromBinary || ranks == 1 || ranksAreThreads != build.usesMpi) {
         return "";
     }
     return build.usesMpi
@@ -53,6 +106,14 @@ std::string whyGromacsRefuses(const GromacsBuild& build, const Placement& placem
     return "";
 }
 
+bool gromacsAcceptsGpuUpdate(const GromacsInputTraits& input, const Placement& placement, int ranks,
+                             int pmeRanks) {
+    const bool hasDomains = ranks - pmeRanks > 1;
+    const bool hasCpuPmeRank = pmeRanks > 0 && placement.mesh == Side::Host;
+    return input.allowsGpuUpdate && placement.pairs == Side::Device && !hasCpuPmeRank &&
+           !(hasDomains && input.hasConstraintChains);
+}
+
 Placement placementForGromacs(Placement wanted, const System& system, const RankLayout& ranks) {
     const auto toHostIf = [](bool refused, std::optional<Side>& side) {
         side = side && refused ? Side::Host : side;
@@ -60,11 +121,7 @@ Placement placementForGromacs(Placement wanted, const System& system, const Rank
     const bool pairsOnHost = wanted.pairs == Side::Host;
     toHostIf(pairsOnHost || !allowsPmeOnGpu(ranks.ranks(), ranks.pmeRanks), wanted.mesh);
     toHostIf(pairsOnHost, wanted.bonded);
-    const bool hasVirtualSites = std::ranges::any_of(
-        system.topology.moleculeTypes, [](const MoleculeType& type) { return !type.sites.empty(); });
-    const Dynamics& dynamics = system.dynamics;
-    if (pairsOnHost || hasVirtualSites ||
-        (dynamics.intervals.thermostat > 0 && dynamics.thermostat == ThermostatKind::NoseHoover)) {
+    if (!gromacsAcceptsGpuUpdate(gromacsTraitsOf(system), wanted, ranks.ranks(), ranks.pmeRanks)) {
         wanted.update = Side::Host;
     }
     return wanted;

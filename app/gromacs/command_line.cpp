@@ -1,22 +1,42 @@
 #include "app/gromacs/command_line.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace lockstep {
 namespace {
 
+/// Sets and unsets what each release that the build may be needs. A release ignores the others' variables.
+void selectCommunication(const GromacsBuild& build, GromacsComm comm, CommandLine& command) {
+    std::set<std::string> unset;
+    for (const GromacsRelease& release : build.releases()) {
+        for (const char* name : comm == GromacsComm::Staged ? release.setForStaged : release.setForDirect) {
+            command.variables[name] = "1";
+        }
+        if (comm == GromacsComm::Staged) {
+            unset.insert(release.unsetForStaged.begin(), release.unsetForStaged.end());
+        }
+    }
+    if (!unset.empty()) {
+        CommandLine wrapped{.arguments = {"env"}};
+        for (const std::string& name : unset) {
+            wrapped.add({"-u", name});
+        }
+        command.arguments = wrapped.add(command.arguments).arguments;
+    }
+}
+
 void addVariables(const GromacsOptions& options, CommandLine& command) {
     const LayoutFlags& layout = options.layout;
     const PlacementRequest& placement = layout.placement;
-    if (options.comm == GromacsComm::Staged) {
-        command.variables["GMX_DISABLE_DIRECT_GPU_COMM"] = "1";
-    } else if (options.comm == GromacsComm::Direct && !options.build.isDirectByDefault()) {
-        command.variables["GMX_ENABLE_DIRECT_GPU_COMM"] = "1";
+    if (options.comm != GromacsComm::Default) {
+        selectCommunication(options.build, options.comm, command);
     }
     const bool hasCpuTask = placement.pairs == Side::Host || placement.mesh == Side::Host ||
                             placement.bonded == Side::Host || placement.update == Side::Host;
-    if (options.usesGraphs && layout.ranks == 1 && !hasCpuTask) {
+    if (options.usesGraphs && layout.ranks == 1 && !hasCpuTask &&
+        options.build.sometimes(&GromacsRelease::hasGraphs)) {
         command.variables["GMX_CUDA_GRAPH"] = "1";
     }
     if (layout.pmeRanks > 1 && placement.mesh == Side::Device) {
@@ -56,8 +76,9 @@ void GromacsOptions::addTo(CommandLine& command) const {
     }
     command.add(accepted.arguments());
     if (pinning != GromacsPinning::Default) {
-        command.add(
-            {"-pin", pinning == GromacsPinning::Inherit && build.hasPinInherit() ? "inherit" : "off"});
+        const bool inherits =
+            pinning == GromacsPinning::Inherit && build.always(&GromacsRelease::hasPinInherit);
+        command.add({"-pin", inherits ? "inherit" : "off"});
     }
     if (searchInterval > 0 && std::ranges::count(moreFlags, "-nstlist") == 0) {
         command.add({"-nstlist", std::to_string(searchInterval)});
@@ -73,14 +94,15 @@ std::string GromacsRun::commandLine() const {
     }
     command.add({usualGromacsProgram(ranksAreThreads), "mdrun", "-s", tpr});
     const Int3 grid = ranks.grid;
-    const GromacsOptions options{.layout = {.ranks = ranks.ranks(),
+    const GromacsOptions options{.build = build,
+                                 .layout = {.ranks = ranks.ranks(),
                                             .ranksAreThreads = ranksAreThreads,
                                             .threadsPerRank = threadsPerRank,
                                             .pmeRanks = ranks.pmeRanks,
                                             .gridFlag = {"-dd", std::to_string(grid.x),
                                                          std::to_string(grid.y), std::to_string(grid.z)},
                                             .placement = requestFor(placement)},
-                                 .comm = staged ? GromacsComm::Staged : GromacsComm::Default,
+                                 .comm = staged ? GromacsComm::Staged : GromacsComm::Direct,
                                  .moreFlags = moreFlags};
     options.addTo(command);
     return shellText(command);

@@ -39,25 +39,27 @@ struct GromacsOptions {
     LayoutFlags layout;
     GromacsComm comm = GromacsComm::Default;
     GromacsPinning pinning = GromacsPinning::Default;
-    /// -update gpu is fatal where GROMACS cannot update on the GPU. Without the flag, it falls back to the
-    /// CPU.
+    /// -update gpu is fatal where GROMACS cannot update on the GPU. Without the flag, a release that updates
+    /// on the GPU by default falls back to the CPU, and an older one always uses the CPU.
     bool forcesGpuUpdate = true;
     bool usesGraphs = false;  ///< Asks for CUDA graphs, if there is one rank and no task is on the CPU.
     int searchInterval = 0;   ///< -nstlist, unless `moreFlags` have it. 0 leaves it to GROMACS.
     std::vector<std::string> moreFlags;
 
-    /// Adds the flags and variables to a command that already has the program, `mdrun` and the input.
+    /// Adds the flags and variables to a command that already has the program, `mdrun` and the input. If
+    /// variables must be unset, it puts `env -u` in front.
     void addTo(CommandLine& command) const;
 };
 
-/// A run that Lockstep has planned, repeated with GROMACS 2026 on the same domain grid.
+/// A run that Lockstep has planned, repeated with GROMACS on the same domain grid.
 struct GromacsRun {
+    GromacsBuild build;
     std::string tpr;
     RankLayout ranks;
     Placement placement;  ///< One that `placementForGromacs` gives.
     bool ranksAreThreads = true;
     int threadsPerRank = 1;
-    bool staged = false;  ///< Direct GPU communication is the default.
+    bool staged = false;  ///< Otherwise it asks for direct GPU communication.
     std::vector<std::string> moreFlags;
 
     /// The whole line for a shell, with the variables and any launcher.

@@ -8,6 +8,8 @@
 #include <set>
 #include <utility>
 
+#include "app/gromacs/known_faults.hpp"
+
 namespace lockstep::tune {
 namespace {
 
@@ -57,6 +59,18 @@ double throughputOf(const Entry& entry, const Allocation& allocation) {
            (entry.layout.gpus > 0 ? std::max(1.0, gpusForCores / entry.layout.gpus) : 1);
 }
 
+std::vector<std::string> warningsFor(const GromacsSetup& gromacs, Program program, const Layout& layout) {
+    if (program != Program::Gromacs || layout.transport == TransportKind::Staged) {
+        return {};
+    }
+    return gromacsWarnings(gromacs.build, {.ranks = layout.ranks,
+                                           .pmeRanks = layout.npme,
+                                           .gpus = layout.gpus,
+                                           .ranksAreThreads = layout.threads,
+                                           .placement = layout.placement,
+                                           .isPerturbed = gromacs.input.isPerturbed});
+}
+
 void recommend(const Record& record, Program program, Assessment& result) {
     const Program timed = eligible(record, result, program, program).empty() ? Program::Lockstep : program;
     const Ranking entries = eligible(record, result, program, timed);
@@ -69,8 +83,12 @@ void recommend(const Record& record, Program program, Assessment& result) {
             return other.program == program && other.entry.layout == entry->layout;
         });
         if (same == result.advice.end()) {
-            same = result.advice.insert(
-                same, {{}, program, timed, *entry, jobLines(record.setup, program, entry->layout)});
+            same = result.advice.insert(same, {{},
+                                               program,
+                                               timed,
+                                               *entry,
+                                               jobLines(record.setup, program, entry->layout),
+                                               warningsFor(record.setup.gromacs, program, entry->layout)});
         }
         same->goals.push_back(goal);
     };
@@ -236,7 +254,7 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
     const Allocation& allocation = record.setup.allocation;
     const bool onGpus = usesGpus(record);
     const auto any = [](const auto& range, const auto& holds) { return std::ranges::any_of(range, holds); };
-    const std::array<std::pair<bool, const char*>, 8> caveats{{
+    const std::array<std::pair<bool, const char*>, 9> caveats{{
         {!onGpus, "These are CPU runs with host buffers. They say nothing about GPUs."},
         {onGpus && allocation.nodes * allocation.gpus.size() == 1,
          "There was one GPU. Ranks shared it, so these timings say nothing about several GPUs or their "
@@ -245,6 +263,9 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
         {any(result.advice, [](const Recommendation& advice) { return advice.program != advice.timed; }),
          "The lines for GROMACS follow Lockstep's timings, and GROMACS may rank layouts differently. "
          "Give -gmx to time it."},
+        {record.setup.gromacs.build.version.empty(),
+         "The lines for GROMACS suit every release from 2022 on. Give -gmx-version for those of one release, "
+         "and to be warned of its known faults."},
         {record.setup.gromacs.isTimed(),
          "GROMACS was timed with -notunepme, which keeps its PME tuning out of such short runs."},
         {record.setup.input.tpr.empty(),

@@ -19,6 +19,7 @@ struct Recommendation {
     Program timed = Program::Lockstep;  ///< Whose timings it follows.
     Entry entry;
     JobLines lines;
+    std::vector<std::string> warnings;  ///< The known faults of GROMACS's release in this layout.
 
     /// Such as "speed", "throughput" and "4 GPUs".
     [[nodiscard]] std::vector<std::string> goalNames() const;

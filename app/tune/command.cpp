@@ -56,11 +56,12 @@ void refuseFlagsOfOneRun(const FlagReader& flags) {
 /// number of repeats, which only decide how many trials there are.
 std::string journalKey(const Options& options, const Setup& setup) {
     const Allocation& allocation = setup.allocation;
-    std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.input.hash,
-                                   checksumOf(readFileOrEmpty(allocation.lockstep)), allocation.host,
-                                   allocation.nodes, allocation.gpus, allocation.cores, allocation.mps,
-                                   allocation.launcher, setup.gromacs.build.version, setup.gromacs.path,
-                                   std::array{setup.input.flags, setup.gridFlag});
+    const std::string timedVersion = setup.gromacs.isTimed() ? setup.gromacs.build.version : "";
+    std::string text =
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.input.hash,
+                    checksumOf(readFileOrEmpty(allocation.lockstep)), allocation.host, allocation.nodes,
+                    allocation.gpus, allocation.cores, allocation.mps, allocation.launcher, timedVersion,
+                    setup.gromacs.path, std::array{setup.input.flags, setup.gridFlag});
     for (const char* name : {"nb", "pme", "bonded", "update", "graphs", "npme", "ntmpi", "ntomp", "comm",
                              "nsteps", "seconds", "timeout"}) {
         text += "," + FlagReader(options.given).text(name).value_or("");
@@ -91,7 +92,8 @@ public:
           space_(space),
           record_(record),
           processes_(processes),
-          journal_(journal, journalKey(options, record.setup), surveySoftware(record.setup, processes), record) {
+          journal_(journal, journalKey(options, record.setup), surveySoftware(record.setup, processes),
+                   record) {
         if (!record.trials.empty()) {
             printProgress(
                 fmt::format("Resuming after {} trials of {}", record.trials.size(), journal.string()));
@@ -199,6 +201,19 @@ ExitCode report(const Record& record, const Files& files, const OutputOptions& o
     return exitCodeOf(assessment.verdict);
 }
 
+/// An earlier sweep's record. If it did not time GROMACS, -gmx-version may name another release to advise on.
+Record reopen(const std::string& path, const GivenFlags& given) {
+    Record record = readReport(path);
+    if (const GromacsBuild named = readGromacsVersionFlag(given); !named.version.empty()) {
+        if (record.setup.gromacs.isTimed()) {
+            refuse(fmt::format("'{}' has timings of {}, so -gmx-version cannot name a release", path,
+                               record.setup.gromacs.build.name()));
+        }
+        record.setup.gromacs.build = named;
+    }
+    return record;
+}
+
 ExitCode run(const Options& options) {
     if (isUnderLauncher(readEnvironment())) {
         return reportOnce(
@@ -216,7 +231,7 @@ ExitCode run(const Options& options) {
         outputs.push_back(*files.json);
     }
     requireWritable(outputs, from ? fs::path(*from) : options.input.tpr);
-    return report(from ? readReport(*from) : measure(options, journal), files, options.output);
+    return report(from ? reopen(*from, options.given) : measure(options, journal), files, options.output);
 }
 
 }  // namespace
@@ -229,6 +244,8 @@ Command command() {
             {
                 {"budget", "MINUTES", "time limit; run the same command again to continue (10)"},
                 {"gmx", "PATH", "also time this GROMACS binary, gmx or gmx_mpi, in the same layouts"},
+                {"gmx-version", "RELEASE",
+                 "without -gmx, print lines for this GROMACS, such as 2024.5 (2022 and later)"},
                 {"repeats", "N", "runs of each layout, if the budget allows (3)"},
                 {"seconds", "SECONDS",
                  "length of a run on one rank, without start-up (budget / 200, from 0.3 to 20)"},

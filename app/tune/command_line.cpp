@@ -65,11 +65,14 @@ void addGromacsFlags(CommandLine& command, const Setup& setup, const Layout& lay
     // -pin on would move threads off the run's cores, and processes that share cores would all pin to the
     // same ones.
     const bool isOneProcess = layout.threads && layout.copies == 1;
+    const bool forcesGpuUpdate =
+        !setup.gromacs.build.always(&GromacsRelease::updatesOnGpuByDefault) &&
+        gromacsAcceptsGpuUpdate(setup.gromacs.input, layout.placement, layout.ranks, layout.npme);
     const GromacsOptions options{.build = setup.gromacs.build,
                                  .layout = layoutFlags(setup, layout),
                                  .comm = layout.gpus > 0 && layout.ranks > 1 ? comm : GromacsComm::Default,
                                  .pinning = isOneProcess ? GromacsPinning::Inherit : GromacsPinning::Off,
-                                 .forcesGpuUpdate = false,
+                                 .forcesGpuUpdate = forcesGpuUpdate,
                                  .usesGraphs = layout.graphs,
                                  .searchInterval = layout.gpus > 0 ? setup.gromacs.nstlist : 0,
                                  .moreFlags = setup.gromacs.flags};

@@ -122,7 +122,10 @@ void to_json(json& out, const GromacsSetup& gromacs) {
            {"version", gromacs.build.version},
            {"mpi", gromacs.build.usesMpi},
            {"decomposes", gromacs.build.decomposesPme},
-           {"inherits", gromacs.build.isFrom2026},
+           {"inherits", gromacs.build.always(&GromacsRelease::hasPinInherit)},
+           {"gpu_update", gromacs.input.allowsGpuUpdate},
+           {"constraint_chains", gromacs.input.hasConstraintChains},
+           {"perturbed", gromacs.input.isPerturbed},
            {"tpr", gromacs.tpr},
            {"nstlist", gromacs.nstlist},
            {"flags", gromacs.flags}};
@@ -133,7 +136,11 @@ void from_json(const json& in, GromacsSetup& gromacs) {
     in.at("version").get_to(gromacs.build.version);
     in.at("mpi").get_to(gromacs.build.usesMpi);
     in.at("decomposes").get_to(gromacs.build.decomposesPme);
-    in.at("inherits").get_to(gromacs.build.isFrom2026);
+    gromacs.build.isFromBinary = gromacs.isTimed();
+    // Reports of older builds lack these keys.
+    gromacs.input = {.allowsGpuUpdate = in.value("gpu_update", false),
+                     .hasConstraintChains = in.value("constraint_chains", false),
+                     .isPerturbed = in.value("perturbed", false)};
     in.at("tpr").get_to(gromacs.tpr);
     in.at("nstlist").get_to(gromacs.nstlist);
     in.at("flags").get_to(gromacs.flags);
@@ -246,7 +253,8 @@ JournalContents parseJournal(const std::string& text, const std::string& key) {
     std::istringstream lines(text);
     JournalContents contents;
     try {
-        for (std::string line; std::getline(lines, line) && !lines.eof(); contents.length += line.size() + 1) {
+        for (std::string line; std::getline(lines, line) && !lines.eof();
+             contents.length += line.size() + 1) {
             const json entry = json::parse(line);
             if (contents.length == 0 && entry.at("key") != key) {
                 return {};
@@ -303,7 +311,8 @@ json rankingJson(const Ranking& ranking, bool perGpu) {
 
 }  // namespace
 
-Journal::Journal(const std::filesystem::path& path, const std::string& key, const Software& software, Record& record) {
+Journal::Journal(const std::filesystem::path& path, const std::string& key, const Software& software,
+                 Record& record) {
     if (isBeingWritten(path)) {
         refuse(fmt::format("another tune is writing '{}'; give this one another -deffnm", path.string()));
     }
@@ -358,7 +367,8 @@ std::string reportJson(const Record& record, const Assessment& assessment) {
                           {"layout", one.entry.layout},
                           {"ns_per_day", one.entry.speed},
                           {"mdrun", one.lines.mdrun},
-                          {"sbatch", one.lines.sbatch}});
+                          {"sbatch", one.lines.sbatch},
+                          {"warnings", one.warnings}});
     }
     const bool perGpu = usesGpus(record);
     Json report = header("tune", Input{});

@@ -16,7 +16,8 @@ public:
     /// Fills `record` from the file if that was written under the same `key` and `software`; otherwise backs
     /// it up and starts afresh. A last line that was cut short is dropped. From a file that does not name its
     /// software, the trials are taken but not the checks.
-    Journal(const std::filesystem::path& path, const std::string& key, const Software& software, Record& record);
+    Journal(const std::filesystem::path& path, const std::string& key, const Software& software,
+            Record& record);
 
     void add(const Trial& trial, const Allocation& allocation);
     void add(const CheckResult& check);

@@ -75,8 +75,7 @@ bool isSimpler(const Layout& a, const Layout& b) {
 }
 
 std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build) {
-    const std::string reason =
-        build.version.empty() ? "" : whyGromacsCannotStart(build, layout.ranks, layout.threads);
+    const std::string reason = whyGromacsCannotStart(build, layout.ranks, layout.threads);
     return reason.empty() ? whyGromacsRefuses(build, layout.placement, layout.ranks, layout.npme) : reason;
 }
 

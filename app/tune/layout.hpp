@@ -63,8 +63,7 @@ std::string describe(const Layout& layout, std::string_view commLabel);
 /// Breaks a tie in speed: less hardware, fewer ranks and fewer flags are simpler.
 bool isSimpler(const Layout& a, const Layout& b);
 
-/// Why GROMACS cannot run the layout, or empty if it can. If no binary was asked for its version, both a
-/// thread-MPI and an MPI build are taken to be at hand.
+/// Why GROMACS cannot run the layout, or empty if it can.
 std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build);
 
 /// The layout as GROMACS runs it. GROMACS has only staged and direct communication, so every other transport

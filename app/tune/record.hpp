@@ -39,6 +39,7 @@ struct Allocation {
 struct GromacsSetup {
     std::string path;  ///< Empty without -gmx.
     GromacsBuild build;
+    GromacsInputTraits input;
     std::string tpr = "topol.tpr";
     int nstlist = 0;                 ///< For runs on GPUs. 0 leaves it to GROMACS.
     std::vector<std::string> flags;  ///< The user's flags that go to every run of GROMACS.

@@ -37,10 +37,14 @@ Section guidance(const Record& record, const Assessment& assessment) {
                                   describe(advice.entry.layout)},
                                  figures),
                            "td", "advice", 3, 6);
+        std::string warnings;
+        for (const std::string& warning : advice.warnings) {
+            warnings += element("p", "Warning: " + warning);
+        }
         markup += fmt::format(
-            "<tr class=\"lines\"><td></td><td colspan=\"5\">{}<details><summary>As a Slurm job</summary>{}"
+            "<tr class=\"lines\"><td></td><td colspan=\"5\">{}{}<details><summary>As a Slurm job</summary>{}"
             "</details></td></tr>\n",
-            commandBox(advice.lines.mdrun), commandBox(advice.lines.sbatch));
+            commandBox(advice.lines.mdrun), warnings, commandBox(advice.lines.sbatch));
     }
     return {"What users should type",
             "Choose speed to finish one run soonest, and throughput to get the most from many runs. Where "

@@ -75,6 +75,8 @@ Table factsOf(const Record& record) {
     if (gromacs.isTimed()) {
         facts.insert(facts.end() - 1,
                      {"GROMACS", gromacs.build.version + (gromacs.build.usesMpi ? ", MPI" : ", thread-MPI")});
+    } else if (!gromacs.build.version.empty()) {
+        facts.insert(facts.end() - 1, {"GROMACS", gromacs.build.version + ", not timed"});
     }
     return facts;
 }
@@ -142,9 +144,13 @@ std::string terminalReport(const Record& record, const Assessment& assessment) {
             paragraph("Lockstep against GROMACS", assessment.agreement.remarks) +
             paragraph("Notes", assessment.caveats);
     for (const Recommendation& advice : assessment.advice) {
+        std::vector lines{advice.lines.mdrun, advice.lines.sbatch};
+        for (const std::string& warning : advice.warnings) {
+            lines.push_back("Warning: " + warning);
+        }
         text += paragraph(fmt::format("{}, for {}: {}", nameOf(advice.program),
                                       fmt::join(advice.goalNames(), " and "), describe(advice.entry.layout)),
-                          {advice.lines.mdrun, advice.lines.sbatch});
+                          lines);
     }
     text += fmt::format("\n{}. {}.\n", nameOf(assessment.verdict), assessment.headline);
     for (const std::string& conclusion : assessment.conclusions) {

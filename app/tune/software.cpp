@@ -29,9 +29,10 @@ std::string communicationLibrariesOf(const std::string& program, ProcessRunner& 
     for (std::filesystem::path word; words >> word;) {
         std::error_code unreadable;
         if (word.is_absolute() && startsWithAny(word.filename(), kLibraries)) {
-            text += fmt::format("; {} {} {}", std::filesystem::canonical(word, unreadable).string(),
-                                std::filesystem::file_size(word, unreadable),
-                                std::filesystem::last_write_time(word, unreadable).time_since_epoch().count());
+            text +=
+                fmt::format("; {} {} {}", std::filesystem::canonical(word, unreadable).string(),
+                            std::filesystem::file_size(word, unreadable),
+                            std::filesystem::last_write_time(word, unreadable).time_since_epoch().count());
         }
     }
     return text;

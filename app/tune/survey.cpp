@@ -125,7 +125,9 @@ std::vector<std::string> givenFlags(const Options& options, std::initializer_lis
 }
 
 GromacsSetup surveyGromacs(const Options& options, const Input& input, ProcessRunner& processes) {
-    GromacsSetup gromacs{.tpr = options.input.tpr,
+    GromacsSetup gromacs{.build = readGromacsVersionFlag(options.given),
+                         .input = gromacsTraitsOf(input.system),
+                         .tpr = options.input.tpr,
                          .nstlist = input.system.list.driftTolerance > 0 ? kGromacsSearchInterval : 0,
                          .flags = givenFlags(options, {"nstlist", "dlb"})};
     const std::optional<std::string> name = FlagReader(options.given).text("gmx");

@@ -1,8 +1,10 @@
 """compare on runs of one input."""
 
 import json
+import os
 import shlex
 import shutil
+import subprocess
 from typing import Any
 
 from driver import INPUTS, SMALL, CommandTest
@@ -70,11 +72,31 @@ class Verdicts(CommandTest):
         shutil.copy(INPUTS / "polymer.tpr", self.folder / name)
         report = self.report(f"compare -s {shlex.quote(name)} -nsteps 2 -nb cpu -ntmpi 2 -npme 1 -repeats 1")
         staged, direct = map(shlex.split, report["gromacs_commands"])
-        self.assertEqual(staged[:-1], ["GMX_DISABLE_DIRECT_GPU_COMM=1", *direct[:-1]])
-        self.assertEqual(direct[:6], ["gmx", "mdrun", "-s", name, "-ntmpi", "2"])
+        self.assertEqual(staged[staged.index("gmx") : -1], direct[1:-1])
+        self.assertEqual(direct[1:7], ["gmx", "mdrun", "-s", name, "-ntmpi", "2"])
+
+    def test_the_commands_for_gromacs_take_two_paths_whatever_a_module_has_set(self) -> None:
+        (self.folder / "gmx").write_text("#!/bin/sh\nenv | grep ^GMX_ | cut -d= -f1\n")
+        (self.folder / "gmx").chmod(0o755)
+        enable, disable = "GMX_ENABLE_DIRECT_GPU_COMM", "GMX_DISABLE_DIRECT_GPU_COMM"
+
+        def variables(command: str, *inherited: str) -> list[str]:
+            env = {"PATH": f"{self.folder}:{os.defpath}"} | dict.fromkeys(inherited, "1")
+            return subprocess.check_output(command, shell=True, env=env, text=True).split()
+
+        for flag, for_staged, for_direct in (
+            ("", [disable], [enable]),
+            ("-gmx-version 2023.3", [], [enable]),
+        ):
+            report = self.report(f"compare {HOST} -ntmpi 2 -repeats 1 -comm staged,direct {flag}")
+            staged, direct = report["gromacs_commands"]
+            self.assertEqual(variables(staged, enable, "GMX_GPU_DD_COMMS"), for_staged)
+            self.assertEqual(variables(direct), for_direct)
 
     def test_bad_flags_are_refused_once(self) -> None:
         for flags in (
+            "-gmx-version 2020.7",
+            "-gmx-version 2024.x",
             "-inject bend",
             "-inject flip -inject-step 0",
             "-inject flip -inject-step 11",

@@ -6,6 +6,7 @@ WITH_SLURM names a command that runs its arguments beside such a Slurm, with 16 
 import functools
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -100,7 +101,9 @@ class BatchScripts(SlurmTest):
 
     def test_a_job_that_can_use_none_of_its_gpus_does_not_pass(self):
         hidden = self.folder / "without-gpus"
-        hidden.write_text(f'#!/bin/sh\nCUDA_VISIBLE_DEVICES= exec {shlex.quote(os.environ["LOCKSTEP"])} "$@"\n')
+        hidden.write_text(
+            f'#!/bin/sh\nCUDA_VISIBLE_DEVICES= exec {shlex.quote(os.environ["LOCKSTEP"])} "$@"\n'
+        )
         hidden.chmod(0o755)
         flags = f"-system argon -atoms 1000 -nsteps 4 -ntomp 1 {QUICK}"
         output = self.submit("shared-gpu.sbatch", flags, code=3, env={"LOCKSTEP": str(hidden)})
@@ -120,6 +123,12 @@ class BatchScripts(SlurmTest):
         self.assertRegex(output, r" tune .* -budget 2[0-4] -s in -gmx gmx\n")  # Of 30 minutes.
         self.assertEqual(output.count("-gmx"), 1)
         self.assertIn("doctor lacks a GPU or transport\ncompare passed\ntune passed\n", output)
+
+    def test_the_release_of_gromacs_goes_to_compare_and_tune(self):
+        output = self.submit(
+            "shared-gpu.sbatch", "-gmx-version 2024.5", env={"LOCKSTEP": shutil.which("true")}
+        )
+        self.assertEqual(re.findall(r"/true (\w+) .*-gmx-version 2024.5", output), ["compare", "tune"])
 
     def test_a_lost_checkout_or_binary_is_named(self):
         self.assertIn(

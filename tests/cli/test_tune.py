@@ -87,6 +87,7 @@ class RealRuns(CommandTest):
             "-nsteps -1": "-nsteps takes",
             "-maxh 1": "give -budget",
             "-gmx ./absent": "takes a program",
+            "-gmx-version new": "takes a release from 2021 on",
             "-gmx true": "does not answer -version",
             "-gmx true -replicate 2 1 1": "no -replicate",
             "-ntmpi 1 -npme 1": "no layout to run",
@@ -247,6 +248,22 @@ class StandInRuns(CommandTest):
         self.assertEqual(self.report("tune -from earlier.json")["conclusions"], report["conclusions"])
         report = self.tune(f"{POLYMER} -bonded gpu -gmx ./gmx -npme 1 -deffnm other", faults="mdrun:alone")
         self.assertIn("the launcher does not match", report["ranking"]["gromacs"][-1]["remark"])
+
+    def test_the_lines_are_for_the_release_of_gmx_or_else_of_gmx_version(self):
+        def line(report):
+            return next(one["mdrun"] for one in report["recommendations"] if one["program"] == "gromacs")
+
+        flags = "-system water -atoms 3000 -ntmpi 1 -ntomp 2 -graphs"
+        self.assertIn("-update gpu -pin off", line(self.tune(flags)))
+        launched = len(self.launches())
+        self.assertIn("-pme gpu -pin inherit", line(self.tune(f"{flags} -gmx-version 2026.3")))
+        self.assertEqual(len(self.launches()), launched)
+        shutil.copy(self.folder / "report.json", self.folder / "earlier.json")
+        self.assertIn("-update gpu -pin off", line(self.report("tune -from earlier.json -gmx-version 2022")))
+
+        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs -gmx ./gmx -gmx-version 2026.3"
+        self.assertIn("-pin off", line(self.tune(flags, RELEASE="2024.5")))
+        self.lockstep("tune -from report.json -gmx-version 2022", code=2)
 
     def test_awkward_names_stay_text(self):
         name = "=cmd|'a',\"b\" $(touch x) `touch y`;\t<script>&amp;.tpr"

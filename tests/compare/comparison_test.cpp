@@ -182,7 +182,8 @@ TEST_ON_BOTH_SIDES("GROMACS 4858: domains lose their last bonded term, again and
 TEST_CASE("GROMACS gets a placement that it accepts") {
     const Placement onGpu{Side::Device, Side::Device, Side::Device, Side::Device};
     const RankLayout ranks{{2, 1, 1}, 0};
-    const GromacsRun run{.tpr = "a b.tpr",
+    const GromacsRun run{.build = {.version = "2026.3"},
+                         .tpr = "a b.tpr",
                          .ranks = ranks,
                          .placement = placementForGromacs(onGpu, System{}, ranks),
                          .ranksAreThreads = false,

@@ -40,13 +40,14 @@ MockMachine::MockMachine(int gpus, int atoms) {
     std::iota(allocation.gpus.begin(), allocation.gpus.end(), 0);
     std::iota(allocation.cores.begin(), allocation.cores.end(), 0);
     record.setup.input = {.name = "in.tpr", .atoms = atoms, .tpr = "in.tpr"};
+    record.setup.gromacs.input.allowsGpuUpdate = true;
     record.setup.gromacs.nstlist = 200;
     record.setup.seconds = 0.5;
 }
 
 void MockMachine::addGromacs() {
     record.setup.gromacs.path = "gmx";
-    record.setup.gromacs.build.version = "2026.0";
+    record.setup.gromacs.build = {.version = "2026.0", .isFromBinary = true};
 }
 
 double MockMachine::run(double budget) {

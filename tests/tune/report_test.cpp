@@ -111,6 +111,7 @@ TEST_CASE("advice for GROMACS follows its own timings where there are some") {
 
 TEST_CASE("the lines to paste are GROMACS's") {
     MockMachine node(8, 1);
+    node.record.setup.gromacs.build.version = "2026.0";
     const Setup& setup = node.record.setup;
     Layout layout = divided(4, TransportKind::Staged);
     layout.placement.bonded.reset();
@@ -147,11 +148,12 @@ TEST_CASE("the lines to paste suit the launcher and the release") {
 
     Layout layout = divided(2, TransportKind::Direct);
     layout.threads = false;
+    setup.gromacs.build.version = "2026.0";
     setup.allocation.launcher = {"mpirun"};
     setup.allocation.mpi = "Open MPI v5.0.5";
     CHECK(jobLines(setup, Program::Gromacs, layout).mdrun.starts_with("mpirun --bind-to none -n 2 gmx_mpi"));
     setup.allocation.launcher = {"mpirun", "--bind-to", "numa"};
-    setup.gromacs.build.isFrom2026 = false;
+    setup.gromacs.build.version = "2024.5";
     CHECK(jobLines(setup, Program::Gromacs, layout)
               .mdrun.starts_with("GMX_ENABLE_DIRECT_GPU_COMM=1 mpirun --bind-to numa -n 2 "));
 }
