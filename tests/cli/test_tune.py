@@ -172,7 +172,9 @@ class StandInRuns(CommandTest):
 
     def test_another_mpi_or_driver_starts_the_sweep_afresh(self):
         nvml = Path(os.environ["LOCKSTEP"]).parent / "tests/doctor/libfake_nvml.so"
-        (self.folder / "libnvidia-ml.so.1").symlink_to(nvml)
+        driver = self.folder / "driver"
+        driver.mkdir()
+        (driver / "libnvidia-ml.so.1").symlink_to(nvml)
         flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
         self.tune(flags)
         env = {}
@@ -180,7 +182,7 @@ class StandInRuns(CommandTest):
             ("MPI", {"MPI": "Some MPI 2.0"}),
             ("MPI", {"LD_PRELOAD": str(shutil.copy(nvml, self.folder / "libmpi_rebuilt.so"))}),
             ("MPI's settings", {"UCX_TLS": "self,sm"}),
-            ("the GPU driver", {"LD_LIBRARY_PATH": f"{self.folder}:{os.environ.get('LD_LIBRARY_PATH', '')}"}),
+            ("the GPU driver", {"LD_LIBRARY_PATH": f"{driver}:{os.environ.get('LD_LIBRARY_PATH', '')}"}),
         ):
             env |= change
             launched = len(self.launches())
