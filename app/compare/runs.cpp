@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "app/compare/command.hpp"
 #include "app/compare/request.hpp"
@@ -25,8 +26,8 @@ std::string labelOf(const Links& links) {
 /// Makes all runs of one comparison. Every rank takes the same decisions, but only rank 0 has all results.
 class ComparisonRun {
 public:
-    ComparisonRun(const Job& job, const CompareRequest& request)
-        : job_(job), request_(request), runner_(job) {}
+    ComparisonRun(const Job& job, CompareRequest request)
+        : job_(job), request_(std::move(request)), runner_(job) {}
 
     void run() {
         selectTransports();

@@ -265,6 +265,7 @@ Section ranking(const Record& record, const Assessment& assessment, Program prog
 
 Section skippedSection(const Record& record) {
     std::vector<std::string> lines;
+    lines.reserve(record.skipped.size());
     for (const SkippedLayout& skipped : record.skipped) {
         lines.push_back(fmt::format("{}: {}{}", describe(skipped.layout), skipped.pruned ? "pruned; " : "",
                                     skipped.reason));
