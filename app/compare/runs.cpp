@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <thread>
+#include <utility>
 
 #include "app/compare/command.hpp"
 #include "app/compare/request.hpp"
@@ -25,8 +26,8 @@ std::string labelOf(const Links& links) {
 /// Makes all runs of one comparison. Every rank takes the same decisions, but only rank 0 has all results.
 class ComparisonRun {
 public:
-    ComparisonRun(const Job& job, const CompareRequest& request)
-        : job_(job), request_(request), runner_(job) {}
+    ComparisonRun(const Job& job, CompareRequest request)
+        : job_(job), request_(std::move(request)), runner_(job) {}
 
     void run() {
         selectTransports();
@@ -52,10 +53,10 @@ public:
         const OutputOptions& output = job_.options.output;
         const Communicator& ranks = runner_.controlComm();
         ranks.onRoot([&] {
-            fmt::print("{}", describeComparison(job_, comparison_));
+            fmt::print("{}", describeComparison(job_, request_, comparison_));
             std::fflush(stdout);
             if (output.json) {
-                OutputFile(*output.json, output.backup).write(comparisonJson(job_, comparison_));
+                OutputFile(*output.json, output.backup).write(comparisonJson(job_, request_, comparison_));
             }
         });
         if (hung_) {

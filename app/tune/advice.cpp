@@ -1,11 +1,14 @@
 #include "app/tune/advice.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <functional>
 #include <set>
 #include <utility>
+
+#include "app/gromacs/known_faults.hpp"
 
 namespace lockstep::tune {
 namespace {
@@ -56,6 +59,18 @@ double throughputOf(const Entry& entry, const Allocation& allocation) {
            (entry.layout.gpus > 0 ? std::max(1.0, gpusForCores / entry.layout.gpus) : 1);
 }
 
+std::vector<std::string> warningsFor(const GromacsSetup& gromacs, Program program, const Layout& layout) {
+    if (program != Program::Gromacs || layout.transport == TransportKind::Staged) {
+        return {};
+    }
+    return gromacsWarnings(gromacs.build, {.ranks = layout.ranks,
+                                           .pmeRanks = layout.npme,
+                                           .gpus = layout.gpus,
+                                           .ranksAreThreads = layout.threads,
+                                           .placement = layout.placement,
+                                           .isPerturbed = gromacs.input.isPerturbed});
+}
+
 void recommend(const Record& record, Program program, Assessment& result) {
     const Program timed = eligible(record, result, program, program).empty() ? Program::Lockstep : program;
     const Ranking entries = eligible(record, result, program, timed);
@@ -68,8 +83,12 @@ void recommend(const Record& record, Program program, Assessment& result) {
             return other.program == program && other.entry.layout == entry->layout;
         });
         if (same == result.advice.end()) {
-            same = result.advice.insert(
-                same, {{}, program, timed, *entry, jobLines(record.setup, program, entry->layout)});
+            same = result.advice.insert(same, {{},
+                                               program,
+                                               timed,
+                                               *entry,
+                                               jobLines(record.setup, program, entry->layout),
+                                               warningsFor(record.setup.gromacs, program, entry->layout)});
         }
         same->goals.push_back(goal);
     };
@@ -124,6 +143,23 @@ void concludeOnTransports(const Ranking& ranking, Program program, std::vector<s
                                   entry.layout.commName(), relativeSpeed(entry, *staged), description));
             return;
         }
+    }
+}
+
+/// Names the checks that the verdict does not rest on. scripts/slurm/survey looks for the sentence's opening.
+void concludeOnChecks(const Record& record, Assessment& result) {
+    std::vector<std::string> described;
+    for (const CheckKind kind : checksOf(record.setup)) {
+        const CheckResult* check = record.check(kind);
+        if (check == nullptr || check->verdict.value_or(Verdict::Unavailable) == Verdict::Unavailable) {
+            result.checksWithoutVerdict.emplace_back(nameOf(kind));
+            described.push_back(
+                fmt::format("{} ({})", nameOf(kind), check == nullptr ? "skipped" : verdictText(*check)));
+        }
+    }
+    if (!described.empty()) {
+        result.conclusions.push_back(
+            fmt::format("tune has no verdict from these checks: {}.", fmt::join(described, ", ")));
     }
 }
 
@@ -218,7 +254,7 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
     const Allocation& allocation = record.setup.allocation;
     const bool onGpus = usesGpus(record);
     const auto any = [](const auto& range, const auto& holds) { return std::ranges::any_of(range, holds); };
-    const std::array<std::pair<bool, const char*>, 8> caveats{{
+    const std::array<std::pair<bool, const char*>, 9> caveats{{
         {!onGpus, "These are CPU runs with host buffers. They say nothing about GPUs."},
         {onGpus && allocation.nodes * allocation.gpus.size() == 1,
          "There was one GPU. Ranks shared it, so these timings say nothing about several GPUs or their "
@@ -227,6 +263,9 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
         {any(result.advice, [](const Recommendation& advice) { return advice.program != advice.timed; }),
          "The lines for GROMACS follow Lockstep's timings, and GROMACS may rank layouts differently. "
          "Give -gmx to time it."},
+        {record.setup.gromacs.build.version.empty(),
+         "The lines for GROMACS suit every release from 2022 on. Give -gmx-version for those of one release, "
+         "and to be warned of its known faults."},
         {record.setup.gromacs.isTimed(),
          "GROMACS was timed with -notunepme, which keeps its PME tuning out of such short runs."},
         {record.setup.input.tpr.empty(),
@@ -262,6 +301,9 @@ Assessment assess(const Record& record) {
     Assessment result{rank(record, Program::Lockstep), rank(record, Program::Gromacs)};
     recommend(record, Program::Gromacs, result);
     recommend(record, Program::Lockstep, result);
+    result.lacksGromacsResult =
+        record.setup.gromacs.isTimed() && std::ranges::none_of(result.gromacs, &Entry::isRanked);
+    concludeOnChecks(record, result);
     conclude(result);
     result.agreement = compareRankings(result.lockstep, result.gromacs);
     result.caveats = caveatsFor(record, result);
@@ -283,6 +325,9 @@ Assessment assess(const Record& record) {
     } else if (result.headline.empty()) {
         result.verdict = Verdict::Unavailable;
         result.headline = "No layout could be ranked";
+    } else if (result.lacksGromacsResult) {
+        result.verdict = Verdict::Unavailable;
+        result.headline = "No run of GROMACS could be ranked";
     } else {
         result.verdict = Verdict::Pass;
     }

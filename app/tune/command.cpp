@@ -11,6 +11,7 @@
 #include "app/tune/journal.hpp"
 #include "app/tune/report.hpp"
 #include "app/tune/runs.hpp"
+#include "app/tune/software.hpp"
 #include "app/tune/survey.hpp"
 #include "app/tune/sweep.hpp"
 
@@ -51,15 +52,16 @@ void refuseFlagsOfOneRun(const FlagReader& flags) {
     }
 }
 
-/// A hash of everything that a trial's result depends on. It leaves out the budget and the number of repeats,
-/// which only decide how many trials there are.
+/// A hash of everything but the `Software` that a trial's result depends on. It leaves out the budget and the
+/// number of repeats, which only decide how many trials there are.
 std::string journalKey(const Options& options, const Setup& setup) {
     const Allocation& allocation = setup.allocation;
-    std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.input.hash,
-                                   checksumOf(readFileOrEmpty(allocation.lockstep)), allocation.host,
-                                   allocation.nodes, allocation.gpus, allocation.cores, allocation.mps,
-                                   allocation.launcher, setup.gromacs.build.version, setup.gromacs.path,
-                                   std::array{setup.input.flags, setup.gridFlag});
+    const std::string timedVersion = setup.gromacs.isTimed() ? setup.gromacs.build.version : "";
+    std::string text =
+        fmt::format("{} {} {} {} {} {} {} {} {} {} {}", setup.input.hash,
+                    checksumOf(readFileOrEmpty(allocation.lockstep)), allocation.host, allocation.nodes,
+                    allocation.gpus, allocation.cores, allocation.mps, allocation.launcher, timedVersion,
+                    setup.gromacs.path, std::array{setup.input.flags, setup.gridFlag});
     for (const char* name : {"nb", "pme", "bonded", "update", "graphs", "npme", "ntmpi", "ntomp", "comm",
                              "nsteps", "seconds", "timeout"}) {
         text += "," + FlagReader(options.given).text(name).value_or("");
@@ -90,7 +92,8 @@ public:
           space_(space),
           record_(record),
           processes_(processes),
-          journal_(journal, journalKey(options, record.setup), record) {
+          journal_(journal, journalKey(options, record.setup), surveySoftware(record.setup, processes),
+                   record) {
         if (!record.trials.empty()) {
             printProgress(
                 fmt::format("Resuming after {} trials of {}", record.trials.size(), journal.string()));
@@ -115,12 +118,10 @@ public:
     void runChecks(double seconds) {
         constexpr double kLeastSeconds = 3;
         const double reserve = processes_.secondsLeft() - seconds;
-        for (const CheckKind kind :
-             {CheckKind::Transports, CheckKind::Divergence, CheckKind::Links, CheckKind::GromacsDivergence}) {
+        for (const CheckKind kind : checksOf(record_.setup)) {
             const double left = processes_.secondsLeft() - reserve;
             if (record_.check(kind) != nullptr || left < kLeastSeconds ||
-                !FlagReader(options_.given).isOn("checks", true) ||
-                (kind == CheckKind::GromacsDivergence && !record_.setup.gromacs.isTimed())) {
+                !FlagReader(options_.given).isOn("checks", true)) {
                 continue;
             }
             const std::optional<CheckResult> check = runCheck(kind, space_, record_, processes_, left);
@@ -177,6 +178,15 @@ Record measure(const Options& options, const fs::path& journal) {
     return record;
 }
 
+const char* whyNothingIsRanked(const Assessment& assessment) {
+    if (std::ranges::any_of(assessment.lockstep, &Entry::isRanked) && assessment.lacksGromacsResult) {
+        return assessment.gromacs.empty() ? "GROMACS was not timed; give tune a larger -budget"
+                                          : "no run of GROMACS could be ranked; its table gives the reasons";
+    }
+    return assessment.lockstep.empty() ? "no layout was timed; give tune a larger -budget"
+                                       : "no layout could be ranked; the table gives the reasons";
+}
+
 ExitCode report(const Record& record, const Files& files, const OutputOptions& output) {
     const Assessment assessment = assess(record);
     if (files.json) {
@@ -186,11 +196,22 @@ ExitCode report(const Record& record, const Files& files, const OutputOptions& o
     OutputFile(files.html, output.backup).write(htmlReport(record, assessment));
     fmt::print("{}\nThe report is in {}.\n", terminalReport(record, assessment), printable(files.html));
     if (assessment.verdict == Verdict::Unavailable) {
-        throw Error(ExitCode::RunFailed, assessment.lockstep.empty()
-                                             ? "no layout was timed; give tune a larger -budget"
-                                             : "no layout could be ranked; the table gives the reasons");
+        throw Error(ExitCode::RunFailed, whyNothingIsRanked(assessment));
     }
     return exitCodeOf(assessment.verdict);
+}
+
+/// An earlier sweep's record. If it did not time GROMACS, -gmx-version may name another release to advise on.
+Record reopen(const std::string& path, const GivenFlags& given) {
+    Record record = readReport(path);
+    if (const GromacsBuild named = readGromacsVersionFlag(given); !named.version.empty()) {
+        if (record.setup.gromacs.isTimed()) {
+            refuse(fmt::format("'{}' has timings of {}, so -gmx-version cannot name a release", path,
+                               record.setup.gromacs.build.name()));
+        }
+        record.setup.gromacs.build = named;
+    }
+    return record;
 }
 
 ExitCode run(const Options& options) {
@@ -210,7 +231,7 @@ ExitCode run(const Options& options) {
         outputs.push_back(*files.json);
     }
     requireWritable(outputs, from ? fs::path(*from) : options.input.tpr);
-    return report(from ? readReport(*from) : measure(options, journal), files, options.output);
+    return report(from ? reopen(*from, options.given) : measure(options, journal), files, options.output);
 }
 
 }  // namespace
@@ -223,6 +244,8 @@ Command command() {
             {
                 {"budget", "MINUTES", "time limit; run the same command again to continue (10)"},
                 {"gmx", "PATH", "also time this GROMACS binary, gmx or gmx_mpi, in the same layouts"},
+                {"gmx-version", "RELEASE",
+                 "without -gmx, print lines for this GROMACS, such as 2024.5 (2022 and later)"},
                 {"repeats", "N", "runs of each layout, if the budget allows (3)"},
                 {"seconds", "SECONDS",
                  "length of a run on one rank, without start-up (budget / 200, from 0.3 to 20)"},

@@ -39,6 +39,7 @@ struct Allocation {
 struct GromacsSetup {
     std::string path;  ///< Empty without -gmx.
     GromacsBuild build;
+    GromacsInputTraits input;
     std::string tpr = "topol.tpr";
     int nstlist = 0;                 ///< For runs on GPUs. 0 leaves it to GROMACS.
     std::vector<std::string> flags;  ///< The user's flags that go to every run of GROMACS.
@@ -104,6 +105,15 @@ enum class CheckKind {
     Divergence,        ///< The distance between Lockstep's staged and direct trajectories.
     GromacsDivergence  ///< The same for GROMACS.
 };
+
+/// The checks that a sweep is to run, in their order.
+inline std::vector<CheckKind> checksOf(const Setup& setup) {
+    std::vector kinds{CheckKind::Transports, CheckKind::Divergence, CheckKind::Links};
+    if (setup.gromacs.isTimed()) {
+        kinds.push_back(CheckKind::GromacsDivergence);
+    }
+    return kinds;
+}
 
 struct CheckResult {
     CheckKind kind = CheckKind::Transports;

@@ -87,6 +87,7 @@ class RealRuns(CommandTest):
             "-nsteps -1": "-nsteps takes",
             "-maxh 1": "give -budget",
             "-gmx ./absent": "takes a program",
+            "-gmx-version new": "takes a release from 2021 on",
             "-gmx true": "does not answer -version",
             "-gmx true -replicate 2 1 1": "no -replicate",
             "-ntmpi 1 -npme 1": "no layout to run",
@@ -108,8 +109,8 @@ class StandInRuns(CommandTest):
         self.log = self.folder / "launches"
         self.log.touch()
 
-    def tune(self, flags, *, faults="", code=0, checks="-nochecks"):
-        env = {"LAUNCHES": str(self.log), "FAULTS": faults, "GMX_DISABLE_DIRECT_GPU_COMM": "1"}
+    def tune(self, flags, *, faults="", code=0, checks="-nochecks", **env):
+        env |= {"LAUNCHES": str(self.log), "FAULTS": faults, "GMX_DISABLE_DIRECT_GPU_COMM": "1"}
         return self.report(f"{TUNE_STAND_IN} {flags} {checks}", env=env, code=code)
 
     def launches(self):
@@ -169,6 +170,56 @@ class StandInRuns(CommandTest):
         self.assertGreater(len(self.launches()), launched)
         self.assertIn("#tune.journal.1#", self.files())
 
+    def test_another_mpi_or_driver_starts_the_sweep_afresh(self):
+        nvml = Path(os.environ["LOCKSTEP"]).parent / "tests/doctor/libfake_nvml.so"
+        driver = self.folder / "driver"
+        driver.mkdir()
+        (driver / "libnvidia-ml.so.1").symlink_to(nvml)
+        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        self.tune(flags)
+        env = {}
+        for part, change in (
+            ("MPI", {"MPI": "Some MPI 2.0"}),
+            ("MPI", {"LD_PRELOAD": str(shutil.copy(nvml, self.folder / "libmpi_rebuilt.so"))}),
+            ("MPI's settings", {"UCX_TLS": "self,sm"}),
+            ("the GPU driver", {"LD_LIBRARY_PATH": f"{driver}:{os.environ.get('LD_LIBRARY_PATH', '')}"}),
+        ):
+            env |= change
+            launched = len(self.launches())
+            report = self.tune(flags, **env)
+            self.assertIn(f"before a change of {part}, so it was backed up", report["caveats"][0])
+            self.assertEqual(len(self.launches()) - launched, len(report["record"]["trials"]))
+
+    def test_a_journal_that_names_no_software_keeps_its_trials_but_not_its_checks(self):
+        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        self.tune(flags)
+        launched = len(self.launches())
+        lines = self.read("tune.journal").splitlines()
+        lines.append('{"finding": {"topic": "transports", "verdict": "PASS", "remarks": [], "series": []}}')
+        (self.folder / "tune.journal").write_text("\n".join(lines) + "\n")
+        self.assertNotIn("compare", self.tune(flags)["checks_without_verdict"])
+        (self.folder / "tune.journal").write_text("\n".join([lines[0], *lines[2:]]) + "\n")
+        for _ in range(2):
+            report = self.tune(flags)
+            self.assertIn("compare", report["checks_without_verdict"])
+            self.assertIn("does not say which MPI and driver", report["caveats"][0])
+        self.assertEqual(len(self.launches()), launched)
+
+    def test_the_summary_names_the_checks_that_gave_no_verdict(self):
+        command = f"{TUNE_STAND_IN} {POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        for flags, why in (("-nochecks", "skipped"), ("", "not measured")):
+            text = self.lockstep(f"{command} {flags}", env={"LAUNCHES": str(self.log)}).stdout
+            named = f"checks: compare ({why}), divergence ({why}), doctor ({why})."
+            self.assertIn(named, text.partition("\nPASS. ")[2])
+            self.assertIn(named, Page(self.read("tune.html")).text)
+
+    def test_it_does_not_pass_if_every_run_of_gromacs_failed(self):
+        report = self.tune(f"{POLYMER} -ntmpi 1 -bonded gpu -gmx ./gmx", faults="-pin:crash", code=4)
+        statuses = {name: {row["status"] for row in rows} for name, rows in report["ranking"].items()}
+        self.assertIn("ranked", statuses["lockstep"])
+        self.assertEqual((report["verdict"], statuses["gromacs"]), ("UNAVAILABLE", {"failed"}))
+        self.assertIn("no run of GROMACS", self.lockstep("tune -from report.json", code=4).stderr)
+
     def test_the_budget_ends_a_run_that_does_not(self):
         start = time.monotonic()
         self.tune(f"{POLYMER} -budget 0.02", faults="mdrun:hang", code=4)
@@ -199,6 +250,22 @@ class StandInRuns(CommandTest):
         self.assertEqual(self.report("tune -from earlier.json")["conclusions"], report["conclusions"])
         report = self.tune(f"{POLYMER} -bonded gpu -gmx ./gmx -npme 1 -deffnm other", faults="mdrun:alone")
         self.assertIn("the launcher does not match", report["ranking"]["gromacs"][-1]["remark"])
+
+    def test_the_lines_are_for_the_release_of_gmx_or_else_of_gmx_version(self):
+        def line(report):
+            return next(one["mdrun"] for one in report["recommendations"] if one["program"] == "gromacs")
+
+        flags = "-system water -atoms 3000 -ntmpi 1 -ntomp 2 -graphs"
+        self.assertIn("-update gpu -pin off", line(self.tune(flags)))
+        launched = len(self.launches())
+        self.assertIn("-pme gpu -pin inherit", line(self.tune(f"{flags} -gmx-version 2026.3")))
+        self.assertEqual(len(self.launches()), launched)
+        shutil.copy(self.folder / "report.json", self.folder / "earlier.json")
+        self.assertIn("-update gpu -pin off", line(self.report("tune -from earlier.json -gmx-version 2022")))
+
+        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs -gmx ./gmx -gmx-version 2026.3"
+        self.assertIn("-pin off", line(self.tune(flags, RELEASE="2024.5")))
+        self.lockstep("tune -from report.json -gmx-version 2022", code=2)
 
     def test_awkward_names_stay_text(self):
         name = "=cmd|'a',\"b\" $(touch x) `touch y`;\t<script>&amp;.tpr"
