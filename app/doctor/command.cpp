@@ -101,7 +101,6 @@ ExitCode examine(const Options& options, const Communicator& world) {
     const OutputOptions& output = options.output;
     Settings settings;
     world.collectively([&] {
-        requireMatchingLauncher(world.size(), readEnvironment());
         settings = readSettings(FlagReader(options.given), world.size());
         if (output.json && world.rank() == 0) {
             requireWritable({*output.json}, options.input.tpr);

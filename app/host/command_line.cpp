@@ -26,6 +26,7 @@ std::string shellWord(std::string_view word) {
 
 std::string shellText(const CommandLine& command) {
     std::vector<std::string> parts;
+    parts.reserve(command.variables.size() + command.arguments.size());
     for (const auto& [name, value] : command.variables) {
         parts.push_back(name + "=" + shellWord(value));
     }

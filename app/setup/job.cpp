@@ -18,7 +18,6 @@ Job prepareJob(const Options& options, const RunRequest& request, const Communic
     Job job{options, readEnvironment()};
     const Resources resources{world.size(), whyNoGpu(world), job.environment};
     world.collectively([&] {
-        requireMatchingLauncher(world.size(), job.environment);
         job.input = loadRunnableInput(options.input);
         if (request.checkpoint) {
             job.resumed = loadCheckpoint(*request.checkpoint, job.input);

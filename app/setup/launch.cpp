@@ -38,7 +38,10 @@ ExitCode runOnRanks(const Options& options,
     } catch (const Error& error) {
         return reportOnce(error);
     }
-    const auto runRank = [&](const Communicator& world) { return command(options, world); };
+    const auto runRank = [&](const Communicator& world) {
+        world.collectively([&] { requireMatchingLauncher(world.size(), readEnvironment()); });
+        return command(options, world);
+    };
     return runOnRanks(options.threadRanks, runRank, printError, options.comm.timeoutSeconds);
 }
 
