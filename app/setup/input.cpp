@@ -35,15 +35,17 @@ void tile(Input& input, Int3 copies) {
 void requireSizeToFit(const InputOptions& options) {
     constexpr int kSampleAtoms = 30'000;
     constexpr int kQuicklyBuilt = 1'000'000;
-    if (options.atoms <= kQuicklyBuilt && options.copies == Int3{1, 1, 1}) {
+    const Int3 copies = options.copies;
+    const bool tiles = copies != Int3{1, 1, 1};
+    if (options.atoms <= kQuicklyBuilt && !tiles) {
         return;
     }
     const Input sample =
         loadInput({options.tpr, options.builtin, std::min(options.atoms, kSampleAtoms), options.seed});
     if (sample.unsupported.empty()) {
         const double samplesInCopy = sample.isFile() ? 1 : 1.0 * options.atoms / sample.system.atoms();
-        requireIndexable(groupAtoms(sample.system.topology),
-                         samplesInCopy * product(options.copies.as<double>()));
+        requireIndexable(groupAtoms(sample.system.topology), samplesInCopy * product(copies.as<double>()),
+                         tiles ? fmt::format("-replicate {} {} {}", copies.x, copies.y, copies.z) : "-atoms");
     }
 }
 

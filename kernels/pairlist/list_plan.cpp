@@ -112,7 +112,7 @@ PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& groupin
     return box.isRectangular() ? PbcMode::Rectangular : PbcMode::Triclinic;
 }
 
-void requireIndexable(const Grouping& grouping, double copies) {
+void requireIndexable(const Grouping& grouping, double copies, std::string_view origin) {
     const double mostGroups = std::exp2(placeBits(grouping.groupSize));
     if (grouping.groupCount() * copies > mostGroups) {
         const auto atoms =
@@ -120,15 +120,14 @@ void requireIndexable(const Grouping& grouping, double copies) {
         throw Error(
             ExitCode::BadInput,
             fmt::format(
-                "{:.1f} million atoms are too many; with these "
-                "molecules, the limit is {:.1f} million",
+                "{} makes {:.4g} million atoms; with these molecules, the limit is {:.4g} million", origin,
                 atoms * copies / 1e6,
                 std::min<double>(atoms / grouping.groupCount() * mostGroups, kMostSystemAtoms) / 1e6));
     }
 }
 
 ListPlan planLists(const System& system, const Grouping& grouping, std::optional<int> searchInterval) {
-    requireIndexable(grouping);
+    requireIndexable(grouping, 1, "the input");
     const std::vector<ListPlan> plans = candidatePlans(system, grouping, searchInterval);
     const Box box = smallestExpectedBox(system);
     // A list that spans a small box would put all of it into every rank's halo.

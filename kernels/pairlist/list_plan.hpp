@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "kernels/model/grouping.hpp"
 #include "kernels/pairlist/rows.hpp"
@@ -21,8 +22,9 @@ struct ListPlan {
 /// The fastest way that is right for lists searched in `box`.
 PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping);
 
-/// Throws `ExitCode::BadInput` if a pair list cannot index `copies` times the groups of `grouping`.
-void requireIndexable(const Grouping& grouping, double copies = 1);
+/// Throws `ExitCode::BadInput` if a pair list cannot index `copies` times the groups of `grouping`. The
+/// message names `origin` as what asked for so many atoms.
+void requireIndexable(const Grouping& grouping, double copies, std::string_view origin);
 
 /// The cheapest plan, by a model, that meets the input's tolerances. It depends on the input and on
 /// `searchInterval` (-nstlist) alone: never on timing, placement or ranks.

@@ -52,6 +52,15 @@ class Replicate(CommandTest):
         self.lockstep(f"export {SMALL} -replicate 1 2 3")
         self.assertEqual(int(self.read("conf.gro").splitlines()[1]), 6 * one["atoms"])
 
+    def test_a_size_beyond_the_pair_list_is_refused_under_its_flag(self) -> None:
+        for flags, origin in (
+            ("-atoms 30M", "-atoms"),
+            ("-atoms 30k -replicate 10 10 10", "-replicate 10 10 10"),
+        ):
+            with self.subTest(flags):
+                error = self.lockstep(f"mdrun -system water {flags}", code=2).stderr
+                self.assertRegex(error, rf"{origin} makes 30 million atoms; .* the limit is 25\.\d+ million")
+
     def test_impossible_counts_are_refused(self) -> None:
         for counts in ("2 2", "0 1 1", "1 -2 1", "1 1 x", "1 1 1.5", "200 200 200", "2000000000 " * 3):
             with self.subTest(counts):
