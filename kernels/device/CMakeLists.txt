@@ -1,5 +1,5 @@
 if(LOCKSTEP_WITH_CUDA)
-    lockstep_library(device WITHOUT gpu_sharing_absent.cpp runtime_absent.cpp)
+    lockstep_library(device WITHOUT runtime_absent.cpp)
     target_link_libraries(lockstep_device PRIVATE CUDA::cudart_static CUDA::cufft ${CMAKE_DL_LIBS})
 else()
     lockstep_library(device WITHOUT fft_gpu.cpp gpu_sharing_cuda.cpp runtime_cuda.cpp)

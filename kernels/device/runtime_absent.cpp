@@ -1,5 +1,6 @@
 // The runtime of a build without CUDA: there is no GPU, and asking for one is an error.
 #include "kernels/core/error.hpp"
+#include "kernels/device/gpu_sharing.hpp"
 #include "kernels/device/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -47,6 +48,19 @@ void destroyGraph(GraphHandle /*graph*/) noexcept {}
 
 std::uint64_t beginRange(const char* /*name*/) { return 0; }
 void endRange(std::uint64_t /*range*/) {}
+
+Attachment selectedAttachment() { refuse(); }
+std::size_t memoryInUse() { refuse(); }
+Uuid selectedUuid() { refuse(); }
+Reach reachOf(const Uuid& /*other*/) { refuse(); }
+bool runsUnderMps() { refuse(); }
+void synchronizeDevice() { refuse(); }
+void enableAccessTo(const void* /*memory*/) { refuse(); }
+IpcHandle exportMemory(void* /*memory*/) { refuse(); }
+void* importMemory(const IpcHandle& /*handle*/) { refuse(); }
+void closeImport(void* /*memory*/) noexcept {}
+void queueCopy(const SignalledCopy& /*copy*/, const Stream& /*stream*/) { refuse(); }
+void queueWait(const std::uint64_t* /*flag*/, std::uint64_t /*value*/, const Stream& /*stream*/) { refuse(); }
 // clang-format on
 
 }  // namespace lockstep::gpu
