@@ -27,7 +27,8 @@ PotentialEvaluator::PotentialEvaluator(const System& system)
     add("Disper. corr.", EnergyTerm::DispersionCorrection, correctsDispersion_);
     add("Coulomb (SR)", EnergyTerm::Coulomb, true);
     add("Coul. recip.", EnergyTerm::CoulombReciprocal, system.interactions.usesMesh);
-    add("Position Rest.", EnergyTerm::PositionRestraint, !topology.positionRestraints.empty());
+    add("Position Rest.", EnergyTerm::PositionRestraint, topology.hasHarmonicPositionRestraints());
+    add("Flat-b. P-R.", EnergyTerm::FlatBottomedRestraint, topology.hasFlatBottomedRestraints());
     addKindsOf(EnergyGroup::Restraint);
 }
 

@@ -7,6 +7,7 @@
 
 #include "app/systems/whole_molecules.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/nearest_image.hpp"
 
 namespace lockstep {
 namespace {
@@ -117,19 +118,27 @@ std::vector<BondedTerm> tiledTerms(const System& system, const Tiling& tiling) {
 
 /// The position restraints of all copies. Each atom is tied to the nearest image of its reference point.
 std::vector<PositionRestraint> tiledRestraints(const System& system, const Tiling& tiling) {
+    // An atom may be far from its point along an axis that is not restrained.
+    const NearestImage nearestImage(system.box);
+    const auto boxesToNearest = [&](Double3 separation) {
+        const Double3 wrapped =
+            separation - system.box.vectors.rowTimes(boxesIn(separation, system.box).as<double>());
+        return boxesIn(separation - nearestImage.of(wrapped.as<float>()).as<double>(), system.box);
+    };
     const auto tiled = [&](RestraintSpring spring, int atom, Int3 cell) {
         const Double3 point = system.box.vectors.rowTimes(spring.fraction) + spring.offset;
         const Double3 boxes =
-            spring.fraction + (cell + boxesIn(system.positions[atom] - point, system.box)).as<double>();
+            spring.fraction + (cell + boxesToNearest(system.positions[atom] - point)).as<double>();
         spring.fraction = {boxes.x / tiling.copies.x, boxes.y / tiling.copies.y, boxes.z / tiling.copies.z};
         return spring;
     };
     std::vector<PositionRestraint> restraints;
     for (int copy = 0; copy < tiling.count(); ++copy) {
         const Int3 cell = tiling.cellOf(copy);
-        for (const auto& [atom, spring, springB] : system.topology.positionRestraints) {
+        for (const auto& [atom, spring, springB, flatRadius] : system.topology.positionRestraints) {
             restraints.push_back({tiling.atomIn(cell, atom), tiled(spring, atom, cell),
-                                  springB ? std::optional(tiled(*springB, atom, cell)) : std::nullopt});
+                                  springB ? std::optional(tiled(*springB, atom, cell)) : std::nullopt,
+                                  flatRadius});
         }
     }
     return restraints;

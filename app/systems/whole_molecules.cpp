@@ -74,6 +74,11 @@ std::vector<Attachment> placementOrder(const MoleculeType& molecule) {
 
 std::vector<AtomPair> linkedPairs(const MoleculeType& molecule) {
     std::vector<AtomPair> pairs = bondedPairs(molecule);
+    for (const VirtualSite& site : molecule.sites) {
+        for (const int parent : site.parents().subspan(1)) {
+            pairs.push_back({site.atoms[1], parent});
+        }
+    }
     for (const BondedTerm& term : molecule.terms) {
         for (int member = 1; member < formOf(term.kind).atoms; ++member) {
             pairs.push_back({term.atoms[member - 1], term.atoms[member]});

@@ -1,5 +1,6 @@
 #include "kernels/bonded/bonded.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/device/launch.hpp"
@@ -13,12 +14,14 @@ Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system
       intermolecularTerms_(stream, tables.intermolecular),
       perturbations_(stream, tables.perturbations),
       restraints_(stream, tables.restraints),
+      flatBottoms_(stream, tables.flatBottoms),
       mapNodes_(stream, tables.mapNodes),
       mapSide_(system.topology.correctionMaps.side),
       listed_(MixedPotential::listed(system)),
       nonbonded_(MixedPotential::nonbonded(system)),
-      isGeneral_(!tables.perturbations.empty() || !tables.intermolecular.empty() ||
-                 system.topology.hasTerm(TermKind::ListedPair)),
+      isGeneral_(
+          !tables.perturbations.empty() || !tables.intermolecular.empty() ||
+          std::ranges::any_of(kGeneralKinds, [&](TermKind kind) { return system.topology.hasTerm(kind); })),
       cursors_(stream, kTermKinds) {}
 
 int Bonded::selectTerms() {
@@ -50,14 +53,21 @@ void Bonded::computeTerms(const StepContext& context) const {
                   context.sums());
 }
 
+template <class Restraint>
+void Bonded::restrain(const Buffer<Restraint>& restraints, const StepContext& context) const {
+    if (restraints.size() > 0) {
+        launchSumming(
+            stream_, static_cast<int>(restraints.size()),
+            RestrainPosition<Restraint>{atoms_, context, NearestImage(atoms_.box), restraints.data()},
+            context.sums());
+    }
+}
+
 void Bonded::compute(const StepContext& context) {
     launch(stream_, atoms_.bondedSlots(), ClearForces{atoms_.bondedForces});
     isGeneral_ ? computeTerms<true>(context) : computeTerms<false>(context);
-    if (restraints_.size() > 0) {
-        launchSumming(stream_, static_cast<int>(restraints_.size()),
-                      RestrainPosition{atoms_, context, NearestImage(atoms_.box), restraints_.data()},
-                      context.sums());
-    }
+    restrain(restraints_, context);
+    restrain(flatBottoms_, context);
 }
 
 }  // namespace lockstep

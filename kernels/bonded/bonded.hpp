@@ -22,6 +22,8 @@ private:
 
     template <bool General>
     void computeTerms(const StepContext& context) const;
+    template <class Restraint>
+    void restrain(const Buffer<Restraint>& restraints, const StepContext& context) const;
 
     const Stream& stream_;
     const AtomView& atoms_;
@@ -29,6 +31,7 @@ private:
     Buffer<PackedTerm> intermolecularTerms_;
     Buffer<Parameters> perturbations_;
     Buffer<PackedRestraint> restraints_;
+    Buffer<PackedFlatBottom> flatBottoms_;
     Buffer<MapNode> mapNodes_;
     int mapSide_;
     MixedPotential listed_, nonbonded_;

@@ -8,13 +8,12 @@
 #include "kernels/core/term_kinds.hpp"
 #include "kernels/core/units.hpp"
 #include "kernels/core/vec3.hpp"
+#include "kernels/model/term_profiles.hpp"
 
 namespace lockstep {
 
 template <int Atoms>
 using Points = std::array<Float3, Atoms>;
-
-using Parameters = std::array<float, kMostTermParameters>;
 
 template <int Atoms>
 struct TermResult {
@@ -31,19 +30,57 @@ LOCKSTEP_HD TermResult<2> harmonicBond(const Points<2>& points, float restLength
     return {stiffness * square(stretch) / 2, {pull, -pull}, {-stiffness * stretch, square(stretch) / 2}};
 }
 
+LOCKSTEP_HD TermResult<2> restraintPotential(const Points<2>& points, const Parameters& p) {
+    const Float3 bond = points[1] - points[0];
+    const float distance = length(bond);
+    const Profile profile = restraintProfile(distance, p[0], p[1], p[2], p[3]);
+    const Float3 pull = bond * (distance > 0 ? profile.slope / distance : 0);
+    return {profile.energy, {pull, -pull}, profile.byParameter};
+}
+
+/// The angle at the middle one of three atoms, and its gradient.
+class Bend {
+public:
+    LOCKSTEP_HD explicit Bend(const Points<3>& points)
+        : left_(points[0] - points[1]),
+          right_(points[2] - points[1]),
+          normal_(cross(left_, right_)),
+          area_(length(normal_)) {}
+
+    [[nodiscard]] LOCKSTEP_HD float angle() const { return std::atan2(area_, dot(left_, right_)); }
+    [[nodiscard]] LOCKSTEP_HD float cosine() const { return dot(left_, right_) / lengths(); }
+    [[nodiscard]] LOCKSTEP_HD float sine() const { return area_ / lengths(); }
+
+    /// The forces of a potential whose derivative by the angle is `slope`.
+    [[nodiscard]] LOCKSTEP_HD Points<3> forces(float slope) const {
+        // A straight angle has no plane to bend in.
+        const float torque = area_ > 0 ? slope / area_ : 0;
+        const Float3 onLeft = cross(normal_, left_) * (torque / squaredLength(left_));
+        const Float3 onRight = cross(right_, normal_) * (torque / squaredLength(right_));
+        return {onLeft, -(onLeft + onRight), onRight};
+    }
+
+private:
+    [[nodiscard]] LOCKSTEP_HD float lengths() const {
+        return std::sqrt(squaredLength(left_) * squaredLength(right_));
+    }
+
+    Float3 left_, right_, normal_;
+    float area_;
+};
+
 LOCKSTEP_HD TermResult<3> harmonicAngle(const Points<3>& points, float restAngle, float stiffness) {
-    const Float3 left = points[0] - points[1];
-    const Float3 right = points[2] - points[1];
-    const Float3 normal = cross(left, right);
-    const float area = length(normal);
-    const float bend = std::atan2(area, dot(left, right)) - restAngle;
-    // A straight angle has no plane to bend in.
-    const float torque = area > 0 ? stiffness * bend / area : 0;
-    const Float3 onLeft = cross(normal, left) * (torque / squaredLength(left));
-    const Float3 onRight = cross(right, normal) * (torque / squaredLength(right));
-    return {stiffness * square(bend) / 2,
-            {onLeft, -(onLeft + onRight), onRight},
-            {-stiffness * bend, square(bend) / 2}};
+    const Bend bend(points);
+    const float excess = bend.angle() - restAngle;
+    return {stiffness * square(excess) / 2,
+            bend.forces(stiffness * excess),
+            {-stiffness * excess, square(excess) / 2}};
+}
+
+LOCKSTEP_HD TermResult<3> restrictedAngle(const Points<3>& points, float restAngle, float stiffness) {
+    const Bend bend(points);
+    const Profile profile = restrictedProfile(bend.cosine(), bend.sine(), restAngle, stiffness);
+    return {profile.energy, bend.forces(profile.slope), profile.byParameter};
 }
 
 LOCKSTEP_HD TermResult<2> quarticBond(const Points<2>& points, float restSquared, float stiffness) {
@@ -163,6 +200,46 @@ LOCKSTEP_HD TermResult<4> ryckaertBellemans(const Points<4>& points, const Param
         powers[power] = powers[power - 1] * cosine;
     }
     return {energy, dihedral.forces(slope * std::sin(angle)), powers};
+}
+
+LOCKSTEP_HD TermResult<4> restrictedDihedral(const Points<4>& points, float restAngle, float stiffness) {
+    const Dihedral dihedral(points);
+    const float angle = dihedral.angle();
+    const Profile profile = restrictedProfile(std::cos(angle), std::sin(angle), restAngle, stiffness);
+    return {profile.energy, dihedral.forces(profile.slope), profile.byParameter};
+}
+
+/// A polynomial in the dihedral's cosine, times the cubed sines of its two bond angles. So it fades where
+/// three atoms line up and the dihedral has no meaning.
+LOCKSTEP_HD TermResult<4> bendingTorsion(const Points<4>& points, const Parameters& p) {
+    const Bend nearBend({points[0], points[1], points[2]});
+    const Bend farBend({points[1], points[2], points[3]});
+    const Dihedral dihedral(points);
+    const float angle = dihedral.angle();
+    const float cosine = std::cos(angle);
+    float polynomial = 0;
+    float byCosine = 0;
+    LOCKSTEP_UNROLL
+    for (int power = 4; power >= 0; --power) {
+        byCosine = std::fma(byCosine, cosine, polynomial);
+        polynomial = std::fma(polynomial, cosine, p[1 + power]);
+    }
+    const float sines = nearBend.sine() * farBend.sine();
+    const float fade = square(sines) * sines;
+    const float bySines = 3 * p[0] * square(sines) * polynomial;
+    const Points<3> ofNear = nearBend.forces(bySines * nearBend.cosine() * farBend.sine());
+    const Points<3> ofFar = farBend.forces(bySines * nearBend.sine() * farBend.cosine());
+    const Points<4> ofTwist = dihedral.forces(-p[0] * fade * byCosine * std::sin(angle));
+
+    Parameters byParameter{fade * polynomial, p[0] * fade};
+    LOCKSTEP_UNROLL
+    for (int index = 2; index < kMostTermParameters; ++index) {
+        byParameter[index] = byParameter[index - 1] * cosine;
+    }
+    return {p[0] * fade * polynomial,
+            {ofTwist[0] + ofNear[0], ofTwist[1] + ofNear[1] + ofFar[0], ofTwist[2] + ofNear[2] + ofFar[1],
+             ofTwist[3] + ofFar[2]},
+            byParameter};
 }
 
 struct PlainPair {

@@ -15,8 +15,13 @@ struct ClearForces {
     LOCKSTEP_HD void operator()(int slot) const { forces[slot] = {}; }
 };
 
-/// Computes bonded terms, one an item. Only the `General` kernel handles perturbed terms and atoms that are
-/// far apart, so that other inputs pay nothing for them.
+/// The kinds that only the general kernel computes right.
+inline constexpr std::array kGeneralKinds{TermKind::ListedPair, TermKind::RestraintPotential,
+                                          TermKind::RestrictedAngle, TermKind::RestrictedDihedral,
+                                          TermKind::BendingTorsion};
+
+/// Computes bonded terms, one an item. Only the `General` kernel handles perturbed terms, atoms that are far
+/// apart and rare kinds, so that other inputs pay nothing for them.
 template <bool General>
 struct ComputeTerm {
     AtomView atoms;
@@ -69,6 +74,17 @@ struct ComputeTerm {
             case TermKind::ListedPair:
             case TermKind::PerturbedExclusion:
                 return applyPair(term, sums);
+            case TermKind::RestraintPotential:
+                return applyRare<2>(term, sums,
+                                    [&](const Points<2>& at) { return restraintPotential(at, p); });
+            case TermKind::RestrictedAngle:
+                return applyRare<3>(term, sums,
+                                    [&](const Points<3>& at) { return restrictedAngle(at, p[0], p[1]); });
+            case TermKind::RestrictedDihedral:
+                return applyRare<4>(term, sums,
+                                    [&](const Points<4>& at) { return restrictedDihedral(at, p[0], p[1]); });
+            case TermKind::BendingTorsion:
+                return applyRare<4>(term, sums, [&](const Points<4>& at) { return bendingTorsion(at, p); });
             case TermKind::Count:
                 return;
         }
@@ -104,6 +120,14 @@ private:
                 }
                 sums.addDhdl(lambdaOf(term.kind), dhdl);
             }
+        }
+    }
+
+    /// For one of `kGeneralKinds`, which is left out of the other kernel.
+    template <int Atoms, class Total, class Formula>
+    LOCKSTEP_HD void applyRare(const PackedTerm& term, Total& sums, const Formula& formula) const {
+        if constexpr (General) {
+            apply<Atoms>(term, sums, formula);
         }
     }
 

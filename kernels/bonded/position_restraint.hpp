@@ -2,60 +2,87 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/core/nearest_image.hpp"
+#include "kernels/model/term_profiles.hpp"
 
 namespace lockstep {
 
-/// A `RestraintSpring` at the input's lambda, and its derivatives by lambda.
-struct PackedRestraint {
+/// A restrained atom and its reference point.
+struct Tether {
     Position origin;  ///< The part of the reference point that follows the box.
+    Float3 offset;    ///< The part that does not, in nm.
     int globalSlot = 0;
-    Float3 stiffness, offset;
-    Float3 stiffnessPerLambda, offsetPerLambda;
-    Float3 originPerLambda;  ///< In ticks.
+
+    /// The atom's slot, or -1 if it is not at home.
+    [[nodiscard]] LOCKSTEP_HD int homeSlot(const AtomView& atoms) const {
+        const int size = atoms.layout.groupSize;
+        const int place = atoms.find(globalSlot / size);
+        return place < 0 || place >= atoms.layout.homeGroups ? -1 : place * size + globalSlot % size;
+    }
+
+    /// The reference point. Its offset may span several boxes, which `Metric::moved` does not allow.
+    [[nodiscard]] LOCKSTEP_HD Position reference(const Metric& metric) const {
+        const Float3 ticks = metric.ticksPerNm.rowTimes(offset);
+        const auto wrapped = [](float part) { return static_cast<std::uint32_t>(roundToInt64(part)); };
+        return {origin.x + wrapped(ticks.x), origin.y + wrapped(ticks.y), origin.z + wrapped(ticks.z)};
+    }
 };
 
-/// Computes position restraints. One item a restraint of the whole system; the rank that owns its atom
-/// computes it.
+/// A `RestraintSpring` at the input's lambda, and its derivatives by lambda.
+struct PackedRestraint {
+    Tether tether;
+    Float3 stiffness;
+    Float3 stiffnessPerLambda, offsetPerLambda;
+    Float3 originPerLambda;  ///< In ticks.
+
+    [[nodiscard]] LOCKSTEP_HD Float3 force(Float3 stretch) const { return -timesEach(stiffness, stretch); }
+
+    LOCKSTEP_HD void addEnergies(Float3 stretch, const Metric& metric, EnergySums& sums) const {
+        sums.addEnergy(EnergyTerm::PositionRestraint, -dot(force(stretch), stretch) / 2);
+        const Float3 shift = metric.nmPerTick.rowTimes(originPerLambda) + offsetPerLambda;
+        sums.addDhdl(Lambda::Restraint,
+                     dot(stiffnessPerLambda, timesEach(stretch, stretch)) / 2 + dot(force(stretch), shift));
+    }
+};
+
+struct PackedFlatBottom {
+    Tether tether;
+    FlatBottom shape;
+
+    [[nodiscard]] LOCKSTEP_HD Float3 force(Float3 stretch) const { return shape.at(stretch).force; }
+
+    LOCKSTEP_HD void addEnergies(Float3 stretch, const Metric& /*metric*/, EnergySums& sums) const {
+        sums.addEnergy(EnergyTerm::FlatBottomedRestraint, shape.at(stretch).energy);
+    }
+};
+
+/// Computes position restraints of one of the two kinds above. One item a restraint of the whole system; the
+/// rank that owns its atom computes it.
+template <class Restraint>
 struct RestrainPosition {
     AtomView atoms;
     StepContext context;
     NearestImage nearestImage;
-    const PackedRestraint* restraints;
+    const Restraint* restraints;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
-        const PackedRestraint& restraint = restraints[index];
-        const int size = atoms.layout.groupSize;
-        const int place = atoms.find(restraint.globalSlot / size);
-        if (place < 0 || place >= atoms.layout.homeGroups) {
+        const Restraint& restraint = restraints[index];
+        const Tether& tether = restraint.tether;
+        const int slot = tether.homeSlot(atoms);
+        if (slot < 0) {
             return;
         }
-        const int slot = place * size + restraint.globalSlot % size;
         const Float3 stretch =
-            nearestImage.of(atoms.metric.between(referenceOf(restraint), atoms.positions[slot]));
-        const Float3 force = -timesEach(restraint.stiffness, stretch);
+            nearestImage.of(atoms.metric.between(tether.reference(atoms.metric), atoms.positions[slot]));
+        const Float3 force = restraint.force(stretch);
         atoms.addBondedForce(slot, force, context);
 
         if constexpr (Total::kActive) {
-            sums.addEnergy(EnergyTerm::PositionRestraint, -dot(force, stretch) / 2);
+            restraint.addEnergies(stretch, atoms.metric, sums);
             // The offset does not scale with the box, so it counts in the virial.
-            const Float3 virial = timesEach(stretch + restraint.offset, force);
+            const Float3 virial = timesEach(stretch + tether.offset, force);
             sums.addVirial({{virial.x, virial.y, virial.z}}, -0.5F);
-            const Float3 shift =
-                atoms.metric.nmPerTick.rowTimes(restraint.originPerLambda) + restraint.offsetPerLambda;
-            sums.addDhdl(
-                Lambda::Restraint,
-                dot(restraint.stiffnessPerLambda, timesEach(stretch, stretch)) / 2 + dot(force, shift));
         }
-    }
-
-private:
-    /// The reference point. Its offset may span several boxes, which `Metric::moved` does not allow.
-    [[nodiscard]] LOCKSTEP_HD Position referenceOf(const PackedRestraint& restraint) const {
-        const Float3 ticks = atoms.metric.ticksPerNm.rowTimes(restraint.offset);
-        const auto wrapped = [](float part) { return static_cast<std::uint32_t>(roundToInt64(part)); };
-        const Position& origin = restraint.origin;
-        return {origin.x + wrapped(ticks.x), origin.y + wrapped(ticks.y), origin.z + wrapped(ticks.z)};
     }
 };
 

@@ -108,14 +108,17 @@ std::vector<int> globalSlotsOf(const System& system, const Grouping& grouping) {
     return slotOfAtom;
 }
 
+Tether tetherOf(int globalSlot, Double3 fraction, Double3 offset) {
+    return {Box::rectangular({1, 1, 1}).toPosition(fraction, 0), offset.as<float>(), globalSlot};
+}
+
 PackedRestraint packRestraint(const PositionRestraint& restraint, int globalSlot, double lambda) {
     const RestraintSpring& a = restraint.spring;
     const RestraintSpring b = restraint.springB.value_or(a);
     const RestraintSpring change{b.stiffness - a.stiffness, b.fraction - a.fraction, b.offset - a.offset};
-    return {.origin = Box::rectangular({1, 1, 1}).toPosition(a.fraction + change.fraction * lambda, 0),
-            .globalSlot = globalSlot,
+    return {.tether = tetherOf(globalSlot, a.fraction + change.fraction * lambda,
+                               a.offset + change.offset * lambda),
             .stiffness = (a.stiffness + change.stiffness * lambda).as<float>(),
-            .offset = (a.offset + change.offset * lambda).as<float>(),
             .stiffnessPerLambda = change.stiffness.as<float>(),
             .offsetPerLambda = change.offset.as<float>(),
             .originPerLambda = (change.fraction * kTicksPerBox).as<float>()};
@@ -149,8 +152,13 @@ TermTables packTerms(const System& system, const Grouping& grouping) {
     }
     TermTables tables = std::move(packer.tables);
     for (const PositionRestraint& restraint : topology.positionRestraints) {
-        tables.restraints.push_back(
-            packRestraint(restraint, slotOfAtom[restraint.atom], system.lambda(Lambda::Restraint)));
+        const int slot = slotOfAtom[restraint.atom];
+        if (restraint.flatRadius) {
+            tables.flatBottoms.push_back({tetherOf(slot, restraint.spring.fraction, restraint.spring.offset),
+                                          FlatBottom::of(restraint)});
+        } else {
+            tables.restraints.push_back(packRestraint(restraint, slot, system.lambda(Lambda::Restraint)));
+        }
     }
     tables.mapNodes = packMaps(topology.correctionMaps);
     return tables;

@@ -16,6 +16,7 @@ struct TermTables {
     /// Any other term mixes its parameters, and has their derivatives by lambda.
     std::vector<Parameters> perturbations;
     std::vector<PackedRestraint> restraints;
+    std::vector<PackedFlatBottom> flatBottoms;
     std::vector<MapNode> mapNodes;
 };
 

@@ -89,6 +89,7 @@ enum class EnergyTerm {
     Coulomb,
     CoulombReciprocal,
     PositionRestraint,
+    FlatBottomedRestraint,
     Count
 };
 constexpr int kEnergyTerms = static_cast<int>(EnergyTerm::Count);

@@ -12,11 +12,15 @@ enum class TermKind {
     Bond,                ///< Rest length, force constant.
     QuarticBond,         ///< GROMOS's: squared rest length, force constant.
     HarmonicPotential,   ///< Like `Bond`, between atoms that are not chemically bonded.
+    RestraintPotential,  ///< The two ends of the flat bottom, where it turns linear, force constant.
     Angle,               ///< Rest angle, force constant.
     CosineAngle,         ///< GROMOS's: cosine of the rest angle, force constant.
+    RestrictedAngle,     ///< Martini's: rest angle, force constant.
     UreyBradley,         ///< Those of an `Angle`, then of a `Bond` between its ends.
     ProperDihedral,      ///< Phase, force constant, multiplicity.
     RyckaertBellemans,   ///< Six coefficients.
+    RestrictedDihedral,  ///< Like `RestrictedAngle`.
+    BendingTorsion,      ///< Force constant, five coefficients.
     FourierDihedral,     ///< The same; grompp has converted it.
     HarmonicImproper,    ///< Rest angle, force constant.
     ImproperDihedral,    ///< Like `ProperDihedral`.
@@ -52,11 +56,15 @@ constexpr TermForm formOf(TermKind kind) {
         {"Bond", 2, 2},
         {"G96Bond", 2, 2},
         {"Harmonic Pot.", 2, 2},
+        {"Restraint Pot.", 2, 4},
         {"Angle", 3, 2, 1},
         {"G96Angle", 3, 2},
+        {"Restr. Angles", 3, 2, 1},
         {"U-B", 3, 4, 1},
         {"Proper Dih.", 4, 2, 1},
         {"Ryckaert-Bell.", 4, 6},
+        {"Restr. Dih.", 4, 2, 1},
+        {"CBT Dih.", 4, 6},
         {"Fourier Dih.", 4, 6},
         {"Improper Dih.", 4, 2, 1},
         {"Per. Imp. Dih.", 4, 2, 1},
@@ -73,7 +81,8 @@ constexpr TermForm formOf(TermKind kind) {
 
 /// The lambda that mixes the parameters of a term other than a pair.
 LOCKSTEP_HD Lambda lambdaOf(TermKind kind) {
-    return kind == TermKind::DihedralRestraint ? Lambda::Restraint : Lambda::Bonded;
+    return kind == TermKind::DihedralRestraint || kind == TermKind::RestraintPotential ? Lambda::Restraint
+                                                                                       : Lambda::Bonded;
 }
 
 }  // namespace lockstep

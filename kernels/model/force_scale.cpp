@@ -9,6 +9,11 @@
 namespace lockstep {
 namespace {
 
+/// The coefficient of the largest magnitude.
+double largestOf(std::span<const double> coefficients) {
+    return std::ranges::max(coefficients, {}, [](double coefficient) { return std::abs(coefficient); });
+}
+
 /// The force constant of a term as a spring on its atoms, in kJ/mol/nm^2.
 double springConstantOf(TermKind kind, const TermParameters& parameters) {
     constexpr double kSquaredLever = 0.01;  // Of an angle, in nm^2.
@@ -16,6 +21,8 @@ double springConstantOf(TermKind kind, const TermParameters& parameters) {
         case TermKind::Bond:
         case TermKind::HarmonicPotential:
             return parameters[1];
+        case TermKind::RestraintPotential:
+            return parameters[3];
         case TermKind::QuarticBond:
             return 2 * parameters[0] * parameters[1];
         case TermKind::UreyBradley:
@@ -24,15 +31,17 @@ double springConstantOf(TermKind kind, const TermParameters& parameters) {
             return parameters[2] / kSquaredLever;
         case TermKind::Angle:
         case TermKind::CosineAngle:
+        case TermKind::RestrictedAngle:
         case TermKind::ProperDihedral:
+        case TermKind::RestrictedDihedral:
         case TermKind::HarmonicImproper:
         case TermKind::ImproperDihedral:
             return parameters[1] / kSquaredLever;
         case TermKind::RyckaertBellemans:
         case TermKind::FourierDihedral:
-            return std::ranges::max(parameters, {},
-                                    [](double coefficient) { return std::abs(coefficient); }) /
-                   kSquaredLever;
+            return largestOf(parameters) / kSquaredLever;
+        case TermKind::BendingTorsion:
+            return parameters[0] * largestOf(std::span(parameters).subspan(1)) / kSquaredLever;
         // A map is softer than the dihedrals that it corrects, and pairs are no springs.
         case TermKind::CorrectionMap:
         case TermKind::Pair14:

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "kernels/model/constraint_groups.hpp"
-#include "kernels/model/site_formulas.hpp"
 #include "kernels/model/triplets.hpp"
 
 namespace lockstep {
@@ -47,7 +46,7 @@ std::optional<Triplet> asFourSiteWater(const Topology& topology, const MoleculeT
     const VirtualSite& site = molecule.sites.front();
     const auto [a, b, unused] = site.parameters;
     const auto [oxygen, first, second] = water.atoms;
-    if (site.kind != SiteKind::InPlane || parentsOf(site) != water.atoms ||
+    if (site.kind != SiteKind::InPlane || !std::ranges::equal(site.parents(), water.atoms) ||
         molecule.atoms[oxygen].charge != 0 || molecule.atoms[site.atoms[0]].charge == 0 ||
         !hasSimplePairs(molecule) || hasOuterLennardJones(topology, molecule, oxygen)) {
         return std::nullopt;

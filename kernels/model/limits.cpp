@@ -57,6 +57,20 @@ void checkParameters(const MoleculeType& molecule, Ranges& ranges) {
     }
 }
 
+/// Whether some site needs the position of one that is built after it.
+bool hasSitesOutOfOrder(const MoleculeType& molecule) {
+    std::vector<bool> isNeeded(molecule.size());
+    for (const VirtualSite& site : molecule.sites) {
+        if (isNeeded[site.atoms[0]]) {
+            return true;
+        }
+        for (const int parent : site.parents()) {
+            isNeeded[parent] = true;
+        }
+    }
+    return false;
+}
+
 void checkMolecule(const MoleculeType& molecule, std::vector<std::string>& features) {
     const auto refuseIf = [&](bool condition, const char* feature) {
         if (condition) {
@@ -76,6 +90,7 @@ void checkMolecule(const MoleculeType& molecule, std::vector<std::string>& featu
     refuseIf(std::ranges::count(constraintGroups, ConstraintGroupKind::Site, &ConstraintGroup::kind) !=
                  std::ssize(molecule.sites),
              "virtual sites that are constrained or built twice");
+    refuseIf(hasSitesOutOfOrder(molecule), "virtual sites that are built on later sites");
     const auto isMasslessAtom = [&](const ConstraintGroup& constraintGroup) {
         return constraintGroup.kind != ConstraintGroupKind::Site &&
                std::ranges::any_of(constraintGroup.atoms,

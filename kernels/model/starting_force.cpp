@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernels/core/nearest_image.hpp"
+#include "kernels/model/term_profiles.hpp"
 
 namespace lockstep {
 namespace {
@@ -102,18 +103,48 @@ double largestContactForce(const System& system, const std::vector<Position>& po
     return largest;
 }
 
-double forceOfTwoAtomTerm(const BondedTerm& term, double lambda, double distance) {
+/// The largest force of a restricted angle or dihedral whose angle is that between `first` and `second`. It
+/// acts at the end of a `lever`, in nm.
+double restrictedForce(Double3 first, Double3 second, double lever, const TermParameters& p) {
+    const double lengths = length(first) * length(second);
+    const Profile profile = restrictedProfile(static_cast<float>(dot(first, second) / lengths),
+                                              static_cast<float>(length(cross(first, second)) / lengths),
+                                              static_cast<float>(p[0]), static_cast<float>(p[1]));
+    return std::abs(profile.slope) / lever;
+}
+
+/// The largest force of a term, if it is of a kind whose force has no bound. `link(n)` is the vector from its
+/// atom n to the next.
+template <class Link>
+double startingForceOf(const BondedTerm& term, double lambda, const Link& link) {
     const TermParameters b = term.parametersB.value_or(term.parameters);
-    const std::array p{std::lerp(term.parameters[0], b[0], lambda),
-                       std::lerp(term.parameters[1], b[1], lambda)};
+    TermParameters p{};
+    std::ranges::transform(term.parameters, b, p.begin(),
+                           [&](double inA, double inB) { return std::lerp(inA, inB, lambda); });
     switch (term.kind) {
         case TermKind::Bond:
         case TermKind::HarmonicPotential:
-            return std::abs(p[1] * (distance - p[0]));
-        case TermKind::QuarticBond:
+            return std::abs(p[1] * (length(link(0)) - p[0]));
+        case TermKind::QuarticBond: {
+            const double distance = length(link(0));
             return std::abs(p[1] * (square(distance) - p[0]) * distance);
+        }
+        case TermKind::RestraintPotential: {
+            const Float3 ends = Double3{p[0], p[1], p[2]}.as<float>();
+            return std::abs(restraintProfile(static_cast<float>(length(link(0))), ends.x, ends.y, ends.z,
+                                             static_cast<float>(p[3]))
+                                .slope);
+        }
+        case TermKind::RestrictedAngle:
+            return restrictedForce(-link(0), link(1), std::min(length(link(0)), length(link(1))), p);
+        case TermKind::RestrictedDihedral: {
+            const Double3 axis = normalized(link(1));
+            const Double3 nearNormal = cross(link(0), axis);
+            const Double3 farNormal = cross(axis, link(2));
+            return restrictedForce(nearNormal, farNormal, std::min(length(nearNormal), length(farNormal)), p);
+        }
         case TermKind::Pair14:
-            return b[1] != term.parameters[1] ? 0 : repulsionAt(distance, p[1]);
+            return b[1] != term.parameters[1] ? 0 : repulsionAt(length(link(0)), p[1]);
         default:
             return 0;
     }
@@ -128,12 +159,11 @@ double largestSpringForce(const System& system, const std::vector<Position>& pos
     double largest = 0;
     const auto includeTerms = [&](const std::vector<BondedTerm>& terms, int firstAtom) {
         for (const BondedTerm& term : terms) {
-            if (formOf(term.kind).atoms == 2) {
-                const Double3 span =
-                    between(positions[firstAtom + term.atoms[0]], positions[firstAtom + term.atoms[1]]);
-                largest =
-                    std::max(largest, forceOfTwoAtomTerm(term, system.lambda(Lambda::Bonded), length(span)));
-            }
+            const auto link = [&](int from) {
+                return between(positions[firstAtom + term.atoms[from]],
+                               positions[firstAtom + term.atoms[from + 1]]);
+            };
+            largest = std::max(largest, startingForceOf(term, system.lambda(lambdaOf(term.kind)), link));
         }
     };
     system.topology.forEachMolecule(
@@ -148,8 +178,11 @@ double largestSpringForce(const System& system, const std::vector<Position>& pos
         const Position origin = system.box.toPosition(
             system.box.vectors.rowTimes(mixed(&RestraintSpring::fraction)) + mixed(&RestraintSpring::offset),
             0);
-        largest = std::max(largest, length(timesEach(mixed(&RestraintSpring::stiffness),
-                                                     between(origin, positions[restraint.atom]))));
+        const Double3 stretch = between(origin, positions[restraint.atom]);
+        const Double3 force = restraint.flatRadius
+                                  ? FlatBottom::of(restraint).at(stretch.as<float>()).force.as<double>()
+                                  : timesEach(mixed(&RestraintSpring::stiffness), stretch);
+        largest = std::max(largest, length(force));
     }
     return largest;
 }

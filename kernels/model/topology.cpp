@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "kernels/core/arithmetic.hpp"
 
@@ -79,6 +80,48 @@ bool Topology::hasTerm(TermKind kind) const {
     return holds(intermolecularTerms) || std::ranges::any_of(blocks, [&](const MoleculeBlock& block) {
                return block.count > 0 && holds(moleculeTypes[block.type].terms);
            });
+}
+
+std::vector<std::vector<int>> Topology::skippedPairsOf(const MoleculeType& molecule) const {
+    const auto interact = [&](int first, int second) {
+        return std::ranges::any_of(std::array{EndState::A, EndState::B}, [&](EndState state) {
+            const NonbondedState a = molecule.atoms[first].in(state);
+            const NonbondedState b = molecule.atoms[second].in(state);
+            const LennardJones& pair = lennardJones(a.type, b.type);
+            return a.charge * b.charge != 0 || pair.c6 != 0 || pair.c12 != 0;
+        });
+    };
+    std::vector<std::vector<int>> skipped = molecule.exclusions;
+    // Centres that coincide have the same root: their lowest parent, or else its root if that is a centre.
+    std::vector<std::vector<int>> centresOn(molecule.size());
+    std::vector<int> rootOf(molecule.size());
+    std::iota(rootOf.begin(), rootOf.end(), 0);
+    for (const VirtualSite& site : molecule.sites) {
+        if (site.kind != SiteKind::Centre) {
+            continue;
+        }
+        const int centre = site.atoms[0];
+        const int root = rootOf[centre] = rootOf[std::ranges::min(site.parents())];
+        std::vector<int> near = centresOn[root];
+        near.push_back(root);
+        for (const int other : near) {
+            if (!interact(centre, other)) {
+                skipped[centre].push_back(other);
+                skipped[other].push_back(centre);
+            }
+        }
+        centresOn[root].push_back(centre);
+    }
+    return skipped;
+}
+
+bool Topology::hasHarmonicPositionRestraints() const {
+    return std::ranges::any_of(positionRestraints, [](const auto& one) { return !one.flatRadius; });
+}
+
+bool Topology::hasFlatBottomedRestraints() const {
+    return std::ranges::any_of(positionRestraints,
+                               [](const auto& one) { return one.flatRadius.has_value(); });
 }
 
 bool Topology::hasOutsideTermsOn(int moleculeType) const {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -87,8 +88,8 @@ struct Settle {
     double hydrogenHydrogen = 0;
 };
 
-/// The kinds of virtual site, with their parameters a, b and c. A site is built on atoms i, j and k, and ij
-/// is the vector from i to j.
+/// The kinds of virtual site, with their parameters a, b and c. A site is built on atoms i, j, k and l, and
+/// ij is the vector from i to j.
 enum class SiteKind {
     OnLine,             ///< i + a ij
     OnLineAtDistance,   ///< a nm from i along ij.
@@ -96,13 +97,19 @@ enum class SiteKind {
     InPlaneAtDistance,  ///< b nm from i along ij + a jk.
     InPlaneAtAngle,     ///< a nm from i along ij, and b nm along the part of jk that is normal to ij.
     OutOfPlane,         ///< i + a ij + b ik + c (ij x ik)
+    InSpaceAtDistance,  ///< c nm from i along ij + a jk + b jl.
+    OnNormal,           ///< c nm from i along (a ik - ij) x (b il - ij).
+    Centre,             ///< The weighted mean of any number of atoms, or a copy of one.
 };
 
 /// A particle without mass whose position follows from others. It may be built on an earlier site.
 struct VirtualSite {
     SiteKind kind = SiteKind::InPlane;
-    std::array<int, 4> atoms{};  ///< The site, i, j and, unless it is on a line, k.
+    std::vector<int> atoms;  ///< The site, and then the atoms that it is built on.
     std::array<double, 3> parameters{};
+    std::vector<double> weights;  ///< Of a centre's parents. They add up to 1.
+
+    [[nodiscard]] std::span<const int> parents() const { return std::span(atoms).subspan(1); }
 };
 
 /// One kind of molecule. Its atom indices count from the molecule's first atom.
@@ -138,6 +145,10 @@ struct PositionRestraint {
     int atom = 0;  ///< Global.
     RestraintSpring spring;
     std::optional<RestraintSpring> springB;
+    /// Makes the restraint flat-bottomed: the atom is free within this many nm of the point, or outside them
+    /// if it is negative. The distance counts only the axes that have a stiffness, which they share. So three
+    /// make a sphere, two a cylinder and one a layer. There is no state B.
+    std::optional<double> flatRadius;
 };
 
 struct LennardJones {
@@ -205,6 +216,11 @@ struct Topology {
     [[nodiscard]] bool hasPerturbedAtoms() const;
     [[nodiscard]] bool hasPerturbedCharges() const;
     [[nodiscard]] bool hasTerm(TermKind kind) const;
+    /// For each atom of `molecule`, those that it has no pair force with. Beyond its exclusions, these are
+    /// the atoms that a centre may lie right on without interacting, where a formula would give 0 * infinity.
+    [[nodiscard]] std::vector<std::vector<int>> skippedPairsOf(const MoleculeType& molecule) const;
+    [[nodiscard]] bool hasHarmonicPositionRestraints() const;
+    [[nodiscard]] bool hasFlatBottomedRestraints() const;
     /// Whether a position restraint or an intermolecular term acts on a molecule of this type.
     [[nodiscard]] bool hasOutsideTermsOn(int moleculeType) const;
     /// The number of bonded terms that the ranks must find between them. Position restraints do not count, as

@@ -37,7 +37,7 @@ double linkedDistance(const Links& links, int from, int to) {
 
 /// A bound on the distance from a site to its atom i. It is not finite if the links give none.
 double armOf(const VirtualSite& site, const Links& links) {
-    const auto [i, j, k] = parentsOf(site);
+    const auto [i, j, k, l] = ruleParentsOf(site);
     const auto [a, b, c] = site.parameters;
     const double ij = linkedDistance(links, i, j);
     const double ik = linkedDistance(links, i, k);
@@ -54,6 +54,16 @@ double armOf(const VirtualSite& site, const Links& links) {
             return std::hypot(a, b);
         case SiteKind::OutOfPlane:
             return std::abs(a) * ij + std::abs(b) * ik + std::abs(c) * ij * ik;
+        case SiteKind::InSpaceAtDistance:
+        case SiteKind::OnNormal:
+            return std::abs(c);
+        case SiteKind::Centre: {
+            double arm = 0;
+            for (std::size_t parent = 1; parent < site.weights.size(); ++parent) {
+                arm += std::abs(site.weights[parent]) * linkedDistance(links, i, site.parents()[parent]);
+            }
+            return arm;
+        }
     }
     return kFar;
 }
@@ -212,7 +222,7 @@ std::map<int, std::vector<int>> formUnits(const MoleculeType& molecule,
         return piece;
     };
     for (const VirtualSite& site : molecule.sites) {
-        for (const int parent : parentsOf(site)) {
+        for (const int parent : site.parents()) {
             const int one = firstOfUnit(pieceOf[site.atoms[0]]);
             const int other = firstOfUnit(pieceOf[parent]);
             joinedTo[std::max(one, other)] = std::min(one, other);

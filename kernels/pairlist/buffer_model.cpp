@@ -38,15 +38,13 @@ std::vector<double> effectiveMasses(const System& system, const MoleculeType& mo
     std::ranges::transform(molecule.atoms, masses.begin(), &Atom::mass);
     const Metric metric(system.box);
     const auto at = [&](int atom) { return system.box.toPosition(system.positions[firstAtom + atom], 0); };
+    const auto between = [&](int from, int to) { return metric.between(at(from), at(to)); };
     for (const VirtualSite& site : molecule.sites) {
-        const std::array<int, 3> parents = parentsOf(site);
-        const Float3 ij = metric.between(at(parents[0]), at(parents[1]));
-        const Float3 ik = metric.between(at(parents[0]), at(parents[2]));
         double inverseMass = 0;
         for (const Float3 axis : {Float3{1, 0, 0}, Float3{0, 1, 0}, Float3{0, 0, 1}}) {
-            const std::array<Float3, 3> levers = SiteRule::of(site).spread(ij, ik, axis);
-            for (int parent = 0; parent < 3; ++parent) {
-                inverseMass += squaredLength(levers[parent]) / masses[parents[parent]] / 3;
+            const std::vector<Float3> levers = sharesOfParents(site, between, axis);
+            for (std::size_t parent = 0; parent < levers.size(); ++parent) {
+                inverseMass += squaredLength(levers[parent]) / masses[site.parents()[parent]] / 3;
             }
         }
         // Parents in a degenerate arrangement end the run at its first step.

@@ -8,8 +8,11 @@ std::vector<std::vector<ExcludedGroup>> findExcludedGroups(const Topology& topol
                                                            const Grouping& grouping) {
     const int size = grouping.groupSize;
     std::vector<std::vector<ExcludedGroup>> excluded;
+    std::vector<std::vector<std::vector<int>>> skipped;  // By molecule type and atom.
+    for (const MoleculeType& molecule : topology.moleculeTypes) {
+        skipped.push_back(topology.skippedPairsOf(molecule));
+    }
     for (const GroupShape& shape : grouping.shapes) {
-        const MoleculeType& molecule = topology.moleculeTypes[shape.moleculeType];
         const std::vector<int>& slotOfAtom = grouping.molecules[shape.moleculeType].slotOfAtom;
         const int ownGroup = slotOfAtom[shape.atoms[0]] / size;
         std::map<int, std::uint32_t> masks{{0, 0}};
@@ -21,7 +24,7 @@ std::vector<std::vector<ExcludedGroup>> findExcludedGroups(const Topology& topol
                 }
                 continue;
             }
-            for (const int other : molecule.exclusions[shape.atoms[member]]) {
+            for (const int other : skipped[shape.moleculeType][shape.atoms[member]]) {
                 masks[slotOfAtom[other] / size - ownGroup] |= 1U
                                                               << (member * size + slotOfAtom[other] % size);
             }

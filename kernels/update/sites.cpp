@@ -10,6 +10,7 @@ Sites::Sites(const Stream& stream, const AtomView& atoms, const Topology& topolo
     : stream_(stream), atoms_(atoms) {
     const int size = grouping.groupSize;
     std::vector<SitePlan> plans(grouping.shapes.size() * size);
+    std::vector<WeightedParent> weighted;
     for (std::size_t type = 0; type < topology.moleculeTypes.size(); ++type) {
         const MoleculeGroups& groups = grouping.molecules[type];
         if (groups.groups == 0) {
@@ -19,11 +20,20 @@ Sites::Sites(const Stream& stream, const AtomView& atoms, const Topology& topolo
             const int own = groups.slotOfAtom[site.atoms[0]];
             SitePlan& plan = plans[groups.firstShape * size + own];
             plan.rule = SiteRule::of(site);
-            for (int parent = 0; parent < 3; ++parent) {
-                const int slot = groups.slotOfAtom[parentsOf(site)[parent]];
-                plan.groupOffsets[parent] = slot / size - own / size;
-                plan.members[parent] = slot % size;
-                plan.level = std::max(plan.level, plans[groups.firstShape * size + slot].level + 1);
+            const auto locate = [&](int atom) {
+                const int slot = groups.slotOfAtom[atom];
+                return SiteParent{slot / size - own / size, slot % size};
+            };
+            std::ranges::transform(ruleParentsOf(site), plan.parents.begin(), locate);
+            plan.firstWeighted = static_cast<int>(weighted.size());
+            for (std::size_t parent = 0; parent < site.weights.size(); ++parent) {
+                weighted.push_back(
+                    {locate(site.parents()[parent]), static_cast<float>(site.weights[parent])});
+            }
+            plan.endOfWeighted = static_cast<int>(weighted.size());
+            for (const int parent : site.parents()) {
+                plan.level = std::max(plan.level,
+                                      plans[groups.firstShape * size + groups.slotOfAtom[parent]].level + 1);
             }
             levels_ = std::max(levels_, plan.level);
             if (groups.firstShape != grouping.solventShape) {
@@ -32,6 +42,7 @@ Sites::Sites(const Stream& stream, const AtomView& atoms, const Topology& topolo
         }
     }
     plans_ = Buffer(stream, plans);
+    weighted_ = Buffer(stream, weighted);
 }
 
 void Sites::makeRoom() {
@@ -49,15 +60,19 @@ const WideForce* Sites::spreadSolute(const StepContext& context) const {
 void Sites::spreadIn(AtomSample* samples) const {
     if (levels_ > 0) {
         spread(0, levels_, {});
-        launch(stream_, atoms_.layout.homeSlots(),
-               SampleSites{{atoms_, plans_.data(), 0, 0}, fromSites_.data(), samples});
+        launch(stream_, atoms_.layout.homeSlots(), SampleSites{levelOf(0, 0), fromSites_.data(), samples});
     }
+}
+
+SiteLevel Sites::levelOf(int firstSlot, int level) const {
+    return {atoms_, plans_.data(), weighted_.data(), firstSlot, level};
 }
 
 void Sites::place(int firstSlot, int levels) const {
     for (int level = 1; level <= levels; ++level) {
         launch(stream_, atoms_.layout.homeSlots() - firstSlot,
-               PlaceSites{{atoms_, plans_.data(), firstSlot, level}});
+               PlaceSites{levelOf(firstSlot, level),
+                          weighted_.size() > 0 ? NearestImage(atoms_.box) : NearestImage()});
     }
 }
 
@@ -65,8 +80,7 @@ void Sites::spread(int firstSlot, int levels, const StepContext& context) const 
     stream_.clear(fromSites_.data(), atoms_.layout.homeSlots());
     for (int level = levels; level >= 1; --level) {
         launchSumming(stream_, atoms_.layout.homeSlots() - firstSlot,
-                      SpreadSites{{atoms_, plans_.data(), firstSlot, level}, context, fromSites_.data()},
-                      context.sums());
+                      SpreadSites{levelOf(firstSlot, level), context, fromSites_.data()}, context.sums());
     }
 }
 

@@ -25,6 +25,7 @@ public:
 
 private:
     [[nodiscard]] int firstSoluteSlot() const { return atoms_.layout.firstSolute * atoms_.layout.groupSize; }
+    [[nodiscard]] SiteLevel levelOf(int firstSlot, int level) const;
     void place(int firstSlot, int levels) const;
     void spread(int firstSlot, int levels, const StepContext& context) const;
 
@@ -32,6 +33,7 @@ private:
     const AtomView& atoms_;
     int levels_ = 0, soluteLevels_ = 0;
     Buffer<SitePlan> plans_;
+    Buffer<WeightedParent> weighted_;
     Buffer<WideForce> fromSites_;
 };
 

@@ -1,17 +1,29 @@
 #pragma once
 
 #include "kernels/atoms/atom_sample.hpp"
+#include "kernels/core/nearest_image.hpp"
 #include "kernels/model/site_formulas.hpp"
 #include "kernels/update/advance.hpp"
 
 namespace lockstep {
 
+/// An atom that a site is built on.
+struct SiteParent {
+    int groupOffset = 0;  ///< In global groups from the site's.
+    int member = 0;
+};
+
+struct WeightedParent {
+    SiteParent parent;
+    float weight = 0;
+};
+
 /// The virtual site in one slot of a shape.
 struct SitePlan {
     int level = 0;  ///< 0 for no site; else one more than the highest level of its parents.
     SiteRule rule;
-    std::array<int, 3> groupOffsets{};  ///< Of the parents, in global groups from the site's.
-    std::array<int, 3> members{};
+    std::array<SiteParent, 4> parents{};       ///< As `ruleParentsOf` gives them.
+    int firstWeighted = 0, endOfWeighted = 0;  ///< A centre's parents, in `SiteLevel::weighted`.
 };
 
 /// The sites of one level, among the home slots from `firstSlot` on. Their parents are in their unit, and so
@@ -19,12 +31,13 @@ struct SitePlan {
 struct SiteLevel {
     AtomView atoms;
     const SitePlan* plans;  ///< By shape and member.
+    const WeightedParent* weighted;
     int firstSlot;
     int level;
 
     struct Parents {
-        std::array<int, 3> slots{};
-        Float3 ij, ik;
+        std::array<int, 4> slots{};
+        Float3 ij, ik, il;
     };
 
     [[nodiscard]] LOCKSTEP_HD const SitePlan& planOf(int slot) const {
@@ -32,17 +45,22 @@ struct SiteLevel {
         return plans[atoms.identities[slot / size].shape * size + slot % size];
     }
 
-    [[nodiscard]] LOCKSTEP_HD Parents parentsOf(int slot, const SitePlan& plan) const {
+    /// The slot of a parent of the site in `slot`.
+    [[nodiscard]] LOCKSTEP_HD int slotOf(int slot, SiteParent parent) const {
         const int size = atoms.layout.groupSize;
-        const int global = atoms.identities[slot / size].global;
-        std::array<int, 3> slots{};
+        return atoms.places[atoms.identities[slot / size].global + parent.groupOffset] * size + parent.member;
+    }
+
+    [[nodiscard]] LOCKSTEP_HD Parents parentsOf(int slot, const SitePlan& plan) const {
+        std::array<int, 4> slots{};
         LOCKSTEP_UNROLL
-        for (int parent = 0; parent < 3; ++parent) {
-            slots[parent] = atoms.places[global + plan.groupOffsets[parent]] * size + plan.members[parent];
+        for (int parent = 0; parent < 4; ++parent) {
+            slots[parent] = slotOf(slot, plan.parents[parent]);
         }
         const Position origin = atoms.positions[slots[0]];
         return {slots, atoms.metric.between(origin, atoms.positions[slots[1]]),
-                atoms.metric.between(origin, atoms.positions[slots[2]])};
+                atoms.metric.between(origin, atoms.positions[slots[2]]),
+                atoms.metric.between(origin, atoms.positions[slots[3]])};
     }
 };
 
@@ -55,14 +73,35 @@ LOCKSTEP_HD void putSite(const AtomView& atoms, int slot, Position origin, Float
 /// Builds the sites' positions from their parents'. One item a slot of `sites`.
 struct PlaceSites {
     SiteLevel sites;
+    NearestImage nearestImage;  ///< For centres, whose parents may be far apart.
 
     LOCKSTEP_HD void operator()(int item) const {
         const int slot = sites.firstSlot + item;
-        if (const SitePlan& plan = sites.planOf(slot); plan.level == sites.level) {
-            const SiteLevel::Parents parents = sites.parentsOf(slot, plan);
-            putSite(sites.atoms, slot, sites.atoms.positions[parents.slots[0]],
-                    plan.rule.offset(parents.ij, parents.ik));
+        const SitePlan& plan = sites.planOf(slot);
+        if (plan.level != sites.level) {
+            return;
         }
+        if (plan.rule.kind == SiteKind::Centre) {
+            placeCentre(slot, plan);
+            return;
+        }
+        const SiteLevel::Parents parents = sites.parentsOf(slot, plan);
+        putSite(sites.atoms, slot, sites.atoms.positions[parents.slots[0]],
+                plan.rule.offset(parents.ij, parents.ik, parents.il));
+    }
+
+private:
+    /// Each parent counts with its image nearest to the first.
+    LOCKSTEP_HD void placeCentre(int slot, const SitePlan& plan) const {
+        const AtomView& atoms = sites.atoms;
+        const Position origin = atoms.positions[sites.slotOf(slot, plan.parents[0])];
+        Float3 offset;
+        for (int index = plan.firstWeighted + 1; index < plan.endOfWeighted; ++index) {
+            const WeightedParent next = sites.weighted[index];
+            const Float3 arm = atoms.metric.between(origin, atoms.positions[sites.slotOf(slot, next.parent)]);
+            offset = multiplyAdd(nearestImage.of(arm), next.weight, offset);
+        }
+        putSite(atoms, slot, origin, offset);
     }
 };
 
@@ -81,19 +120,22 @@ struct SpreadSites {
         }
         const int size = sites.atoms.layout.groupSize;
         const Float3 force = forceWithSites(sites.atoms, fromSites, slot / size, slot % size);
-        const SiteLevel::Parents parents = sites.parentsOf(slot, plan);
-        const std::array<Float3, 3> shares = plan.rule.spread(parents.ij, parents.ik, force);
-        // Atom i's share includes every term, so checking it catches any NaN.
-        if (context.globalSums != nullptr &&
-            !(sumOfMagnitudes(force) < kForceLimit && sumOfMagnitudes(shares[0]) < kForceLimit)) {
-            context.report(FaultKind::ForceRange, slot);
+        checkRange(slot, force);
+        if (plan.rule.kind == SiteKind::Centre) {
+            for (int index = plan.firstWeighted; index < plan.endOfWeighted; ++index) {
+                const WeightedParent next = sites.weighted[index];
+                pass(sites.slotOf(slot, next.parent), force * next.weight);
+            }
+            return;
         }
+        const SiteLevel::Parents parents = sites.parentsOf(slot, plan);
+        const std::array<Float3, 4> shares = plan.rule.spread(parents.ij, parents.ik, parents.il, force);
+        checkRange(slot, shares[0]);  // Atom i's share includes every term, so this catches any NaN.
         LOCKSTEP_UNROLL
-        for (int parent = 0; parent < 3; ++parent) {
-            WideForce& total = fromSites[parents.slots[parent]];
-            addAtomically(total.x, roundToInt64(shares[parent].x));
-            addAtomically(total.y, roundToInt64(shares[parent].y));
-            addAtomically(total.z, roundToInt64(shares[parent].z));
+        for (int parent = 0; parent < 4; ++parent) {
+            if (parent < 3 || plan.rule.hasFourParents()) {
+                pass(parents.slots[parent], shares[parent]);
+            }
         }
         if constexpr (Total::kActive) {
             // The force tasks counted this force in the virial at the site's position. That needs a
@@ -101,9 +143,24 @@ struct SpreadSites {
             SymmetricTensor virial;
             virial.addOuter(parents.ij, shares[1]);
             virial.addOuter(parents.ik, shares[2]);
-            virial.addOuter(plan.rule.offset(parents.ij, parents.ik), -force);
+            virial.addOuter(parents.il, shares[3]);
+            virial.addOuter(plan.rule.offset(parents.ij, parents.ik, parents.il), -force);
             sums.addVirial(virial, -0.5F / sites.atoms.forceScale);
         }
+    }
+
+private:
+    LOCKSTEP_HD void checkRange(int slot, Float3 force) const {
+        if (context.globalSums != nullptr && !(sumOfMagnitudes(force) < kForceLimit)) {
+            context.report(FaultKind::ForceRange, slot);
+        }
+    }
+
+    LOCKSTEP_HD void pass(int parentSlot, Float3 share) const {
+        WideForce& total = fromSites[parentSlot];
+        addAtomically(total.x, roundToInt64(share.x));
+        addAtomically(total.y, roundToInt64(share.y));
+        addAtomically(total.z, roundToInt64(share.z));
     }
 };
 

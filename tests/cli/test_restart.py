@@ -53,6 +53,13 @@ class SameBits(RestartTest):
         self.assertEqual((report["first_step"], report["state_hash"]), (137, wanted))
         self.assert_same_outputs("whole", "broken")
 
+    def test_beads_with_sites_and_restraints_resume_on_other_ranks(self) -> None:
+        beads = f"{fixture('beads')} -nb cpu -nstlist 5"
+        wanted = self.report(f"{beads} -deffnm whole -nsteps 30")["state_hash"]
+        self.lockstep(f"{beads} -deffnm broken -nsteps 17")
+        resumed = self.report(f"{beads} -deffnm broken -cpi -nsteps 13 -ntmpi 2")
+        self.assertEqual((resumed["first_step"], resumed["state_hash"]), (17, wanted))
+
     def test_a_resumed_run_keeps_the_split_of_its_checkpoint(self) -> None:
         for first, second in (("tunepme", "notunepme"), ("notunepme", "tunepme")):
             whole = self.report(f"{NPT} -deffnm whole -nsteps 30 -{first}")

@@ -119,6 +119,12 @@ TEST_CASE("A massless atom is refused even if a virtual site has a mass") {
     CHECK_THAT(featuresBeyondKernels(system).at(0), ContainsSubstring("massless"));
 }
 
+TEST_CASE("A virtual site that is built on a later one is refused") {
+    System system = readTpr(fixture("sites")).system;
+    std::ranges::reverse(system.topology.moleculeTypes.front().sites);
+    CHECK_THAT(featuresBeyondKernels(system).at(0), ContainsSubstring("built on later sites"));
+}
+
 TEST_CASE("The settings of modules may be nested 64 deep") {
     const auto read = [](int depth) {
         std::string bytes = encoded(1);

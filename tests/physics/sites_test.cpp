@@ -8,7 +8,7 @@
 namespace lockstep::test {
 namespace {
 
-/// Rings with every kind of site, and one TIP5P molecule, in TIP4P.
+/// Rings with every kind of site on two or three atoms, and one TIP5P molecule, in TIP4P.
 System mixture() {
     return loadFixture("sites");
 }
@@ -18,19 +18,22 @@ TEST_CASE("A site's force does the same work on its parents", "[sites][cpu]") {
     constexpr float kStep = 1e-3F;
     const Float3 ij{0.11F, 0.03F, -0.06F};
     const Float3 ik{0.02F, 0.17F, 0.08F};
+    const Float3 il{-0.09F, 0.04F, 0.13F};
     const Float3 force{3, -5, 7};
-    for (const SiteKind kind :
-         {OnLine, OnLineAtDistance, InPlane, InPlaneAtDistance, InPlaneAtAngle, OutOfPlane}) {
+    for (const SiteKind kind : {OnLine, OnLineAtDistance, InPlane, InPlaneAtDistance, InPlaneAtAngle,
+                                OutOfPlane, InSpaceAtDistance, OnNormal}) {
         CAPTURE(kind);
-        const SiteRule rule{kind, 0.3F, -0.12F, 4};
-        const std::array<Float3, 3> shares = rule.spread(ij, ik, force);
+        const SiteRule rule{kind, 0.3F, -0.12F, kind == OutOfPlane ? 4 : 0.1F};
+        const std::array<Float3, 4> shares = rule.spread(ij, ik, il, force);
         for (const Float3 axis : {Float3{1, 0, 0}, Float3{0, 1, 0}, Float3{0, 0, 1}}) {
             const Float3 move = axis * kStep;
-            const std::array<Float3, 3> siteMoves{
-                move * 2 + rule.offset(ij - move, ik - move) - rule.offset(ij + move, ik + move),
-                rule.offset(ij + move, ik) - rule.offset(ij - move, ik),
-                rule.offset(ij, ik + move) - rule.offset(ij, ik - move)};
-            for (int parent = 0; parent < 3; ++parent) {
+            const std::array<Float3, 4> siteMoves{
+                move * 2 + rule.offset(ij - move, ik - move, il - move) -
+                    rule.offset(ij + move, ik + move, il + move),
+                rule.offset(ij + move, ik, il) - rule.offset(ij - move, ik, il),
+                rule.offset(ij, ik + move, il) - rule.offset(ij, ik - move, il),
+                rule.offset(ij, ik, il + move) - rule.offset(ij, ik, il - move)};
+            for (int parent = 0; parent < 4; ++parent) {
                 CHECK(std::abs(dot(force, siteMoves[parent]) / (2 * kStep) - dot(shares[parent], axis)) <
                       1e-3);
             }
@@ -48,7 +51,7 @@ TEST_CASE("Four-site water is the solvent unless it is perturbed", "[sites][cpu]
     CHECK(groupAtoms(topology).solventGroups == 0);
 }
 
-TEST_ON_BOTH_SIDES("Every kind of site gives GROMACS's forces and pressure", "[sites]") {
+TEST_ON_BOTH_SIDES("Sites on two or three atoms give GROMACS's forces and pressure", "[sites]") {
     checkAgainstGromacs("sites", side);
 }
 

@@ -1,5 +1,9 @@
 #include "app/io/tpr/force_field.hpp"
 
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
 #include "kernels/core/units.hpp"
 
 namespace lockstep::tpr {
@@ -37,6 +41,12 @@ ParameterRecord readRecord(Decoder& in, const FunctionType& function) {
         return record;
     }
     const int reals = realsOf(function);
+    if (function.use == Use::CentrePart || function.use == Use::FlatBottom) {
+        const int leading = in.int32();
+        record.stateA = readState(in, function);
+        record.stateA[reals] = leading;
+        return record;
+    }
     record.stateA = readState(in, function);
     record.stateB = function.reals > reals ? readState(in, function) : record.stateA;
     if (function.ints > 0) {
@@ -54,9 +64,49 @@ EntryAtoms readEntryAtoms(Decoder& in, int storedAtoms, int atoms) {
     return entry;
 }
 
+void addSite(const Decoder& in, const FunctionType& function, const TermParameters& values,
+             const EntryAtoms& atoms, MoleculeType& molecule) {
+    VirtualSite site{
+        function.site, {atoms.begin(), atoms.begin() + function.atoms}, {values[0], values[1], values[2]}};
+    in.require(std::ranges::count(site.parents(), atoms[0]) == 0, "a virtual site is built on itself");
+    if (site.kind == SiteKind::Centre) {
+        site.weights = {1};
+    }
+    molecule.sites.push_back(std::move(site));
+}
+
+/// A centre has one entry for each parent, with that parent's weight and the number of them all.
+void addCentrePart(const Decoder& in, int site, int parent, const TermParameters& values,
+                   MoleculeType& molecule, int& missingParents) {
+    if (missingParents == 0) {
+        molecule.sites.push_back({SiteKind::Centre, {site}});
+        missingParents = static_cast<int>(values[1]);
+    }
+    VirtualSite& centre = molecule.sites.back();
+    in.require(missingParents > 0 && site == centre.atoms[0], "a virtual site lacks some of its atoms");
+    in.require(parent != site, "a virtual site is built on itself");
+    centre.atoms.push_back(parent);
+    centre.weights.push_back(values[0]);
+    if (--missingParents == 0) {
+        in.require(std::abs(std::reduce(centre.weights.begin(), centre.weights.end()) - 1) < 1e-4,
+                   "the weights of a virtual site do not add up to 1");
+    }
+}
+
+RestrainedAtom flatBottomOf(const Decoder& in, int atom, const TermParameters& values) {
+    // The axes of geometries 1 to 8: a sphere, a cylinder along z, three layers and three cylinders.
+    constexpr auto kAxes = std::to_array<Double3>(
+        {{1, 1, 1}, {1, 1, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 1}, {0, 1, 1}, {1, 0, 1}, {1, 1, 0}});
+    const auto geometry = static_cast<int>(values[5]);
+    in.require(geometry >= 1 && geometry <= std::ssize(kAxes),
+               "a flat-bottomed restraint has an unknown geometry");
+    const Double3 stiffness = kAxes[geometry - 1] * values[4];
+    return {atom, {stiffness, stiffness}, values[3]};
+}
+
 void addEntry(const Decoder& in, const FunctionType& function, const ParameterRecord& record,
               const EntryAtoms& atoms, MoleculeType& molecule, ListContents& contents) {
-    const auto [i, j, k, l, unused] = atoms;
+    const auto [i, j, k, l, m] = atoms;
     const TermParameters& a = record.stateA;
     const TermParameters& b = record.stateB;
     switch (record.use) {
@@ -73,9 +123,13 @@ void addEntry(const Decoder& in, const FunctionType& function, const ParameterRe
             molecule.settles.push_back({{i, j, k}, a[0], a[1]});
             break;
         case Use::Site:
-            in.require(i != j && i != k && (function.atoms < 4 || i != l),
-                       "a virtual site is built on itself");
-            molecule.sites.push_back({function.site, {i, j, k, l}, {a[0], a[1], a[2]}});
+            addSite(in, function, a, atoms, molecule);
+            break;
+        case Use::CentrePart:
+            addCentrePart(in, i, j, a, molecule, contents.missingParents);
+            break;
+        case Use::FlatBottom:
+            contents.restrained.push_back(flatBottomOf(in, i, a));
             break;
         case Use::PositionRestraint:
             contents.restrained.push_back({i, {Double3{a[3], a[4], a[5]}, Double3{b[3], b[4], b[5]}}});
@@ -106,6 +160,7 @@ void readList(Decoder& in, const ForceField& forceField, const FunctionType& fun
         }
         addEntry(in, function, record, members, molecule, contents);
     }
+    in.require(contents.missingParents == 0, "a virtual site lacks some of its atoms");
     contents.entries.push_back(entries);
 }
 

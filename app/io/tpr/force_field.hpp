@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "app/io/tpr/decoder.hpp"
@@ -31,12 +32,14 @@ ForceField readForceField(Decoder& in);
 struct RestrainedAtom {
     int atom = 0;
     std::array<Double3, 2> stiffness;  ///< By state.
+    std::optional<double> flatRadius;
 };
 
 /// What interaction lists hold beyond a `MoleculeType`.
 struct ListContents {
     std::vector<int> entries;  ///< By function type.
     std::vector<RestrainedAtom> restrained;
+    int missingParents = 0;  ///< Of the last site, while its entries are being read.
 };
 
 /// Reads one list for each function type, over `atoms` atoms, and adds to `molecule` what it can express.

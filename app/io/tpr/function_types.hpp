@@ -18,7 +18,9 @@ enum class Use {
     Constraint,
     Settle,
     Site,
+    CentrePart,  ///< One parent of a site at the centre of many atoms.
     PositionRestraint,
+    FlatBottom,  ///< A flat-bottomed position restraint.
 };
 
 struct FunctionType {
@@ -26,7 +28,7 @@ struct FunctionType {
     std::string_view description;
     int atoms = 0;  ///< In each list entry; 0 if the list is always empty.
     int reals = 0;  ///< In a parameter record.
-    int ints = 0;   ///< Likewise. In every type that Lockstep uses they follow the reals.
+    int ints = 0;   ///< Likewise. They follow the reals, except in a `CentrePart` or `FlatBottom`.
     Use use = Use::Refused;
     int since = 0;                      ///< The first tpx version to have it.
     TermKind kind = TermKind::Count;    ///< Of a `Term`.

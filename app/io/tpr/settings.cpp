@@ -121,7 +121,8 @@ void placeRestraints(const InputRecord& record, Topology& topology) {
         RestraintSpring stateB = restraint.springB.value_or(restraint.spring);
         place(restraint.spring, restraint.atom, record.restraintCentres[0]);
         place(stateB, restraint.atom, record.restraintCentres[1]);
-        restraint.springB = stateB != restraint.spring ? std::optional(stateB) : std::nullopt;
+        restraint.springB =
+            stateB != restraint.spring && !restraint.flatRadius ? std::optional(stateB) : std::nullopt;
     }
 }
 

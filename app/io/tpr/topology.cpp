@@ -118,11 +118,11 @@ void readRestraints(Decoder& in, const std::vector<RestrainedAtom>& restrained, 
     in.require(std::ssize(restrained) <= std::int64_t{kMostRestraintsPerAtom} * size,
                "a molecule has too many position restraints");
     for (int first = 0; first < atoms && !restrained.empty(); first += size) {
-        for (const auto& [member, stiffness] : restrained) {
+        for (const auto& [member, stiffness, flatRadius] : restrained) {
             const int atom = first + member;
-            topology.positionRestraints.push_back({firstAtom + atom,
-                                                   RestraintSpring{stiffness[0], {}, pointsA[atom]},
-                                                   RestraintSpring{stiffness[1], {}, pointsB[atom]}});
+            topology.positionRestraints.push_back(
+                {firstAtom + atom, RestraintSpring{stiffness[0], {}, pointsA[atom]},
+                 RestraintSpring{stiffness[1], {}, pointsB[atom]}, flatRadius});
         }
     }
 }
