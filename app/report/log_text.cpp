@@ -152,11 +152,15 @@ std::string describeEnergies(const Energies& energies, double time) {
     constexpr std::size_t kColumns = 5;
     std::string text = fmt::format("\n{:>15}{:>15}\n{:15}{:15.5f}\n\n   Energies (kJ/mol)\n", "Step", "Time",
                                    energies.step, time);
-    for (std::size_t first = 0; first < energies.terms.size(); first += kColumns) {
+    NamedValues terms = energies.terms;
+    if (energies.constraintError) {
+        terms.emplace_back("Constr. rmsd", *energies.constraintError);
+    }
+    for (std::size_t first = 0; first < terms.size(); first += kColumns) {
         std::string names;
         std::string values;
         for (const auto& [name, value] :
-             std::span(energies.terms).subspan(first, std::min(kColumns, energies.terms.size() - first))) {
+             std::span(terms).subspan(first, std::min(kColumns, terms.size() - first))) {
             names += fmt::format("{:>15}", name);
             values += fmt::format("{:15.5e}", value);
         }

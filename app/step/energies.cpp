@@ -1,6 +1,7 @@
 #include "app/step/energies.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "kernels/core/units.hpp"
@@ -45,7 +46,12 @@ void Energies::includeBarostat(double energy) {
 }
 
 EnergyEvaluator::EnergyEvaluator(const System& system)
-    : dynamics_(system.dynamics), potential_(system), mass_(system.topology.totalMass()) {}
+    : dynamics_(system.dynamics), potential_(system), mass_(system.topology.totalMass()) {
+    for (const MoleculeBlock& block : system.topology.blocks) {
+        constraints_ +=
+            block.count * static_cast<double>(system.topology.moleculeTypes[block.type].constraints.size());
+    }
+}
 
 Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, const Kinetics& kinetics,
                                   const Box& box) const {
@@ -77,6 +83,9 @@ Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, con
     }
     terms.emplace_back("Pressure (bar)", meanOfDiagonal(energies.pressure));
     terms.insert(terms.end(), potential.dhdl.begin(), potential.dhdl.end());
+    if (constraints_ > 0) {
+        energies.constraintError = std::sqrt(sums.squaredConstraintErrors() / constraints_);
+    }
     addDetails(kinetics, box, energies);
     return energies;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +21,8 @@ struct Energies {
     std::array<double, 6> virial{};    ///< xx, yy, zz, xy, xz, yz
     std::array<double, 6> pressure{};  ///< Likewise, in bar.
     double conserved = 0;  ///< The total energy less what the thermostat and the barostat have added.
+    /// The root mean square of the constraints' relative errors, if there are any besides rigid water.
+    std::optional<double> constraintError;
 
     /// A term or a detail. Throws `std::out_of_range` for one that the system lacks.
     [[nodiscard]] double operator[](std::string_view name) const;
@@ -41,6 +44,7 @@ private:
     const Dynamics& dynamics_;
     PotentialEvaluator potential_;
     double mass_;
+    double constraints_ = 0;  ///< How many there are, besides rigid water.
 };
 
 /// The least-squares slope of the conserved energy over time.

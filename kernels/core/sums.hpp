@@ -111,7 +111,7 @@ struct SymmetricTensor {
 ///
 /// A decoupled atom that overlaps another has no force but a huge dH/dlambda. So those sums have a second
 /// word for their whole numbers.
-struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 2> {
+struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3> {
     /// Adds to an energy or to an element of the virial.
     LOCKSTEP_HD void addChecked(int index, float term) {
         noteIfLarge(kLargeEnergies, term);
@@ -139,6 +139,14 @@ struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 2> {
         add(kFractionalDhdl + static_cast<int>(part), term - whole);
     }
 
+    /// Notes by what fraction of its length a solved constraint is off.
+    LOCKSTEP_HD void addConstraintError(float relative) {
+        add(kConstraintErrors, square(relative * kErrorGain));
+    }
+
+    [[nodiscard]] double squaredConstraintErrors() const {
+        return (*this)[kConstraintErrors] / square(kErrorGain);
+    }
     [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
     [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
 
@@ -159,6 +167,9 @@ private:
     // Smaller terms would have to be millions, all of one sign, to fill the other half.
     static constexpr int kLargeEnergies = kWholeDhdl + kLambdas;
     static constexpr int kLargeDhdl = kLargeEnergies + 1;
+    static constexpr int kConstraintErrors = kLargeDhdl + 1;
+    static constexpr float kErrorGain =
+        0x1p14F;  ///< Lifts the square of a rounding error above the resolution.
     static constexpr float kLarge = 0x1p16F;
     static constexpr float kHalfRange = 0x1p62F / kScale;
 

@@ -141,6 +141,22 @@ private:
         }
         if constexpr (Total::kActive) {
             addSums(plan, size, before, corrections, sums);
+            if constexpr (Kind == ConstraintGroupKind::Star) {
+                addConstraintErrors(plan, positions, sums);
+            }
+        }
+    }
+
+    template <std::size_t Room>
+    LOCKSTEP_HD void addConstraintErrors(const ConstraintGroupPlan& plan,
+                                         const std::array<Position, Room>& positions,
+                                         EnergySums& sums) const {
+        LOCKSTEP_UNROLL
+        for (int atom = 1; atom < static_cast<int>(Room); ++atom) {
+            if (atom < plan.size) {
+                const float distance = length(atoms.metric.between(positions[0], positions[atom]));
+                sums.addConstraintError((distance - plan.lengths[atom]) / plan.lengths[atom]);
+            }
         }
     }
 

@@ -122,15 +122,16 @@ public:
         }
         // Energy steps also look for a network so stiff that LINCS does not converge.
         constexpr float kTolerance = 0.01F;
-        const bool converged = !Total::kActive || std::fabs(length(free_ + across(moves)) - bond_.length) <
-                                                      kTolerance * bond_.length;
-        if (!(std::fabs(wantedStretch_) < bond_.length && converged)) {
+        const float error =
+            Total::kActive ? (length(free_ + across(moves)) - bond_.length) / bond_.length : 0;
+        if (!(std::fabs(wantedStretch_) < bond_.length && std::fabs(error) < kTolerance)) {
             inputs.context.report(FaultKind::Constraint, inputs.slotOf(first));
         }
         if constexpr (Total::kActive) {
             SymmetricTensor virial;
             virial.addOuter(before_, direction_ * push_);
             inputs.pass.addConstraintSums(sums, virial, push_ * bond_.lengthPerLambda);
+            sums.addConstraintError(error);
         }
     }
 

@@ -84,6 +84,23 @@ class Timers(CommandTest):
         self.assertIn("the timings include warm-up", screen)
 
 
+class EnergyBlock(CommandTest):
+    def constraint_errors(self, flags):
+        self.lockstep(f"{flags} -nsteps 2 -nobackup")
+        found = re.findall(r"Pressure \(bar\)\s+Constr\. rmsd\n.* (\S+)\n", self.read("md.log"))
+        return [float(error) for error in found]
+
+    def test_the_error_of_the_constraints_follows_the_pressure(self):
+        alone = self.constraint_errors(fixture("polymer"))
+        self.assertEqual(len(alone), 2)
+        self.assertTrue(all(0 < error < 1e-6 for error in alone), alone)
+        self.assertEqual(self.constraint_errors(f"{fixture('polymer')} -ntmpi 2 -npme 0"), alone)
+
+    def test_an_input_without_constraints_has_no_such_figure(self):
+        self.lockstep(f"{ARGON} -nsteps 0")
+        self.assertNotIn("Constr. rmsd", self.read("md.log"))
+
+
 class Files(CommandTest):
     def test_an_explicit_append_needs_its_checkpoint(self):
         self.assertIn("-append asks", self.lockstep(f"{SMALL} -cpi mistyped -append", code=2).stderr)

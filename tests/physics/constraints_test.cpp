@@ -82,6 +82,23 @@ TEST_ON_BOTH_SIDES("A molecule of many patches keeps its lengths and momentum", 
     }
 }
 
+TEST_ON_BOTH_SIDES("The reported error of the constraints is that of the next positions", "[constraints]") {
+    System system = zigzag(200, 0);
+    system.dynamics.continuation = true;
+    system.dynamics.lincs = {.order = 1, .corrections = 0};
+    system.dynamics.steps = 1;
+    const History history = run(system, side);
+    const System next = atFrame(system, history.frames.back());
+    const Reference reference(next);
+    const std::vector<Constraint>& constraints = system.topology.moleculeTypes.front().constraints;
+    double squares = 0;
+    for (const auto& [atoms, wanted, unused] : constraints) {
+        squares += square(length(reference.separation(atoms[0], atoms[1])) / wanted - 1);
+    }
+    const double reported = history.energies.front().constraintError.value_or(0);
+    CHECK(std::abs(reported / std::sqrt(squares / static_cast<double>(constraints.size())) - 1) < 1e-3);
+}
+
 TEST_ON_BOTH_SIDES("A methyl group with constrained angles stays rigid", "[constraints]") {
     System system = zigzag(4, 0);
     system.box = Box::rectangular({3, 3, 3});
