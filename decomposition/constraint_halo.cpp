@@ -49,7 +49,9 @@ ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vecto
     for (int peer = 0; peer < ranks; ++peer) {
         int index = plan.routes.received;
         for (PatchAtom* remote : receivedFrom[peer]) {
-            *remote = {.group = ~index++, .inverseMass = remote->inverseMass};
+            *remote = {.group = ~index++,
+                       .inverseMass = remote->inverseMass,
+                       .massPerLambda = remote->massPerLambda};
         }
         plan.sent.insert(plan.sent.end(), sentTo[peer].begin(), sentTo[peer].end());
         plan.routes.add(peer, static_cast<int>(sentTo[peer].size()),

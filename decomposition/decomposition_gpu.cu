@@ -1,3 +1,4 @@
+#include "decomposition/domain_sums.hpp"
 #include "decomposition/halo_work.hpp"
 #include "decomposition/migration.hpp"
 #include "kernels/device/launch.cuh"
@@ -11,5 +12,6 @@ template void launchOnGpu(const Stream&, int, const ChainCopies&);
 template void launchOnGpu(const Stream&, int, const PackPositions&);
 template void launchOnGpu(const Stream&, int, const UnpackPositions&);
 template void launchOnGpu(const Stream&, int, const PackForces&);
+template void launchOnGpu(const Stream&, int, const AddRanksSums&);
 
 }  // namespace lockstep

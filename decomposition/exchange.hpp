@@ -14,7 +14,7 @@ namespace lockstep {
 class Exchange {
 public:
     /// What the messages are for. Each use has channels of its own.
-    enum class Tag { Groups = 2, Constraints = 3 };
+    enum class Tag { Groups = 2, Constraints = 3, Sums = 4 };
 
     Exchange(Transport& transport, Tag tag, int ownRank, int groupSize, const Stream& stream)
         : transport_(transport), tag_(tag), ownRank_(ownRank), groupSize_(groupSize), stream_(stream) {}

@@ -16,6 +16,7 @@ const std::vector<FlagGroup>& commonFlags() {
             {"atoms", "N", "size of the built-in system, such as 3000, 96k or 1M (24k)"},
             {"seed", "N", "random seed of the built-in system (1)"},
             {"replicate", "X Y Z", "tile the input along its box vectors"},
+            {"approximate", "", "run without the features that Lockstep lacks, and name them"},
             {"cpi", "[FILE]", "checkpoint to resume from (state.cpt)"},
         }},
         {"Placement", {

@@ -25,7 +25,8 @@ int parseAtomCount(const std::string& text) {
 }
 
 InputOptions readInput(const FlagReader& flags) {
-    InputOptions input{.copies = flags.threeCounts("replicate", "1 1 1")};
+    InputOptions input{.copies = flags.threeCounts("replicate", "1 1 1"),
+                       .approximate = flags.isOn("approximate")};
     if (std::min({input.copies.x, input.copies.y, input.copies.z}) < 1) {
         refuse(fmt::format("-replicate takes three counts from 1 up, not '{}'", *flags.text("replicate")));
     }

@@ -20,6 +20,7 @@ struct InputOptions {
     int atoms = 24000;
     std::int64_t seed = 1;
     Int3 copies{1, 1, 1};
+    bool approximate = false;
 };
 
 struct OutputOptions {

@@ -62,6 +62,14 @@ public:
         }
     }
 
+    /// A section whose fields keep their defaults unless it `isNeeded`.
+    template <class LayOut>
+    void sectionIf(std::string_view tag, bool isNeeded, const LayOut& layOutBody) {
+        if (isNeeded) {
+            section(tag, layOutBody);
+        }
+    }
+
 private:
     template <class T>
     void field(const T& value) {
@@ -136,6 +144,13 @@ public:
         }
     }
 
+    template <class LayOut>
+    void sectionIf(std::string_view tag, bool /*isNeeded*/, const LayOut& layOutBody) {
+        if (sections_.contains(tag)) {
+            section(tag, layOutBody);
+        }
+    }
+
 private:
     std::string_view take(std::uint64_t size) {
         requireSound(size <= rest_.size(), "it ends too soon");
@@ -177,9 +192,12 @@ void layOut(auto& file, auto& checkpoint) {
         });
     });
     file.section("BARO", [&] {
-        auto& edges = state.barostat.edgeVelocities;
-        file.fields(state.barostat.energyAdded, edges.x, edges.y, edges.z);
+        auto& speeds = state.barostat.boxVelocity;
+        file.fields(state.barostat.energyAdded, speeds.xx, speeds.yy, speeds.zz);
     });
+    auto& shearing = state.barostat.boxVelocity;
+    file.sectionIf("SHER", shearing.shear() != Double3{},
+                   [&] { file.fields(shearing.yx, shearing.zx, shearing.zy); });
     file.section("OUTS", [&] {
         file.list(checkpoint.outputs, 24, [&](auto& output) {
             file.fields(output.kind, output.path, output.mark.size, output.mark.tailChecksum);

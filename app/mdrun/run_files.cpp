@@ -49,7 +49,7 @@ void RunFiles::writeFrames(const StepReport& report) {
 void RunFiles::writeAtoms(const StepWork& work, const Snapshot& snapshot) {
     const double time = system_.dynamics.timeAt(work.step);
     if (work.writesPositions || work.writesVelocities || work.writesForces) {
-        const double lambda = system_.perturbation ? system_.perturbation->lambdas.front() : 0;
+        const double lambda = system_.lambdasAt(work.step)[Lambda::Remainder];
         files_.at(OutputKind::Trajectory)
             .write(encodeTrrFrame(snapshot, time, lambda,
                                   {work.writesPositions, work.writesVelocities, work.writesForces}));

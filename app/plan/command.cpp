@@ -168,6 +168,9 @@ ExitCode describeInput(const Options& options) {
     for (const std::string& feature : input.unsupported) {
         summary.push_back({"", feature});
     }
+    if (const std::string offer = offerOfApproximation(input); !offer.empty()) {
+        input.notes.push_back(offer);
+    }
     addLayouts(summary, layouts);
     fmt::print("{}{}", formatTable(summary, "<"), describeNotes(input.notes));
     Json json = planJson(input, resumed, layouts);

@@ -33,7 +33,8 @@ Json header(const char* command, const Input& input) {
             {"mpi", Communicator::library()},
             {"input", input.name},
             {"input_hash", formatHash(input.hash)},
-            {"atoms", input.system.atoms()}};
+            {"atoms", input.system.atoms()},
+            {"left_out_features", input.leftOut}};
 }
 
 Json jobHeader(const char* command, const Job& job) {

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "app/systems/builtin.hpp"
 #include "app/systems/replicate.hpp"
@@ -40,8 +41,12 @@ void requireSizeToFit(const InputOptions& options) {
     if (options.atoms <= kQuicklyBuilt && !tiles) {
         return;
     }
-    const Input sample =
-        loadInput({options.tpr, options.builtin, std::min(options.atoms, kSampleAtoms), options.seed});
+    const Input sample = loadInput({options.tpr,
+                                    options.builtin,
+                                    std::min(options.atoms, kSampleAtoms),
+                                    options.seed,
+                                    {1, 1, 1},
+                                    options.approximate});
     if (sample.unsupported.empty()) {
         const double samplesInCopy = sample.isFile() ? 1 : 1.0 * options.atoms / sample.system.atoms();
         requireIndexable(groupAtoms(sample.system.topology), samplesInCopy * product(copies.as<double>()),
@@ -64,6 +69,12 @@ Input loadInput(const InputOptions& options) {
         hash.addBytes(std::as_bytes(std::span(input.system.velocities)));
         input.hash = input.identity = hash.value();
     }
+    if (options.approximate && !input.omissible.empty()) {
+        input.leftOut = std::exchange(input.omissible, {});
+        std::erase_if(input.unsupported,
+                      [&](const std::string& name) { return std::ranges::count(input.leftOut, name) > 0; });
+        input.notes.push_back(describeLeftOut(input));
+    }
     if (options.copies != Int3{1, 1, 1}) {
         if (input.unsupported.empty() && valuesBeyondLimits(input.system).empty() &&
             boxBeyondLimits(input.system.box).empty()) {
@@ -76,12 +87,27 @@ Input loadInput(const InputOptions& options) {
     return input;
 }
 
+std::string offerOfApproximation(const Input& input) {
+    if (input.unsupported.empty() || input.unsupported.size() > input.omissible.size()) {
+        return "";
+    }
+    return "-approximate runs it without that. The timings and verdicts then still serve, but the physics is "
+           "not the input's.";
+}
+
+std::string describeLeftOut(const Input& input) {
+    return input.leftOut.empty() ? ""
+                                 : fmt::format("-approximate left out: {}.", fmt::join(input.leftOut, "; "));
+}
+
 Input loadRunnableInput(const InputOptions& options) {
     requireSizeToFit(options);
     Input input = loadInput(options);
     if (!input.unsupported.empty()) {
-        throw Error(ExitCode::BadInput, fmt::format("{} needs what Lockstep does not implement:\n  - {}",
-                                                    input.name, fmt::join(input.unsupported, "\n  - ")));
+        const std::string offer = offerOfApproximation(input);
+        throw Error(ExitCode::BadInput,
+                    fmt::format("{} needs what Lockstep does not implement:\n  - {}{}", input.name,
+                                fmt::join(input.unsupported, "\n  - "), offer.empty() ? "" : "\n" + offer));
     }
     return input;
 }

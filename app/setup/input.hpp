@@ -12,12 +12,19 @@ namespace lockstep {
 struct Input : TprFile {
     std::string name;
     std::optional<TunedSplit> tunedSplit;  ///< If `system` has it in the place of its own.
+    std::vector<std::string> leftOut;      ///< What -approximate has taken from `unsupported`.
 
     [[nodiscard]] bool isFile() const { return tpxVersion > 0; }
 };
 
 /// `unsupported` also names what the kernels cannot run.
 Input loadInput(const InputOptions& options);
+
+/// The sentence that offers -approximate, if that flag would let `input` run. Otherwise empty.
+std::string offerOfApproximation(const Input& input);
+
+/// The sentence that names what -approximate left out of `input`. Empty if that is nothing.
+std::string describeLeftOut(const Input& input);
 
 /// Like `loadInput`, but throws `ExitCode::BadInput` with every unsupported feature if there is one. A system
 /// that is too large is refused before it is built.

@@ -46,7 +46,7 @@ void Energies::includeBarostat(double energy) {
 }
 
 EnergyEvaluator::EnergyEvaluator(const System& system)
-    : dynamics_(system.dynamics), potential_(system), mass_(system.topology.totalMass()) {
+    : system_(system), dynamics_(system.dynamics), potential_(system), mass_(system.topology.totalMass()) {
     for (const MoleculeBlock& block : system.topology.blocks) {
         constraints_ +=
             block.count * static_cast<double>(system.topology.moleculeTypes[block.type].constraints.size());
@@ -60,7 +60,7 @@ Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, con
         group.addTo(twice);
     }
     const double kinetic = energyOf(twice) / 2;
-    const Potential potential = potential_.compute(sums, box.volume(), twice[6] / 2);
+    const Potential potential = potential_.compute(sums, box.volume(), twice[6] / 2, system_.lambdasAt(step));
     const double barPerEnergy = 2 * kBarPerPressureUnit / box.volume();
 
     Energies energies{.step = step,
@@ -74,7 +74,7 @@ Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, con
     terms.emplace_back("Potential", potential.total);
     terms.emplace_back("Kinetic En.", kinetic);
     terms.emplace_back("Total Energy", potential.total + kinetic);
-    if (dynamics_.intervals.thermostat > 0 || dynamics_.intervals.barostat > 0) {
+    if (dynamics_.countsHeat() && (dynamics_.intervals.thermostat > 0 || dynamics_.intervals.barostat > 0)) {
         terms.emplace_back(kConserved, energies.conserved);
     }
     terms.emplace_back("Temperature", temperatureOf(kinetic, dynamics_.degreesOfFreedom()));

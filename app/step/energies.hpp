@@ -41,6 +41,7 @@ public:
 private:
     void addDetails(const Kinetics& kinetics, const Box& box, Energies& energies) const;
 
+    const System& system_;
     const Dynamics& dynamics_;
     PotentialEvaluator potential_;
     double mass_;

@@ -13,12 +13,19 @@ Error errorFrom(const FaultRecord& fault, std::int64_t step, int atom) {
                             "last search. If the system is stable, give a smaller -nstlist, or -npme 1.",
                             step)};
     }
+    const std::int64_t faultStep = step - (static_cast<std::uint32_t>(step) - fault.step());
+    if (fault.kind() == FaultKind::EmptyCylinder) {
+        return {ExitCode::RunFailed,
+                fmt::format(
+                    "step {}: the cylinder of a pull coordinate holds no atom of its first group. That group "
+                    "must span the plane across the pull vector.",
+                    faultStep)};
+    }
     constexpr std::array kWhat{"the force on atom {} is beyond the range of the sums, or not a number",
                                "the charge at a mesh point is beyond the range of the sums",
                                "the constraints on atom {} have no solution",
                                "atom {} crossed much of the box in one step",
                                "the bonds around atom {} are stretched far beyond their length"};
-    const std::int64_t faultStep = step - (static_cast<std::uint32_t>(step) - fault.step());
     return {
         ExitCode::RunFailed,
         fmt::format("step {}: {}. The system is unstable: minimise it, or shorten the time step.", faultStep,

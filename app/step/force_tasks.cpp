@@ -14,6 +14,9 @@ PairTask::PairTask(const AtomData& atoms, Region region, const System& system, c
     if (system.topology.hasPerturbedAtoms()) {
         perturbed_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
     }
+    if (system.interactions.dispersionTolerance) {
+        dispersion_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
+    }
 }
 
 void PairTask::findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) {
@@ -41,6 +44,9 @@ void PairTask::compute(const StepWork& work, const StepContext& context, PhaseTi
     nonbonded_.compute(list_.rows(), context);
     if (perturbed_) {
         perturbed_->compute(list_.rows(), context);
+    }
+    if (dispersion_) {
+        dispersion_->compute(list_.rows(), context);
     }
 }
 

@@ -8,6 +8,7 @@
 #include "app/step/phase_timers.hpp"
 #include "app/step/run_plan.hpp"
 #include "kernels/bonded/bonded.hpp"
+#include "kernels/nonbonded/dispersion_pairs.hpp"
 #include "kernels/nonbonded/nonbonded.hpp"
 #include "kernels/pairlist/pair_list.hpp"
 #include "kernels/perturbed/perturbed_pairs.hpp"
@@ -49,6 +50,7 @@ private:
     PairList list_;
     Nonbonded nonbonded_;
     std::optional<PerturbedPairs> perturbed_;
+    std::optional<DispersionPairs> dispersion_;
 };
 
 /// Any term may reach into the halo, so all are boundary work.

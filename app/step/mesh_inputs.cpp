@@ -1,15 +1,18 @@
 #include "app/step/mesh_inputs.hpp"
 
-#include <cmath>
+#include "kernels/pme/grids.hpp"
 
 namespace lockstep {
 
 MeshInputs::MeshInputs(const System& system, const RunPlan& plan, const Communicator& world,
                        const Stream& stream)
-    : world_(world), stream_(stream) {
-    if (system.topology.hasPerturbedCharges()) {
-        perturbed_.emplace(system.topology, plan.grouping);
-        lambda_ = (*system.perturbation)[Lambda::Coulomb];
+    : world_(world), stream_(stream), listsSolvent_(system.interactions.dispersionTolerance.has_value()) {
+    if (const std::vector<GridKind> grids = gridsOf(system); grids.size() > 1) {
+        for (const GridKind grid : grids) {
+            listedValues_.push_back(plan.grouping.tabulate(system.topology, [&](const Atom& atom) {
+                return static_cast<float>(listedValueOf(atom, grid, system));
+            }));
+        }
     }
     if (plan.ranks.pmeRanks > 1) {
         planes_.emplace(stream, system.interactions.meshSize);
@@ -18,10 +21,10 @@ MeshInputs::MeshInputs(const System& system, const RunPlan& plan, const Communic
 
 MeshInputs::ByRank MeshInputs::collect(const AtomView& own) const {
     ByRank inputs;
-    if (perturbed_) {
-        inputs.perturbed = world_.allGatherVectors(perturbedCharges(own));
+    if (!listedValues_.empty()) {
+        inputs.listed = world_.allGatherVectors(listedCharges(own));
     }
-    inputs.perturbed.resize(world_.size());
+    inputs.listed.resize(world_.size());
     if (planes_) {
         inputs.planes = world_.allGatherVectors(
             planes_->find({own.positions, static_cast<std::size_t>(own.layout.homeSlots())}));
@@ -29,11 +32,23 @@ MeshInputs::ByRank MeshInputs::collect(const AtomView& own) const {
     return inputs;
 }
 
-std::vector<PerturbedCharge> MeshInputs::perturbedCharges(const AtomView& own) const {
-    std::vector<PerturbedCharge> charges;
-    for (const auto& [slot, atom] : perturbed_->find(stream_, own, own.layout.homeGroups)) {
-        charges.push_back({slot, static_cast<float>(std::lerp(atom->charge, atom->stateB->charge, lambda_)),
-                           static_cast<float>(atom->stateB->charge - atom->charge)});
+std::vector<ListedCharge> MeshInputs::listedCharges(const AtomView& own) const {
+    const int size = own.layout.groupSize;
+    const int firstPlace = listsSolvent_ ? 0 : own.layout.firstSolute;
+    std::vector<GroupIdentity> groups(own.layout.homeGroups - firstPlace);
+    stream_.copy(groups.data(), own.identities + firstPlace, groups.size());
+    stream_.synchronize();
+
+    std::vector<ListedCharge> charges;
+    for (int grid = 0; grid < std::ssize(listedValues_); ++grid) {
+        for (int place = firstPlace; place < own.layout.homeGroups; ++place) {
+            for (int member = 0; member < size; ++member) {
+                if (const float value = listedValues_[grid][groups[place - firstPlace].shape * size + member];
+                    value != 0) {
+                    charges.push_back({grid, place * size + member, value});
+                }
+            }
+        }
     }
     return charges;
 }

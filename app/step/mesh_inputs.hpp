@@ -6,7 +6,7 @@
 #include "app/step/run_plan.hpp"
 #include "comm/ranks/communicator.hpp"
 #include "decomposition/mesh/footprint.hpp"
-#include "kernels/perturbed/perturbed_atoms.hpp"
+#include "kernels/atoms/atom_view.hpp"
 #include "kernels/pme/mesh_work.hpp"
 
 namespace lockstep {
@@ -16,8 +16,8 @@ class MeshInputs {
 public:
     /// By rank.
     struct ByRank {
-        std::vector<std::vector<PerturbedCharge>> perturbed;  ///< Positions do not carry these.
-        std::vector<OccupiedPlanes> planes;                   ///< Only if ranks share the mesh.
+        std::vector<std::vector<ListedCharge>> listed;
+        std::vector<OccupiedPlanes> planes;  ///< Only if ranks share the mesh.
     };
 
     MeshInputs(const System& system, const RunPlan& plan, const Communicator& world, const Stream& stream);
@@ -26,12 +26,13 @@ public:
     [[nodiscard]] ByRank collect(const AtomView& own) const;
 
 private:
-    [[nodiscard]] std::vector<PerturbedCharge> perturbedCharges(const AtomView& own) const;
+    [[nodiscard]] std::vector<ListedCharge> listedCharges(const AtomView& own) const;
 
     const Communicator& world_;
     const Stream& stream_;
-    std::optional<PerturbedAtoms> perturbed_;
-    double lambda_ = 0;
+    std::vector<std::vector<float>>
+        listedValues_;  ///< By grid, shape and member. Empty if nothing is listed.
+    bool listsSolvent_;
     std::optional<PlaneFinder> planes_;
 };
 

@@ -66,13 +66,13 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
 }
 
 void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) {
-    const auto [perturbed, planes] = inputs_.collect(own);
+    const auto [listed, planes] = inputs_.collect(own);
     if (split_) {
         split_->setFootprints(footprintsOf(ranks_, planes, interactions_, box_, longestDrift_));
     }
     if (own_) {
         own_->setAtoms(homeAtoms(own));
-        own_->setPerturbedCharges(perturbed[rank_]);
+        own_->setListedCharges(listed[rank_]);
     }
     for (Client& client : clients_) {
         const int slots = summaries[client.link.peer()].slots;
@@ -80,7 +80,7 @@ void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummar
         client.forces.reserve(stream_, slots);
         client.link.attach({client.positions.span().first(slots), client.forces.span().first(slots)});
         client.source->setAtoms(client.link.atoms());
-        client.source->setPerturbedCharges(perturbed[client.link.peer()]);
+        client.source->setListedCharges(listed[client.link.peer()]);
     }
 }
 

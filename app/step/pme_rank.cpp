@@ -8,7 +8,8 @@ void PmeRank::step(const StepWork& work) {
     if (work.searches) {
         repartition();
     }
-    server_.start(work, clock_.contextAt(work.step, stream_.side(), sums_.data(), work.computesEnergy));
+    server_.start(work, clock_.contextAt(work.step, stream_.side(), sums_.data(), work.computesEnergy,
+                                         system_.lambdasAt(work.step)));
     server_.passOn();
     server_.computeOnHost();
     server_.finish();
@@ -26,7 +27,8 @@ void PmeRank::repartition() {
 }
 
 PmeRank::PmeRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers)
-    : peers_(peers),
+    : system_(system),
+      peers_(peers),
       bondedTerms_(system.topology.bondedTermCount()),
       stream_(plan.linkSide(peers.world.rank()), Priority::Urgent),
       clock_(stream_),

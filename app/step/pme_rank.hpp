@@ -26,6 +26,7 @@ public:
 private:
     void repartition();
 
+    const System& system_;
     const Peers& peers_;
     std::int64_t bondedTerms_;
     Stream stream_;

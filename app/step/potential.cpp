@@ -27,15 +27,19 @@ PotentialEvaluator::PotentialEvaluator(const System& system)
     add("Disper. corr.", EnergyTerm::DispersionCorrection, correctsDispersion_);
     add("Coulomb (SR)", EnergyTerm::Coulomb, true);
     add("Coul. recip.", EnergyTerm::CoulombReciprocal, system.interactions.usesMesh);
+    add("LJ recip.", EnergyTerm::LennardJonesReciprocal, system.interactions.dispersionTolerance.has_value());
     add("Position Rest.", EnergyTerm::PositionRestraint, topology.hasHarmonicPositionRestraints());
     add("Flat-b. P-R.", EnergyTerm::FlatBottomedRestraint, topology.hasFlatBottomedRestraints());
     addKindsOf(EnergyGroup::Restraint);
+    add("COM Pull En.", EnergyTerm::Pull, !system.pull.coordinates.empty());
 }
 
-Potential PotentialEvaluator::compute(const EnergySums& sums, double volume, double kineticDhdl) const {
-    const Corrections corrections = corrections_.at(volume);
+Potential PotentialEvaluator::compute(const EnergySums& sums, double volume, double kineticDhdl,
+                                      const Lambdas& lambdas) const {
+    const Corrections corrections = corrections_.at(volume, lambdas);
     std::array<double, kEnergyTerms> constants{};
     constants[static_cast<int>(EnergyTerm::DispersionCorrection)] = corrections.dispersionEnergy;
+    constants[static_cast<int>(EnergyTerm::LennardJones)] = corrections.dispersionSelfEnergy;
     constants[static_cast<int>(EnergyTerm::Coulomb)] = corrections.coulombSelfEnergy;
     constants[static_cast<int>(EnergyTerm::CoulombReciprocal)] = corrections.netChargeEnergy;
 
@@ -66,7 +70,8 @@ NamedValues PotentialEvaluator::dhdlOf(const EnergySums& sums, double volume, do
     constants[static_cast<int>(Lambda::Mass)] = kineticDhdl;
     constants[static_cast<int>(Lambda::Coulomb)] =
         corrections.coulombSelfEnergy + corrections.netChargeEnergy;
-    constants[static_cast<int>(Lambda::LennardJones)] = corrections.dispersionEnergy;
+    constants[static_cast<int>(Lambda::LennardJones)] =
+        corrections.dispersionEnergy + corrections.dispersionSelfEnergy;
 
     const std::array<bool, kLambdas>& apart = perturbation_->reportedApart;
     std::array<double, kLambdas> dhdl{};

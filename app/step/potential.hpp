@@ -28,7 +28,8 @@ public:
     explicit PotentialEvaluator(const System& system);
 
     /// `kineticDhdl` is that of the kinetic energy along the masses' lambda.
-    [[nodiscard]] Potential compute(const EnergySums& sums, double volume, double kineticDhdl) const;
+    [[nodiscard]] Potential compute(const EnergySums& sums, double volume, double kineticDhdl,
+                                    const Lambdas& lambdas = {}) const;
 
 private:
     [[nodiscard]] NamedValues dhdlOf(const EnergySums& sums, double volume, double kineticDhdl) const;

@@ -18,6 +18,7 @@ PpRank::PpRank(const System& system, const RunPlan& plan, const Peers& peers, Ph
       sort_(haloStream(), atoms_.view(placement_.update), grid_),
       balancer_(*peers.sameRole, plan.ranks.grid, plan.balances),
       tasks_(makeForceTasks(atoms_, system, plan, grid_)),
+      collective_(atoms_, system, plan, peers, timers),
       mesh_(makeMeshRole(system, plan, peers, meshStream_, timers)),
       leapfrog_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
       coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping,
@@ -42,7 +43,7 @@ void PpRank::start() {
     if (!system_.dynamics.continuation) {
         constrainInput();
         if (schedule.intervals.momentumRemoval > 0) {
-            coupling_.removeMomentum();
+            coupling_.removeMomentum(schedule.firstStep);
         }
     }
     leapfrog_.placeSites();
@@ -59,7 +60,7 @@ void PpRank::constrainInput() {
         if (constraintHalo_) {
             constraintHalo_->exchangeThroughHosts();
         }
-        leapfrog_.finishPass(context);
+        leapfrog_.finishPass();
     }
 }
 
@@ -74,6 +75,13 @@ void PpRank::setBox(const Box& box) {
     atoms_.setBox(box);
     mesh_->setBox(box);
     leapfrog_.placeSites();
+}
+
+void PpRank::holdFrozenAtoms(const Box& before) {
+    if (!system_.topology.frozenAxes.empty()) {
+        coupling_.holdFrozenAtoms(before);
+        leapfrog_.placeSites();
+    }
 }
 
 /// The step before computed globals, so every stream is idle.

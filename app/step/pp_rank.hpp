@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "app/step/collective_forces.hpp"
 #include "app/step/force_tasks.hpp"
 #include "app/step/mesh_roles.hpp"
 #include "app/step/peers.hpp"
@@ -33,9 +34,11 @@ public:
 
     /// Follows a barostat, which scales the positions with the box.
     void setBox(const Box& box);
+    /// After `setBox`, from the box `before` it.
+    void holdFrozenAtoms(const Box& before);
     void scaleVelocities(Double3 factors) { coupling_.scaleVelocities(factors); }
     /// The drag of a moving box, for the steps that have one.
-    void setDrag(Double3 drag) { drag_ = drag.as<float>(); }
+    void setDrag(const Triangle<double>& drag) { drag_ = drag.scaledToFloat(1); }
 
     /// Waits for the steps so far.
     GlobalSums takeSums() { return atoms_.takeSums(); }
@@ -62,9 +65,8 @@ private:
     void compute(Region region, Side side, const StepWork& work);
     void joinBoundary();
     void collectForces(Region region);
-    void startUpdate(const StepWork& work);
+    VelocityScaling velocityScaling(const StepWork& work, const StepContext& context);
     void exchangeConstraintHalo();
-    void finishUpdate(const StepWork& work);
     void couple(const StepWork& work);
 
     /// Orders the interior stream of its side after what `stream` holds now.
@@ -83,7 +85,9 @@ private:
         return placement_.pairs == Side::Host ||
                (placement_.mesh == Side::Host && plan_.ranks.holdsMesh(peers_.world.rank()));
     }
-    [[nodiscard]] bool hasBoundaryWork() const { return domains_ || placement_.bonded; }
+    [[nodiscard]] bool hasBoundaryWork() const {
+        return domains_ || placement_.bonded || !collective_.empty();
+    }
 
     const System& system_;
     const RunPlan& plan_;
@@ -102,12 +106,13 @@ private:
     Balancer balancer_;
     std::optional<Phase> haloInFlight_;
     std::vector<std::unique_ptr<ForceTask>> tasks_;
+    CollectiveForces collective_;
     std::unique_ptr<MeshRole> mesh_;
     Leapfrog leapfrog_;
     std::unique_ptr<ConstraintHalo>
         constraintHalo_;  ///< Null with one domain, or without coupled constraints.
     Coupling coupling_;
-    Float3 drag_;
+    Triangle<float> drag_;
 
     std::int64_t listEntries_ = 0;
     std::vector<DomainSummary> summaries_;

@@ -25,9 +25,11 @@ void PpRank::step(const StepWork& work) {
     mesh_->computeOnHost();
     compute(Region::Interior, Side::Host, work);
     finishHalo();
+    collective_.measure(work);
     joinBoundary();
     finishMesh();
     collectForces(Region::Interior);
+    collective_.apply(work);
     atoms_.setField(system_.fieldAt(work.step));
 
     if (work.takesSnapshot()) {
@@ -35,9 +37,14 @@ void PpRank::step(const StepWork& work) {
     }
 
     // Constraints that cross a domain's boundary need the neighbours' unconstrained steps.
-    startUpdate(work);
-    exchangeConstraintHalo();
-    finishUpdate(work);
+    timers_.begin(Phase::Update, updateStream());
+    const StepContext context = atoms_.context(placement_.update, work.step, work.computesEnergy);
+    for (const Advance& pass : leapfrog_.passesOfStep(work.step, context, velocityScaling(work, context))) {
+        leapfrog_.startPass(context, pass);
+        exchangeConstraintHalo();
+        leapfrog_.finishPass();
+    }
+    timers_.end(Phase::Update);
     couple(work);
 }
 
@@ -141,12 +148,10 @@ void PpRank::collectForces(Region region) {
     atoms_.collectForces(region);
 }
 
-void PpRank::startUpdate(const StepWork& work) {
-    timers_.begin(Phase::Update, updateStream());
-    const StepContext context = atoms_.context(placement_.update, work.step, work.computesEnergy);
-    leapfrog_.startStep(context,
-                        {work.rescalesVelocities ? coupling_.applyThermostat(work.step, context) : nullptr,
-                         work.driftsBox ? drag_ : Float3{}});
+/// Queues the thermostat, if this step has it.
+VelocityScaling PpRank::velocityScaling(const StepWork& work, const StepContext& context) {
+    return {work.rescalesVelocities ? coupling_.applyThermostat(work.step, context) : nullptr,
+            work.driftsBox ? drag_ : Triangle<float>{}};
 }
 
 /// The update's timer pauses meanwhile.
@@ -167,11 +172,6 @@ void PpRank::exchangeConstraintHalo() {
     timers_.begin(Phase::Update, updateStream());
 }
 
-void PpRank::finishUpdate(const StepWork& work) {
-    leapfrog_.finishStep(atoms_.context(placement_.update, work.step, work.computesEnergy));
-    timers_.end(Phase::Update);
-}
-
 void PpRank::couple(const StepWork& work) {
     if (work.measuresKineticEnergy) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());
@@ -179,7 +179,7 @@ void PpRank::couple(const StepWork& work) {
     }
     if (work.removesMomentum) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());
-        coupling_.removeMomentum();
+        coupling_.removeMomentum(work.step);
     }
 }
 

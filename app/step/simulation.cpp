@@ -69,7 +69,7 @@ public:
               control.resumeFrom != nullptr
                   ? Barostat(system.dynamics, control.resumeFrom->atoms.box, control.resumeFrom->barostat)
                   : Barostat(system.dynamics, system.box,
-                             {.edgeVelocities = system.dynamics.barostat.edgeVelocities})) {
+                             {.boxVelocity = system.dynamics.barostat.boxVelocity})) {
         world_.collectively([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
         graphs_.emplace(replay, world_, rank_->clock(), timers_,
                         [this](const StepWork& work) { queue(work); });
@@ -195,6 +195,7 @@ private:
     }
 
     void moveBox(const StepWork& work, const Stress& stress) {
+        [[maybe_unused]] const Box before = barostat_.box();
         if (work.driftsBox) {
             barostat_.drift();
         } else if (work.couplesPressure && !schedule_.boxHasInertia) {
@@ -207,12 +208,18 @@ private:
         }
         requireRoom(barostat_.box(), system_.interactions.cutoff, work.step);
         rank_->setBox(barostat_.box());
+        if constexpr (kHasAtoms) {
+            // As in GROMACS, only Parrinello-Rahman's box takes frozen atoms along.
+            if (!schedule_.boxHasInertia) {
+                rank_->holdFrozenAtoms(before);
+            }
+        }
         graphs_->invalidateGraphs();
     }
 
     void report(const StepWork& work) {
         Energies& energies = result_.lastEnergies;
-        if (work.computesEnergy) {
+        if (work.computesEnergy && system_.dynamics.countsHeat()) {
             if (schedule_.intervals.barostat > 0) {
                 energies.includeBarostat(barostat_.energy());
             }
@@ -316,7 +323,8 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
         std::ranges::any_of(system.interactions.electricField, [](const ElectricField& field) {
             return field.amplitude != 0 && (field.frequency != 0 || field.width > 0);
         });
-    if (!plan.usesGraphs || plan.traces || plan.placement.uses(Side::Host) || fieldChanges ||
+    const bool lambdaChanges = system.perturbation && system.perturbation->changes();
+    if (!plan.usesGraphs || plan.traces || plan.placement.uses(Side::Host) || fieldChanges || lambdaChanges ||
         !transports.hooks.empty() || !fitsGraph(transports.halo) || !fitsGraph(transports.mesh)) {
         return Replay::Never;
     }

@@ -160,6 +160,9 @@ void multiplyDegreesOfFreedom(System& system, int times) {
 
 System replicate(System system, Int3 copies) {
     requireCountable(system, copies);
+    require(system.pull.coordinates.empty(), copies, "cannot tile pull coordinates");
+    require(!system.interactions.correctsSlab || copies.z == 1, copies,
+            "cannot stack a slab (ewald-geometry = 3dc) along z");
     Topology& topology = system.topology;
     system.positions = withWholeMolecules(topology, system.box, std::move(system.positions));
     requireFiniteMolecules(system, copies);
@@ -173,7 +176,8 @@ System replicate(System system, Int3 copies) {
 
     system.velocities = repeated(system.velocities, tiling.count());
     topology.blocks = tiledBlocks(topology.blocks, tiling.count());
-    for (auto* groups : {&topology.couplingGroups, &topology.momentumGroups, &topology.compressedGroups}) {
+    for (auto* groups : {&topology.couplingGroups, &topology.momentumGroups, &topology.compressedGroups,
+                         &topology.accelerationGroups, &topology.frozenAxes}) {
         *groups = repeated(*groups, tiling.count());
     }
     const auto [xx, yx, yy, zx, zy, zz] = system.box.vectors;

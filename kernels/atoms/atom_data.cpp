@@ -11,19 +11,13 @@ namespace {
 /// The charges that an electric field acts on: those of state A, which perturbed atoms' positions do not
 /// carry.
 std::vector<float> fieldChargesOf(const System& system, const Grouping& grouping) {
-    std::vector<float> charges;
     const auto isOff = [](const ElectricField& field) { return field.amplitude == 0; };
     if (std::ranges::all_of(system.interactions.electricField, isOff) ||
         !system.topology.hasPerturbedCharges()) {
-        return charges;
+        return {};
     }
-    for (int shape = 0; shape < std::ssize(grouping.shapes); ++shape) {
-        for (int member = 0; member < grouping.groupSize; ++member) {
-            const Atom* atom = grouping.atomOf(system.topology, shape, member);
-            charges.push_back(atom != nullptr ? static_cast<float>(atom->charge) : 0);
-        }
-    }
-    return charges;
+    return grouping.tabulate(system.topology,
+                             [](const Atom& atom) { return static_cast<float>(atom.charge); });
 }
 
 }  // namespace
@@ -60,7 +54,8 @@ void AtomData::copyAcross(const Mirrored<T>& array, Side to, Region region, int 
 
 AtomData::AtomData(const System& system, const Grouping& grouping, float forceScale,
                    const Placement& placement, const Domain& domain, bool overlap)
-    : grouping_(grouping),
+    : system_(system),
+      grouping_(grouping),
       placement_(placement),
       overlap_(overlap),
       bondsSolvent_(grouping.solventShape >= 0 &&
@@ -100,7 +95,7 @@ const Stream& AtomData::stream(Side side, Region region) const {
 }
 
 StepContext AtomData::context(Side side, std::int64_t step, bool wantsEnergy) const {
-    return clock_.contextAt(step, side, sums_.on(side), wantsEnergy);
+    return clock_.contextAt(step, side, sums_.on(side), wantsEnergy, system_.lambdasAt(step));
 }
 
 void AtomData::setLayout(const Layout& layout) {

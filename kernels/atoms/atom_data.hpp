@@ -87,6 +87,7 @@ private:
     }
     [[nodiscard]] const Layout& layout() const { return views_[0].layout; }
 
+    const System& system_;
     const Grouping& grouping_;
     Placement placement_;
     bool overlap_;

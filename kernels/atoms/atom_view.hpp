@@ -11,8 +11,16 @@ namespace lockstep {
 
 struct alignas(16) Velocity {
     Float3 value;
-    std::uint16_t couplingGroup = 0;
-    std::uint16_t momentumGroup = 0;
+    std::uint8_t couplingGroup = 0;
+    std::uint8_t momentumGroup = 0;
+    std::uint8_t accelerationGroup = 0;
+    std::uint8_t frozenAxes = 0;  ///< See `Topology::frozenAxes`.
+
+    /// `motion` without its components along the frozen axes.
+    [[nodiscard]] LOCKSTEP_HD Float3 unlessFrozen(Float3 motion) const {
+        return {(frozenAxes & 1U) != 0 ? 0 : motion.x, (frozenAxes & 2U) != 0 ? 0 : motion.y,
+                (frozenAxes & 4U) != 0 ? 0 : motion.z};
+    }
 };
 
 /// The four sections of a rank's arrays. *Home* groups are the rank's own; *halo* groups are copies of its
@@ -103,6 +111,43 @@ struct AtomView {
         return place < layout.groups && identities[place].global == global ? place : -1;
     }
 
+    /// The slot that holds `globalSlot`, or -1 if that is not at home.
+    [[nodiscard]] LOCKSTEP_HD int findAtHome(int globalSlot) const {
+        const int place = find(globalSlot / layout.groupSize);
+        return place >= 0 && place < layout.homeGroups
+                   ? place * layout.groupSize + globalSlot % layout.groupSize
+                   : -1;
+    }
+
+    /// The index of `slot` in a table by shape and member.
+    [[nodiscard]] LOCKSTEP_HD int shapeSlotOf(int slot) const {
+        return identities[slot / layout.groupSize].shape * layout.groupSize + slot % layout.groupSize;
+    }
+
+    /// Atomically adds a scaled `force` to what the pair kernel of `region` has left in a slot.
+    LOCKSTEP_HD void addToPairForce(Region region, int slot, WideForce force,
+                                    const StepContext& context) const {
+        const float magnitude = sumOfMagnitudes(force.as<float>());
+        if (magnitude == 0) {
+            return;
+        }
+        FixedForce& total = (region == Region::Interior ? interiorForces : boundaryForces)[slot];
+        const FixedForce term = force.as<std::int32_t>();
+        if (!(magnitude < kForceLimit && tryAddAtomically(total.x, term.x) &&
+              tryAddAtomically(total.y, term.y) && tryAddAtomically(total.z, term.z))) {
+            context.report(FaultKind::ForceRange, slot);
+        }
+    }
+
+    /// `force`, in kJ/mol/nm, scaled and rounded. A force out of range is reported for `slot`.
+    [[nodiscard]] LOCKSTEP_HD WideForce toScaled(Float3 force, int slot, const StepContext& context) const {
+        const Float3 scaled = force * forceScale;
+        if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
+            context.report(FaultKind::ForceRange, slot);
+        }
+        return roundForce(scaled).as<std::int64_t>();
+    }
+
     [[nodiscard]] int bondedSlots() const { return (endOfBonded - firstBonded) * layout.groupSize; }
     [[nodiscard]] LOCKSTEP_HD WideForce& bondedForce(int slot) const {
         return bondedForces[slot - firstBonded * layout.groupSize];
@@ -110,11 +155,7 @@ struct AtomView {
 
     /// Atomically adds `force`, in kJ/mol/nm, to a slot's bonded force.
     LOCKSTEP_HD void addBondedForce(int slot, Float3 force, const StepContext& context) const {
-        const Float3 scaled = force * forceScale;
-        if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
-            context.report(FaultKind::ForceRange, slot);
-        }
-        const FixedForce term = roundForce(scaled);
+        const WideForce term = toScaled(force, slot, context);
         WideForce& total = bondedForce(slot);
         addAtomically(total.x, term.x);
         addAtomically(total.y, term.y);

@@ -18,7 +18,7 @@ InitialState::InitialState(const System& system, const Grouping& grouping, const
     layout = Layout::ofHome(size, static_cast<int>(identities.size()),
                             static_cast<int>(identities.size() - solute.size()));
 
-    const auto groupOf = [](const std::vector<std::uint8_t>& groups, int atom) -> std::uint16_t {
+    const auto groupOf = [](const std::vector<std::uint8_t>& groups, int atom) -> std::uint8_t {
         return groups.empty() ? 0 : groups[atom];
     };
     positions.resize(layout.slots());
@@ -31,7 +31,9 @@ InitialState::InitialState(const System& system, const Grouping& grouping, const
                 static_cast<float>(grouping.atomOf(topology, group.shape, slot % size)->plainCharge());
             positions[slot] = system.box.toPosition(system.positions[atom], charge);
             velocities[slot] = {system.velocities[atom].as<float>(), groupOf(topology.couplingGroups, atom),
-                                groupOf(topology.momentumGroups, atom)};
+                                groupOf(topology.momentumGroups, atom),
+                                groupOf(topology.accelerationGroups, atom),
+                                groupOf(topology.frozenAxes, atom)};
         }
     }
 }

@@ -49,7 +49,8 @@ template <bool General>
 void Bonded::computeTerms(const StepContext& context) const {
     launchSumming(stream_, localCount_,
                   ComputeTerm<General>{atoms_, context, localTerms_.data(), mapNodes_.data(), mapSide_,
-                                       NearestImage(atoms_.box), perturbations_.data(), listed_, nonbonded_},
+                                       NearestImage(atoms_.box), perturbations_.data(),
+                                       listed_.at(context.lambdas), nonbonded_.at(context.lambdas)},
                   context.sums());
 }
 

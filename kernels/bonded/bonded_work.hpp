@@ -36,7 +36,7 @@ struct ComputeTerm {
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
         const PackedTerm term = terms[index];
-        const Parameters& p = term.parameters;
+        const Parameters p = parametersOf(term);
         switch (term.kind) {
             case TermKind::Bond:
             case TermKind::HarmonicPotential:
@@ -91,6 +91,19 @@ struct ComputeTerm {
     }
 
 private:
+    /// Those of a term other than a pair, at this step's lambda.
+    [[nodiscard]] LOCKSTEP_HD Parameters parametersOf(const PackedTerm& term) const {
+        Parameters now = term.parameters;
+        if (General && term.perturbation >= 0) {
+            const float change = context.lambdas.changeOf(lambdaOf(term.kind));
+            LOCKSTEP_UNROLL
+            for (int index = 0; index < kMostTermParameters; ++index) {
+                now[index] = std::fma(change, perturbations[term.perturbation][index], now[index]);
+            }
+        }
+        return now;
+    }
+
     /// The positions of a term's atoms relative to its first. Each is the image nearest to the atom before
     /// it.
     template <int Atoms>

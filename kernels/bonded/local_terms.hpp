@@ -13,7 +13,8 @@ struct alignas(16) PackedTerm {
     /// The term's atoms. In the local topology they are slots. Before that, each is 4 * group + member, where
     /// the group is relative to the shape's own in a shape's terms, and global in an intermolecular term.
     std::array<int, kMostTermAtoms> atoms{};
-    /// A pair has C6, C12 and the product of its charges. Others have their kind's, at the input's lambda.
+    /// A pair has C6, C12 and the product of its charges. Others have their kind's, at the first step's
+    /// lambda.
     Parameters parameters{};
     TermKind kind : 8 = TermKind::Bond;
     int perturbation : 24 = -1;  ///< Its index in `TermTables::perturbations`, if it has one.

@@ -11,28 +11,24 @@ struct Tether {
     Position origin;  ///< The part of the reference point that follows the box.
     Float3 offset;    ///< The part that does not, in nm.
     int globalSlot = 0;
-
-    /// The atom's slot, or -1 if it is not at home.
-    [[nodiscard]] LOCKSTEP_HD int homeSlot(const AtomView& atoms) const {
-        const int size = atoms.layout.groupSize;
-        const int place = atoms.find(globalSlot / size);
-        return place < 0 || place >= atoms.layout.homeGroups ? -1 : place * size + globalSlot % size;
-    }
-
-    /// The reference point. Its offset may span several boxes, which `Metric::moved` does not allow.
-    [[nodiscard]] LOCKSTEP_HD Position reference(const Metric& metric) const {
-        const Float3 ticks = metric.ticksPerNm.rowTimes(offset);
-        const auto wrapped = [](float part) { return static_cast<std::uint32_t>(roundToInt64(part)); };
-        return {origin.x + wrapped(ticks.x), origin.y + wrapped(ticks.y), origin.z + wrapped(ticks.z)};
-    }
 };
 
-/// A `RestraintSpring` at the input's lambda, and its derivatives by lambda.
+/// A `RestraintSpring` at the first step's lambda, and its derivatives by lambda.
 struct PackedRestraint {
     Tether tether;
     Float3 stiffness;
     Float3 stiffnessPerLambda, offsetPerLambda;
     Float3 originPerLambda;  ///< In ticks.
+
+    [[nodiscard]] LOCKSTEP_HD PackedRestraint at(const Lambdas& lambdas) const {
+        PackedRestraint now = *this;
+        if (const float change = lambdas.changeOf(Lambda::Restraint); change != 0) {
+            now.tether.origin = movedByTicks(tether.origin, originPerLambda * change);
+            now.tether.offset += offsetPerLambda * change;
+            now.stiffness += stiffnessPerLambda * change;
+        }
+        return now;
+    }
 
     [[nodiscard]] LOCKSTEP_HD Float3 force(Float3 stretch) const { return -timesEach(stiffness, stretch); }
 
@@ -47,6 +43,8 @@ struct PackedRestraint {
 struct PackedFlatBottom {
     Tether tether;
     FlatBottom shape;
+
+    [[nodiscard]] LOCKSTEP_HD PackedFlatBottom at(const Lambdas& /*lambdas*/) const { return *this; }
 
     [[nodiscard]] LOCKSTEP_HD Float3 force(Float3 stretch) const { return shape.at(stretch).force; }
 
@@ -66,14 +64,14 @@ struct RestrainPosition {
 
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
-        const Restraint& restraint = restraints[index];
+        const Restraint restraint = restraints[index].at(context.lambdas);
         const Tether& tether = restraint.tether;
-        const int slot = tether.homeSlot(atoms);
+        const int slot = atoms.findAtHome(tether.globalSlot);
         if (slot < 0) {
             return;
         }
-        const Float3 stretch =
-            nearestImage.of(atoms.metric.between(tether.reference(atoms.metric), atoms.positions[slot]));
+        const Position reference = atoms.metric.movedFar(tether.origin, tether.offset);
+        const Float3 stretch = nearestImage.of(atoms.metric.between(reference, atoms.positions[slot]));
         const Float3 force = restraint.force(stretch);
         atoms.addBondedForce(slot, force, context);
 

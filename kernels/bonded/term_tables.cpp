@@ -98,16 +98,6 @@ private:
     const Grouping& grouping_;
 };
 
-std::vector<int> globalSlotsOf(const System& system, const Grouping& grouping) {
-    std::vector<int> slotOfAtom(system.atoms());
-    for (int slot = 0; slot < grouping.slotCount(); ++slot) {
-        if (const int atom = grouping.atomOfSlot[slot]; atom != kFiller) {
-            slotOfAtom[atom] = slot;
-        }
-    }
-    return slotOfAtom;
-}
-
 Tether tetherOf(int globalSlot, Double3 fraction, Double3 offset) {
     return {Box::rectangular({1, 1, 1}).toPosition(fraction, 0), offset.as<float>(), globalSlot};
 }
@@ -146,7 +136,7 @@ TermTables packTerms(const System& system, const Grouping& grouping) {
             std::ranges::for_each(topology.moleculeTypes[type].perturbedExclusions(), add);
         }
     }
-    const std::vector<int> slotOfAtom = globalSlotsOf(system, grouping);
+    const std::vector<int> slotOfAtom = grouping.slotsOfAtoms();
     for (const BondedTerm& term : topology.intermolecularTerms) {
         packer.addIntermolecularTerm(term, slotOfAtom);
     }

@@ -35,6 +35,25 @@ struct Triangle {
         return {xx * v.x, std::fma(yy, v.y, yx * v.x), std::fma(zz, v.z, std::fma(zy, v.y, zx * v.x))};
     }
 
+    [[nodiscard]] Triangle operator+(const Triangle& b) const {
+        return {xx + b.xx, yx + b.yx, yy + b.yy, zx + b.zx, zy + b.zy, zz + b.zz};
+    }
+    [[nodiscard]] Triangle operator*(T factor) const {
+        return {xx * factor, yx * factor, yy * factor, zx * factor, zy * factor, zz * factor};
+    }
+    [[nodiscard]] Triangle operator*(const Triangle& b) const {
+        const Vec3<T> y = b.rowTimes({yx, yy, 0});
+        const Vec3<T> z = b.rowTimes({zx, zy, zz});
+        return {xx * b.xx, y.x, y.y, z.x, z.y, z.z};
+    }
+
+    /// From the diagonal, and the elements yx, zx and zy below it.
+    static Triangle of(Vec3<T> diagonal, Vec3<T> shear) {
+        return {diagonal.x, shear.x, diagonal.y, shear.y, shear.z, diagonal.z};
+    }
+    [[nodiscard]] LOCKSTEP_HD Vec3<T> diagonal() const { return {xx, yy, zz}; }
+    [[nodiscard]] LOCKSTEP_HD Vec3<T> shear() const { return {yx, zx, zy}; }
+
     [[nodiscard]] Triangle inverse() const {
         return {1 / xx,          -yx / (xx * yy), 1 / yy, (yx * zy - yy * zx) / (xx * yy * zz),
                 -zy / (yy * zz), 1 / zz};
@@ -110,6 +129,13 @@ LOCKSTEP_HD Int3 ticksBetween(Position from, Position to) {
     return Vec3<std::uint32_t>{to.x - from.x, to.y - from.y, to.z - from.z}.as<int>();
 }
 
+/// `position` moved by any number of `ticks`.
+LOCKSTEP_HD Position movedByTicks(Position position, Float3 ticks) {
+    const auto wrapped = [](float part) { return static_cast<std::uint32_t>(roundToInt64(part)); };
+    return {position.x + wrapped(ticks.x), position.y + wrapped(ticks.y), position.z + wrapped(ticks.z),
+            position.charge};
+}
+
 /// The box as kernels use it: converts between ticks and nm.
 struct Metric {
     Triangle<float> nmPerTick;
@@ -143,6 +169,11 @@ struct Metric {
         return {position.x + static_cast<std::uint32_t>(roundToInt32(ticks.x)),
                 position.y + static_cast<std::uint32_t>(roundToInt32(ticks.y)),
                 position.z + static_cast<std::uint32_t>(roundToInt32(ticks.z)), position.charge};
+    }
+
+    /// The same for a `step` of any length, even of several boxes.
+    [[nodiscard]] LOCKSTEP_HD Position movedFar(Position position, Float3 step) const {
+        return movedByTicks(position, ticksPerNm.rowTimes(step));
     }
 };
 

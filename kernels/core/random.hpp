@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "kernels/core/host_device.hpp"
 #include "kernels/core/units.hpp"
+#include "kernels/core/vec3.hpp"
 
 namespace lockstep {
 
@@ -17,14 +17,24 @@ public:
         : counter_(mix(mix(mix(seed) + step) + index)) {}
 
     /// Uniform in (0, 1).
-    LOCKSTEP_HD double uniform() {
-        counter_ += kIncrement;
-        return (static_cast<double>(mix(counter_) >> 12U) + 0.5) * 0x1p-52;
-    }
+    LOCKSTEP_HD double uniform() { return (static_cast<double>(nextBits() >> 12U) + 0.5) * 0x1p-52; }
 
     LOCKSTEP_HD double normal() {
         const double radius = std::sqrt(-2 * std::log(uniform()));
         return radius * std::cos(2 * kPi * uniform());
+    }
+
+    /// Three independent normal numbers. Single precision makes them cheap enough to draw for every atom.
+    LOCKSTEP_HD Float3 normalVector() {
+        const auto drawOnPlane = [this] {
+            const std::uint64_t bits = nextBits();
+            const float radius =
+                std::sqrt(-2 * std::log((static_cast<float>(bits >> 32U) + 0.5F) * 0x1p-32F));
+            const float angle = static_cast<float>(bits & 0xffffffU) * static_cast<float>(2 * kPi * 0x1p-24);
+            return Float3{radius * std::cos(angle), radius * std::sin(angle), 0};
+        };
+        const Float3 first = drawOnPlane();
+        return {first.x, first.y, drawOnPlane().x};
     }
 
     /// Chi-squared with any non-negative, possibly fractional, number of degrees of freedom.
@@ -46,6 +56,8 @@ private:
         bits = (bits ^ bits >> 27U) * 0x94d049bb133111eb;
         return bits ^ bits >> 31U;
     }
+
+    LOCKSTEP_HD std::uint64_t nextBits() { return mix(counter_ += kIncrement); }
 
     /// Marsaglia and Tsang's rejection method (2000), for a shape of at least 1.
     LOCKSTEP_HD double gamma(double shape) {

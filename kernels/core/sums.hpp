@@ -88,6 +88,8 @@ enum class EnergyTerm {
     DispersionCorrection,
     Coulomb,
     CoulombReciprocal,
+    LennardJonesReciprocal,
+    Pull,
     PositionRestraint,
     FlatBottomedRestraint,
     Count
@@ -185,7 +187,15 @@ private:
     }
 };
 
-enum class FaultKind { ForceRange, MeshRange, Constraint, Displacement, GroupOverstretched, StrayCharge };
+enum class FaultKind {
+    ForceRange,
+    MeshRange,
+    Constraint,
+    Displacement,
+    GroupOverstretched,
+    StrayCharge,
+    EmptyCylinder
+};
 
 /// The earliest fault that any kernel has met, in one word so that an atomic maximum keeps it.
 struct FaultRecord {
@@ -221,6 +231,7 @@ struct StepContext {
     std::int64_t sinceOrigin = 0;
     bool wantsEnergy = false;
     const std::int64_t* origin = nullptr;  ///< The step that is counted from; null is 0.
+    Lambdas lambdas;
 
     [[nodiscard]] LOCKSTEP_HD std::int64_t step() const {
         return sinceOrigin + (origin != nullptr ? *origin : 0);

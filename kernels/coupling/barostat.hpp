@@ -28,8 +28,8 @@ public:
 
     // Parrinello-Rahman's three parts.
     void accelerate(const Stress& stress);
-    /// The relative change of each edge that `drift` will make, which is also the drag on the atoms.
-    [[nodiscard]] Double3 strain() const;
+    /// The matrix that `drift` will multiply the box by, less the identity. It is also the drag on the atoms.
+    [[nodiscard]] Triangle<double> strain() const;
     void drift();
 
     [[nodiscard]] const Box& box() const { return box_; }
@@ -41,7 +41,8 @@ private:
     /// Replaces the components that are coupled together by their mean.
     [[nodiscard]] Double3 averagedOverCoupledAxes(Double3 values) const;
     [[nodiscard]] Double3 noise(std::int64_t step) const;
-    [[nodiscard]] Double3 inverseBoxMasses() const;
+    [[nodiscard]] Double3 inverseBoxMasses(Double3 compressibility) const;
+    [[nodiscard]] bool isAnisotropic() const { return settings_.isotropy == Isotropy::None; }
 
     PressureCoupling settings_;
     std::int64_t seed_;

@@ -1,21 +1,14 @@
 #include "kernels/coupling/coupling.hpp"
 
+#include <algorithm>
+
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
 namespace {
 
-std::vector<Mass> massesOf(const Topology& topology, const Grouping& grouping) {
-    std::vector<Mass> masses;
-    for (int shape = 0; shape < std::ssize(grouping.shapes); ++shape) {
-        for (int member = 0; member < grouping.groupSize; ++member) {
-            const Atom* atom = grouping.atomOf(topology, shape, member);
-            masses.push_back(atom != nullptr ? Mass{static_cast<float>(atom->mass),
-                                                    static_cast<float>(atom->massPerLambda)}
-                                             : Mass{});
-        }
-    }
-    return masses;
+Mass<float> massOf(const Atom& atom) {
+    return {static_cast<float>(atom.mass), static_cast<float>(atom.massPerLambda)};
 }
 
 std::vector<Bath> bathsOf(const Dynamics& dynamics) {
@@ -36,14 +29,15 @@ std::vector<Bath> bathsOf(const Dynamics& dynamics) {
     return baths;
 }
 
-std::vector<double> momentumGroupMasses(const System& system) {
+std::vector<Mass<double>> momentumGroupMasses(const System& system) {
     const std::vector<std::uint8_t>& groups = system.topology.momentumGroups;
-    std::vector<double> masses(system.dynamics.momentumGroups);
+    std::vector<Mass<double>> masses(system.dynamics.momentumGroups);
     system.topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
         for (int atom = 0; atom < molecule.size(); ++atom) {
             if (const std::size_t group = groups.empty() ? 0 : groups[firstAtom + atom];
                 group < masses.size()) {
-                masses[group] += molecule.atoms[atom].mass;
+                masses[group].value += molecule.atoms[atom].mass;
+                masses[group].perLambda += molecule.atoms[atom].massPerLambda;
             }
         }
     });
@@ -57,9 +51,8 @@ Coupling::Coupling(const Stream& stream, const AtomView& atoms, const System& sy
     : stream_(stream),
       atoms_(atoms),
       sumOverRanks_(std::move(sumOverRanks)),
-      thermostat_(system.dynamics.thermostat),
-      seed_(system.dynamics.seed),
-      masses_(stream, massesOf(system.topology, grouping)),
+      system_(system),
+      masses_(stream, grouping.tabulate(system.topology, massOf)),
       baths_(stream, bathsOf(system.dynamics)),
       states_(stream, baths_.size()),
       kinetic_(stream, 2 * baths_.size()),
@@ -81,9 +74,10 @@ void Coupling::reduce(Sums<Size>* sums, int count) const {
 }
 
 void Coupling::measureBefore(std::int64_t step) {
+    const Motion motion = motionAt(std::max(step - 1, system_.dynamics.firstStep));
     stream_.clear(kineticBefore(step), couplingGroups());
     for (int group = 0; group < couplingGroups(); ++group) {
-        launchSumming(stream_, atoms_.layout.homeSlots(), SumKineticEnergy{motion(), group},
+        launchSumming(stream_, atoms_.layout.homeSlots(), SumKineticEnergy{motion, group},
                       kineticBefore(step) + group);
     }
     reduce(kineticBefore(step), couplingGroups());
@@ -91,26 +85,31 @@ void Coupling::measureBefore(std::int64_t step) {
 
 const VelocityScale* Coupling::applyThermostat(std::int64_t step, const StepContext& context) {
     launch(stream_, couplingGroups(),
-           ApplyThermostat{thermostat_, seed_, context, baths_.data(), kineticBefore(step), states_.data(),
-                           scales_.data()});
+           ApplyThermostat{system_.dynamics.thermostat, system_.dynamics.seed, context, baths_.data(),
+                           kineticBefore(step), states_.data(), scales_.data()});
     return scales_.data();
 }
 
-void Coupling::removeMomentum() {
+void Coupling::removeMomentum(std::int64_t step) {
     const auto groups = static_cast<int>(momenta_.size());
     const int slots = atoms_.layout.homeSlots();
     stream_.clear(momenta_.data(), groups);
     for (int group = 0; group < groups; ++group) {
-        launchSumming(stream_, slots, SumMomentum{motion(), group}, momenta_.data() + group);
+        launchSumming(stream_, slots, SumMomentum{motionAt(step), group}, momenta_.data() + group);
     }
     reduce(momenta_.data(), groups);
-    launch(stream_, slots, RemoveMomentum{motion(), groups, momenta_.data(), groupMasses_.data()});
+    launch(stream_, slots, RemoveMomentum{motionAt(step), groups, momenta_.data(), groupMasses_.data()});
 }
 
 void Coupling::scaleVelocities(Double3 factors) {
     if (factors != Double3{1, 1, 1}) {
         launch(stream_, atoms_.layout.homeSlots(), ScaleVelocities{atoms_.velocities, factors.as<float>()});
     }
+}
+
+void Coupling::holdFrozenAtoms(const Box& before) {
+    const Triangle<double> back = before.vectors + atoms_.box.vectors * -1.0;
+    launch(stream_, atoms_.layout.homeSlots(), HoldFrozenAtoms{atoms_, back.scaledToFloat(1 / kTicksPerBox)});
 }
 
 Kinetics Coupling::kinetics() const {

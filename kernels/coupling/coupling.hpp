@@ -32,8 +32,10 @@ public:
     /// Queues the thermostat and returns where it leaves each group's scale. Needs `measureBefore(step)`.
     const VelocityScale* applyThermostat(std::int64_t step, const StepContext& context);
 
-    void removeMomentum();
+    void removeMomentum(std::int64_t step);
     void scaleVelocities(Double3 factors);
+    /// Puts frozen atoms back where they were in the box `before` the present one.
+    void holdFrozenAtoms(const Box& before);
 
     // These wait for the stream.
 
@@ -49,7 +51,10 @@ private:
     }
     [[nodiscard]] int couplingGroups() const { return static_cast<int>(baths_.size()); }
 
-    [[nodiscard]] Motion motion() const { return {atoms_, masses_.data()}; }
+    /// With the masses of `step`.
+    [[nodiscard]] Motion motionAt(std::int64_t step) const {
+        return {atoms_, masses_.data(), system_.lambdasAt(step).changeOf(Lambda::Mass)};
+    }
     /// Sums each of `count` sums over all ranks, in place.
     template <int Size>
     void reduce(Sums<Size>* sums, int count) const;
@@ -57,15 +62,14 @@ private:
     const Stream& stream_;
     const AtomView& atoms_;
     SumOverRanks sumOverRanks_;
-    ThermostatKind thermostat_;
-    std::int64_t seed_;
-    Buffer<Mass> masses_;
+    const System& system_;
+    Buffer<Mass<float>> masses_;
 
     Buffer<Bath> baths_;
     Buffer<BathState> states_;    ///< Their kinetic energies are in `kinetic_` instead.
     Buffer<KineticSum> kinetic_;  ///< The last two half steps.
     Buffer<VelocityScale> scales_;
-    Buffer<double> groupMasses_;
+    Buffer<Mass<double>> groupMasses_;
     Buffer<MomentumSum> momenta_;
 };
 

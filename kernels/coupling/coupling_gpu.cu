@@ -8,6 +8,7 @@ template void launchSummingOnGpu(const Stream&, int, const SumKineticEnergy&, Ki
 template void launchSummingOnGpu(const Stream&, int, const SumMomentum&, MomentumSum*);
 template void launchOnGpu(const Stream&, int, const RemoveMomentum&);
 template void launchOnGpu(const Stream&, int, const ScaleVelocities&);
+template void launchOnGpu(const Stream&, int, const HoldFrozenAtoms&);
 template void launchOnGpu(const Stream&, int, const ApplyThermostat&);
 
 }  // namespace lockstep

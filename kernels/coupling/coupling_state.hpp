@@ -1,6 +1,7 @@
 // What thermostats and barostats carry from step to step. Both structs are eight-byte numbers throughout.
 #pragma once
 
+#include "kernels/core/box.hpp"
 #include "kernels/core/sums.hpp"
 
 namespace lockstep {
@@ -21,8 +22,8 @@ struct BathState {
 };
 
 struct BarostatState {
-    double energyAdded = 0;  ///< Since the start.
-    Double3 edgeVelocities;  ///< Parrinello-Rahman's, of the box's diagonal, in nm/ps.
+    double energyAdded = 0;        ///< Since the start.
+    Triangle<double> boxVelocity;  ///< Parrinello-Rahman's, in nm/ps. Its shear counts only without isotropy.
 };
 
 }  // namespace lockstep

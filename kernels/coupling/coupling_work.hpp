@@ -9,19 +9,21 @@ namespace lockstep {
 
 using MomentumSum = Sums<3>;
 
+template <class Real>
 struct Mass {
-    float value = 0;
-    float perLambda = 0;
+    Real value = 0;  ///< At the first step's lambda.
+    Real perLambda = 0;
 };
 
 /// Velocities with their masses.
 struct Motion {
     AtomView atoms;
-    const Mass* masses;  ///< By shape and member; zero for a filler.
+    const Mass<float>* masses;  ///< By shape and member; zero for a filler.
+    float lambdaChange;
 
-    [[nodiscard]] LOCKSTEP_HD Mass massOf(int slot) const {
-        const int size = atoms.layout.groupSize;
-        return masses[atoms.identities[slot / size].shape * size + slot % size];
+    [[nodiscard]] LOCKSTEP_HD Mass<float> massOf(int slot) const {
+        const Mass<float> mass = masses[atoms.shapeSlotOf(slot)];
+        return {std::fma(lambdaChange, mass.perLambda, mass.value), mass.perLambda};
     }
 };
 
@@ -35,7 +37,7 @@ struct SumKineticEnergy {
         const Velocity velocity = motion.atoms.velocities[slot];
         if constexpr (Total::kActive) {
             if (velocity.couplingGroup == couplingGroup) {
-                const Mass mass = motion.massOf(slot);
+                const Mass<float> mass = motion.massOf(slot);
                 SymmetricTensor tensor;
                 tensor.addOuter(velocity.value, velocity.value * (mass.value / 2));
                 LOCKSTEP_UNROLL
@@ -72,14 +74,16 @@ struct RemoveMomentum {
     Motion motion;
     int groups;
     const MomentumSum* momenta;
-    const double* groupMasses;
+    const Mass<double>* groupMasses;
 
     LOCKSTEP_HD void operator()(int slot) const {
         Velocity& velocity = motion.atoms.velocities[slot];
         if (velocity.momentumGroup < groups && motion.massOf(slot).value > 0) {
             const MomentumSum& sum = momenta[velocity.momentumGroup];
+            const Mass<double> mass = groupMasses[velocity.momentumGroup];
+            const double inverseMass = 1 / (mass.value + motion.lambdaChange * mass.perLambda);
             velocity.value -=
-                (Double3{sum[0], sum[1], sum[2]} * (1 / groupMasses[velocity.momentumGroup])).as<float>();
+                velocity.unlessFrozen((Double3{sum[0], sum[1], sum[2]} * inverseMass).as<float>());
         }
     }
 };
@@ -91,6 +95,19 @@ struct ScaleVelocities {
 
     LOCKSTEP_HD void operator()(int slot) const {
         velocities[slot].value = timesEach(velocities[slot].value, factors);
+    }
+};
+
+/// Moves atoms back along their frozen axes, after they have followed a change of the box. One item a slot.
+struct HoldFrozenAtoms {
+    AtomView atoms;
+    Triangle<float> backPerTick;  ///< The old box less the new one.
+
+    LOCKSTEP_HD void operator()(int slot) const {
+        const Position position = atoms.positions[slot];
+        const Float3 back = backPerTick.rowTimes(ticksOf(position).as<float>());
+        atoms.positions[slot] =
+            atoms.metric.moved(position, back - atoms.velocities[slot].unlessFrozen(back));
     }
 };
 

@@ -9,10 +9,6 @@
 
 namespace lockstep {
 
-__device__ __forceinline__ Complex operator+(Complex a, Complex b) {
-    return {a.real + b.real, a.imaginary + b.imaginary};
-}
-
 __device__ __forceinline__ Complex operator-(Complex a, Complex b) {
     return {a.real - b.real, a.imaginary - b.imaginary};
 }

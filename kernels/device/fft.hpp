@@ -10,6 +10,7 @@ namespace lockstep {
 struct alignas(8) Complex {
     float real = 0, imaginary = 0;
 
+    LOCKSTEP_HD Complex operator+(Complex b) const { return {real + b.real, imaginary + b.imaginary}; }
     LOCKSTEP_HD Complex operator*(float factor) const { return {real * factor, imaginary * factor}; }
 };
 

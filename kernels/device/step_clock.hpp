@@ -21,10 +21,10 @@ public:
 
     /// The context of a kernel on `side`.
     [[nodiscard]] StepContext contextAt(std::int64_t step, Side side, GlobalSums* globalSums,
-                                        bool wantsEnergy) const {
+                                        bool wantsEnergy, const Lambdas& lambdas) const {
         const bool shared = side == stream_.side();
         return {globalSums, shared ? step - origin_ : step, wantsEnergy,
-                shared ? deviceOrigin_.data() : nullptr};
+                shared ? deviceOrigin_.data() : nullptr, lambdas};
     }
 
     /// Queues a move of the origin, after which the stream's kernels see it.

@@ -3,17 +3,22 @@
 #include <cmath>
 
 #include "kernels/core/units.hpp"
+#include "kernels/model/dispersion_mesh.hpp"
 #include "kernels/model/switching.hpp"
 
 namespace lockstep {
 namespace {
 
-/// The mean over all distinct pairs of atoms that are not excluded.
-LennardJones meanLennardJones(const Topology& topology, EndState state) {
+/// The mean over all distinct pairs of atoms that are not excluded, less the dispersion that LJ-PME carries.
+LennardJones meanLennardJones(const System& system, EndState state) {
+    const Topology& topology = system.topology;
+    const auto onMesh = [&](int type) {
+        return system.interactions.dispersionTolerance ? dispersionChargeOf(topology, type) : 0;
+    };
     LennardJones sum;
     double pairs = 0;
     const auto add = [&](int a, int b, double weight) {
-        sum.c6 += weight * topology.lennardJones(a, b).c6;
+        sum.c6 += weight * (topology.lennardJones(a, b).c6 - onMesh(a) * onMesh(b));
         sum.c12 += weight * topology.lennardJones(a, b).c12;
         pairs += weight;
     };
@@ -68,11 +73,18 @@ void CorrectionModel::Sum::addTail(const System& system, double coefficient, boo
 
 void CorrectionModel::Sum::addDispersion(const System& system, EndState state, double weight) {
     using enum DispersionCorrection;
+    if (system.interactions.dispersionTolerance) {
+        const double squaredCharges = system.topology.sumOverAtoms([&](const Atom& atom) {
+            return square(dispersionChargeOf(system.topology, atom.in(state).type));
+        });
+        constant.dispersionSelfEnergy +=
+            weight * squaredCharges / 2 * dispersionShareAt(0, dispersionBetaOf(system.interactions)).value;
+    }
     const DispersionCorrection kind = system.interactions.dispersionCorrection;
     if (kind == None) {
         return;
     }
-    const LennardJones mean = meanLennardJones(system.topology, state);
+    const LennardJones mean = meanLennardJones(system, state);
     const bool withVirial = kind == EnergyAndPressure || kind == AllEnergyAndPressure;
     addTail<6>(system, -mean.c6 * weight, withVirial);
     if (kind == AllEnergy || kind == AllEnergyAndPressure) {
@@ -104,6 +116,7 @@ void CorrectionModel::Sum::addCoulomb(const System& system, EndState state, doub
 Corrections CorrectionModel::Sum::at(double volume) const {
     return {.dispersionEnergy = constant.dispersionEnergy + timesVolume.dispersionEnergy / volume,
             .dispersionVirial = timesVolume.dispersionVirial / volume,
+            .dispersionSelfEnergy = constant.dispersionSelfEnergy,
             .coulombSelfEnergy = constant.coulombSelfEnergy,
             .netChargeEnergy = timesVolume.netChargeEnergy / volume,
             // The exact derivative is -E/2, but GROMACS uses -E/V, and so does this, for comparable
@@ -111,6 +124,20 @@ Corrections CorrectionModel::Sum::at(double volume) const {
             // does not depend on the split.
             .netChargeVirial = -gaussianNetCharge / square(volume) -
                                (timesVolume.netChargeEnergy - gaussianNetCharge) / (2 * volume)};
+}
+
+Corrections CorrectionModel::at(double volume, const Lambdas& lambdas) const {
+    Corrections corrections = mixed_.at(volume);
+    const Corrections slopes = dhdlAt(volume);
+    for (const auto term : {&Corrections::dispersionEnergy, &Corrections::dispersionVirial,
+                            &Corrections::dispersionSelfEnergy}) {
+        corrections.*term += lambdas.changeOf(Lambda::LennardJones) * slopes.*term;
+    }
+    for (const auto term :
+         {&Corrections::coulombSelfEnergy, &Corrections::netChargeEnergy, &Corrections::netChargeVirial}) {
+        corrections.*term += lambdas.changeOf(Lambda::Coulomb) * slopes.*term;
+    }
+    return corrections;
 }
 
 CorrectionModel::CorrectionModel(const System& system) {

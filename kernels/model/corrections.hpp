@@ -9,6 +9,7 @@ namespace lockstep {
 struct Corrections {
     double dispersionEnergy = 0;
     double dispersionVirial = 0;
+    double dispersionSelfEnergy = 0;  ///< Of LJ-PME.
     double coulombSelfEnergy = 0;
     double netChargeEnergy = 0;
     double netChargeVirial = 0;
@@ -18,7 +19,7 @@ class CorrectionModel {
 public:
     explicit CorrectionModel(const System& system);
 
-    [[nodiscard]] Corrections at(double volume) const { return mixed_.at(volume); }
+    [[nodiscard]] Corrections at(double volume, const Lambdas& lambdas) const;
     /// The dH/dlambda of each term, by its own lambda.
     [[nodiscard]] Corrections dhdlAt(double volume) const { return dhdl_.at(volume); }
 

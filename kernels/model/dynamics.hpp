@@ -5,10 +5,15 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/vec3.hpp"
+#include "kernels/core/box.hpp"
 #include "kernels/model/lincs_settings.hpp"
 
 namespace lockstep {
+
+enum class IntegratorKind {
+    LeapFrog,
+    Langevin  ///< GROMACS's `sd`: leap-frog with friction and noise on every atom, and no other thermostat.
+};
 
 enum class ThermostatKind { VelocityRescale, Berendsen, NoseHoover };
 
@@ -21,14 +26,28 @@ struct CouplingGroup {
 
 enum class BarostatKind { CellRescale, Berendsen, ParrinelloRahman };
 
+/// Which axes a barostat scales together.
+enum class Isotropy {
+    Full,
+    Semi,  ///< x and y, apart from z.
+    None   ///< Each element of the box has a coupling of its own.
+};
+
 struct PressureCoupling {
     BarostatKind kind = BarostatKind::CellRescale;
-    bool semiIsotropic = false;  ///< If so, z is coupled apart from x and y.
-    double time = 1;             ///< ps
-    Double3 pressure;            ///< bar
-    Double3 compressibility;     ///< 1/bar
-    double temperature = 0;      ///< Of the noise in cell rescaling.
-    Double3 edgeVelocities;      ///< Parrinello-Rahman's at the start, in nm/ps.
+    Isotropy isotropy = Isotropy::Full;
+    double time = 1;          ///< ps
+    Double3 pressure;         ///< bar
+    Double3 compressibility;  ///< 1/bar
+    double temperature = 0;   ///< Of the noise in cell rescaling.
+    /// The elements xy, xz and yz of the same two, which count only without isotropy.
+    Double3 shearPressure, shearCompressibility;
+    Triangle<double> boxVelocity;  ///< Parrinello-Rahman's at the start, in nm/ps.
+
+    /// Whether it can turn a rectangular box into a skewed one.
+    [[nodiscard]] bool shears() const {
+        return isotropy == Isotropy::None && shearCompressibility != Double3{};
+    }
 };
 
 /// How many steps apart things happen; 0 is never.
@@ -46,6 +65,7 @@ struct Intervals {
 };
 
 struct Dynamics {
+    IntegratorKind integrator = IntegratorKind::LeapFrog;
     std::int64_t firstStep = 0;
     std::int64_t steps = 0;  ///< -1 is unlimited.
     double startTime = 0;
@@ -57,10 +77,13 @@ struct Dynamics {
     int momentumGroups = 1;
     ThermostatKind thermostat = ThermostatKind::VelocityRescale;
     PressureCoupling barostat;
+    std::vector<Double3> accelerations;  ///< By acceleration group, in nm/ps^2; empty if all are zero.
     LincsSettings lincs;
     double compressedPrecision = 1000;  ///< Steps to the nm in a compressed trajectory.
 
     [[nodiscard]] double degreesOfFreedom() const;
+    /// Whether the heat that enters the system is counted, so that there is a conserved energy.
+    [[nodiscard]] bool countsHeat() const { return integrator != IntegratorKind::Langevin; }
     [[nodiscard]] double timeAt(std::int64_t step) const {
         return startTime + static_cast<double>(step) * timeStep;
     }

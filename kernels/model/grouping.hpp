@@ -6,6 +6,7 @@
 // not with the system.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -64,6 +65,29 @@ struct Grouping {
     [[nodiscard]] const Atom* atomOf(const Topology& topology, int shape, int member) const {
         const int atom = shapes[shape].atoms[member];
         return atom == kFiller ? nullptr : &topology.moleculeTypes[shapes[shape].moleculeType].atoms[atom];
+    }
+
+    /// A table of `property(atom)` by shape and member. A filler gets the default value.
+    template <class Property>
+    [[nodiscard]] auto tabulate(const Topology& topology, const Property& property) const {
+        std::vector<decltype(property(Atom{}))> table(shapes.size() * groupSize);
+        for (int slot = 0; slot < std::ssize(table); ++slot) {
+            if (const Atom* atom = atomOf(topology, slot / groupSize, slot % groupSize)) {
+                table[slot] = property(*atom);
+            }
+        }
+        return table;
+    }
+
+    /// The inverse of `atomOfSlot`.
+    [[nodiscard]] std::vector<int> slotsOfAtoms() const {
+        std::vector<int> slots(atomOfSlot.size() - std::ranges::count(atomOfSlot, kFiller));
+        for (int slot = 0; slot < slotCount(); ++slot) {
+            if (atomOfSlot[slot] != kFiller) {
+                slots[atomOfSlot[slot]] = slot;
+            }
+        }
+        return slots;
     }
 };
 

@@ -123,6 +123,11 @@ std::vector<std::string> meshBeyondKernels(const Interactions& interactions) {
         features.push_back(
             fmt::format("ewald-rtol = {:g} (1e-9 or more is supported)", interactions.ewaldTolerance));
     }
+    constexpr double kTightestDispersionTolerance = 0.99e-7;
+    if (const std::optional<double> tolerance = interactions.dispersionTolerance;
+        tolerance && !(*tolerance >= kTightestDispersionTolerance && *tolerance < 1)) {
+        features.push_back(fmt::format("ewald-rtol-lj = {:g} (1e-7 or more is supported)", *tolerance));
+    }
     return features;
 }
 

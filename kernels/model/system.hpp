@@ -10,6 +10,7 @@
 #include "kernels/core/box.hpp"
 #include "kernels/model/dynamics.hpp"
 #include "kernels/model/perturbation.hpp"
+#include "kernels/model/pull.hpp"
 #include "kernels/model/screening.hpp"
 #include "kernels/model/topology.hpp"
 
@@ -45,6 +46,10 @@ struct Interactions {
     int splineOrder = 4;
     double ewaldTolerance = 1e-5;                      ///< erfc(beta * cutoff)
     std::optional<CompactScreening> compactScreening;  ///< If it replaces the Gaussian.
+    /// With LJ-PME, which needs `usesMesh`: the share of the dispersion at the cut-off that the mesh leaves
+    /// out.
+    std::optional<double> dispersionTolerance;
+    bool correctsSlab = false;  ///< Takes away what a slab feels of its images along z.
 
     /// Without a mesh, charges have the potential 1/r + k r^2 - c. This is k, which is 0 for a plain cut-off.
     /// With neither, there are no charges.
@@ -59,6 +64,9 @@ struct Interactions {
     /// The Ewald splitting parameter, in 1/nm.
     [[nodiscard]] double beta() const;
 };
+
+/// The x from 0 to 10 at which a falling `function` reaches `value`.
+double whereItFallsTo(double value, double (*function)(double));
 
 /// What the input asks of the pair list.
 struct ListRequest {
@@ -76,14 +84,17 @@ struct System {
     ListRequest list;
     Dynamics dynamics;
     std::optional<Perturbation> perturbation;  ///< Of a free-energy input.
+    Pull pull;
     Box box;
     std::vector<Double3> positions;
     std::vector<Double3> velocities;  ///< Half a step before the positions.
 
     [[nodiscard]] int atoms() const { return static_cast<int>(positions.size()); }
 
-    /// The weight of state B.
+    /// The weight of state B at the input's first step.
     [[nodiscard]] double lambda(Lambda part) const { return perturbation ? (*perturbation)[part] : 0; }
+
+    [[nodiscard]] Lambdas lambdasAt(std::int64_t step) const;
 
     /// The external electric force on a unit charge.
     [[nodiscard]] Double3 fieldAt(std::int64_t step) const {

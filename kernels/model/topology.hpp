@@ -24,7 +24,7 @@ struct NonbondedState {
 
 struct Atom {
     std::string name;
-    double mass = 0;  ///< At the input's lambda; 0 for a virtual site.
+    double mass = 0;  ///< At the first step's lambda; 0 for a virtual site.
     double charge = 0;
     int type = 0;              ///< Row of the Lennard-Jones table.
     int residue = 0;           ///< Index into the molecule's residues.
@@ -77,7 +77,7 @@ struct CorrectionMaps {
 
 struct Constraint {
     std::array<int, 2> atoms{};
-    double length = 0;           ///< At the input's lambda.
+    double length = 0;           ///< At the first step's lambda.
     double lengthPerLambda = 0;  ///< Per unit of lambda.
 };
 
@@ -161,6 +161,9 @@ struct LennardJones {
     [[nodiscard]] double wallForce(double energy) const;
 };
 
+/// The `Topology::frozenAxes` of an atom that does not move at all.
+constexpr std::uint8_t kFullyFrozen = 7;
+
 /// The molecules of a system and their parameters. Global atom order is block by block, molecule by molecule.
 struct Topology {
     std::string name;
@@ -176,6 +179,9 @@ struct Topology {
     std::vector<std::uint8_t> couplingGroups;    ///< Each atom's thermostat group; empty puts all in group 0.
     std::vector<std::uint8_t> momentumGroups;    ///< Likewise for centre-of-mass removal.
     std::vector<std::uint8_t> compressedGroups;  ///< Likewise; a compressed trajectory holds group 0.
+    std::vector<std::uint8_t> accelerationGroups;  ///< Likewise.
+    std::vector<std::uint8_t>
+        frozenAxes;  ///< Of each atom, as bit 0 for x to bit 2 for z; empty freezes none.
 
     [[nodiscard]] const LennardJones& lennardJones(int a, int b) const {
         return lennardJonesTable[a * atomTypes + b];
@@ -191,6 +197,15 @@ struct Topology {
                 firstAtom += moleculeTypes[block.type].size();
             }
         }
+    }
+
+    /// The atom with a global `index`, which must exist.
+    [[nodiscard]] const Atom& atomAt(int index) const {
+        const MoleculeBlock* block = blocks.data();
+        for (; index >= block->count * moleculeTypes[block->type].size(); ++block) {
+            index -= block->count * moleculeTypes[block->type].size();
+        }
+        return moleculeTypes[block->type].atoms[index % moleculeTypes[block->type].size()];
     }
 
     /// The sum of `property(atom)` over all atoms.

@@ -5,6 +5,7 @@
 
 #include "kernels/core/arithmetic.hpp"
 #include "kernels/core/units.hpp"
+#include "kernels/model/dispersion_mesh.hpp"
 
 namespace lockstep {
 namespace {
@@ -53,6 +54,14 @@ EwaldFit fitEwaldCorrection(double beta, double cutoff) {
     const int degree = beta * cutoff <= kShortDegreeLimit ? kShortDegree : kLongDegree;
     const auto centre = static_cast<float>(square(cutoff) / 2);
     return {centre, degree, approximate(force, centre, degree), approximate(potential, centre, kLongDegree)};
+}
+
+EwaldFit fitDispersionShare(double beta, double cutoff) {
+    const auto centre = static_cast<float>(square(cutoff) / 2);
+    return {
+        centre, kLongDegree,
+        approximate([beta](double r) { return -dispersionShareAt(r, beta).strength; }, centre, kLongDegree),
+        approximate([beta](double r) { return dispersionShareAt(r, beta).value; }, centre, kLongDegree)};
 }
 
 EwaldFit compactCorrection(CompactScreening screening, double cutoff) {

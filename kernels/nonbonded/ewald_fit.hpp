@@ -22,6 +22,8 @@ struct EwaldFit {
 };
 
 EwaldFit fitEwaldCorrection(double beta, double cutoff);
+/// The same for LJ-PME's share of r^-6.
+EwaldFit fitDispersionShare(double beta, double cutoff);
 EwaldFit compactCorrection(CompactScreening screening, double cutoff);
 
 }  // namespace lockstep

@@ -9,6 +9,7 @@ std::vector<std::vector<ExcludedGroup>> findExcludedGroups(const Topology& topol
     const int size = grouping.groupSize;
     std::vector<std::vector<ExcludedGroup>> excluded;
     std::vector<std::vector<std::vector<int>>> skipped;  // By molecule type and atom.
+    skipped.reserve(topology.moleculeTypes.size());
     for (const MoleculeType& molecule : topology.moleculeTypes) {
         skipped.push_back(topology.skippedPairsOf(molecule));
     }

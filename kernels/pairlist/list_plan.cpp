@@ -99,17 +99,18 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
 
 }  // namespace
 
-PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping) {
-    if (box.isRectangular() && grouping.groupSize == 1) {
+PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping, bool mayShear) {
+    const bool isRectangular = box.isRectangular() && !mayShear;
+    if (isRectangular && grouping.groupSize == 1) {
         return PbcMode::Rectangular;
     }
     // `PbcMode::Triclinic` misses pairs once the height is under twice the cut-off, so leave a barostat some
     // room.
-    const double height = box.smallestHeight() * (box.isRectangular() ? 1 : 0.99);
+    const double height = box.smallestHeight() * (isRectangular ? 1 : 0.99);
     if (2 * (plan.outerRadius + grouping.reach) >= height) {
         return PbcMode::PerPair;
     }
-    return box.isRectangular() ? PbcMode::Rectangular : PbcMode::Triclinic;
+    return isRectangular ? PbcMode::Rectangular : PbcMode::Triclinic;
 }
 
 void requireIndexable(const Grouping& grouping, double copies, std::string_view origin) {

@@ -19,8 +19,8 @@ struct ListPlan {
     [[nodiscard]] bool prunes() const { return pruneInterval < searchInterval; }
 };
 
-/// The fastest way that is right for lists searched in `box`.
-PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping);
+/// The fastest way that is right for lists searched in `box`, which a barostat `mayShear` while they last.
+PbcMode pbcModeFor(const ListPlan& plan, const Box& box, const Grouping& grouping, bool mayShear = false);
 
 /// Throws `ExitCode::BadInput` if a pair list cannot index `copies` times the groups of `grouping`. The
 /// message names `origin` as what asked for so many atoms.

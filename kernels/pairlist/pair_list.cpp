@@ -28,6 +28,7 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
       plan_(plan),
       grid_(grid),
       grouping_(grouping),
+      boxMayShear_(system.dynamics.barostat.shears()),
       exclusions_(stream, findExcludedGroups(system.topology, grouping)),
       cellStarts_(stream,
                   1 + (region == Region::Interior ? grid.index(Zone::HaloSolute, 0, 0, 0) : grid.count())),
@@ -35,7 +36,7 @@ PairList::PairList(const Stream& stream, const AtomView& atoms, Region region, c
       work_(stream, 1) {}
 
 std::int64_t PairList::search(const StepContext& context) {
-    if (const PbcMode pbcMode = pbcModeFor(plan_, atoms_.box, grouping_); pbcMode != pbcMode_) {
+    if (const PbcMode pbcMode = pbcModeFor(plan_, atoms_.box, grouping_, boxMayShear_); pbcMode != pbcMode_) {
         pbcMode_ = pbcMode;
         dropRows();
     }

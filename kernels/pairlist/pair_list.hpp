@@ -56,6 +56,7 @@ private:
     ListPlan plan_;
     CellGrid grid_;
     const Grouping& grouping_;
+    bool boxMayShear_;
     PbcMode pbcMode_ = PbcMode::PerPair;  ///< Chosen at each search, for the box may change.
     Jagged<ExcludedGroup> exclusions_;
     Buffer<int> cellStarts_;

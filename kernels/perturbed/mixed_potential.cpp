@@ -3,12 +3,9 @@
 namespace lockstep {
 
 MixedPotential MixedPotential::listed(const System& system) {
-    const Perturbation perturbation = system.perturbation.value_or(Perturbation{});
-    const SoftCore& core = perturbation.softCore;
+    const SoftCore core = system.perturbation ? system.perturbation->softCore : SoftCore{};
     MixedPotential potential;
     potential.coulombFactor_ = static_cast<float>(system.interactions.coulombFactor);
-    potential.lennardJonesLambda_ = static_cast<float>(perturbation[Lambda::LennardJones]);
-    potential.coulombLambda_ = static_cast<float>(perturbation[Lambda::Coulomb]);
     if (core.form == SoftCore::Form::Gapsys) {
         potential.lennardJonesCore_.gapsysScale = static_cast<float>(core.lennardJonesScale);
         potential.coulombCore_.gapsysScale = static_cast<float>(core.coulombScale);

@@ -41,12 +41,20 @@ struct MixedPair {
     }
 };
 
+/// It is in state A until `at` gives it a step's lambdas.
 class MixedPotential {
 public:
     /// The potential of 1-4 pairs, which have no cut-off, modifier, mesh or reaction field.
     static MixedPotential listed(const System& system);
     /// The potential of the pairs in the pair list, and of exclusions.
     static MixedPotential nonbonded(const System& system);
+
+    [[nodiscard]] MixedPotential at(const Lambdas& lambdas) const {
+        MixedPotential mixed = *this;
+        mixed.lennardJonesLambda_ = lambdas[Lambda::LennardJones];
+        mixed.coulombLambda_ = lambdas[Lambda::Coulomb];
+        return mixed;
+    }
 
     [[nodiscard]] LOCKSTEP_HD bool reaches(float distanceSquared) const {
         return distanceSquared < square(coulombEnd_);

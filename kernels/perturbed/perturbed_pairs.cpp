@@ -11,15 +11,10 @@ std::vector<MixedAtom> shapeAtomsOf(const Topology& topology, const Grouping& gr
     const auto narrow = [](NonbondedState state) {
         return AtomState{static_cast<float>(state.charge), state.type};
     };
-    const int size = grouping.groupSize;
-    std::vector<MixedAtom> atoms(grouping.shapes.size() * size);
-    for (int slot = 0; slot < std::ssize(atoms); ++slot) {
-        if (const Atom* atom = grouping.atomOf(topology, slot / size, slot % size)) {
-            atoms[slot] = {atom->stateB ? MixedAtom::Kind::Perturbed : MixedAtom::Kind::Plain,
-                           narrow(atom->in(EndState::A)), narrow(atom->in(EndState::B))};
-        }
-    }
-    return atoms;
+    return grouping.tabulate(topology, [&](const Atom& atom) {
+        return MixedAtom{atom.stateB ? MixedAtom::Kind::Perturbed : MixedAtom::Kind::Plain,
+                         narrow(atom.in(EndState::A)), narrow(atom.in(EndState::B))};
+    });
 }
 
 std::vector<PairState> tableOf(const Topology& topology, double coulombFactor) {
@@ -66,8 +61,9 @@ void PerturbedPairs::findAtoms() {
 void PerturbedPairs::compute(const Rows& rows, const StepContext& context) {
     const int lanes = lanesFor(stream_, count_);
     launchSumming(stream_, count_ * lanes,
-                  SumPerturbedPairs{atoms_, context, region_, rows, slots_.data(), lanes, potential_,
-                                    shapeAtoms_.data(), exclusions_.view(), table_.data(), types_},
+                  SumPerturbedPairs{atoms_, context, region_, rows, slots_.data(), lanes,
+                                    potential_.at(context.lambdas), shapeAtoms_.data(), exclusions_.view(),
+                                    table_.data(), types_},
                   context.sums());
 }
 

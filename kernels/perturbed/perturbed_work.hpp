@@ -50,7 +50,7 @@ struct SumPerturbedPairs {
             force +=
                 addPartner(slot, index < entries ? placeInEntry(rows.row(place)[index], size) : place, sums);
         }
-        addForce(slot, force);
+        atoms.addToPairForce(region, slot, force, context);
     }
 
 private:
@@ -62,7 +62,7 @@ private:
         const GroupIdentity group = atoms.identities[slot / size];
         const GroupIdentity partnerGroup = atoms.identities[partner];
         const int offset = partnerGroup.global - group.global;
-        const std::uint32_t excluded = exclusionMask(group.shape, offset) >> (member * size);
+        const std::uint32_t excluded = exclusionMaskAt(offset, exclusions[group.shape]) >> (member * size);
         const MixedAtom own = shapeAtoms[group.shape * size + member];
 
         WideForce total;
@@ -86,7 +86,7 @@ private:
             }
             const WideForce force = roundForce(scaled).as<std::int64_t>();
             total += force;
-            addForce(otherSlot, -force);
+            atoms.addToPairForce(region, otherSlot, -force, context);
             if constexpr (Total::kActive) {
                 pair.addTo(sums, EnergyTerm::LennardJones, EnergyTerm::Coulomb);
                 SymmetricTensor virial;
@@ -97,32 +97,10 @@ private:
         return total;
     }
 
-    [[nodiscard]] LOCKSTEP_HD std::uint32_t exclusionMask(int shape, int offset) const {
-        for (const ExcludedGroup& excluded : exclusions[shape]) {
-            if (excluded.offset == offset) {
-                return excluded.mask;
-            }
-        }
-        return 0;
-    }
-
     [[nodiscard]] LOCKSTEP_HD PairState stateOf(AtomState first, AtomState second) const {
         PairState pair = table[first.type * types + second.type];
         pair.chargeProduct *= first.charge * second.charge;
         return pair;
-    }
-
-    LOCKSTEP_HD void addForce(int slot, WideForce force) const {
-        const float magnitude = sumOfMagnitudes(force.as<float>());
-        if (magnitude == 0) {
-            return;
-        }
-        FixedForce& total = (region == Region::Interior ? atoms.interiorForces : atoms.boundaryForces)[slot];
-        const FixedForce term = force.as<std::int32_t>();
-        if (!(magnitude < kForceLimit && tryAddAtomically(total.x, term.x) &&
-              tryAddAtomically(total.y, term.y) && tryAddAtomically(total.z, term.z))) {
-            context.report(FaultKind::ForceRange, slot);
-        }
     }
 };
 

@@ -9,7 +9,7 @@ namespace lockstep {
 bool canFuseSolve(Int3 size);
 
 /// From the integer charges of `mesh`, which it clears, to the potential.
-void solveFused(const Stream& stream, const MeshView& mesh, const SolveMode& solve,
+void solveFused(const Stream& stream, const MeshView& mesh, const SolveMode<CoulombTransform>& solve,
                 const StepContext& context);
 
 }  // namespace lockstep

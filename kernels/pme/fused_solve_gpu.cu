@@ -130,7 +130,8 @@ __global__ void __launch_bounds__(kMostThreads, 2)
 
 template <class Total>
 __global__ void __launch_bounds__(kMostThreads / 2, Total::kActive ? 2 : 4)
-    solveColumns(const __grid_constant__ Plan plan, const __grid_constant__ SolveMode solve, Total* total) {
+    solveColumns(const __grid_constant__ Plan plan, const __grid_constant__ SolveMode<CoulombTransform> solve,
+                 Total* total) {
     const int first = static_cast<int>(blockIdx.x) * kColumns;
     const SharedLines lines{min(kColumns, plan.planeModes() - first), 1, kColumns, plan.rootsX(), 1};
     const auto at = [](int x, int column) -> Complex& { return sharedMemory()[x * kColumns + column]; };
@@ -194,7 +195,7 @@ bool canFuseSolve(Int3 size) {
     return plan && std::max(plan->planeBytes(), plan->columnBytes()) <= kMostBytes;
 }
 
-void solveFused(const Stream& stream, const MeshView& mesh, const SolveMode& solve,
+void solveFused(const Stream& stream, const MeshView& mesh, const SolveMode<CoulombTransform>& solve,
                 const StepContext& context) {
     Plan plan = *Plan::of(mesh.size);
     plan.spectrum = solve.spectrum;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/model/force_scale.hpp"
-#include "kernels/pme/perturbed_source.hpp"
+#include "kernels/pme/listed_source.hpp"
 
 namespace lockstep {
 namespace {
@@ -12,10 +12,16 @@ namespace {
 /// around a mesh point.
 float chooseChargeScale(const System& system) {
     constexpr double kHeadroom = 64;
+    const std::vector<GridKind> grids = gridsOf(system);
     double largest = 1;
     for (const MoleculeType& molecule : system.topology.moleculeTypes) {
         for (const Atom& atom : molecule.atoms) {
             largest = std::max({largest, std::abs(atom.charge), std::abs(atom.in(EndState::B).charge)});
+            for (const GridKind grid : grids) {
+                if (grid >= GridKind::Dispersion) {
+                    largest = std::max(largest, std::abs(listedValueOf(atom, grid, system)));
+                }
+            }
         }
     }
     const double atomsPerPoint = std::max(1.0, 1.0 * system.atoms() / product(system.interactions.meshSize));
@@ -26,7 +32,7 @@ float chooseChargeScale(const System& system) {
 
 Mesh::Mesh(const Stream& stream, const System& system, float forceScale) : stream_(stream) {
     const Int3 size = system.interactions.meshSize;
-    for (int grid = 0; grid < gridsOf(system); ++grid) {
+    for (std::size_t left = gridsOf(system).size(); left > 0; --left) {
         grids_.push_back({.size = size,
                           .order = system.interactions.splineOrder,
                           .chargeScale = chooseChargeScale(system),
@@ -49,8 +55,9 @@ std::unique_ptr<MeshSource> Mesh::makeSource() const {
     if (grids_.size() == 1) {
         return makeSource(grids_[0]);
     }
-    return std::make_unique<PerturbedSource>(stream_, makeSource(grids_[0]), makeSource(grids_[0]),
-                                             makeSource(grids_[1]));
+    std::vector<std::unique_ptr<MeshSource>> byGrid(grids_.size());
+    std::ranges::transform(grids_, byGrid.begin(), [&](const MeshView& grid) { return makeSource(grid); });
+    return std::make_unique<ListedSource>(stream_, makeSource(grids_[0]), std::move(byGrid));
 }
 
 }  // namespace lockstep

@@ -4,15 +4,10 @@
 #include <vector>
 
 #include "kernels/device/buffer.hpp"
-#include "kernels/model/system.hpp"
+#include "kernels/pme/grids.hpp"
 #include "kernels/pme/mesh_work.hpp"
 
 namespace lockstep {
-
-/// The number of grids: one for the charges and, if some are perturbed, one for their changes.
-inline int gridsOf(const System& system) {
-    return system.topology.hasPerturbedCharges() ? 2 : 1;
-}
 
 /// The mesh of particle-mesh Ewald, on the side of `stream`. It knows charges and positions only, and neither
 /// their order nor their division among sources changes a bit of the result. Between spreading and gathering,

@@ -7,8 +7,8 @@
 
 #include "kernels/device/key_sort.hpp"
 #include "kernels/device/launch.cuh"
+#include "kernels/pme/listed_source.hpp"
 #include "kernels/pme/mesh_work.hpp"
-#include "kernels/pme/perturbed_source.hpp"
 #include "kernels/pme/solve_work.hpp"
 
 namespace lockstep {
@@ -272,9 +272,11 @@ std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stre
 }
 
 template void launchOnGpu(const Stream&, int, const TakeCharges&);
-template void launchOnGpu(const Stream&, int, const TabulateInfluence&);
-template void launchOnGpu(const Stream&, int, const ListPerturbedCharge&);
-template void launchOnGpu(const Stream&, int, const ReturnPerturbedForce&);
-template void launchSummingOnGpu(const Stream&, int, const SolveMode&, EnergySums*);
+template void launchOnGpu(const Stream&, int, const TabulateInfluence<CoulombTransform>&);
+template void launchOnGpu(const Stream&, int, const TabulateInfluence<DispersionTransform>&);
+template void launchOnGpu(const Stream&, int, const CopyListedPosition&);
+template void launchOnGpu(const Stream&, int, const ReturnListedForce&);
+template void launchSummingOnGpu(const Stream&, int, const SolveMode<CoulombTransform>&, EnergySums*);
+template void launchSummingOnGpu(const Stream&, int, const SolveMode<DispersionTransform>&, EnergySums*);
 
 }  // namespace lockstep

@@ -18,11 +18,11 @@ struct MeshAtoms {
     std::span<FixedForce> forces;
 };
 
-/// The charge of a perturbed atom, whose position carries none.
-struct PerturbedCharge {
+/// What an atom spreads on one grid, besides the charge that its position carries.
+struct ListedCharge {
+    int grid = 0;  ///< An index into `gridsOf`.
     int slot = 0;
-    float mixed = 0;   ///< At the input's lambda.
-    float change = 0;  ///< From state A to state B.
+    float value = 0;
 };
 
 /// The inverse of the box, in 1/nm.
@@ -68,10 +68,11 @@ class MeshSource {
 public:
     virtual ~MeshSource() = default;
 
-    /// Sets the atoms to use from now on. Only this and `setPerturbedCharges` allocate.
+    /// Sets the atoms to use from now on. Only this and `setListedCharges` allocate.
     virtual void setAtoms(MeshAtoms atoms) = 0;
-    /// Sets the perturbed charges. A source for an input that has none ignores this.
-    virtual void setPerturbedCharges(const std::vector<PerturbedCharge>& /*charges*/) {}
+    /// Sets the listed charges, in the order of their grids. A source for an input that has none ignores
+    /// this.
+    virtual void setListedCharges(const std::vector<ListedCharge>& /*charges*/) {}
     /// Prepares for the atoms' new order. Call it between `setAtoms` and `spread`, once the positions have
     /// arrived.
     virtual void regroup() = 0;

@@ -5,6 +5,7 @@
 
 #include "kernels/device/launch.hpp"
 #include "kernels/pme/aliases.hpp"
+#include "kernels/pme/grids.hpp"
 
 namespace lockstep {
 
@@ -48,35 +49,57 @@ std::vector<float> splineModuli(const Interactions& interactions) {
     return moduli;
 }
 
+template <class Transform>
+void solveModes(const Stream& stream, SolveMode<Transform> work, const StepContext& context) {
+    if (work.spectrum != nullptr) {
+        work.lambda = context.lambdas[Transform::kLambda];
+        work.lambdaChange = context.lambdas.changeOf(Transform::kLambda);
+        launchSumming(stream, work.modes.count(), work, context.sums());
+    }
+}
+
 }  // namespace
 
 ModeSolver::ModeSolver(const Stream& stream, const System& system, MeshBlock modes,
                        std::span<Complex* const> spectra)
     : stream_(stream),
-      moduli_(stream, splineModuli(system.interactions)),
-      influences_(stream, modes.count()),
-      coulombFactor_(system.interactions.coulombFactor),
-      work_{
-          .modes = {modes, system.interactions.meshSize, {}, ScreeningTransform<float>(system.interactions)},
-          .influences = influences_.data(),
-          .spectrum = spectra[0]} {
-    if (spectra.size() > 1) {
-        work_.changeSpectrum = spectra[1];
-        work_.lambda = static_cast<float>((*system.perturbation)[Lambda::Coulomb]);
-    }
+      interactions_(system.interactions),
+      modes_{modes, system.interactions.meshSize, {}},
+      moduli_(stream, splineModuli(system.interactions)) {
+    const std::vector<GridKind> grids = gridsOf(system);
+    const auto spectrumOf = [&](GridKind kind) {
+        const auto found = std::ranges::find(grids, kind);
+        return found != grids.end() ? spectra[found - grids.begin()] : nullptr;
+    };
+    coulomb_.work = {.spectrum = spectrumOf(GridKind::Charge),
+                     .changeSpectrum = spectrumOf(GridKind::ChargeChange)};
+    dispersion_.work = {.spectrum = spectrumOf(GridKind::Dispersion),
+                        .changeSpectrum = spectrumOf(GridKind::DispersionChange)};
     setBox(system.box);
 }
 
+template <class Transform>
+void ModeSolver::tabulate(Part<Transform>& part, const Box& box) {
+    if (SolveMode<Transform>& work = part.work; work.spectrum != nullptr) {
+        part.influences.reserve(stream_, modes_.count());
+        work.modes = modes_;
+        work.transform = Transform(interactions_, box);
+        work.influences = part.influences.data();
+        launch(stream_, modes_.count(),
+               TabulateInfluence<Transform>{modes_, work.transform, moduli_.data(), part.influences.data()});
+    }
+}
+
 void ModeSolver::setBox(const Box& box) {
-    Modes& modes = work_.modes;
-    modes.reciprocal = reciprocalOf(box);
-    const auto prefactor = static_cast<float>(coulombFactor_ / (kPi * box.volume()));
-    launch(stream_, modes.count(), TabulateInfluence{modes, prefactor, moduli_.data(), influences_.data()});
+    modes_.reciprocal = reciprocalOf(box);
+    tabulate(coulomb_, box);
+    tabulate(dispersion_, box);
     stream_.synchronize();  // A captured graph is launched in another stream.
 }
 
 void ModeSolver::solve(const StepContext& context) const {
-    launchSumming(stream_, work_.modes.count(), work_, context.sums());
+    solveModes(stream_, coulomb_.work, context);
+    solveModes(stream_, dispersion_.work, context);
 }
 
 }  // namespace lockstep

@@ -4,7 +4,7 @@
 #include "kernels/device/fft.hpp"
 #include "kernels/pme/mesh_block.hpp"
 #include "kernels/pme/mesh_work.hpp"
-#include "kernels/pme/screening_transform.hpp"
+#include "kernels/pme/pair_transforms.hpp"
 
 namespace lockstep {
 
@@ -31,7 +31,6 @@ struct TakeCharges {
 struct Modes : MeshBlock {
     Int3 meshSize;
     Triangle<float> reciprocal;
-    ScreeningTransform<float> screening;
 
     /// In cycles per nm.
     [[nodiscard]] LOCKSTEP_HD Float3 waveOf(Int3 index) const {
@@ -42,9 +41,10 @@ struct Modes : MeshBlock {
 };
 
 /// The potential of a unit charge in each mode, which changes only with the box. One item a mode.
+template <class Transform>
 struct TabulateInfluence {
     Modes modes;
-    float prefactor;      ///< Coulomb's constant / (pi V)
+    Transform transform;
     const float* moduli;  ///< The splines' squared moduli along x, then y, then z.
     float* influences;
 
@@ -53,52 +53,55 @@ struct TabulateInfluence {
         const Int3 index = modes.indexOf(mode);
         const float waveSquared = squaredLength(modes.waveOf(index));
         const float modulus = moduli[index.x] * moduli[size.x + index.y] * moduli[size.x + size.y + index.z];
-        influences[mode] =
-            waveSquared == 0 ? 0 : prefactor * modes.screening.at(waveSquared) / (waveSquared * modulus);
+        influences[mode] = transform.influence(waveSquared, modulus);
     }
 };
 
 /// Turns the transform of the charges into that of the potential. One item a mode.
 ///
 /// The energy E is quadratic in the charges, so the mixture (1 - lambda) E(A) + lambda E(B) of two states is
-/// E(mixed charges) + lambda (1 - lambda) E(B - A). Only the perturbed atoms are on the second mesh.
+/// E(mixed charges) + lambda (1 - lambda) E(B - A). Only the perturbed atoms are on the second grid. The
+/// first has the mixture of the input's first step, which a changing lambda tops up from the second.
+template <class Transform>
 struct SolveMode {
     Modes modes;
+    Transform transform;
     const float* influences = nullptr;
     Complex* spectrum = nullptr;
     Complex* changeSpectrum = nullptr;  ///< Of B - A; null without perturbed charges.
-    float lambda = 0;
+    float lambda = 0, lambdaChange = 0;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int mode, Total& sums) const {
         const Complex change = changeSpectrum != nullptr ? changeSpectrum[mode] : Complex{};
+        const Complex charge = spectrum[mode] + change * lambdaChange;
         if constexpr (Total::kActive) {
-            addEnergy(modes.indexOf(mode), spectrum[mode], change, sums);
+            addEnergy(modes.indexOf(mode), charge, change, sums);
         }
-        spectrum[mode] = spectrum[mode] * influences[mode];
+        spectrum[mode] = charge * influences[mode];
         if (changeSpectrum != nullptr) {
-            changeSpectrum[mode] = change * influences[mode] * (lambda * (1 - lambda));
+            changeSpectrum[mode] =
+                change * influences[mode] * (lambda * (1 - lambda)) + spectrum[mode] * lambdaChange;
         }
     }
 
     LOCKSTEP_HD void addEnergy(Int3 index, Complex charge, Complex change, EnergySums& sums) const {
-        if (index.x == 0 && index.y == 0 && index.z == 0) {
-            return;
-        }
         // Most modes also stand for their mirror image, which a real transform does not store.
         const float weight =
             (index.z == 0 || 2 * index.z == modes.meshSize.z ? 0.5F : 1) * influences[modes.numberOf(index)];
+        if (weight == 0) {
+            return;
+        }
         const auto overlap = [](Complex a, Complex b) { return a.real * b.real + a.imaginary * b.imaginary; };
         const float energy =
             weight * (overlap(charge, charge) + lambda * (1 - lambda) * overlap(change, change));
-        sums.addEnergy(EnergyTerm::CoulombReciprocal, energy);
-        sums.addDhdl(Lambda::Coulomb,
+        sums.addEnergy(Transform::kTerm, energy);
+        sums.addDhdl(Transform::kLambda,
                      weight * (2 * overlap(charge, change) + (1 - 2 * lambda) * overlap(change, change)));
 
         const Float3 wave = modes.waveOf(index);
-        const float waveSquared = squaredLength(wave);
         SymmetricTensor virial{{1, 1, 1, 0, 0, 0}};
-        virial.addOuter(wave, wave * (-2 * (modes.screening.decayAt(waveSquared) + 1 / waveSquared)));
+        virial.addOuter(wave, wave * (-2 * transform.decayAt(squaredLength(wave))));
         sums.addVirial(virial, -0.5F * energy);
     }
 };

@@ -59,8 +59,8 @@ CompactScreening screeningFor(Int3 meshSize, const System& system) {
 
 std::optional<TunedSplit> tuneSplit(const System& system) {
     const Interactions& given = system.interactions;
-    // The kernel of perturbed pairs knows only the Gaussian.
-    if (!given.usesMesh || system.perturbation) {
+    // The kernel of perturbed pairs knows only the Gaussian, and LJ-PME needs the mesh as fine as it is.
+    if (!given.usesMesh || system.perturbation || given.dispersionTolerance) {
         return std::nullopt;
     }
     const double allowed = estimateForceError(given, system.box) / marginFor(given);

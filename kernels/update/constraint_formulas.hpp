@@ -13,6 +13,9 @@
 
 namespace lockstep {
 
+/// Constraints treat a fully frozen atom as if it had this inverse mass. They skip a bond between two such.
+constexpr float kFrozenInverseMass = 1e-24F;
+
 /// A water with its centre of mass at the origin, the oxygen at (0, oxygenHeight) and the hydrogens at
 /// (-+halfWidth, -hydrogenDepth).
 struct WaterShape {
@@ -67,7 +70,7 @@ LOCKSTEP_HD bool settle(const WaterShape& water, const std::array<Float3, 3>& be
 
 /// SHAKE for a centre with `size - 1` atoms bound to it, iterated to single precision. Light atoms on a heavy
 /// centre hardly disturb each other, so that takes three or four sweeps.
-template <std::size_t Size>
+template <bool MayBeFrozen = false, std::size_t Size>
 LOCKSTEP_HD bool shakeStar(int size, const std::array<float, Size>& inverseMasses,
                            const std::array<float, Size>& lengths, const std::array<Float3, Size>& before,
                            const std::array<Float3, Size>& steps, std::array<Float3, Size>& corrections) {
@@ -78,7 +81,8 @@ LOCKSTEP_HD bool shakeStar(int size, const std::array<float, Size>& inverseMasse
         bool converged = true;
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < static_cast<int>(Size); ++atom) {
-            if (atom < size) {
+            if (atom < size &&
+                !(MayBeFrozen && inverseMasses[0] + inverseMasses[atom] <= 2 * kFrozenInverseMass)) {
                 const Float3 bond =
                     before[atom] + ((steps[atom] - steps[0]) + (corrections[atom] - corrections[0]));
                 const float shortfall = std::fma(lengths[atom], lengths[atom], -squaredLength(bond));

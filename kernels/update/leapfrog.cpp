@@ -31,6 +31,8 @@ ConstraintGroupPlan planOf(const MoleculeType& molecule, const ConstraintGroup& 
         plan.groupOffsets[atom] = slot / size - leader / size;
         plan.members[atom] = slot % size;
         plan.inverseMasses[atom] = static_cast<float>(1 / molecule.atoms[constraintGroup.atoms[atom]].mass);
+        plan.massesPerLambda[atom] =
+            static_cast<float>(molecule.atoms[constraintGroup.atoms[atom]].massPerLambda);
         plan.lengths[atom] = static_cast<float>(constraintGroup.lengths[atom]);
         plan.lengthsPerLambda[atom] = static_cast<float>(constraintGroup.lengthsPerLambda[atom]);
     }
@@ -66,13 +68,43 @@ std::vector<ConstraintGroupPlan> planConstraintGroups(const Topology& topology, 
     return plans;
 }
 
+Freezing freezingOf(const Topology& topology) {
+    if (topology.frozenAxes.empty()) {
+        return Freezing::None;
+    }
+    const auto isPartly = [](std::uint8_t axes) { return axes != 0 && axes != kFullyFrozen; };
+    return std::ranges::any_of(topology.frozenAxes, isPartly) ? Freezing::SomeAxes : Freezing::WholeAtoms;
+}
+
+std::vector<Float3> accelerationsOf(const Dynamics& dynamics) {
+    std::vector<Float3> accelerations(dynamics.accelerations.size());
+    std::ranges::transform(dynamics.accelerations, accelerations.begin(), &Double3::as<float>);
+    return accelerations;
+}
+
+std::vector<Friction> frictionOf(const Dynamics& dynamics) {
+    std::vector<Friction> friction;
+    if (dynamics.integrator == IntegratorKind::Langevin) {
+        for (const CouplingGroup& group : dynamics.couplingGroups) {
+            const double kept = group.time > 0 ? std::exp(-dynamics.timeStep / group.time) : 1;
+            const double variance = kBoltzmann * std::max(group.temperature, 0.0) * (1 - square(kept));
+            friction.push_back({static_cast<float>(kept), static_cast<float>(std::sqrt(variance))});
+        }
+    }
+    return friction;
+}
+
 }  // namespace
 
 Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& system,
                    const Grouping& grouping)
     : stream_(stream),
       atoms_(atoms),
+      system_(system),
       timeStep_(static_cast<float>(system.dynamics.timeStep)),
+      freezing_(freezingOf(system.topology)),
+      accelerations_(stream, accelerationsOf(system.dynamics)),
+      friction_(stream, frictionOf(system.dynamics)),
       sites_(stream, atoms, system.topology, grouping),
       lincs_(stream, atoms, system.dynamics.lincs) {
     if (atoms.domain.ranks() == 1) {
@@ -84,16 +116,34 @@ Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& sy
     plans_ = Buffer(stream, plans);
 }
 
-void Leapfrog::startStep(const StepContext& context, const VelocityScaling& scaling) {
-    startPass(context, {.kickTime = timeStep_,
-                        .driftTime = timeStep_,
-                        .scaling = scaling,
-                        .fromSites = sites_.spreadSolute(context)});
+std::array<Advance, 2> Leapfrog::initialPasses() const {
+    return {
+        Advance{.freezing = freezing_},
+        Advance{.driftTime = -timeStep_,
+                .movesPositions = false,
+                .freezing = freezing_,
+                .lengthChange = system_.lambdasAt(system_.dynamics.firstStep - 1).changeOf(Lambda::Bonded)}};
 }
 
-void Leapfrog::finishStep(const StepContext& context) {
-    finishPass(context);
-    sites_.placeSolute();
+std::vector<Advance> Leapfrog::passesOfStep(std::int64_t step, const StepContext& context,
+                                            const VelocityScaling& scaling) {
+    // Constraints act on the positions of the next step, and so take its lengths.
+    const Advance move{.driftTime = timeStep_,
+                       .freezing = freezing_,
+                       .massChange = context.lambdas.changeOf(Lambda::Mass),
+                       .lengthChange = system_.lambdasAt(step + 1).changeOf(Lambda::Bonded)};
+    std::vector passes(friction_.size() > 0 ? 2 : 1, move);
+    Advance& kick = passes.front();
+    kick.kickTime = timeStep_;
+    kick.scaling = scaling;
+    kick.fromSites = sites_.spreadSolute(context);
+    kick.accelerations = accelerations_.data();
+    if (friction_.size() > 0) {
+        kick.movesPositions = false;
+        passes.back().friction = friction_.data();
+        passes.back().seed = system_.dynamics.seed;
+    }
+    return passes;
 }
 
 void Leapfrog::sample(AtomSample* samples) const {
@@ -103,18 +153,28 @@ void Leapfrog::sample(AtomSample* samples) const {
 
 void Leapfrog::startPass(const StepContext& context, const Advance& pass) {
     pass_ = pass;
-    lincs_.pack(context, pass);
+    context_ = context;
+    lincs_.pack(context_, pass);
 }
 
-void Leapfrog::finishPass(const StepContext& context) {
+void Leapfrog::finishPass() {
     const Layout& layout = atoms_.layout;
-    const Float3* corrections = lincs_.solve(context, pass_);
-    dispatch<false, true>(constrained_, [&](auto constrained) {
+    const Float3* corrections = lincs_.solve(context_, pass_);
+    const auto advance = [&]<bool Constrained, bool Plain>() {
         launchSumming(
             stream_, (layout.homeGroups - layout.firstSolute) * layout.groupSize + layout.firstSolute,
-            AdvanceConstraintGroup<constrained.value>{atoms_, context, pass_, plans_.data(), corrections},
-            context.sums());
-    });
+            AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), corrections},
+            context_.sums());
+    };
+    if (pass_.isPlain()) {
+        dispatch<false, true>(
+            constrained_, [&](auto constrained) { advance.template operator()<constrained.value, true>(); });
+    } else {
+        advance.template operator()<true, false>();
+    }
+    if (pass_.movesPositions) {
+        sites_.placeSolute();
+    }
 }
 
 }  // namespace lockstep

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <array>
-#include "kernels/atoms/atom_sample.hpp"
+#include <vector>
 
+#include "kernels/atoms/atom_sample.hpp"
 #include "kernels/device/buffer.hpp"
 #include "kernels/update/leapfrog_work.hpp"
 #include "kernels/update/lincs.hpp"
@@ -10,20 +11,21 @@
 
 namespace lockstep {
 
-/// The constrained leap-frog integrator, on the side of `stream`.
+/// The constrained leap-frog integrator, with or without Langevin dynamics, on the side of `stream`.
 ///
-/// A step or a pass is started and then finished. With several domains, the constraint halo must be exchanged
+/// Each pass is started and then finished. With several domains, the constraint halo must be exchanged
 /// in between, and `lincs()` must have been assigned its fragments.
 class Leapfrog {
 public:
     Leapfrog(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping);
 
     /// The passes that make a raw input's positions, then its velocities, obey the constraints.
-    [[nodiscard]] std::array<Advance, 2> initialPasses() const {
-        return {Advance{}, Advance{.driftTime = -timeStep_, .movesPositions = false}};
-    }
+    [[nodiscard]] std::array<Advance, 2> initialPasses() const;
+    /// The passes from x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2). Queues the spreading of sites' forces.
+    [[nodiscard]] std::vector<Advance> passesOfStep(std::int64_t step, const StepContext& context,
+                                                    const VelocityScaling& scaling);
     void startPass(const StepContext& context, const Advance& pass);
-    void finishPass(const StepContext& context);
+    void finishPass();
 
     /// Rebuilds the virtual sites, as each step does, after the positions or the box changed otherwise.
     void placeSites() { sites_.placeAll(); }
@@ -34,22 +36,24 @@ public:
     /// Queues a copy of each home slot's state and of the force that the next step applies.
     void sample(AtomSample* samples) const;
 
-    /// From x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2).
-    void startStep(const StepContext& context, const VelocityScaling& scaling);
-    void finishStep(const StepContext& context);
-
     [[nodiscard]] Lincs& lincs() { return lincs_; }
 
 private:
     const Stream& stream_;
     const AtomView& atoms_;
+    const System& system_;
     float timeStep_;
+    Freezing freezing_;
+    Buffer<Float3> accelerations_;
+    Buffer<Friction> friction_;  ///< Empty without Langevin dynamics.
 
     bool constrained_ = false;
     Buffer<ConstraintGroupPlan> plans_;
     Sites sites_;
     Lincs lincs_;
-    Advance pass_;  ///< The one that has been started.
+    // Of the pass that has been started.
+    Advance pass_;
+    StepContext context_;
 };
 
 }  // namespace lockstep

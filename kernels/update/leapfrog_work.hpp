@@ -13,6 +13,7 @@ struct alignas(16) ConstraintGroupPlan {
     std::array<int, kMaxConstraintGroupAtoms> groupOffsets{};  ///< In global groups, from the leader's.
     std::array<int, kMaxConstraintGroupAtoms> members{};
     std::array<float, kMaxConstraintGroupAtoms> inverseMasses{};
+    std::array<float, kMaxConstraintGroupAtoms> massesPerLambda{};
     std::array<float, kMaxConstraintGroupAtoms> lengths{};
     std::array<float, kMaxConstraintGroupAtoms> lengthsPerLambda{};
     WaterShape water;
@@ -23,10 +24,10 @@ struct alignas(16) ConstraintGroupPlan {
 };
 
 /// Sums the forces, integrates and constrains. One item a home solute slot, then one a home solvent group.
-/// A system without constraints gets a lighter kernel.
-template <bool Constrained>
+/// Plain passes get lighter kernels, and the lightest without constraints.
+template <bool Constrained, bool Plain = true>
 struct AdvanceConstraintGroup {
-    static constexpr int kResidentBlocks = Constrained ? 4 : 0;
+    static constexpr int kResidentBlocks = Constrained && Plain ? 4 : 0;
 
     AtomView atoms;
     StepContext context;
@@ -56,7 +57,7 @@ struct AdvanceConstraintGroup {
 
 private:
     template <ConstraintGroupKind Kind, int Room, class Total>
-    LOCKSTEP_HD void advance(const ConstraintGroupPlan& plan, int place, int global, Total& sums) const {
+    LOCKSTEP_HD void advance(ConstraintGroupPlan plan, int place, int global, Total& sums) const {
         const int size = Kind == ConstraintGroupKind::Star ? plan.size : Room;
         std::array<int, Room> places{}, members{}, slots{};
         std::array<WideForce, Room> forces;
@@ -76,6 +77,9 @@ private:
             positions[atom] = atoms.positions[slots[atom]];
             velocities[atom] = atoms.velocities[slots[atom]];
             forces[atom] = atoms.localForce(places[atom], members[atom]);
+        }
+        if constexpr (!Plain) {
+            adapt<Kind>(plan, velocities);
         }
         const bool carriesSite = Kind == ConstraintGroupKind::Settle && plan.carriesSite;
         std::array<Float3, Room> fromOwnSite;
@@ -97,20 +101,26 @@ private:
                 if (!(sumOfMagnitudes(force) < kForceLimit)) {
                     context.report(FaultKind::ForceRange, slots[atom]);
                 }
-                velocities[atom] = pass.kicked(atoms, velocities[atom], force, plan.inverseMasses[atom]);
+                const float inverseMass = plan.inverseMasses[atom];
+                const FreeStep free =
+                    Plain ? pass.plainStep(atoms, velocities[atom], force, inverseMass)
+                          : pass.anyStep(atoms, context, slots[atom], velocities[atom], force, inverseMass);
+                velocities[atom] = free.velocity;
                 before[atom] = atoms.metric.between(positions[0], positions[atom]);
-                steps[atom] = velocities[atom].value * pass.driftTime;
+                steps[atom] = free.step;
             }
         }
 
         bool solved = true;
         if constexpr (Kind == ConstraintGroupKind::Settle) {
-            solved = settle(plan.water, before, steps, corrections);
+            const bool isFixed = !Plain && (velocities[0].frozenAxes & velocities[1].frozenAxes &
+                                            velocities[2].frozenAxes) == kFullyFrozen;
+            solved = isFixed || settle(plan.water, before, steps, corrections);
         } else if constexpr (Kind == ConstraintGroupKind::Star) {
             if (plan.kind == ConstraintGroupKind::Coupled) {
                 corrections[0] = coupledCorrections[slots[0]];
             }
-            solved = shakeStar(size, plan.inverseMasses, plan.lengths, before, steps, corrections);
+            solved = shakeStar<!Plain>(size, plan.inverseMasses, plan.lengths, before, steps, corrections);
         }
         if (!solved) {
             context.report(FaultKind::Constraint, slots[0]);
@@ -120,11 +130,15 @@ private:
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             if (atom < size) {
-                const Float3 step = steps[atom] + corrections[atom];
+                const Float3 correction =
+                    Plain ? corrections[atom] : velocities[atom].unlessFrozen(corrections[atom]);
+                const bool mayCoast = Plain || pass.freezing != Freezing::SomeAxes;
+                const Float3 step =
+                    (mayCoast ? steps[atom] : velocities[atom].unlessFrozen(steps[atom])) + correction;
                 if (!atoms.metric.canMoveBy(step)) {
                     context.report(FaultKind::Displacement, slots[atom]);
                 }
-                velocities[atom].value = multiplyAdd(corrections[atom], rate, velocities[atom].value);
+                velocities[atom].value = multiplyAdd(correction, rate, velocities[atom].value);
                 atoms.velocities[slots[atom]] = velocities[atom];
                 if (pass.movesPositions) {
                     atoms.positions[slots[atom]] = positions[atom] =
@@ -141,7 +155,7 @@ private:
         }
         if constexpr (Total::kActive) {
             addSums(plan, size, before, corrections, sums);
-            if constexpr (Kind == ConstraintGroupKind::Star) {
+            if (Kind == ConstraintGroupKind::Star && pass.movesPositions) {
                 addConstraintErrors(plan, positions, sums);
             }
         }
@@ -156,6 +170,20 @@ private:
             if (atom < plan.size) {
                 const float distance = length(atoms.metric.between(positions[0], positions[atom]));
                 sums.addConstraintError((distance - plan.lengths[atom]) / plan.lengths[atom]);
+            }
+        }
+    }
+
+    /// Brings `plan` up to date with the lambdas, and makes frozen atoms too heavy for SHAKE to move.
+    template <ConstraintGroupKind Kind, std::size_t Room>
+    LOCKSTEP_HD void adapt(ConstraintGroupPlan& plan, const std::array<Velocity, Room>& velocities) const {
+        LOCKSTEP_UNROLL
+        for (int atom = 0; atom < static_cast<int>(Room); ++atom) {
+            float& inverseMass = plan.inverseMasses[atom];
+            inverseMass *= pass.inverseMassFactor(inverseMass, plan.massesPerLambda[atom]);
+            plan.lengths[atom] = std::fma(pass.lengthChange, plan.lengthsPerLambda[atom], plan.lengths[atom]);
+            if (Kind == ConstraintGroupKind::Star && velocities[atom].frozenAxes == kFullyFrozen) {
+                inverseMass = kFrozenInverseMass;
             }
         }
     }

@@ -23,6 +23,7 @@ __global__ void __launch_bounds__(kPatchSize)
     const PatchAtom atom = hasAtom ? inputs.atomOf(patch, index) : PatchAtom{};
     freeSteps[index] = hasAtom ? inputs.freeStepOf(atom) : Float3{};
     moves[index] = {};
+    const float inverseMassFactor = inputs.inverseMassFactorOf(atom);
     __syncthreads();
 
     // A thread without a bond works on an empty one, whose push no atom reads.
@@ -33,7 +34,7 @@ __global__ void __launch_bounds__(kPatchSize)
             pushes[index] = bond.sweep(inputs.iteration, moves);
             __syncthreads();
             if (hasAtom) {
-                moves[index] = inputs.moveOf(patch, index, pushes);
+                moves[index] = inputs.moveOf(patch, index, pushes) * inverseMassFactor;
             }
             __syncthreads();
         }

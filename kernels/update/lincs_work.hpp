@@ -61,8 +61,18 @@ struct PatchInputs {
             return received[~atom.group].step;
         }
         const Float3 force = forceWithSites(atoms, pass.fromSites, atoms.places[atom.group], atom.member);
-        return pass.kicked(atoms, atoms.velocities[slotOf(atom)], force, atom.inverseMass).value *
-               pass.driftTime;
+        const int slot = slotOf(atom);
+        return pass.isPlain()
+                   ? pass.plainStep(atoms, atoms.velocities[slot], force, atom.inverseMass).step
+                   : pass.anyStep(atoms, context, slot, atoms.velocities[slot], force, inverseMassOf(atom))
+                         .step;
+    }
+
+    [[nodiscard]] LOCKSTEP_HD float inverseMassFactorOf(PatchAtom atom) const {
+        return pass.inverseMassFactor(atom.inverseMass, atom.massPerLambda);
+    }
+    [[nodiscard]] LOCKSTEP_HD float inverseMassOf(PatchAtom atom) const {
+        return atom.inverseMass * inverseMassFactorOf(atom);
     }
 
     LOCKSTEP_HD void keepIfOwn(PatchAtom atom, Float3 move) const {
@@ -71,7 +81,7 @@ struct PatchInputs {
         }
     }
 
-    /// How far `pushes`, by bond of the patch, move `atom`.
+    /// How far `pushes`, by bond of the patch, move `atom` at the mass that it has in the first step.
     [[nodiscard]] LOCKSTEP_HD Float3 moveOf(const Patch& patch, int atom, const Float3* pushes) const {
         Float3 move;
         for (const BondEnd end : ends[patch.firstAtom + atom]) {
@@ -91,7 +101,11 @@ public:
           before_(inputs.atoms.metric.between(inputs.positionOf(inputs.atomOf(patch, bond_.atoms[0])),
                                               inputs.positionOf(inputs.atomOf(patch, bond_.atoms[1])))),
           direction_(normalized(before_)),
-          free_(before_ + across(freeSteps)) {}
+          free_(before_ + across(freeSteps)),
+          reducedMass_(1 / (inputs.inverseMassOf(inputs.atomOf(patch, bond_.atoms[0])) +
+                            inputs.inverseMassOf(inputs.atomOf(patch, bond_.atoms[1])))) {
+        bond_.length = std::fma(inputs.pass.lengthChange, bond_.lengthPerLambda, bond_.length);
+    }
 
     LOCKSTEP_HD void startRound(int round, const Float3* moves) {
         change_ = 0;
@@ -108,7 +122,7 @@ public:
     /// atom's mass.
     LOCKSTEP_HD Float3 sweep(const Iteration& iteration, const Float3* moves) {
         const float shortfall = wantedStretch_ - dot(direction_, across(moves));
-        change_ = std::fma(shortfall, iteration.gain * bond_.reducedMass, iteration.inertia * change_);
+        change_ = std::fma(shortfall, iteration.gain * reducedMass_, iteration.inertia * change_);
         push_ += change_;
         return direction_ * push_;
     }
@@ -131,7 +145,7 @@ public:
             SymmetricTensor virial;
             virial.addOuter(before_, direction_ * push_);
             inputs.pass.addConstraintSums(sums, virial, push_ * bond_.lengthPerLambda);
-            sums.addConstraintError(error);
+            sums.addConstraintError(inputs.pass.movesPositions ? error : 0);
         }
     }
 
@@ -142,7 +156,8 @@ private:
 
     PatchBond bond_;
     Float3 before_, direction_;
-    Float3 free_;              ///< The bond after unconstrained steps.
+    Float3 free_;  ///< The bond after unconstrained steps.
+    float reducedMass_ = 0;
     float wantedStretch_ = 0;  ///< What the moves should add to that, along `direction_`.
     float push_ = 0;
     float change_ = 0;  ///< Of `push_`, in the last sweep.
@@ -175,7 +190,10 @@ LOCKSTEP_HD void solvePatch(const PatchInputs& inputs, const Patch& patch, Patch
         for (int sweep = 0; sweep < inputs.iteration.sweeps; ++sweep) {
             forEach(patch.bonds,
                     [&](int bond) { scratch.pushes[bond] = bonds[bond].sweep(inputs.iteration, moves); });
-            forEach(patch.atoms, [&](int atom) { moves[atom] = inputs.moveOf(patch, atom, scratch.pushes); });
+            forEach(patch.atoms, [&](int atom) {
+                moves[atom] = inputs.moveOf(patch, atom, scratch.pushes) *
+                              inputs.inverseMassFactorOf(inputs.atomOf(patch, atom));
+            });
         }
     }
     forEach(patch.bonds, [&](int bond) { bonds[bond].finish(inputs, patch, moves, sums); });

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "kernels/model/constraint_groups.hpp"
+#include "kernels/update/constraint_formulas.hpp"
 
 namespace lockstep {
 namespace {
@@ -29,7 +30,9 @@ struct Network {
 
     void add(PatchBond bond) {
         const auto [first, second] = bond.atoms;
-        bond.reducedMass = 1 / (atoms[first].inverseMass + atoms[second].inverseMass);
+        if (atoms[first].inverseMass + atoms[second].inverseMass <= 2 * kFrozenInverseMass) {
+            return;
+        }
         for (const int third : neighboursOf(first)) {
             hasTriangles = hasTriangles || neighboursOf(second).contains(third);
         }
@@ -56,15 +59,20 @@ Network networkOf(const Topology& topology, const Grouping& grouping) {
     std::ranges::transform(topology.moleculeTypes, coupled.begin(), coupledAtomsOf);
     Network network;
     int firstGroup = 0;
-    topology.forEachMolecule([&](const MoleculeType& molecule, int /*firstAtom*/) {
+    topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
         const auto type = &molecule - topology.moleculeTypes.data();
         std::map<int, int> indexOf;
         for (const int atom : coupled[type]) {
             const int slot = grouping.molecules[type].slotOfAtom[atom];
+            const bool isFrozen =
+                !topology.frozenAxes.empty() && topology.frozenAxes[firstAtom + atom] == kFullyFrozen;
             indexOf[atom] = static_cast<int>(network.atoms.size());
-            network.atoms.push_back({.group = firstGroup + slot / grouping.groupSize,
-                                     .member = static_cast<std::int16_t>(slot % grouping.groupSize),
-                                     .inverseMass = static_cast<float>(1 / molecule.atoms[atom].mass)});
+            network.atoms.push_back(
+                {.group = firstGroup + slot / grouping.groupSize,
+                 .member = static_cast<std::int16_t>(slot % grouping.groupSize),
+                 .inverseMass =
+                     isFrozen ? kFrozenInverseMass : static_cast<float>(1 / molecule.atoms[atom].mass),
+                 .massPerLambda = static_cast<float>(molecule.atoms[atom].massPerLambda)});
         }
         network.bondsOfAtom.resize(network.atoms.size());
         for (const Constraint& constraint : molecule.constraints) {

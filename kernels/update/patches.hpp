@@ -25,13 +25,13 @@ struct PatchAtom {
     std::int16_t member = 0;
     bool isOwn = false;  ///< This patch moves it, and counts the sums of bonds that start at it.
     float inverseMass = 0;
+    float massPerLambda = 0;
 };
 
 struct PatchBond {
     std::array<int, 2> atoms{};  ///< Within the patch.
     float length = 0;
     float lengthPerLambda = 0;
-    float reducedMass = 0;
 };
 
 /// One of an atom's bonds.

@@ -12,12 +12,17 @@ struct alignas(8) VelocityScale {
 /// What the thermostat and the barostat do to one step's velocities.
 struct VelocityScaling {
     const VelocityScale* scales = nullptr;  ///< By coupling group; null on a step without the thermostat.
-    Float3 drag;                            ///< The share of each component that a moving box removes.
+    Triangle<float> drag;                   ///< A moving box removes this matrix times the velocity.
 
-    /// `velocity` after a change of `force` times `factor`.
+    [[nodiscard]] LOCKSTEP_HD VelocityScale scaleOf(Velocity velocity) const {
+        return scales != nullptr ? scales[velocity.couplingGroup] : VelocityScale{};
+    }
+
+    /// `velocity` after a change of `force` times `factor`. It leaves out the drag off the diagonal.
     [[nodiscard]] LOCKSTEP_HD Float3 kicked(Velocity velocity, Float3 force, float factor) const {
-        const VelocityScale scale = scales != nullptr ? scales[velocity.couplingGroup] : VelocityScale{};
-        const Float3 kept = multiplyAdd(drag, -scale.change, Float3{scale.old, scale.old, scale.old});
+        const VelocityScale scale = scaleOf(velocity);
+        const Float3 kept =
+            multiplyAdd(drag.diagonal(), -scale.change, Float3{scale.old, scale.old, scale.old});
         return multiplyAdd(force, factor * scale.change, timesEach(velocity.value, kept));
     }
 };

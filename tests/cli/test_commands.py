@@ -17,7 +17,7 @@ class Plan(CommandTest):
         self.assertIn({"pp": 1, "pme": 1, "grid": [1, 1, 1]}, report["layouts"])
 
     def test_an_unsupported_input_still_exits_zero(self) -> None:
-        report = self.report(f"plan {fixture('unsupported-pull')}")
+        report = self.report(f"plan {fixture('unsupported-biases')}")
         self.assertEqual((report["runnable"], report["layouts"]), (False, []))
 
     def test_an_input_without_a_mesh_has_no_pme_rank(self) -> None:

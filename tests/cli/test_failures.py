@@ -53,7 +53,19 @@ class Failures(CommandTest):
         message = self.refusal(fixture("unsupported"), ranks=2)
         for feature in features:
             self.assertIn(feature, message)
-        self.assertIn("pull code", self.refusal(fixture("unsupported-pull")))
+
+    def test_approximate_is_offered_and_names_what_it_leaves_out(self) -> None:
+        for name in ("unsupported", "unsupported-biases", "unsupported-ensembles"):
+            features = self.report(f"plan {fixture(name)}")["unsupported"]
+            self.assertIn("-approximate", self.refusal(fixture(name)))
+            plan = self.report(f"plan {fixture(name)} -approximate")
+            self.assertEqual((plan["runnable"], plan["left_out_features"]), (True, features))
+            run = self.report(f"{fixture(name)} -approximate -nsteps 4 -deffnm {name}")
+            self.assertEqual(run["left_out_features"], features)
+            for feature in features:
+                self.assertIn(feature, " ".join(self.read(f"{name}.log").split()))
+            for output in self.folder.iterdir():
+                output.unlink()
 
     def test_a_damaged_input_is_refused(self) -> None:
         whole = (INPUTS / "polymer.tpr").read_bytes()

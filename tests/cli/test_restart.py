@@ -60,6 +60,15 @@ class SameBits(RestartTest):
         resumed = self.report(f"{beads} -deffnm broken -cpi -nsteps 13 -ntmpi 2")
         self.assertEqual((resumed["first_step"], resumed["state_hash"]), (17, wanted))
 
+    def test_every_rarer_feature_resumes_on_other_ranks(self) -> None:
+        for name in ("frozen", "shear", "pull", "langevin", "lj-pme", "slab"):
+            with self.subTest(name):
+                flags = f"{fixture(f'feature-{name}')} -nb cpu -nstlist 5"
+                wanted = self.report(f"{flags} -deffnm whole-{name}")["state_hash"]
+                self.lockstep(f"{flags} -deffnm {name} -nsteps 12")
+                resumed = self.report(f"{flags} -deffnm {name} -cpi -ntmpi 3 -npme 1")
+                self.assertEqual((resumed["first_step"], resumed["state_hash"]), (12, wanted))
+
     def test_a_resumed_run_keeps_the_split_of_its_checkpoint(self) -> None:
         for first, second in (("tunepme", "notunepme"), ("notunepme", "tunepme")):
             whole = self.report(f"{NPT} -deffnm whole -nsteps 30 -{first}")

@@ -38,7 +38,7 @@ void checkContents(const Checkpoint& checkpoint) {
     CHECK(bath.kinetic.values == std::array<std::int64_t, 7>{11, 12, 13, -14, 15, 16, 17});
     CHECK(Double3{bath.energyAdded, bath.friction, bath.frictionIntegral} == Double3{-2.5, 0.125, 6.5});
     CHECK(state.barostat.energyAdded == 7.5);
-    CHECK(state.barostat.edgeVelocities == Double3{0.5, -0.25, 2});
+    CHECK(state.barostat.boxVelocity.diagonal() == Double3{0.5, -0.25, 2});
     const MarkedFile& output = checkpoint.outputs.at(1);
     CHECK(output.kind == OutputKind::Compressed);
     CHECK(output.path == "../a.xtc");

@@ -148,7 +148,7 @@ TEST_CASE("A count is checked against the bytes that its entries need") {
 }
 
 TEST_CASE("A file of the wrong length is refused") {
-    const std::string bytes = bytesOf(fixture(GENERATE("polymer-double", "unsupported-pull")));
+    const std::string bytes = bytesOf(fixture(GENERATE("polymer-double", "unsupported-biases")));
     for (std::size_t size = 1; size < bytes.size(); size += 1 + size / 20) {
         CAPTURE(size);
         CHECK_THAT(complaintAboutBytes(bytes.substr(0, size)), ContainsSubstring("cut short"));
@@ -158,7 +158,7 @@ TEST_CASE("A file of the wrong length is refused") {
 }
 
 TEST_CASE("A changed byte never crashes the reader") {
-    const std::string original = bytesOf(fixture("unsupported"));
+    const std::string original = bytesOf(fixture(GENERATE("unsupported", "unsupported-biases")));
     int complaints = 0;
     for (std::size_t offset = 0; offset < original.size(); offset += 13) {
         CAPTURE(offset);

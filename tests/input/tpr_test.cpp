@@ -117,11 +117,25 @@ TEST_CASE("Every unsupported feature is named") {
     CHECK(file.system.dynamics.intervals.compressedPositions == 500);
 }
 
-TEST_CASE("A feature that ends the reading is named with those before it") {
-    const TprFile file = readTpr(fixture("unsupported-pull"));
-    CHECK(file.unsupported == Names{"sd integrator (integrator = sd)",
-                                    "pull code (pull = yes); the settings stored after it were not read"});
-    CHECK(file.system.atoms() == buildSystem("polymer", 400, 1).atoms());
+TEST_CASE("The reader finds its way past the settings of every bias") {
+    const TprFile file = readTpr(fixture(GENERATE("unsupported-biases", "unsupported-biases-double")));
+    CHECK(file.unsupported == Names{"centre-of-mass removal other than linear (comm-mode = Angular)",
+                                    "pull coordinate 1 (pull-coord1-type = external-potential)",
+                                    "pull coordinate 3 (pull-coord3-geometry = transformation)",
+                                    "AWH biasing (awh = yes)", "enforced rotation (rotation = yes)",
+                                    "ion swapping (swapcoords)"});
+    CHECK(file.omissible == file.unsupported);
+    REQUIRE(file.system.pull.coordinates.size() == 1);
+    CHECK(file.system.pull.coordinates.front().initialValue == 0.5);
+    CHECK(file.system.interactions.electricField[2].amplitude == Catch::Approx(0.1));
+}
+
+TEST_CASE("The reader finds its way past the settings of the extended ensembles") {
+    const TprFile file = readTpr(fixture(GENERATE("unsupported-ensembles", "unsupported-ensembles-double")));
+    CHECK(file.unsupported == Names{"md-vv integrator (integrator = md-vv)",
+                                    "simulated tempering (simulated-tempering = yes)",
+                                    "expanded ensemble (free-energy = expanded)"});
+    CHECK(file.system.interactions.electricField[2].amplitude == Catch::Approx(0.1));
 }
 
 TEST_CASE("A built-in system has the state and groups that grompp finds in its export") {

@@ -92,7 +92,7 @@ TEST_CASE("Either part of semi-isotropic cell rescaling does the same", "[coupli
     const Double3 freeAxes = GENERATE(Double3{1, 1, 0}, Double3{0, 0, 1});
     System gas = idealGas();
     PressureCoupling& settings = gas.dynamics.barostat;
-    settings.semiIsotropic = true;
+    settings.isotropy = Isotropy::Semi;
     settings.compressibility = timesEach(settings.compressibility, freeAxes);
     settings.time *= dot(freeAxes, freeAxes) / 3;
     Barostat barostat(gas.dynamics, gas.box, {});

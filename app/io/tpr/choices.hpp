@@ -10,16 +10,18 @@ namespace lockstep::tpr {
 
 // Each enum names only the values that the reader tells apart; `kSpellings` covers them all.
 enum class Periodicity { Xyz };
-enum class Integrator { LeapFrog };
+enum class Integrator { LeapFrog = 0, Langevin = 9, VelocityVerlet = 10, AveragedVelocityVerlet = 11 };
 enum class MomentumRemoval { Linear, Angular, None, LinearWithCorrection };
 enum class CoulombType { Cutoff = 0, ReactionField = 1, Pme = 3, ReactionFieldZero = 16 };
 enum class VdwType { Cutoff = 0, Pme = 5 };
 enum class Modifier { Default, PotentialShift, None, PotentialSwitch, ExactCutoff, ForceSwitch };
 enum class Thermostat { None = 0, Berendsen = 1, NoseHoover = 2, Yes = 3, VelocityRescale = 6 };
 enum class Barostat { None, Berendsen, ParrinelloRahman, Yes, Mttk, CellRescale };
-enum class BoxCoupling { Isotropic, SemiIsotropic };
+enum class BoxCoupling { Isotropic, SemiIsotropic, Anisotropic, SurfaceTension };
 enum class ReferenceScaling { No, All, CentreOfMass };
 enum class FreeEnergy { No, Yes, Static };
+enum class PullType { Umbrella = 0, ConstantForce = 2, FlatBottom = 3, FlatBottomHigh = 4, External = 5 };
+enum class PullShape { Distance, Direction, Cylinder, PeriodicDirection };
 
 template <class Choice>
 inline constexpr std::array<std::string_view, 0> kSpellings{};
@@ -68,6 +70,15 @@ inline constexpr auto kSpellings<ReferenceScaling> = std::to_array<std::string_v
 template <>
 inline constexpr auto kSpellings<FreeEnergy> =
     std::to_array<std::string_view>({"no", "yes", "static", "slow-growth", "expanded"});
+
+template <>
+inline constexpr auto kSpellings<PullType> = std::to_array<std::string_view>(
+    {"umbrella", "constraint", "constant-force", "flat-bottom", "flat-bottom-high", "external-potential"});
+
+template <>
+inline constexpr auto kSpellings<PullShape> = std::to_array<std::string_view>(
+    {"distance", "direction", "cylinder", "direction-periodic", "direction-relative", "angle", "dihedral",
+     "angle-axis", "transformation"});
 
 template <class Choice>
 Choice readChoice(Decoder& in, std::string_view option) {

@@ -35,7 +35,8 @@ TermParameters readState(Decoder& in, const FunctionType& function) {
 
 ParameterRecord readRecord(Decoder& in, const FunctionType& function) {
     ParameterRecord record{function.use, function.kind};
-    if (function.use == Use::Refused || function.use == Use::Obsolete || function.use == Use::Connection) {
+    if (function.use == Use::Refused || function.use == Use::Omissible || function.use == Use::Obsolete ||
+        function.use == Use::Connection) {
         in.skipReals(function.reals);
         in.skipInts(function.ints);
         return record;

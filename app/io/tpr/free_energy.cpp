@@ -8,46 +8,45 @@
 namespace lockstep::tpr {
 namespace {
 
-/// The lambda from `list`: its entry `state` or, for a run given by init-lambda, the value at `fraction` of
-/// the way along it.
-double lambdaAlong(const std::vector<double>& list, int state, double fraction) {
-    if (state >= 0) {
-        return list[state];
-    }
-    const auto last = static_cast<double>(list.size() - 1);
-    const double at = std::clamp(fraction, 0.0, 1.0) * last;
-    const double below = std::floor(at);
-    return std::lerp(list[static_cast<int>(below)], list[static_cast<int>(std::min(below + 1, last))],
-                     at - below);
-}
-
-void readLambdas(Decoder& in, InputRecord& record) {
+std::vector<LambdaValues> readLambdaStates(Decoder& in, int count, Perturbation& perturbation) {
     constexpr int kStoredParts = kLambdas + 1;  // The last is simulated tempering's.
-    const bool isOn = record.freeEnergy != FreeEnergy::No;
-    const int state = in.version() >= 79 ? in.int32() : -1;
-    const double fraction = in.float64("init-lambda");
-    record.addExtraIf(in.float64("delta-lambda") != 0 && isOn,
-                      "a lambda that changes during the run (delta-lambda)");
-    const int states = in.count("lambda states", sizeof(double));
-    in.require(!isOn || state < states, "init-lambda-state lies beyond the lambda lists");
-
-    Perturbation& perturbation = record.perturbation;
-    perturbation.lambdas.fill(fraction);
-    perturbation.reportedApart[static_cast<int>(Lambda::Remainder)] = true;
-    if (!isOn || states == 0 || in.version() < 79) {
-        in.skipDoubles(std::int64_t{states} * (in.version() >= 79 ? kStoredParts : 1));
-        in.skipFlags(in.version() >= 79 && states > 0 ? kStoredParts * kStoredParts : 0);
-        return;
-    }
-    std::vector<double> list(states);
-    for (double& lambda : perturbation.lambdas) {
-        std::ranges::generate(list, [&] { return in.float64("a lambda"); });
-        lambda = lambdaAlong(list, state, fraction);
+    std::vector<LambdaValues> states(count);
+    for (int part = 0; part < kLambdas; ++part) {
+        for (LambdaValues& state : states) {
+            state[part] = in.float64("a lambda");
+        }
         std::ranges::generate(perturbation.reportedApart, [&] { return in.flag(); });
         in.skipFlags(1);
     }
-    in.skipDoubles(states);
+    in.skipDoubles(count);
     in.skipFlags(kStoredParts);
+    return states;
+}
+
+void readLambdas(Decoder& in, InputRecord& record) {
+    Perturbation& perturbation = record.perturbation;
+    LambdaPath& path = perturbation.path;
+    const int state = in.version() >= 79 ? in.int32() : -1;
+    path.start = in.float64("init-lambda");
+    path.perStep = in.float64("delta-lambda");
+    const int states = record.lambdaStates = in.count("lambda states", sizeof(double));
+    perturbation.reportedApart[static_cast<int>(Lambda::Remainder)] = true;
+    if (in.version() < 79) {
+        in.skipDoubles(states);
+    } else if (states > 0) {
+        path.states = readLambdaStates(in, states, perturbation);
+    }
+    if (record.freeEnergy == FreeEnergy::No) {
+        return;
+    }
+    in.require(state < states, "init-lambda-state lies beyond the lambda lists");
+    if (state >= 0) {
+        path.start = 1.0 * state / std::max(states - 1, 1);
+    }
+    perturbation.lambdas =
+        state >= 0 && !perturbation.changes() ? path.states[state] : path.at(record.dynamics.firstStep);
+    in.require(std::ranges::all_of(perturbation.lambdas, [](double lambda) { return std::isfinite(lambda); }),
+               "delta-lambda is out of range");
 }
 
 void readSoftCore(Decoder& in, InputRecord& record) {
@@ -58,7 +57,7 @@ void readSoftCore(Decoder& in, InputRecord& record) {
     const double distancePower = in.version() >= 79 ? in.real("sc-r-power") : 6;
     core.sigma = in.real("sc-sigma");
     core.softensCoulomb = in.version() < 79 || in.flag();
-    record.addExtraIf(
+    record.extras.refuseIf(
         isOn && core.alpha != 0 && (distancePower != 6 || core.power < 1 || core.power > 2),
         fmt::format("a soft core with sc-power = {} and sc-r-power = {:g}", core.power, distancePower));
 }

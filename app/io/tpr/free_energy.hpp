@@ -7,7 +7,7 @@ namespace lockstep::tpr {
 
 void readFreeEnergy(Decoder& in, InputRecord& record);
 
-/// Sets masses and constraint lengths to their values at the input's lambdas. Without free energy, drops
+/// Sets masses and constraint lengths to their values at the first step's lambdas. Without free energy, drops
 /// state B.
 void applyFreeEnergy(const InputRecord& record, System& system);
 

@@ -11,6 +11,7 @@ namespace lockstep::tpr {
 /// How Lockstep treats a function type.
 enum class Use {
     Refused,
+    Omissible,   ///< Refused too, but a restraint without which the molecule holds together.
     Obsolete,    ///< Old files list these even though they are switched off.
     Connection,  ///< A chemical bond with no force.
     Term,        ///< A `BondedTerm`.

@@ -8,6 +8,8 @@
 
 #include "app/io/tpr/free_energy.hpp"
 #include "app/io/tpr/modules.hpp"
+#include "app/io/tpr/pull.hpp"
+#include "app/io/tpr/sampling.hpp"
 
 namespace lockstep::tpr {
 namespace {
@@ -31,7 +33,7 @@ void readRunControl(Decoder& in, InputRecord& record) {
     record.dynamics.firstStep = in.int64();
     in.skipInts(1);  // simulation-part
     if (version >= 122 && in.flag()) {
-        record.extras.emplace_back("multiple time stepping (mts = yes)");
+        record.extras.omitIf(true, "multiple time stepping (mts = yes)");
         in.skipInts(std::int64_t{2} * in.count("time-step levels"));
     }
     in.skipReals(version >= 131 ? 1 : 0);  // mass-repartition-factor
@@ -79,8 +81,8 @@ void readPairList(Decoder& in, InputRecord& record) {
     list.radius = in.real("rlist");
     if (version < 108) {
         const double longRadius = in.real("rlistlong");
-        record.addExtraIf(list.radius > 0 && (longRadius == 0 || longRadius > list.radius),
-                          "twin-range cut-offs (rlistlong above rlist)");
+        record.extras.refuseIf(list.radius > 0 && (longRadius == 0 || longRadius > list.radius),
+                               "twin-range cut-offs (rlistlong above rlist)");
     }
     in.skipInts(version >= 82 && version != 90 ? 1 : 0);
 }
@@ -110,7 +112,7 @@ void readPairPotentials(Decoder& in, InputRecord& record) {
     if (in.version() < 113) {
         in.skipInts(2);
         in.skipReals(2);
-        record.addExtraIf(in.int32() > 0, "implicit solvent (implicit-solvent = GBSA)");
+        record.extras.refuseIf(in.int32() > 0, "implicit solvent (implicit-solvent = GBSA)");
         in.skipReals(6);
         in.skipInts(1);
     }
@@ -122,16 +124,18 @@ void readMesh(Decoder& in, InputRecord& record) {
     record.interactions.meshSize = {in.int32(), in.int32(), in.int32()};
     record.interactions.splineOrder = in.int32();
     record.interactions.ewaldTolerance = in.real("ewald-rtol");
-    in.skipReals(version >= 93 ? 1 : 0);  // ewald-rtol-lj
+    record.dispersionTolerance = version >= 93 ? in.real("ewald-rtol-lj") : 0;
     record.slabCorrection = in.index(2, "ewald-geometry") == 1;
     record.surfacePermittivity = in.real("epsilon-surface");
     in.skipFlags(version < 100 ? 1 : 0);
-    in.skipInts(version >= 93 ? 1 : 0);  // lj-pme-comb-rule
+    record.dispersionIsGeometric = version < 93 || in.int32() == 0;
 }
 
-Double3 readDiagonal(Decoder& in, std::string_view option) {
+/// Reads a symmetric matrix.
+void readTensor(Decoder& in, std::string_view option, Double3& diagonal, Double3& shear) {
     const std::vector<Double3> rows = in.vectors(3, option);
-    return {rows[0].x, rows[1].y, rows[2].z};
+    diagonal = {rows[0].x, rows[1].y, rows[2].z};
+    shear = {rows[1].x, rows[2].x, rows[2].y};
 }
 
 void readCoupling(Decoder& in, InputRecord& record) {
@@ -143,9 +147,10 @@ void readCoupling(Decoder& in, InputRecord& record) {
     record.barostat = readChoice<Barostat>(in, "pcoupl");
     record.boxCoupling = readChoice<BoxCoupling>(in, "pcoupltype");
     record.dynamics.intervals.barostat = in.int32();
-    record.dynamics.barostat.time = in.real("tau-p");
-    record.dynamics.barostat.pressure = readDiagonal(in, "ref-p");
-    record.dynamics.barostat.compressibility = readDiagonal(in, "compressibility");
+    PressureCoupling& barostat = record.dynamics.barostat;
+    barostat.time = in.real("tau-p");
+    readTensor(in, "ref-p", barostat.pressure, barostat.shearPressure);
+    readTensor(in, "compressibility", barostat.compressibility, barostat.shearCompressibility);
     record.referenceScaling = readChoice<ReferenceScaling>(in, "refcoord-scaling");
     const int centres = version >= 135 ? in.count("restraint centres") : 1;
     for (std::vector<Double3>& state : record.restraintCentres) {
@@ -153,12 +158,6 @@ void readCoupling(Decoder& in, InputRecord& record) {
     }
     in.skipInts(version < 79 ? 1 : 0);
     in.skipReals(1);  // shake-tol
-}
-
-bool stopsAtEnsembles(Decoder& in, InputRecord& record) {
-    return in.version() >= 79 &&
-           (stopIf(in.flag(), "simulated tempering (simulated-tempering = yes)", record) ||
-            stopIf(in.flag(), "expanded ensemble (free-energy = expanded)", record));
 }
 
 /// Reads the options of restraints, minimisers and constraint solvers. Those of restraints are skipped, as
@@ -181,19 +180,10 @@ void readSolverOptions(Decoder& in, InputRecord& record) {
 
 void readSeedAndFlow(Decoder& in, InputRecord& record) {
     record.dynamics.seed = in.version() >= 97 ? in.int64() : in.int32();
-    record.addExtraIf(in.anyRealIsSet(9, "deform"), "box deformation (deform)");
-    record.addExtraIf(in.anyRealIsSet(1, "cos-acceleration"), "cosine acceleration (cos-acceleration)");
+    record.extras.omitIf(in.anyRealIsSet(9, "deform"), "box deformation (deform)");
+    record.extras.omitIf(in.anyRealIsSet(1, "cos-acceleration"), "cosine acceleration (cos-acceleration)");
     in.skipInts(4);   // userint
     in.skipReals(4);  // userreal
-}
-
-bool stopsAtBiases(Decoder& in, InputRecord& record) {
-    const int version = in.version();
-    return stopIf(version >= 77 && version < 106 && in.flag(), "adaptive resolution (adress = yes)",
-                  record) ||
-           stopIf(version >= 101 ? in.flag() : in.int32() != 0, "pull code (pull = yes)", record) ||
-           stopIf(version >= 112 && in.flag(), "AWH biasing (awh = yes)", record) ||
-           stopIf(version >= 74 && in.flag(), "enforced rotation (rotation = yes)", record);
 }
 
 void readInteractiveGroup(Decoder& in, InputRecord& record) {
@@ -207,8 +197,8 @@ void readGroupOptions(Decoder& in, InputRecord& record) {
     std::vector<CouplingGroup>& groups = record.dynamics.couplingGroups;
     groups.resize(in.index(kMostGroups + 1, "the number of coupling groups"));
     in.skipInts(1);  // nh-chain-length
-    const std::int64_t accelerated = in.version() < 123 || in.version() >= 126 ? in.count("acc-grps") : 0;
-    const std::int64_t frozen = in.count("freezegrps");
+    const int accelerated = in.version() < 123 || in.version() >= 126 ? in.count("acc-grps") : 0;
+    const int frozen = in.count("freezegrps");
     record.energyGroups = in.count("energygrps");
     for (const auto field :
          {&CouplingGroup::degreesOfFreedom, &CouplingGroup::temperature, &CouplingGroup::time}) {
@@ -216,11 +206,16 @@ void readGroupOptions(Decoder& in, InputRecord& record) {
             group.*field = in.real("a coupling group's setting");
         }
     }
-    record.addExtraIf(in.anyIntIsSet(3 * frozen), "frozen atoms (freezegrps)");
-    record.addExtraIf(in.anyRealIsSet(3 * accelerated, "accelerate"), "constant acceleration (acc-grps)");
-    record.addExtraIf(in.anyIntIsSet(std::int64_t{record.energyGroups} * record.energyGroups),
-                      "energy-group exclusions or tables (energygrp-excl, energygrp-table)");
-    record.addExtraIf(in.anyIntIsSet(std::ssize(groups)), "simulated annealing (annealing)");
+    for (int group = 0; group < frozen; ++group) {
+        std::uint8_t& axes = record.frozenAxes.emplace_back();
+        for (const unsigned axis : {1U, 2U, 4U}) {
+            axes |= in.int32() != 0 ? axis : 0;
+        }
+    }
+    record.dynamics.accelerations = in.vectors(accelerated, "accelerate");
+    record.extras.refuseIf(in.anyIntIsSet(std::int64_t{record.energyGroups} * record.energyGroups),
+                           "energy-group exclusions or tables (energygrp-excl, energygrp-table)");
+    record.extras.omitIf(in.anyIntIsSet(std::ssize(groups)), "simulated annealing (annealing)");
     std::int64_t annealingPoints = 0;
     for (std::size_t group = 0; group < groups.size(); ++group) {
         annealingPoints += in.count("annealing points");
@@ -230,19 +225,14 @@ void readGroupOptions(Decoder& in, InputRecord& record) {
 
 void readWalls(Decoder& in, InputRecord& record) {
     const int walls = in.int32();
-    record.addExtraIf(walls > 0, fmt::format("walls (nwall = {})", walls));
+    record.extras.refuseIf(walls > 0, fmt::format("walls (nwall = {})", walls));
     in.skipInts(3);   // wall-type, wall-atomtype
     in.skipReals(4);  // wall-r-linpot, wall-density, wall-ewald-zfac
 }
 
-bool stopsAtSwapsOrQuantum(Decoder& in, InputRecord& record) {
-    return stopIf(in.version() >= 96 && in.int32() != 0, "ion swapping (swapcoords)", record) ||
-           stopIf(in.flag(), "QM/MM (QMMM = yes)", record);
-}
-
 }  // namespace
 
-InputRecord readInputRecord(Decoder& in) {
+InputRecord readInputRecord(Decoder& in, int atoms) {
     InputRecord record;
     readRunControl(in, record);
     readIntervals(in, record);
@@ -251,21 +241,24 @@ InputRecord readInputRecord(Decoder& in) {
     readMesh(in, record);
     readCoupling(in, record);
     readFreeEnergy(in, record);
-    if (stopsAtEnsembles(in, record)) {
-        return record;
-    }
+    skipEnsembles(in, record);
     readSolverOptions(in, record);
     readSeedAndFlow(in, record);
-    if (stopsAtBiases(in, record)) {
+    if (stopIf(in.version() >= 77 && in.version() < 106 && in.flag(), "adaptive resolution (adress = yes)",
+               record)) {
         return record;
     }
+    readPull(in, atoms, record);
+    skipAwh(in, record);
+    skipRotation(in, record);
     readInteractiveGroup(in, record);
     readGroupOptions(in, record);
     readWalls(in, record);
     if (in.version() < 111) {
         readOldElectricField(in, record);
     }
-    if (stopsAtSwapsOrQuantum(in, record)) {
+    skipSwapping(in, record);
+    if (stopIf(in.flag(), "QM/MM (QMMM = yes)", record)) {
         return record;
     }
     in.skipInts(2);

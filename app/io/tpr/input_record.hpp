@@ -10,12 +10,31 @@
 
 namespace lockstep::tpr {
 
+/// The names of features that Lockstep lacks.
+struct Refusals {
+    std::vector<std::string> names;
+    std::vector<std::string> omissible;  ///< Those of `names` without which a step still means something.
+
+    void refuseIf(bool isOn, std::string_view feature) {
+        if (isOn) {
+            names.emplace_back(feature);
+        }
+    }
+    void omitIf(bool isOn, std::string_view feature) {
+        refuseIf(isOn, feature);
+        if (isOn) {
+            omissible.emplace_back(feature);
+        }
+    }
+};
+
 struct InputRecord {
     // Options that the model holds as they are.
     Dynamics dynamics;
     Interactions interactions;
     ListRequest list;
     Perturbation perturbation;
+    Pull pull;
 
     Periodicity periodicity = Periodicity::Xyz;
     Integrator integrator = Integrator::LeapFrog;
@@ -28,7 +47,10 @@ struct InputRecord {
     std::array<std::vector<Double3>, 2>
         restraintCentres;  ///< By state and centre-of-mass group, as fractions.
     FreeEnergy freeEnergy = FreeEnergy::No;
+    int lambdaStates = 0;
     bool writesDhdl = false;
+    bool writesPullFiles = false;
+    std::vector<std::uint8_t> frozenAxes;  ///< By freeze group.
 
     bool verletScheme = false;
     CoulombType coulombType = CoulombType::Cutoff;
@@ -37,6 +59,8 @@ struct InputRecord {
     double permittivity = 1;           ///< Relative; 0 is infinite.
     double continuumPermittivity = 0;  ///< Of the reaction field; likewise.
     bool slabCorrection = false;
+    double dispersionTolerance = 0;
+    bool dispersionIsGeometric = true;
     double surfacePermittivity = 0;
     VdwType vdwType = VdwType::Cutoff;
     Modifier vdwModifier = Modifier::None;
@@ -45,19 +69,19 @@ struct InputRecord {
     int energyGroups = 1;
     bool interactive = false;
 
-    /// The names of features that are on, and whose settings are not kept.
-    std::vector<std::string> extras;
+    /// The features that are on, and whose settings are not kept.
+    Refusals extras;
     /// If not empty, reading ended at this feature, whose settings have a layout that the reader does not
     /// know.
     std::string stoppedAt;
 
-    void addExtraIf(bool isOn, std::string_view feature) {
-        if (isOn) {
-            extras.emplace_back(feature);
-        }
+    /// Whether it is molecular dynamics, which Lockstep runs or can stand in for.
+    [[nodiscard]] bool isDynamics() const {
+        return integrator == Integrator::LeapFrog ||
+               (integrator >= Integrator::Langevin && integrator <= Integrator::AveragedVelocityVerlet);
     }
 };
 
-InputRecord readInputRecord(Decoder& in);
+InputRecord readInputRecord(Decoder& in, int atoms);
 
 }  // namespace lockstep::tpr

@@ -62,7 +62,11 @@ void readModules(Decoder& in, InputRecord& record) {
     for (const auto& [path, value] : settings) {
         if (value != 0 && path.starts_with(kPrefix) && path.ends_with("/active")) {
             const std::string name = path.substr(kPrefix.size(), path.rfind('/') - kPrefix.size());
-            record.addExtraIf(true, fmt::format("the {0} module ({0}-active = yes)", name));
+            const std::string feature = fmt::format("the {0} module ({0}-active = yes)", name);
+            // These only add a bias. The others take the place of a part of the force field.
+            const bool isBias = name == "colvars" || name == "density-guided-simulation";
+            record.extras.omitIf(isBias, feature);
+            record.extras.refuseIf(!isBias, feature);
         }
     }
     if (in.version() >= 139) {

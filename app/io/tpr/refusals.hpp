@@ -10,7 +10,7 @@
 namespace lockstep::tpr {
 
 /// Names the unsupported features, each followed by the .mdp option that asks for it.
-std::vector<std::string> unsupportedSettings(const InputRecord& record, bool hasCharges);
+Refusals unsupportedSettings(const InputRecord& record, const Topology& topology);
 
 std::vector<std::string> notesOn(const InputRecord& record);
 

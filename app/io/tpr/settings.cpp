@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "app/io/tpr/free_energy.hpp"
@@ -39,13 +40,18 @@ Interactions interactionsOf(const InputRecord& record, bool hasCharges) {
     interactions.shiftLennardJones = record.vdwModifier == Modifier::PotentialShift;
     interactions.shiftCoulomb = record.coulombModifier == Modifier::PotentialShift;
     interactions.coulombFactor = record.permittivity == 0 ? 0 : kCoulombConstant / record.permittivity;
-    interactions.usesMesh = record.coulombType == CoulombType::Pme;
+    interactions.usesMesh = record.coulombType == CoulombType::Pme || record.vdwType == VdwType::Pme;
+    interactions.correctsSlab = record.coulombType == CoulombType::Pme && record.slabCorrection;
+    if (record.vdwType == VdwType::Pme) {
+        interactions.dispersionTolerance = record.dispersionTolerance;
+    }
     interactions.lennardJonesSwitch = switchOf(record.vdwModifier);
     if (!interactions.usesMesh && hasCharges) {
         interactions.reactionField = reactionFieldOf(record);
         interactions.shiftCoulomb = interactions.shiftCoulomb || record.coulombType != CoulombType::Cutoff;
     }
-    if ((interactions.usesMesh || hasCharges) && record.coulombCutoff > interactions.cutoff) {
+    if ((record.coulombType == CoulombType::Pme || hasCharges) &&
+        record.coulombCutoff > interactions.cutoff) {
         interactions.lennardJonesCutoff = std::exchange(interactions.cutoff, record.coulombCutoff);
     }
     return interactions;
@@ -55,19 +61,26 @@ ThermostatKind kindOf(Thermostat thermostat) {
     if (thermostat == Thermostat::NoseHoover) {
         return ThermostatKind::NoseHoover;
     }
-    return thermostat == Thermostat::VelocityRescale ? ThermostatKind::VelocityRescale
-                                                     : ThermostatKind::Berendsen;
+    // v-rescale also stands in for Andersen's thermostats.
+    return thermostat > Thermostat::Yes ? ThermostatKind::VelocityRescale : ThermostatKind::Berendsen;
 }
 
 PressureCoupling barostatOf(const InputRecord& record) {
     PressureCoupling barostat = record.dynamics.barostat;
     barostat.kind = BarostatKind::Berendsen;
-    if (record.barostat == Barostat::CellRescale) {
+    // Berendsen's stands in for anisotropic C-rescale, and Parrinello-Rahman's for MTTK.
+    if (record.barostat == Barostat::CellRescale && record.boxCoupling != BoxCoupling::Anisotropic) {
         barostat.kind = BarostatKind::CellRescale;
-    } else if (record.barostat == Barostat::ParrinelloRahman) {
+    } else if (record.barostat == Barostat::ParrinelloRahman || record.barostat == Barostat::Mttk) {
         barostat.kind = BarostatKind::ParrinelloRahman;
     }
-    barostat.semiIsotropic = record.boxCoupling == BoxCoupling::SemiIsotropic;
+    if (record.barostat != Barostat::None && record.boxCoupling == BoxCoupling::Anisotropic) {
+        barostat.isotropy = Isotropy::None;
+    } else {
+        barostat.isotropy =
+            record.boxCoupling == BoxCoupling::SemiIsotropic ? Isotropy::Semi : Isotropy::Full;
+        barostat.shearPressure = barostat.shearCompressibility = {};
+    }
     const std::vector<CouplingGroup>& groups = record.dynamics.couplingGroups;
     barostat.temperature = record.ensembleTemperature.value_or(groups.empty() ? 0 : groups[0].temperature);
     return barostat;
@@ -87,10 +100,16 @@ Dynamics dynamicsOf(const InputRecord& record, const Dynamics& grouped) {
     if (record.momentumRemoval == MomentumRemoval::None) {
         intervals.momentumRemoval = 0;
     }
-    if (record.barostat == Barostat::None) {
+    if (record.barostat == Barostat::None || record.boxCoupling == BoxCoupling::SurfaceTension) {
         intervals.barostat = 0;
     }
-    if (record.thermostat == Thermostat::None) {
+    if (std::ranges::count(dynamics.accelerations, Double3{}) == std::ssize(dynamics.accelerations)) {
+        dynamics.accelerations.clear();
+    }
+    if (record.integrator == Integrator::Langevin) {
+        dynamics.integrator = IntegratorKind::Langevin;
+        intervals.thermostat = 0;
+    } else if (record.thermostat == Thermostat::None) {
         intervals.thermostat = 0;
         for (CouplingGroup& group : dynamics.couplingGroups) {
             group.time = -1;
@@ -126,6 +145,34 @@ void placeRestraints(const InputRecord& record, Topology& topology) {
     }
 }
 
+/// Until now, `Topology::frozenAxes` holds each atom's freeze group, as the file stores it.
+void freezeAtoms(const InputRecord& record, System& system) {
+    std::vector<std::uint8_t>& frozen = system.topology.frozenAxes;
+    if (std::ranges::count(record.frozenAxes, 0) == std::ssize(record.frozenAxes)) {
+        frozen.clear();
+        return;
+    }
+    frozen.resize(system.atoms());
+    for (int atom = 0; atom < system.atoms(); ++atom) {
+        require(frozen[atom] < record.frozenAxes.size(), "an atom is in an unknown freeze group");
+        frozen[atom] = record.frozenAxes[frozen[atom]];
+        const auto moves = [&](unsigned axis) {
+            return record.dynamics.continuation || (frozen[atom] & axis) == 0 ? 1.0 : 0.0;
+        };
+        system.velocities[atom] = timesEach(system.velocities[atom], {moves(1), moves(2), moves(4)});
+    }
+}
+
+void checkPull(const System& system) {
+    for (const PullCoordinate& coordinate : system.pull.coordinates) {
+        for (const int group : coordinate.groups) {
+            const std::vector<double> weights = weightedMassesOf(system.pull.groups[group], system.topology);
+            require(weights.empty() || std::accumulate(weights.begin(), weights.end(), 0.0) > 0,
+                    "a pull group has no mass");
+        }
+    }
+}
+
 void checkRun(const InputRecord& record) {
     constexpr std::int64_t kMostSteps = std::int64_t{1} << 61U;  // So that a sum of two cannot overflow.
     const Dynamics& dynamics = record.dynamics;
@@ -156,6 +203,11 @@ void checkCouplingGroups(const System& system) {
     const auto exists = [&](int group) { return group < std::ssize(groups); };
     require(exists(0) && std::ranges::all_of(system.topology.couplingGroups, exists),
             "an atom is in an unknown coupling group");
+    const std::vector<Double3>& accelerations = system.dynamics.accelerations;
+    require(accelerations.empty() ||
+                std::ranges::all_of(system.topology.accelerationGroups,
+                                    [&](int group) { return group < std::ssize(accelerations); }),
+            "an atom is in an unknown acceleration group");
     for (const CouplingGroup& group : groups) {
         require(group.degreesOfFreedom >= 0, "a group has negative degrees of freedom");
         require(group.time < 0 || group.temperature >= 0, "ref-t is negative");
@@ -169,6 +221,8 @@ void applySettings(const InputRecord& record, System& system) {
     applyFreeEnergy(record, system);
     system.interactions = interactionsOf(record, system.topology.hasCharges());
     system.list = record.list;
+    system.pull = record.pull;
+    freezeAtoms(record, system);
     system.dynamics = dynamicsOf(record, system.dynamics);
 
     // Other boundaries, schemes and integrators have other rules, and are refused by name instead.
@@ -179,10 +233,11 @@ void applySettings(const InputRecord& record, System& system) {
     if (record.verletScheme) {
         checkPairs(record);
     }
-    if (record.integrator == Integrator::LeapFrog) {
+    if (record.isDynamics()) {
+        checkPull(system);
         checkRun(record);
     }
-    if (record.integrator == Integrator::LeapFrog && record.stoppedAt.empty()) {
+    if (record.isDynamics() && record.stoppedAt.empty()) {
         checkCouplingGroups(system);
     }
 }

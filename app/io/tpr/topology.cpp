@@ -184,10 +184,12 @@ void readCorrectionMaps(Decoder& in, Topology& topology) {
     }
 }
 
-/// Reads the atoms' groups. The file has ten kinds of group, of which Lockstep uses three.
+/// Reads the atoms' groups. The file has ten kinds of group, of which Lockstep uses five.
 void readGroups(Decoder& in, const Symbols& symbols, int atoms, System& system) {
     constexpr int kKinds = 10;
     constexpr int kCoupling = 0;
+    constexpr int kAcceleration = 2;
+    constexpr int kFreeze = 3;
     constexpr int kMomentum = 6;
     constexpr int kCompressed = 7;
 
@@ -219,6 +221,8 @@ void readGroups(Decoder& in, const Symbols& symbols, int atoms, System& system) 
     system.dynamics.momentumGroups = std::max(momentumGroups, 1);
     system.topology.momentumGroups = std::move(groupOfAtom[kMomentum]);
     system.topology.couplingGroups = std::move(groupOfAtom[kCoupling]);
+    system.topology.accelerationGroups = std::move(groupOfAtom[kAcceleration]);
+    system.topology.frozenAxes = std::move(groupOfAtom[kFreeze]);  // `applySettings` looks their axes up.
     system.topology.compressedGroups = std::move(groupOfAtom[kCompressed]);
 }
 
@@ -259,8 +263,11 @@ void countInteractions(const ForceField& forceField, const std::vector<MoleculeE
         if (total > 0 && function.use != Use::Obsolete) {
             file.interactionCounts[std::string(function.name)] = total;
         }
-        if (total > 0 && function.use == Use::Refused) {
+        if (total > 0 && (function.use == Use::Refused || function.use == Use::Omissible)) {
             file.unsupported.push_back(fmt::format("{} ({})", function.description, function.name));
+        }
+        if (total > 0 && function.use == Use::Omissible) {
+            file.omissible.push_back(file.unsupported.back());
         }
     }
 }

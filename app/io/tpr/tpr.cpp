@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "app/io/input_file.hpp"
 #include "app/io/tpr/header.hpp"
 #include "app/io/tpr/refusals.hpp"
@@ -65,13 +67,18 @@ TprFile decodeTpr(std::string_view contents) {
     system.velocities.resize(header.atoms);
     in.skipReals(header.hasForces ? std::int64_t{3} * header.atoms : 0);
 
-    const tpr::InputRecord record = tpr::readInputRecord(in);
+    const tpr::InputRecord record = tpr::readInputRecord(in, header.atoms);
     in.require(!record.stoppedAt.empty() || in.bytesLeft() == header.padding,
                "the run parameters do not end where the file does");
     tpr::applySettings(record, system);
-    system.dynamics.barostat.edgeVelocities = {boxVelocity[0].x, boxVelocity[1].y, boxVelocity[2].z};
-    const std::vector<std::string> refused = tpr::unsupportedSettings(record, system.topology.hasCharges());
-    file.unsupported.insert(file.unsupported.end(), refused.begin(), refused.end());
+    PressureCoupling& barostat = system.dynamics.barostat;
+    barostat.boxVelocity = Triangle<double>::of(
+        {boxVelocity[0].x, boxVelocity[1].y, boxVelocity[2].z},
+        barostat.isotropy == Isotropy::None ? Double3{boxVelocity[1].x, boxVelocity[2].x, boxVelocity[2].y}
+                                            : Double3{});
+    const tpr::Refusals refused = tpr::unsupportedSettings(record, system.topology);
+    std::ranges::copy(refused.names, std::back_inserter(file.unsupported));
+    std::ranges::copy(refused.omissible, std::back_inserter(file.omissible));
     file.notes = tpr::notesOn(record);
     file.settings = tpr::describeSettings(record);
 

@@ -14,10 +14,14 @@ namespace lockstep {
 
 /// What a GROMACS run input holds.
 struct TprFile {
-    /// Always has the atoms, box and state. It is fit to run only if `unsupported` is empty.
+    /// Always has the atoms, box and state. It is fit to run only if all that is `unsupported` is
+    /// `omissible`.
     System system;
     /// Every feature of the file that `system` cannot express, by name.
     std::vector<std::string> unsupported;
+    /// Those of them without which a step still means something. `system` does without them, or has a
+    /// stand-in.
+    std::vector<std::string> omissible;
     /// What the file asks for that changes no physics and is not done, such as energy groups.
     std::vector<std::string> notes;
 

@@ -164,7 +164,7 @@ private:
                 }
             }
         };
-        for (int grid = 0; grid < gridsOf(system_); ++grid) {
+        for (int grid = 0; grid < std::ssize(gridsOf(system_)); ++grid) {
             redistribute(traffic.meshHalo, footprints,
                          setsOf([&](int member) { return blocks.points(member); }), sizeof(float));
             for (int lane = 0; lane < MeshBlocks::kLanes; ++lane) {

@@ -1,0 +1,1 @@
+lockstep_library(collective USES atoms)
