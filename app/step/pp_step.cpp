@@ -39,7 +39,7 @@ void PpRank::step(const StepWork& work) {
     // Constraints that cross a domain's boundary need the neighbours' unconstrained steps.
     timers_.begin(Phase::Update, updateStream());
     const StepContext context = atoms_.context(placement_.update, work.step, work.computesEnergy);
-    for (const Advance& pass : leapfrog_.passesOfStep(work.step, context, velocityScaling(work, context))) {
+    for (const Advance& pass : leapfrog_.passesOfStep(context, velocityScaling(work, context))) {
         leapfrog_.startPass(context, pass);
         exchangeConstraintHalo();
         leapfrog_.finishPass();

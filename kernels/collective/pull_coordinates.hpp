@@ -188,7 +188,8 @@ private:
             SymmetricTensor virial;
             virial.addOuter(span.as<float>(), force.as<float>());
             virial.addOuter(force.as<float>(), span.as<float>());
-            sums.addVirial(virial, -0.25F);
+            // The span of a periodic direction holds whole boxes, and as in GROMACS it has none.
+            sums.addVirial(virial, settings.geometry == PullGeometry::PeriodicDirection ? 0 : -0.25F);
         }
     }
 };

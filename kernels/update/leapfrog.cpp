@@ -100,8 +100,9 @@ Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& sy
                    const Grouping& grouping)
     : stream_(stream),
       atoms_(atoms),
-      system_(system),
+      seed_(system.dynamics.seed),
       timeStep_(static_cast<float>(system.dynamics.timeStep)),
+      lambdaPerStep_(system.perturbation ? static_cast<float>(system.perturbation->path.perStep) : 0),
       freezing_(freezingOf(system.topology)),
       accelerations_(stream, accelerationsOf(system.dynamics)),
       friction_(stream, frictionOf(system.dynamics)),
@@ -117,21 +118,18 @@ Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& sy
 }
 
 std::array<Advance, 2> Leapfrog::initialPasses() const {
-    return {
-        Advance{.freezing = freezing_},
-        Advance{.driftTime = -timeStep_,
-                .movesPositions = false,
-                .freezing = freezing_,
-                .lengthChange = system_.lambdasAt(system_.dynamics.firstStep - 1).changeOf(Lambda::Bonded)}};
+    return {Advance{.freezing = freezing_}, Advance{.driftTime = -timeStep_,
+                                                    .movesPositions = false,
+                                                    .freezing = freezing_,
+                                                    .lengthChange = -lambdaPerStep_}};
 }
 
-std::vector<Advance> Leapfrog::passesOfStep(std::int64_t step, const StepContext& context,
-                                            const VelocityScaling& scaling) {
-    // Constraints act on the positions of the next step, and so take its lengths.
+std::vector<Advance> Leapfrog::passesOfStep(const StepContext& context, const VelocityScaling& scaling) {
+    // Constraints act on the positions of the next step, so GROMACS adds delta-lambda to their lambda.
     const Advance move{.driftTime = timeStep_,
                        .freezing = freezing_,
                        .massChange = context.lambdas.changeOf(Lambda::Mass),
-                       .lengthChange = system_.lambdasAt(step + 1).changeOf(Lambda::Bonded)};
+                       .lengthChange = context.lambdas.changeOf(Lambda::Bonded) + lambdaPerStep_};
     std::vector passes(friction_.size() > 0 ? 2 : 1, move);
     Advance& kick = passes.front();
     kick.kickTime = timeStep_;
@@ -141,7 +139,7 @@ std::vector<Advance> Leapfrog::passesOfStep(std::int64_t step, const StepContext
     if (friction_.size() > 0) {
         kick.movesPositions = false;
         passes.back().friction = friction_.data();
-        passes.back().seed = system_.dynamics.seed;
+        passes.back().seed = seed_;
     }
     return passes;
 }

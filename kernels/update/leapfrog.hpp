@@ -22,7 +22,7 @@ public:
     /// The passes that make a raw input's positions, then its velocities, obey the constraints.
     [[nodiscard]] std::array<Advance, 2> initialPasses() const;
     /// The passes from x(n) and v(n - 1/2) to x(n + 1) and v(n + 1/2). Queues the spreading of sites' forces.
-    [[nodiscard]] std::vector<Advance> passesOfStep(std::int64_t step, const StepContext& context,
+    [[nodiscard]] std::vector<Advance> passesOfStep(const StepContext& context,
                                                     const VelocityScaling& scaling);
     void startPass(const StepContext& context, const Advance& pass);
     void finishPass();
@@ -41,8 +41,9 @@ public:
 private:
     const Stream& stream_;
     const AtomView& atoms_;
-    const System& system_;
+    std::int64_t seed_;
     float timeStep_;
+    float lambdaPerStep_;
     Freezing freezing_;
     Buffer<Float3> accelerations_;
     Buffer<Friction> friction_;  ///< Empty without Langevin dynamics.

@@ -204,8 +204,9 @@ TEST_ON_BOTH_SIDES("Longer constraints lower the free energy of a tumbling molec
         AtomData data(system, plan.grouping, plan.forceScale, plan.placement, Domain{}, true);
         Leapfrog leapfrog(data.stream(side, Region::Interior), data.view(side), system, plan.grouping);
         leapfrog.findWork();
-        leapfrog.startStep(data.context(side, 0, true), {});
-        leapfrog.finishStep(data.context(side, 0, true));
+        const StepContext context = data.context(side, 0, true);
+        leapfrog.startPass(context, leapfrog.passesOfStep(context, {}).front());
+        leapfrog.finishPass();
         const double twiceKinetic = atoms * kMass * square(kSpin * radius);
         CHECK(std::abs(data.takeSums().sums.dhdl(Lambda::Bonded) / -twiceKinetic - 1) < 0.01);
     }

@@ -60,8 +60,35 @@ TEST_ON_BOTH_SIDES("The rarer features keep their bits when divided", "[features
     for (CouplingGroup& group : system.dynamics.couplingGroups) {
         group.temperature = 300;  // This turns the noise on.
     }
-    system.dynamics.intervals.barostat = 0;  // The drift through the domains would read as a huge pressure.
-    checkSameBitsWhenDivided(system, side);
+    if (system.dynamics.intervals.barostat == 0) {
+        checkSameBitsWhenDivided(system, side);
+        return;
+    }
+    // The drift that it adds would read as a huge pressure, and tear frozen atoms off their neighbours.
+    CHECK(runDivided(system, side, 5, {{2, 1, 2}, 1}, TransportKind::Peer).frames.back().hash() ==
+          run(system, side, 5).frames.back().hash());
+}
+
+// GROMACS's forces are wrong in this case, so they cannot be the reference.
+TEST_ON_BOTH_SIDES("The slab correction of a changing net charge has the right force and dV/dlambda",
+                   "[features]") {
+    const auto correctionOf = [&](System system) {
+        const Evaluation without = evaluate(system, side);
+        system.interactions.correctsSlab = true;
+        const Evaluation with = evaluate(system, side);
+        return Double3{with.energies["Coul. recip."] - without.energies["Coul. recip."],
+                       with.energies["dVcoul/dl"] - without.energies["dVcoul/dl"],
+                       with.forces[0].z - without.forces[0].z};
+    };
+    const System system = loadFixture("perturbed-beutler");
+    const auto [energy, dhdl, force] = correctionOf(system);
+    System higher = system;
+    higher.positions[0].z += 0.02;
+    const Double3 raised = correctionOf(higher);
+    CHECK(std::abs((energy - raised.x) / 0.02 / ((force + raised.z) / 2) - 1) < 1e-3);
+    System further = system;
+    further.perturbation->lambdas[static_cast<int>(Lambda::Coulomb)] += 0.5;
+    CHECK(std::abs((correctionOf(further).x - energy) / 0.5 / dhdl - 1) < 1e-3);
 }
 
 TEST_ON_BOTH_SIDES("Ranks that share LJ-PME's four grids agree with one rank", "[features]") {
