@@ -7,7 +7,8 @@
 
 namespace lockstep {
 
-/// Copies a listed atom's position, with its value in the place of the charge. One item a listed charge.
+/// Copies a listed atom's position, with its value in the place of the charge, and clears its force, which
+/// the plain source need not do for an atom without charge. One item a listed charge.
 struct CopyListedPosition {
     const ListedCharge* charges;
     MeshAtoms all, listed;
@@ -15,6 +16,7 @@ struct CopyListedPosition {
     LOCKSTEP_HD void operator()(int index) const {
         const Position at = all.positions[charges[index].slot];
         listed.positions[index] = {at.x, at.y, at.z, charges[index].value};
+        all.forces[charges[index].slot] = {};
     }
 };
 
