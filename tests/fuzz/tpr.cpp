@@ -30,7 +30,7 @@ bool isNewToTuning(const System& system) {
 void feed(std::string_view bytes) {
     TprFile file = decodeTpr(bytes);
     System& system = file.system;
-    if (!featuresBeyondKernels(system).empty() || !file.unsupported.empty()) {
+    if (!featuresBeyondKernels(system).empty() || file.unsupported.size() > file.omissible.size()) {
         return;
     }
     if (const std::optional<TunedSplit> split = isNewToTuning(system) ? tuneSplit(system) : std::nullopt) {
