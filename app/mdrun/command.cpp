@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "app/cli/flag_reader.hpp"
 #include "app/mdrun/interruptions.hpp"
 #include "app/mdrun/recorder.hpp"
 #include "app/setup/launch.hpp"
@@ -56,7 +57,8 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
     world.barrier();  // Once the log exists, every rank must survive a signal.
     std::unique_ptr<Recorder> recorder;
     world.onRoot([&] { recorder = std::make_unique<Recorder>(job, links); });
-    const auto poll = [&, releases = world.size() > 1]() mutable {
+    const bool timesAlone = FlagReader(options.given).isOn("solo");
+    const auto poll = [&, releases = world.size() > 1 && !timesAlone]() mutable {
         if (std::exchange(releases, false)) {
             releaseFirstState(job);
         }
@@ -74,8 +76,10 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
             if (result.stoppedEarly) {
                 recorder->print(fmt::format("\n{}\n", whyStopped));
             }
-            recorder->finish(result);
+            recorder->finishState(result);
         });
+        const SoloTimes solo = timesAlone && !result.stoppedEarly ? timeRanksAlone(job, links) : SoloTimes{};
+        world.onRoot([&] { recorder->finish(result, solo); });
     } catch (const std::exception& failure) {
         if (recorder) {
             recorder->recordFailure(diagnose(failure));
@@ -97,6 +101,7 @@ ExitCode run(const Options& options) {
 Command command() {
     return {.name = "mdrun",
             .summary = "run and time a simulation",
+            .flags = {{"solo", "", "after the run, time each rank alone on the messages that it received"}},
             .commonFlags = {"Input", "Placement", "Ranks", "Communication", "Length", "Numerics", "Output",
                             "General"},
             .examples =

@@ -73,7 +73,7 @@ Json loadBalanceOf(const RunPlan& plan, const RunResult& result) {
 
 }  // namespace
 
-std::string mdrunJson(const Job& job, const Links& links, const RunResult& result) {
+std::string mdrunJson(const Job& job, const Links& links, const RunResult& result, const SoloTimes& solo) {
     Json json = jobHeader("mdrun", job);
     const auto nameOfLink = [](const std::optional<TransportChoice>& link) {
         return link ? nameOf(link->spec) : "none";
@@ -102,6 +102,9 @@ std::string mdrunJson(const Job& job, const Links& links, const RunResult& resul
     json["virial"] = {{"first", virialOf(result.firstEnergies)}, {"last", virialOf(result.lastEnergies)}};
     json["energy_drift"] = result.drift ? Json(*result.drift) : Json();
     json["state_hash"] = formatHash(result.finalState.hash());
+    for (int rank = 0; rank < std::ssize(solo.msPerStep); ++rank) {
+        json["solo"].push_back({{"rank", rank}, {"ms_per_step", solo.msPerStep[rank]}});
+    }
     return dump(json);
 }
 

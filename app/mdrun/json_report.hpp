@@ -4,12 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "app/mdrun/solo.hpp"
 #include "app/report/json.hpp"
 #include "app/setup/links.hpp"
 #include "app/step/simulation.hpp"
 
 namespace lockstep::mdrun {
 
-std::string mdrunJson(const Job& job, const Links& links, const RunResult& result);
+std::string mdrunJson(const Job& job, const Links& links, const RunResult& result, const SoloTimes& solo);
 
 }  // namespace lockstep::mdrun

@@ -71,7 +71,7 @@ void Recorder::print(const std::string& text) {
     }
 }
 
-void Recorder::finish(const RunResult& result) {
+void Recorder::finishState(const RunResult& result) {
     files_.finish();
     // As with GROMACS, job scripts take the final configuration to mean that no steps are left.
     if (plan_.configuration && !result.stoppedEarly) {
@@ -79,8 +79,11 @@ void Recorder::finish(const RunResult& result) {
                    finalConfiguration(job_.input.system.topology, result.finalState,
                                       plan_.configuration->extension() == ".pdb"));
     }
+}
+
+void Recorder::finish(const RunResult& result, const SoloTimes& solo) {
     if (output_.json) {
-        writeWhole(*output_.json, output_.backup, mdrunJson(job_, links_, result));
+        writeWhole(*output_.json, output_.backup, mdrunJson(job_, links_, result, solo));
     }
     if (output_.trace) {
         writeWhole(*output_.trace, output_.backup, formatTrace(job_.plan.ranks, result));
@@ -94,7 +97,7 @@ void Recorder::finish(const RunResult& result) {
     if (result.drift) {
         files_.log(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
     }
-    print(describePhases(job_, result) +
+    print(describePhases(job_, result) + describeSolo(job_, solo) +
           fmt::format("\nState hash: {}\n", formatHash(result.finalState.hash())));
     const std::string performance = describePerformance(job_, result);
     files_.log(fmt::format("{}Finished mdrun on rank 0 {}\n", performance, timeOfDay()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/mdrun/run_files.hpp"
+#include "app/mdrun/solo.hpp"
 #include "app/report/progress.hpp"
 #include "app/setup/links.hpp"
 
@@ -16,7 +17,10 @@ public:
     void announceReset(std::int64_t step);
     /// Writes to the log and, unless quiet, to the screen.
     void print(const std::string& text);
-    void finish(const RunResult& result);
+    /// Completes the trajectories and the final configuration.
+    void finishState(const RunResult& result);
+    /// Writes the timings, and ends the log.
+    void finish(const RunResult& result, const SoloTimes& solo);
     /// Writes `error` to the log. A failure to write is ignored, so that it does not hide `error`.
     void recordFailure(const Error& error) noexcept;
 

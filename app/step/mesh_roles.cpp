@@ -2,6 +2,8 @@
 
 #include <tuple>
 
+#include "kernels/core/hash.hpp"
+
 namespace lockstep {
 namespace {
 
@@ -156,6 +158,16 @@ void MeshServer::findFaults(GlobalSums* globalSums) const {
     if (split_) {
         split_->findStrayCharge(globalSums);
     }
+}
+
+std::uint64_t MeshServer::hashClientForces() const {
+    Hash hash;
+    for (const Client& client : clients_) {
+        const std::vector<FixedForce> forces =
+            client.forces.fetch(stream_, client.link.atoms().forces.size());
+        hash.addBytes(std::as_bytes(std::span(forces)));
+    }
+    return hash.value();
 }
 
 void MeshServer::spread(MeshSource& source) {

@@ -74,6 +74,8 @@ public:
 
     /// Adds faults that the steps so far have not looked for.
     void findFaults(GlobalSums* globalSums) const;
+    /// Of the forces that the latest step sent back. Waits for the stream.
+    [[nodiscard]] std::uint64_t hashClientForces() const;
 
 private:
     struct Client {

@@ -23,6 +23,9 @@ struct Peers {
     std::vector<ChannelHook*> hooks;
 
     Peers(const Communicator& all, bool isPmeRank, const LinkTransports& transports);
+    /// With transports that the caller has made.
+    Peers(const Communicator& all, bool isPmeRank, std::unique_ptr<Transport> forHalo,
+          std::unique_ptr<Transport> forMesh);
 };
 
 }  // namespace lockstep

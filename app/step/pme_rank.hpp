@@ -20,6 +20,7 @@ public:
     /// Returns and resets the sums of the steps so far.
     GlobalSums takeSums();
     [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
+    [[nodiscard]] std::uint64_t hashOwnShare() const { return server_.hashClientForces(); }
     /// The mesh's own faults concern no one atom.
     [[nodiscard]] static int atomInSlot(int /*slot*/) { return 0; }
 

@@ -129,6 +129,16 @@ void PpRank::balance(DomainSummary& summary) {
     summary.load = balancer_.history();
 }
 
+std::uint64_t PpRank::hashOwnShare() const {
+    Hash hash;
+    for (const AtomSample& sample :
+         samples_.fetch(updateStream(), atoms_.view(placement_.update).layout.homeSlots())) {
+        hash.add(sample.position);
+        hash.add(std::array{sample.velocity, sample.force});
+    }
+    return hash.value();
+}
+
 Snapshot PpRank::gatherSnapshot(std::int64_t step) const {
     const int slots = atoms_.view(placement_.update).layout.homeSlots();
     const auto samples = peers_.sameRole->gatherVectorsOnRoot(samples_.fetch(updateStream(), slots));

@@ -50,6 +50,8 @@ public:
     [[nodiscard]] const Coupling& coupling() const { return coupling_; }
     /// The state that the latest step sampled. Only rank 0 gets it. Collective over the PP ranks.
     [[nodiscard]] Snapshot gatherSnapshot(std::int64_t step) const;
+    /// Of the positions, velocities and forces that the latest step sampled on this rank.
+    [[nodiscard]] std::uint64_t hashOwnShare() const;
 
 private:
     void constrainInput();

@@ -238,6 +238,7 @@ private:
         watchdog_.notePhase("final output");
         result_.missedReset =
             schedule_.resetStep ? schedule_.resetStep > schedule_.lastStep : schedule_.resetsOnRequest;
+        result_.ownHash = control_.hashesOwnShare ? rank_->hashOwnShare() : 0;
         result_.phasesByRank = world_.allGather(timers_.totals());
         result_.traceByRank = world_.gatherVectorsOnRoot(timers_.trace());
         if constexpr (kHasAtoms) {
@@ -302,6 +303,13 @@ Peers::Peers(const Communicator& all, bool isPmeRank, const LinkTransports& tran
       mesh(makeHooked(transports.mesh, ChannelInfo::Link::Pme, transports.hooks, all)),
       hooks(transports.hooks) {}
 
+Peers::Peers(const Communicator& all, bool isPmeRank, std::unique_ptr<Transport> forHalo,
+             std::unique_ptr<Transport> forMesh)
+    : world(all),
+      sameRole(all.split(isPmeRank ? 1 : 0)),
+      halo(std::move(forHalo)),
+      mesh(std::move(forMesh)) {}
+
 std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const {
     std::int64_t bytes = 0;
     for (const PhaseTimes& times : phasesByRank) {
@@ -337,13 +345,18 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
                    const LinkTransports& transports, const RunControl& control) {
+    const auto connect = [&] { return Peers(world, plan.ranks.isPmeRank(world.rank()), transports); };
+    return simulate(system, plan, world, connect, replayOf(system, plan, world, transports), control);
+}
+
+RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
+                   const std::function<Peers()>& connect, Replay replay, const RunControl& control) {
     const bool isPmeRank = plan.ranks.isPmeRank(world.rank());
     Watchdog::own().noteRank(world.rank());
     // A GPU may wait for another rank, and its host then blocks in CUDA, even while it closes the transports.
     const double gpuTimeout = world.size() > 1 && plan.usesGpu(world.rank()) ? world.timeout() : 0;
     std::optional<Watchdog::ScopedTimeout> limit;
-    const Peers peers(world, isPmeRank, transports);
-    const Replay replay = replayOf(system, plan, world, transports);
+    const Peers peers = connect();
     const auto run = [&](auto&& runner) {
         limit.emplace(gpuTimeout, nullptr);
         return runner.run();

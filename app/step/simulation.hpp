@@ -28,10 +28,13 @@ struct RunControl {
     std::function<Request()> poll;                   ///< If set, called on every rank before each search.
     const SavedState* resumeFrom = nullptr;          ///< On every rank; null starts from the input.
     std::function<void(std::int64_t step)> onReset;  ///< If set, called on rank 0 before the timers restart.
+    bool hashesOwnShare = false;
 };
 
 /// Complete on rank 0 only.
 struct RunResult {
+    /// If `RunControl` asks for it: on every rank, a hash of what it computed in the last step.
+    std::uint64_t ownHash = 0;
     Energies firstEnergies, lastEnergies;
     Snapshot finalState;
     bool stoppedEarly = false;
@@ -61,5 +64,9 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
 /// Runs the plan to its end, or until `control` stops it. Collective.
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
                    const LinkTransports& transports, const RunControl& control);
+
+/// The same over the `Peers` of `world` that `connect` makes.
+RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
+                   const std::function<Peers()>& connect, Replay replay, const RunControl& control);
 
 }  // namespace lockstep

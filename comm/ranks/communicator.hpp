@@ -145,6 +145,8 @@ public:
     }
 
 protected:
+    friend class RecordingCommunicator;  // It passes the calls below on to another communicator.
+
     enum class GatherTo { AllRanks, Root };
 
     /// `nodes` has an entry for each rank.

@@ -9,12 +9,13 @@
 
 namespace lockstep {
 
-void whileOthersSleep(const Communicator& world, const std::function<void(const Communicator&)>& action) {
+void whileOthersSleep(const Communicator& world, const std::function<void(const Communicator&)>& action,
+                      int worker) {
     const std::unique_ptr<Communicator> alone = world.split(world.rank());
     const std::unique_ptr<Communicator> untimed = world.split(0);
     untimed->setTimeout(HUGE_VAL);
     std::optional<ProgressHook> sleepBetweenPolls;
-    if (world.rank() != 0) {
+    if (world.rank() != worker) {
         sleepBetweenPolls.emplace([&world, sinceStop = Stopwatch()]() mutable {
             std::this_thread::sleep_for(std::chrono::milliseconds(2));
             if (!Watchdog::own().seesStoppedRank()) {
@@ -25,7 +26,11 @@ void whileOthersSleep(const Communicator& world, const std::function<void(const 
             }
         });
     }
-    untimed->onRoot([&] { action(*alone); });
+    untimed->collectively([&] {
+        if (world.rank() == worker) {
+            action(*alone);
+        }
+    });
 }
 
 }  // namespace lockstep

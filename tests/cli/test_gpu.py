@@ -33,8 +33,20 @@ class OnGpu(CommandTest):
         hashes = {self.report(f"{RUN} {flags}")["state_hash"] for flags in ("", "", "-nstlog 7 -nstfout 13")}
         self.assertEqual(len(hashes), 1)
 
+    def test_graphs_follow_a_pull_that_moves(self) -> None:
+        run = f"{fixture('feature-pull')} -nsteps 60 -nstlist 20"
+        wanted = self.report(f"{run} -nographs")["state_hash"]
+        for layout in ("", "-ntmpi 3 -npme 0 -comm peer"):
+            self.assertEqual(self.report(f"{run} {layout}")["state_hash"], wanted, layout)
+
     def test_graphs_change_no_bit(self) -> None:
-        for system in ("-system polymer -atoms 3000", fixture("coupled"), fixture("coupled-extended")):
+        for system in (
+            "-system polymer -atoms 3000",
+            fixture("coupled"),
+            fixture("coupled-extended"),
+            fixture("feature-slab"),
+            fixture("feature-shear"),
+        ):
             run = f"{system} -nsteps 400 -nstlist 20 -nstenergy 100"
             wanted = self.report(f"{run} -nographs")["state_hash"]
             for layout in ("", "-ntmpi 4 -comm peer", "-ntmpi 2 -npme 0 -comm direct"):

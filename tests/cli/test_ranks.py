@@ -32,6 +32,35 @@ LAYOUTS = (
 
 
 class Ranks(CommandTest):
+    def test_each_rank_repeats_its_steps_alone(self) -> None:
+        # Between them, these have every kind of message and of sum over ranks.
+        for run, ranks, threads in (
+            (f"{fixture('feature-langevin')} -npme 1 -comm staged", 3, False),
+            (f"{fixture('feature-pull')} -npme 0 -comm peer", 2, True),
+            (f"{fixture('coupled')} -npme 2 -comm direct", 4, True),
+            (fixture("polymer"), 1, True),
+        ):
+            with self.subTest(run):
+                flags = f"{run} -nsteps 5 -nstlist 8 -solo -json solo.json -ntmpi {ranks if threads else 0}"
+                message = self.lockstep(flags, ranks=1 if threads else ranks).stderr
+                self.assertIn("over 56 steps", message)
+                self.assertIn("Every rank ended in the same bits", message)
+                solo = json.loads(self.read("solo.json"))["solo"]
+                self.assertEqual([entry["rank"] for entry in solo], list(range(ranks)))
+                self.assertGreater(min(entry["ms_per_step"] for entry in solo), 0)
+
+    def test_the_rarer_features_keep_their_bits_over_processes_and_placements(self) -> None:
+        for name, flags in (
+            ("pull", "-update cpu"),
+            ("slab", "-bonded cpu"),
+            ("langevin", "-pme cpu"),
+            ("lj-pme", "-nb auto"),
+        ):
+            with self.subTest(name):
+                run = f"{fixture(f'feature-{name}')} -nstlist 5 {flags}"
+                divided = self.report(f"{run} -npme 0 -comm peer", ranks=3)
+                self.assertEqual(divided["state_hash"], self.report(run)["state_hash"])
+
     def test_no_layout_or_transport_changes_a_bit(self) -> None:
         alone = {run: self.report(run) for run in {layout[0] for layout in LAYOUTS}}
         for run, pp, pme, threads, transport, more in LAYOUTS:

@@ -69,7 +69,8 @@ public:
         for (int rank = 0; rank < ranks.ppRanks() && !fragments_.patches.empty(); ++rank) {
             for (const Routes::Leg& leg :
                  planConstraintHalo(fragments_, owners, rank, ranks.ppRanks()).routes.legs) {
-                add(traffic.constraints, rank, leg.peer, leg.out.count * sizeof(FreeMotion));
+                const int passes = system_.dynamics.integrator == IntegratorKind::Langevin ? 2 : 1;
+                add(traffic.constraints, rank, leg.peer, passes * sizeof(FreeMotion) * leg.out.count);
             }
         }
         for (int rank = 0; rank < ranks.ppRanks() && system_.interactions.usesMesh; ++rank) {

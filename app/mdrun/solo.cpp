@@ -1,0 +1,91 @@
+#include "app/mdrun/solo.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/report/table.hpp"
+#include "app/step/simulation.hpp"
+#include "comm/ranks/idle.hpp"
+#include "comm/ranks/replay.hpp"
+#include "comm/transport/message_log.hpp"
+
+namespace lockstep::mdrun {
+namespace {
+
+/// Warms up until the second pair search, and then times whole lifetimes of the pair list, without output.
+RunPlan soloPlanOf(RunPlan plan) {
+    constexpr int kFewestSteps = 50;
+    const Schedule given = plan.schedule;
+    const std::int64_t lifetime = given.lists.searchInterval;
+    const std::int64_t start = (given.firstStep / lifetime + 1) * lifetime;
+    Intervals intervals = given.intervals;
+    intervals.log = intervals.positions = intervals.velocities = intervals.forces = 0;
+    intervals.energyFile = intervals.compressedPositions = 0;
+    plan.schedule = {.firstStep = given.firstStep,
+                     .reportsFrom = given.firstStep,
+                     .lastStep = start + (kFewestSteps + lifetime - 1) / lifetime * lifetime - 1,
+                     .resetStep = start,
+                     .boxHasInertia = given.boxHasInertia,
+                     .intervals = intervals,
+                     .lists = given.lists};
+    plan.traces = false;
+    return plan;
+}
+
+}  // namespace
+
+SoloTimes timeRanksAlone(const Job& job, const Links& links) {
+    const Communicator& world = *job.world;
+    const RunPlan plan = soloPlanOf(job.plan);
+    const LinkTransports specs = links.transports();
+    // `transportFor` makes the transport of a link from its spec.
+    const auto run = [&](const Communicator& ranks, const auto& transportFor) {
+        const auto connect = [&] {
+            std::unique_ptr<Transport> halo = specs.halo ? transportFor(*specs.halo) : nullptr;
+            std::unique_ptr<Transport> mesh = specs.mesh ? transportFor(*specs.mesh) : nullptr;
+            return Peers(ranks, plan.ranks.isPmeRank(ranks.rank()), std::move(halo), std::move(mesh));
+        };
+        return simulate(
+            job.input.system, plan, ranks, connect, Replay::Never,
+            {.observe = [](const StepReport&) {}, .resumeFrom = job.resumedState(), .hashesOwnShare = true});
+    };
+
+    CollectiveResults collectives;
+    MessageLog messages;
+    const std::uint64_t wanted =
+        run(RecordingCommunicator(world, collectives), [&](const TransportSpec& spec) {
+            return messages.recording(makeTransport(spec, world));
+        }).ownHash;
+    RunResult alone;
+    for (int rank = 0; rank < world.size(); ++rank) {
+        const auto repeat = [&](const Communicator& /*itself*/) {
+            alone = run(ReplayingCommunicator(rank, world.nodesOfRanks(), collectives),
+                        [&](const TransportSpec&) { return messages.replaying(); });
+            if (alone.ownHash != wanted) {
+                throw Error(ExitCode::Fail,
+                            fmt::format("alone, rank {} ended in other bits than among the others", rank));
+            }
+        };
+        whileOthersSleep(world, repeat, rank);
+    }
+    return {alone.timedSteps, world.allGather(alone.msPerStep())};
+}
+
+std::string describeSolo(const Job& job, const SoloTimes& times) {
+    if (times.msPerStep.empty()) {
+        return "";
+    }
+    Table table{{"Rank", "Role", "ms/step"}};
+    for (int rank = 0; rank < std::ssize(times.msPerStep); ++rank) {
+        table.push_back({std::to_string(rank), job.plan.ranks.isPmeRank(rank) ? "PME" : "PP",
+                         fmt::format("{:.4f}", times.msPerStep[rank])});
+    }
+    return fmt::format(
+        "\nEach rank alone, on the messages that it had received, over {} steps:\n{}"
+        "  Every rank ended in the same bits. The slowest took {:.4f} ms a step, with no links and no "
+        "waiting.\n",
+        times.steps, formatTable(table, "><>", 2), std::ranges::max(times.msPerStep));
+}
+
+}  // namespace lockstep::mdrun
