@@ -1,4 +1,4 @@
-set(commands mdrun compare doctor tune plan export)
+set(commands mdrun compare doctor tune publish plan export)
 foreach(folder cli host io systems step setup report gromacs ${commands})
     add_subdirectory(${folder})
 endforeach()

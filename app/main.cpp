@@ -9,6 +9,7 @@
 #include "app/export/command.hpp"
 #include "app/mdrun/command.hpp"
 #include "app/plan/command.hpp"
+#include "app/publish/command.hpp"
 #include "app/report/help.hpp"
 #include "app/report/json.hpp"
 #include "app/setup/launch.hpp"
@@ -21,8 +22,8 @@ namespace lockstep {
 namespace {
 
 ExitCode run(const std::vector<std::string>& arguments) {
-    const std::array commands{mdrun::command(), compare::command(), doctor::command(),
-                              tune::command(),  plan::command(),    exporter::command()};
+    const std::array commands{mdrun::command(),   compare::command(), doctor::command(),  tune::command(),
+                              publish::command(), plan::command(),    exporter::command()};
     ParsedCommandLine line;
     Options options;
     try {

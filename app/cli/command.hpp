@@ -30,6 +30,7 @@ struct Command {
     /// that it heeds, which this names singly or by their heading.
     std::vector<std::string_view> commonFlags;
     std::vector<Flag> rewordedFlags;  ///< For its help: common flags that mean something else to it.
+    std::vector<std::string_view> repeatableFlags;  ///< Those that it takes several times.
     std::vector<Example> examples;
     ExitCode (*run)(const Options& options) = nullptr;
 };

@@ -106,7 +106,12 @@ GivenFlags readFlags(std::span<const std::string> arguments, const Command& comm
     for (const cxxopts::KeyValue& entry : parsed.arguments()) {
         // Saying the same twice is harmless, and happens where a script adds its flags to a user's.
         const std::string& first = given.values.try_emplace(entry.key(), entry.value()).first->second;
-        if (const Flag& flag = *findFlag(flags, entry.key()); first != entry.value()) {
+        if (std::ranges::count(command.repeatableFlags, entry.key()) > 0) {
+            std::vector<std::string>& list = given.lists[entry.key()];
+            if (std::ranges::count(list, entry.value()) == 0) {
+                list.push_back(entry.value());
+            }
+        } else if (const Flag& flag = *findFlag(flags, entry.key()); first != entry.value()) {
             refuse(fmt::format("-{} is given twice: '{}' contradicts '{}'", flag.name,
                                inGromacsSpelling(flag, entry.value()), inGromacsSpelling(flag, first)));
         }

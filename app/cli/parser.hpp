@@ -11,6 +11,8 @@ namespace lockstep {
 struct GivenFlags {
     /// By name without dashes. A switch is "true" or "false", and several values are joined by spaces.
     std::map<std::string, std::string, std::less<>> values;
+    /// Each different value of the command's repeatable flags, in the order given. `values` has the first.
+    std::map<std::string, std::vector<std::string>, std::less<>> lists;
     std::vector<std::string> operands;  ///< The words that belong to no flag.
     std::vector<std::string> notes;     ///< On flags that were accepted and change nothing.
 };

@@ -1,51 +1,20 @@
-// Queries NVML, NVIDIA's management library. Its few declarations are repeated here, so that the build does
-// not need it.
-#include <dlfcn.h>
-
+// Asks NVML, NVIDIA's management library, about a node's GPUs.
 #include <array>
 
 #include "app/doctor/survey.hpp"
 #include "app/doctor/system_tree.hpp"
+#include "app/host/nvml.hpp"
 
 namespace lockstep::doctor {
 namespace {
 
-using Device = void*;
+using Device = Nvml::Device;
 
 /// nvmlPciInfo_t.
 struct PciInfo {
     std::array<char, 16> shortAddress;
     unsigned domain, bus, device, model, subsystem;
     std::array<char, 32> address;
-};
-
-class Nvml {
-public:
-    explicit Nvml(void* library) : library_(library) {}
-
-    /// Whether the function exists and succeeds. Old drivers, containers and MIG refuse many.
-    template <class... Arguments>
-    bool call(const char* name, Arguments... arguments) const {  // NOLINT(modernize-use-nodiscard)
-        const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library_, name));
-        return function != nullptr && function(arguments...) == 0;
-    }
-
-    /// What the function writes to its last argument, or zeros.
-    template <class Answer, class... Arguments>
-    Answer ask(const char* name, Arguments... arguments) const {
-        Answer answer{};
-        return call(name, arguments..., &answer) ? answer : Answer{};
-    }
-
-    template <class... Arguments>
-    std::string askText(const char* name, Arguments... arguments) const {
-        constexpr unsigned kLongest = 96;
-        std::array<char, kLongest + 1> text{};
-        return call(name, arguments..., text.data(), kLongest) ? text.data() : "";
-    }
-
-private:
-    void* library_;
 };
 
 std::vector<std::string> nvlinksOf(const Nvml& nvml, Device device) {
@@ -79,14 +48,9 @@ Gpu describe(const Nvml& nvml, Device device) {
 }  // namespace
 
 NodeFacts askNvml(const std::string& library) {
-    // It stays loaded, because MPI may use it too. NVML counts its nvmlInit and nvmlShutdown calls.
-    void* loaded = dlopen(library.c_str(), RTLD_NOW);
-    if (loaded == nullptr) {
-        return {.whyNoNvml = library + " cannot be loaded"};
-    }
-    const Nvml nvml(loaded);
-    if (!nvml.call("nvmlInit_v2")) {
-        return {.whyNoNvml = "it finds no driver of its own version"};
+    const Nvml nvml(library);
+    if (!nvml.whyUnusable().empty()) {
+        return {.whyNoNvml = nvml.whyUnusable()};
     }
     NodeFacts node{.driver = nvml.askText("nvmlSystemGetDriverVersion")};
     const auto count = nvml.ask<unsigned>("nvmlDeviceGetCount_v2");
@@ -95,7 +59,6 @@ NodeFacts askNvml(const std::string& library) {
             node.gpus.push_back(describe(nvml, device));
         }
     }
-    nvml.call("nvmlShutdown");
     return node;
 }
 

@@ -170,7 +170,7 @@ ProcessRunner::~ProcessRunner() {
 }
 
 double ProcessRunner::secondsLeft() const {
-    return interrupted ? 0 : std::max(0.0, budgetSeconds_ - secondsSince(start_));
+    return interrupted ? 0 : std::max(0.0, budgetSeconds_ - heldBackSeconds_ - secondsSince(start_));
 }
 
 bool ProcessRunner::wasInterrupted() {

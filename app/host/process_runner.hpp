@@ -42,6 +42,8 @@ public:
     ProcessRunner& operator=(const ProcessRunner&) = delete;
 
     [[nodiscard]] double secondsLeft() const;
+    /// Sets that much of the budget aside for later: until the next call, `secondsLeft` leaves it out.
+    void holdBack(double seconds) { heldBackSeconds_ = seconds; }
     [[nodiscard]] static bool wasInterrupted();
 
     /// Starts all commands at once and waits for them, for `seconds` at most. It then kills whatever is left
@@ -54,6 +56,7 @@ public:
 private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     double budgetSeconds_;
+    double heldBackSeconds_ = 0;
     std::vector<std::string> withheldPrefixes_;
     std::filesystem::path scratch_;
     int started_ = 0;

@@ -1,5 +1,8 @@
 #include "app/report/json.hpp"
 
+#include <fmt/chrono.h>
+
+#include "app/host/nvml.hpp"
 #include "app/report/log_text.hpp"
 
 namespace lockstep {
@@ -24,13 +27,24 @@ const char* nameOf(std::optional<Side> side) {
     return !side ? "none" : (side == Side::Device ? "gpu" : "cpu");
 }
 
+Json textOrNull(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+std::string dateAndTime() {
+    return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr)));
+}
+
 Json header(const char* command, const Input& input) {
     return {{"schema", 1},
             {"version", kVersion},
             {"command", command},
             {"host", hostName()},
+            {"date", dateAndTime()},
             {"gpu", nullptr},
+            {"driver", textOrNull(driverVersion())},
             {"mpi", Communicator::library()},
+            {"gromacs_version", nullptr},
             {"input", input.name},
             {"input_hash", formatHash(input.hash)},
             {"atoms", input.system.atoms()}};

@@ -22,6 +22,10 @@ Json splitOf(const Interactions& interactions);
 /// "gpu", "cpu", or "none" for a task that the input lacks.
 const char* nameOf(std::optional<Side> side);
 
+Json textOrNull(const std::string& text);
+/// Now, in UTC, such as "2026-12-25T10:18:55Z".
+std::string dateAndTime();
+
 /// The keys that every report begins with. A command without an input passes `Input{}`.
 Json header(const char* command, const Input& input);
 /// The keys of `header`, followed by the job's layout, placement and numerics.

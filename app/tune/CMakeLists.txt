@@ -1,1 +1,1 @@
-lockstep_library(tune COLD USES doctor gromacs host html report)
+lockstep_library(tune COLD USES gromacs host html report)

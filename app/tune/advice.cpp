@@ -15,62 +15,6 @@ namespace {
 
 using Figure = std::function<double(const Entry&)>;
 
-double speedOf(const Entry& entry) {
-    return entry.speed;
-}
-
-/// The simplest of the entries that tie with the best. Entries whose figure is 0 are ignored.
-const Entry* choose(const Ranking& entries, const Figure& figure) {
-    const auto best = std::ranges::max_element(entries, {}, figure);
-    if (best == entries.end() || figure(*best) <= 0) {
-        return nullptr;
-    }
-    const Entry* chosen = &*best;
-    for (const Entry& entry : entries) {
-        if (figure(entry) > 0 && isTie(*best, figure(*best), entry, figure(entry)) &&
-            isSimpler(entry.layout, chosen->layout)) {
-            chosen = &entry;
-        }
-    }
-    return chosen;
-}
-
-/// The entries of the ranking of `timed` that can be recommended to users of `program`.
-Ranking eligible(const Record& record, const Assessment& result, Program program, Program timed) {
-    const auto failsInGromacs = [&](const Layout& layout) {
-        const Entry* own = entryOf(result.gromacs, asGromacsRuns(layout));
-        return own != nullptr ? !own->isRanked()
-                              : !whyGromacsCannot(layout, record.setup.gromacs.build).empty();
-    };
-    Ranking ranking = result.of(timed);
-    std::erase_if(ranking, [&](const Entry& entry) {
-        return !entry.isRanked() || std::ranges::count(record.referenceLayouts, entry.layout) > 0 ||
-               (program == Program::Gromacs && failsInGromacs(entry.layout));
-    });
-    return ranking;
-}
-
-/// ns/day per GPU or core. A layout that takes more than its GPUs' share of the cores leaves other GPUs idle,
-/// so those count as used.
-double throughputOf(const Entry& entry, const Allocation& allocation) {
-    const double gpusForCores = static_cast<double>(entry.layout.cores * allocation.gpus.size()) /
-                                static_cast<double>(allocation.cores.size());
-    return entry.speedPerUnit.value_or(0) /
-           (entry.layout.gpus > 0 ? std::max(1.0, gpusForCores / entry.layout.gpus) : 1);
-}
-
-std::vector<std::string> warningsFor(const GromacsSetup& gromacs, Program program, const Layout& layout) {
-    if (program != Program::Gromacs || layout.transport == TransportKind::Staged) {
-        return {};
-    }
-    return gromacsWarnings(gromacs.build, {.ranks = layout.ranks,
-                                           .pmeRanks = layout.npme,
-                                           .gpus = layout.gpus,
-                                           .ranksAreThreads = layout.threads,
-                                           .placement = layout.placement,
-                                           .isPerturbed = gromacs.input.isPerturbed});
-}
-
 void recommend(const Record& record, Program program, Assessment& result) {
     const Program timed = eligible(record, result, program, program).empty() ? Program::Lockstep : program;
     const Ranking entries = eligible(record, result, program, timed);
@@ -83,12 +27,13 @@ void recommend(const Record& record, Program program, Assessment& result) {
             return other.program == program && other.entry.layout == entry->layout;
         });
         if (same == result.advice.end()) {
-            same = result.advice.insert(same, {{},
-                                               program,
-                                               timed,
-                                               *entry,
-                                               jobLines(record.setup, program, entry->layout),
-                                               warningsFor(record.setup.gromacs, program, entry->layout)});
+            // GROMACS's lines use NVSHMEM only where GROMACS itself was timed with it.
+            const Layout layout = program == timed ? entry->layout : asGromacsRuns(entry->layout);
+            same = result.advice.insert(
+                same, {{}, program, timed, *entry, jobLines(record.setup, program, layout)});
+            if (program == Program::Gromacs) {
+                same->warnings = warningsFor(record.setup.gromacs, layout);
+            }
         }
         same->goals.push_back(goal);
     };
@@ -163,6 +108,17 @@ void concludeOnChecks(const Record& record, Assessment& result) {
     }
 }
 
+void concludeOnInput(const InputSummary& input, Assessment& result) {
+    if (!input.unsupported.empty()) {
+        result.conclusions.push_back(fmt::format("Only GROMACS was timed, because Lockstep lacks: {}.",
+                                                 fmt::join(input.unsupported, "; ")));
+    }
+    if (!input.leftOutFeatures.empty()) {
+        result.conclusions.push_back(
+            fmt::format("Lockstep's runs left out: {}.", fmt::join(input.leftOutFeatures, "; ")));
+    }
+}
+
 void conclude(Assessment& result) {
     for (const Recommendation& advice : result.advice) {
         const Entry& entry = advice.entry;
@@ -194,8 +150,28 @@ int orderOf(const Entry& a, const Entry& b) {
     return isTie(a, a.speed, b, b.speed) ? 0 : (a.speed > b.speed ? 1 : -1);
 }
 
-Agreement compareRankings(const Ranking& lockstep, Ranking gromacs) {
+/// Names the layouts that are recommended for speed, so that the report has one winner for each program.
+std::vector<std::string> compareWinners(const std::vector<Recommendation>& advice) {
+    std::map<Program, Layout> winners;
+    for (const Recommendation& one : advice) {
+        if (one.program == one.timed && one.goals.front().kind == Goal::Kind::Speed) {
+            winners[one.program] = one.entry.layout;
+        }
+    }
+    if (winners.size() < 2) {
+        return {};
+    }
+    const Layout& ours = winners[Program::Lockstep];
+    const Layout& theirs = winners[Program::Gromacs];
+    return {asGromacsRuns(ours) == theirs
+                ? fmt::format("Both choose {}.", describe(ours))
+                : fmt::format("Lockstep chooses {}, and GROMACS {}.", describe(ours), describe(theirs))};
+}
+
+Agreement compareRankings(const Assessment& result) {
     constexpr std::size_t kMostShown = 4;
+    const Ranking& lockstep = result.lockstep;
+    Ranking gromacs = result.gromacs;
     // In the order of the trials, so the simplest come first.
     std::ranges::sort(gromacs, {}, &Entry::sample);
     // Several of Lockstep's layouts can map to one of GROMACS's, which is compared with the fastest of them.
@@ -212,13 +188,7 @@ Agreement compareRankings(const Ranking& lockstep, Ranking gromacs) {
     if (theirs.size() < 2) {
         return {};
     }
-    Agreement agreement;
-    const Layout& ourBest = choose(ours, speedOf)->layout;
-    const Layout& theirBest = choose(theirs, speedOf)->layout;
-    agreement.remarks = {
-        asGromacsRuns(ourBest) == theirBest
-            ? fmt::format("Both choose {}.", describe(ourBest))
-            : fmt::format("Lockstep chooses {}, and GROMACS {}.", describe(ourBest), describe(theirBest))};
+    Agreement agreement{.remarks = compareWinners(result.advice)};
     // Each layout gets at most one remark, about the first pair that the two programs order differently.
     std::multimap<double, std::string, std::greater<>> differences;
     for (std::size_t b = 1; b < theirs.size(); ++b) {
@@ -254,7 +224,7 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
     const Allocation& allocation = record.setup.allocation;
     const bool onGpus = usesGpus(record);
     const auto any = [](const auto& range, const auto& holds) { return std::ranges::any_of(range, holds); };
-    const std::array<std::pair<bool, const char*>, 9> caveats{{
+    const std::array<std::pair<bool, const char*>, 10> caveats{{
         {!onGpus, "These are CPU runs with host buffers. They say nothing about GPUs."},
         {onGpus && allocation.nodes * allocation.gpus.size() == 1,
          "There was one GPU. Ranks shared it, so these timings say nothing about several GPUs or their "
@@ -268,6 +238,9 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
          "and to be warned of its known faults."},
         {record.setup.gromacs.isTimed(),
          "GROMACS was timed with -notunepme, which keeps its PME tuning out of such short runs."},
+        {any(result.advice, [](const Recommendation& advice) { return advice.entry.layout.copies > 1; }),
+         "Runs at the same time read run1.tpr, run2.tpr and so on. Give each its own velocities, or they "
+         "repeat each other."},
         {record.setup.input.tpr.empty(),
          "To make topol.tpr for GROMACS, run lockstep export and then gmx grompp."},
         {any(result.advice, [](const Recommendation& advice) { return advice.entry.speeds.size() < 2; }),
@@ -285,6 +258,50 @@ std::vector<std::string> caveatsFor(const Record& record, const Assessment& resu
 }
 
 }  // namespace
+
+Ranking eligible(const Record& record, const Assessment& result, Program program, Program timed) {
+    const auto failsInGromacs = [&](const Layout& layout) {
+        if (layout.isDirect() && record.fails(CheckKind::GromacsPaths)) {
+            return true;
+        }
+        const Entry* own =
+            entryOf(result.gromacs, timed == Program::Gromacs ? layout : asGromacsRuns(layout));
+        return own != nullptr ? !own->isRanked()
+                              : !whyGromacsCannot(layout, record.setup.gromacs.build).empty();
+    };
+    Ranking ranking = result.of(timed);
+    std::erase_if(ranking, [&](const Entry& entry) {
+        return !entry.isRanked() || std::ranges::count(record.referenceLayouts, entry.layout) > 0 ||
+               (program == Program::Gromacs && failsInGromacs(entry.layout));
+    });
+    return ranking;
+}
+
+double throughputOf(const Entry& entry, const Allocation& allocation) {
+    const double gpusForCores = static_cast<double>(entry.layout.cores * allocation.gpus.size()) /
+                                static_cast<double>(allocation.cores.size());
+    return entry.speedPerUnit.value_or(0) /
+           (entry.layout.gpus > 0 ? std::max(1.0, gpusForCores / entry.layout.gpus) : 1);
+}
+
+std::vector<std::string> warningsFor(const GromacsSetup& gromacs, const Layout& layout) {
+    if (layout.transport == TransportKind::Staged) {
+        return {};
+    }
+    std::vector<std::string> warnings =
+        gromacsWarnings(gromacs.build, {.ranks = layout.ranks,
+                                        .pmeRanks = layout.npme,
+                                        .gpus = layout.gpus,
+                                        .ranksAreThreads = layout.threads,
+                                        .placement = layout.placement,
+                                        .isPerturbed = gromacs.input.isPerturbed});
+    const std::optional<GromacsVersion> version = gromacsVersionIn(gromacs.build.version);
+    if (layout.transport == TransportKind::Nvshmem && version && *version < GromacsVersion{2026, 3}) {
+        warnings.push_back(fmt::format("With NVSHMEM, {} may hang; the last such fault was fixed in 2026.3.",
+                                       gromacs.build.name()));
+    }
+    return warnings;
+}
 
 std::vector<std::string> Recommendation::goalNames() const {
     std::vector<std::string> names(goals.size());
@@ -304,24 +321,20 @@ Assessment assess(const Record& record) {
     result.lacksGromacsResult =
         record.setup.gromacs.isTimed() && std::ranges::none_of(result.gromacs, &Entry::isRanked);
     concludeOnChecks(record, result);
+    concludeOnInput(record.setup.input, result);
     conclude(result);
-    result.agreement = compareRankings(result.lockstep, result.gromacs);
+    result.agreement = compareRankings(result);
     result.caveats = caveatsFor(record, result);
 
     const auto wrong = std::ranges::count(result.lockstep, Status::Wrong, &Entry::status) +
                        std::ranges::count(result.gromacs, Status::Wrong, &Entry::status);
-    const auto fails = [&](CheckKind kind) {
-        return record.check(kind) != nullptr && record.check(kind)->verdict == Verdict::Fail;
-    };
-    if (fails(CheckKind::GromacsDivergence) && usesGpus(record)) {
-        result.conclusions.emplace_back(
-            "GROMACS's staged and direct runs diverge faster than two identical runs do. Check that with "
-            "lockstep compare on longer trajectories before you recommend direct.");
-    }
-    if (wrong > 0 || fails(CheckKind::Transports) || fails(CheckKind::Links) ||
-        fails(CheckKind::Divergence)) {
+    if (wrong > 0 || record.fails(CheckKind::Transports) || record.fails(CheckKind::Links) ||
+        record.fails(CheckKind::Divergence)) {
         result.verdict = Verdict::Fail;
         result.headline = "Runs that should agree differ: find the fault before you tune";
+    } else if (record.fails(CheckKind::GromacsPaths)) {
+        result.verdict = Verdict::Fail;
+        result.headline = "GROMACS computed wrong steps: find the fault before you tune";
     } else if (result.headline.empty()) {
         result.verdict = Verdict::Unavailable;
         result.headline = "No layout could be ranked";
@@ -332,6 +345,25 @@ Assessment assess(const Record& record) {
         result.verdict = Verdict::Pass;
     }
     return result;
+}
+
+std::vector<AssessedSweep> assessEach(const std::vector<Record>& records) {
+    std::vector<AssessedSweep> sweeps;
+    sweeps.reserve(records.size());
+    for (const Record& record : records) {
+        sweeps.push_back({record, assess(record)});
+    }
+    return sweeps;
+}
+
+Verdict verdictOf(const std::vector<AssessedSweep>& sweeps) {
+    for (const Verdict verdict : {Verdict::Fail, Verdict::Unavailable}) {
+        if (std::ranges::any_of(
+                sweeps, [&](const AssessedSweep& sweep) { return sweep.assessment.verdict == verdict; })) {
+            return verdict;
+        }
+    }
+    return Verdict::Pass;
 }
 
 }  // namespace lockstep::tune

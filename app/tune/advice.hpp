@@ -55,4 +55,25 @@ struct Assessment {
 
 Assessment assess(const Record& record);
 
+/// One input with one build of GROMACS.
+struct AssessedSweep {
+    const Record& record;
+    Assessment assessment;
+};
+
+std::vector<AssessedSweep> assessEach(const std::vector<Record>& records);
+
+/// FAIL if any sweep's verdict is, else UNAVAILABLE if any is, else PASS.
+Verdict verdictOf(const std::vector<AssessedSweep>& sweeps);
+
+/// The entries of the ranking of `timed` that can be recommended to users of `program`.
+Ranking eligible(const Record& record, const Assessment& result, Program program, Program timed);
+
+/// ns/day per GPU or core. A layout that takes more than its GPUs' share of the cores leaves other GPUs idle,
+/// so those count as used.
+double throughputOf(const Entry& entry, const Allocation& allocation);
+
+/// The known faults of GROMACS's release in this layout.
+std::vector<std::string> warningsFor(const GromacsSetup& gromacs, const Layout& layout);
+
 }  // namespace lockstep::tune

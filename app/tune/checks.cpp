@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
 #include <set>
 
+#include "app/gromacs/command_line.hpp"
+#include "app/report/json_file.hpp"
 #include "app/tune/command_line.hpp"
+#include "app/tune/ranking.hpp"
 #include "app/tune/runs.hpp"
 #include "app/tune/sweep.hpp"
 #include "kernels/core/error.hpp"
@@ -16,21 +17,19 @@ namespace fs = std::filesystem;
 
 namespace {
 
-using nlohmann::json;
-
 /// The length of a check. A rounding error takes about a picosecond to grow beyond the last bit.
 constexpr std::int64_t kMostSteps = 1000;
 constexpr std::int64_t kFrames = 20;
-/// Fewer for GROMACS, because each of its frames takes a run of trjconv.
-constexpr std::size_t kGromacsFrames = 4;
+/// The length of the check of GROMACS, which writes a whole frame every few steps.
+constexpr std::int64_t kLeastGromacsSteps = 200, kMostGromacsSteps = 400;
 
 struct OutOfTime : std::exception {};
 
-std::string textOf(const json& object, const char* key) {
+std::string textOf(const Json& object, const char* key) {
     return object.contains(key) && object[key].is_string() ? object[key].get<std::string>() : "";
 }
 
-Verdict verdictIn(const json& report) {
+Verdict verdictIn(const Json& report) {
     const std::string name = report.at("verdict");
     if (const std::optional<Verdict> verdict = verdictNamed(name)) {
         return *verdict;
@@ -38,11 +37,11 @@ Verdict verdictIn(const json& report) {
     throw Error(ExitCode::RunFailed, fmt::format("its report has the unknown verdict '{}'", name));
 }
 
-Series deviationOf(const json& comparison, std::string name, const char* key = "rms_nm") {
+Series deviationOf(const Json& comparison, std::string name) {
     Series series{std::move(name)};
-    for (const json& frame : comparison.at("deviation")) {
-        if (frame.contains(key) && frame[key].is_number()) {
-            series.points.push_back({frame.at("time_ps"), frame[key]});
+    for (const Json& frame : comparison.at("deviation")) {
+        if (frame.contains("rms_nm") && frame["rms_nm"].is_number()) {
+            series.points.push_back({frame.at("time_ps"), frame["rms_nm"]});
         }
     }
     return series;
@@ -64,10 +63,11 @@ public:
         const Trial trial = shortTrial(Program::Lockstep, twoRanks(true), kMostSteps / 2);
         CommandLine command = trialCommand(setup_, trial, "compare");
         *(std::ranges::find(command.arguments, "-comm") + 1) = transportList();
-        const json report = reportOf(command.add({"-repeats", "1"}));
-        CheckResult check{CheckKind::Transports, verdictIn(report)};
+        const Json report = reportOf(command.add({"-repeats", "1"}), trial.layout);
+        CheckResult check{
+            .kind = CheckKind::Transports, .verdict = verdictIn(report), .layout = trial.layout};
         std::map<std::string, std::set<std::string>> byHash;
-        for (const json& run : report.at("runs")) {
+        for (const Json& run : report.at("runs")) {
             byHash[textOf(run, "state_hash")].insert(textOf(run, "comm"));
         }
         const std::string shown = describe(trial.layout, textOf(report, "buffers") + " buffers");
@@ -75,7 +75,7 @@ public:
         for (const auto& [hash, names] : byHash) {
             check.remarks.push_back(fmt::format("Final state {}: {}.", hash, fmt::join(names, ", ")));
         }
-        if (const json first = report.value("first_difference", json()); first.is_object()) {
+        if (const Json first = report.value("first_difference", Json()); first.is_object()) {
             check.remarks.push_back("First difference: " + first.dump());
         }
         return check;
@@ -83,21 +83,22 @@ public:
 
     [[nodiscard]] CheckResult links() const {
         const Layout layout = twoRanks(true);
-        CommandLine command = launchCommand(setup_.allocation, layout, setup_.allocation.lockstep);
+        CommandLine command = launchCommand(setup_.allocation, layout, {setup_.allocation.lockstep});
         command.add({"doctor", "-json", "run.json", "-comm", transportList()}).add(inputFlags(setup_.input));
         command.add(layout.threads ? std::vector<std::string>{"-ntmpi", "2"} : std::vector<std::string>{})
             .add(gpuFlags(setup_.allocation, layout));
-        const json report = reportOf(command.add(layout.gpus > 0 ? std::vector<std::string>{}
-                                                                 : std::vector<std::string>{"-nb", "cpu"}));
+        const Json report = reportOf(command.add(layout.gpus > 0 ? std::vector<std::string>{}
+                                                                 : std::vector<std::string>{"-nb", "cpu"}),
+                                     layout);
         CheckResult check{CheckKind::Links, verdictIn(report)};
         check.remarks = {fmt::format(
             "Between two {}, in {} buffers.{}", layout.threads ? "threads" : "processes",
             textOf(report, "buffers"),
             report.value("shared_gpu", false) ? " They share a GPU, so this says nothing of NVLink." : "")};
-        for (const json& transport : report.at("transports")) {
+        for (const Json& transport : report.at("transports")) {
             addLinks(transport, check);
         }
-        for (const json& problem : report.at("problems")) {
+        for (const Json& problem : report.at("problems")) {
             check.remarks.push_back(fmt::format("{}: {}. {}.", textOf(problem, "severity"),
                                                 textOf(problem, "what"), textOf(problem, "fix")));
         }
@@ -108,7 +109,7 @@ public:
         Trial trial = shortTrial(Program::Lockstep, twoRanks(false), kMostSteps);
         const fs::path direct = trajectoryOf(setup_, trial);
         trial.layout.transport = TransportKind::Staged;
-        const json same = compareFiles({direct, trajectoryOf(setup_, trial)});
+        const Json same = compareFiles({direct, trajectoryOf(setup_, trial)});
         CheckResult check{CheckKind::Divergence,
                           same.at("identical").get<bool>() ? Verdict::Pass : Verdict::Fail,
                           {fmt::format("Lockstep, staged against direct: {}.", textOf(same, "reason"))},
@@ -127,41 +128,41 @@ public:
         return check;
     }
 
-    [[nodiscard]] CheckResult gromacsDivergence() const {
-        Layout layout = twoRanks(setup_.gromacs.build.usesMpi);
-        layout.threads = !setup_.gromacs.build.usesMpi;
-        Trial trial = shortTrial(Program::Gromacs, layout, kMostSteps);
-        const fs::path direct = gromacsTrajectoryOf(trial);
-        const fs::path repeat = gromacsTrajectoryOf(trial);
-        const std::string repeated = "GROMACS: a run against its repeat";
-        if (layout.gpus == 0) {
-            const json report = compareFiles({direct, repeat});
-            return {CheckKind::GromacsDivergence,
-                    Verdict::Unavailable,
-                    {"On the CPU, GROMACS has no staged or direct mode, so one run was compared with its "
-                     "repeat."},
-                    {deviationOf(report, repeated)}};
+    [[nodiscard]] CheckResult gromacsPaths() const {
+        const Layout layout = layoutToCheckGromacsIn();
+        const std::int64_t steps =
+            std::max(shortTrial(Program::Gromacs, layout, kMostGromacsSteps).steps, kLeastGromacsSteps);
+        // compare's -ntmpi counts ranks of either kind. It decides by itself whether the GPU may update.
+        LayoutFlags flags{.ranks = layout.ranks,
+                          .threadsPerRank = layout.threadsPerRank(),
+                          .pmeRanks = layout.npme,
+                          .placement = requestFor(layout.placement)};
+        if (layout.placement.update == Side::Device) {
+            flags.placement.update.reset();
         }
-        trial.layout.transport = TransportKind::Staged;
-        const json report = compareFiles({direct, gromacsTrajectoryOf(trial), "-control", repeat});
-        return {CheckKind::GromacsDivergence,
-                verdictIn(report),
-                {fmt::format("GROMACS, staged against direct: {}; {}.", textOf(report, "verdict"),
-                             textOf(report, "reason"))},
-                {deviationOf(report, "GROMACS: staged against direct"),
-                 deviationOf(report, repeated, "control_rms_nm")}};
+        const CommandLine gromacs = launchCommand(setup_.allocation, layout, setup_.gromacs.program());
+        CommandLine command{.arguments = {setup_.allocation.lockstep, "compare", "-gmx", shellText(gromacs),
+                                          "-s", fs::absolute(setup_.gromacs.tpr), "-nsteps",
+                                          std::to_string(steps), "-json", "run.json"}};
+        command.add(flags.arguments()).add(setup_.gromacs.flags).add(gpuFlags(setup_.allocation, layout));
+        const Json report = reportOf(command, layout);
+        return {.kind = CheckKind::GromacsPaths,
+                .verdict = verdictIn(report),
+                .remarks = {fmt::format("{} steps on {}: {}.", steps, describe(layout, ""),
+                                        textOf(report, "reason"))},
+                .layout = layout};
     }
 
 private:
-    static void addLinks(const json& transport, CheckResult& check) {
+    static void addLinks(const Json& transport, CheckResult& check) {
         const std::string comm = textOf(transport, "comm");
         if (!transport.value("available", false)) {
             check.remarks.push_back(fmt::format("{} is unavailable: {}.", comm, textOf(transport, "reason")));
             return;
         }
-        for (const json& link : transport.at("links")) {
+        for (const Json& link : transport.at("links")) {
             Series series{transport["links"].size() > 1 ? comm + ", " + textOf(link, "scope") : comm};
-            for (const json& sample : link.at("samples")) {
+            for (const Json& sample : link.at("samples")) {
                 const Point timed{sample.at("bytes"), sample.at("us")};
                 if (timed.x > 0 && timed.y > 0) {
                     series.points.push_back({timed.x, timed.x / timed.y / 1e3});
@@ -198,6 +199,24 @@ private:
         return layout;
     }
 
+    /// Of GROMACS's ranked layouts with direct communication, one on the most GPUs, and if possible with both
+    /// a halo and a PME rank.
+    [[nodiscard]] Layout layoutToCheckGromacsIn() const {
+        Layout best = twoRanks(setup_.gromacs.build.usesMpi);
+        best.threads = !setup_.gromacs.build.usesMpi;
+        std::pair<int, int> most;
+        for (const Entry& entry : rank(record_, Program::Gromacs)) {
+            const Layout& layout = entry.layout;
+            const std::pair reach{layout.gpus,
+                                  (layout.npme > 0 ? 1 : 0) + (layout.ranks - layout.npme > 1 ? 1 : 0)};
+            if (entry.isRanked() && layout.isDirect() && !layout.isGromacsVariant() && reach > most) {
+                best = layout;
+                most = reach;
+            }
+        }
+        return best;
+    }
+
     [[nodiscard]] Trial shortTrial(Program program, const Layout& layout, std::int64_t mostSteps) const {
         Trial trial = planTrial(space_, record_, program, layout);
         trial.steps = std::min(trial.steps, mostSteps);
@@ -206,8 +225,11 @@ private:
 
     /// Runs a command and returns the path of its `outputFile`. A command that wrote run.json may exit with
     /// any code, because compare and doctor give their verdict that way.
-    [[nodiscard]] fs::path run(const CommandLine& command, const char* outputFile) const {
-        const ProcessResult process = processes_.run(command, processes_.secondsLeft() - reserve_);
+    [[nodiscard]] fs::path run(const CommandLine& command, const char* outputFile,
+                               const Layout& layout) const {
+        const ProcessResult process =
+            runLayout(command, layout, setup_.allocation, processes_, processes_.secondsLeft() - reserve_)
+                .front();
         if (process.timedOut || ProcessRunner::wasInterrupted()) {
             throw OutOfTime();
         }
@@ -218,11 +240,14 @@ private:
         return process.folder / outputFile;
     }
 
-    [[nodiscard]] json reportOf(const CommandLine& command) const {
-        return json::parse(readFileOrEmpty(run(command, "run.json")));
+    [[nodiscard]] Json reportOf(const CommandLine& command, const Layout& layout = {}) const {
+        Json report;
+        readJson(readFileOrEmpty(run(command, "run.json", layout)), "its report",
+                 [&](const Json& read) { report = read; });
+        return report;
     }
 
-    [[nodiscard]] json compareFiles(const std::vector<std::string>& files) const {
+    [[nodiscard]] Json compareFiles(const std::vector<std::string>& files) const {
         return reportOf(CommandLine{.arguments = {setup_.allocation.lockstep, "compare"}}.add(files).add(
             {"-json", "run.json"}));
     }
@@ -230,34 +255,7 @@ private:
     [[nodiscard]] fs::path trajectoryOf(const Setup& setup, const Trial& trial) const {
         const std::string interval = std::to_string(std::max<std::int64_t>(1, trial.steps / kFrames));
         return run(trialCommand(setup, trial).add({"-nstxout", interval, "-nstvout", "0", "-nstfout", "0"}),
-                   "run.trr");
-    }
-
-    /// Runs GROMACS and makes a trajectory from its checkpoints. Its mdrun has no flag for writing frames,
-    /// but it can keep a checkpoint every few pair searches.
-    [[nodiscard]] fs::path gromacsTrajectoryOf(const Trial& trial) const {
-        CommandLine command = trialCommand(setup_, trial).add({"-cpt", "0", "-cpnum"});
-        std::erase(command.arguments, "-noconfout");  // With it, the last step has no checkpoint.
-        const fs::path folder = run(command, "run.log").parent_path();
-        std::map<std::int64_t, fs::path> byStep;
-        for (const fs::path& file : fs::directory_iterator(folder)) {
-            if (const std::string name = file.filename(); name.starts_with("run_step")) {
-                byStep[std::stoll(name.substr(std::string_view("run_step").size()))] = file;
-            }
-        }
-        if (byStep.empty()) {
-            throw Error(ExitCode::RunFailed, "GROMACS wrote no checkpoints to take frames from");
-        }
-        std::ofstream frames(folder / "frames.trr", std::ios::binary);
-        const std::size_t count = std::min(kGromacsFrames, byStep.size());
-        for (std::size_t frame = 0; frame < count; ++frame) {
-            const std::size_t index = frame * (byStep.size() - 1) / std::max<std::size_t>(1, count - 1);
-            const fs::path& checkpoint = std::next(byStep.begin(), static_cast<int>(index))->second;
-            frames << readFileOrEmpty(
-                run({.arguments = {setup_.gromacs.path, "trjconv", "-f", checkpoint, "-o", "frame.trr"}},
-                    "frame.trr"));
-        }
-        return folder / "frames.trr";
+                   "run.trr", trial.layout);
     }
 
     const SearchSpace& space_;
@@ -272,7 +270,11 @@ private:
 std::optional<CheckResult> runCheck(CheckKind kind, const SearchSpace& space, const Record& record,
                                     ProcessRunner& processes, double seconds) {
     constexpr std::array kMethods{&CheckRunner::transports, &CheckRunner::links, &CheckRunner::divergence,
-                                  &CheckRunner::gromacsDivergence};
+                                  &CheckRunner::gromacsPaths};
+    const InputSummary& input = record.setup.input;
+    if (!input.unsupported.empty() || (kind == CheckKind::GromacsPaths && !input.leftOutFeatures.empty())) {
+        return CheckResult{kind, Verdict::Unavailable, {"It needs an input that Lockstep can run in full."}};
+    }
     try {
         return (CheckRunner(space, record, processes, seconds).*kMethods[static_cast<int>(kind)])();
     } catch (const OutOfTime&) {

@@ -68,34 +68,22 @@ void addGromacsFlags(CommandLine& command, const Setup& setup, const Layout& lay
     const bool forcesGpuUpdate =
         !setup.gromacs.build.always(&GromacsRelease::updatesOnGpuByDefault) &&
         gromacsAcceptsGpuUpdate(setup.gromacs.input, layout.placement, layout.ranks, layout.npme);
+    const int searchInterval = layout.nstlist > 0 ? layout.nstlist : setup.gromacs.nstlist;
     const GromacsOptions options{.build = setup.gromacs.build,
                                  .layout = layoutFlags(setup, layout),
                                  .comm = layout.gpus > 0 && layout.ranks > 1 ? comm : GromacsComm::Default,
                                  .pinning = isOneProcess ? GromacsPinning::Inherit : GromacsPinning::Off,
                                  .forcesGpuUpdate = forcesGpuUpdate,
                                  .usesGraphs = layout.graphs,
-                                 .searchInterval = layout.gpus > 0 ? setup.gromacs.nstlist : 0,
+                                 .searchInterval = layout.gpus > 0 ? searchInterval : 0,
                                  .moreFlags = setup.gromacs.flags};
     options.addTo(command);
-}
-
-CommandLine userCommand(const Setup& setup, Program program, const Layout& layout) {
-    CommandLine command{.arguments = launcherArguments(setup.allocation, layout)};
-    if (!layout.threads && layout.wantsMps() && setup.allocation.mps) {
-        command.add({setup.allocation.mpsWrapper});  // After the launcher, so that it runs on every node.
+    if (layout.graphsOverRanks) {
+        command.variables["GMX_CUDA_GRAPH"] = "1";
     }
-    const InputSummary& input = setup.input;
-    if (program == Program::Lockstep) {
-        command.add({setup.allocation.lockstep, "mdrun"})
-            .add(input.tpr.empty() ? std::vector<std::string>{} : std::vector<std::string>{"-s", input.tpr});
-        addLockstepFlags(command.add(input.source), setup, layout);
-    } else {
-        const std::string usualName = usualGromacsProgram(layout.threads);
-        command.add({setup.gromacs.isTimed() ? setup.gromacs.path : usualName, "mdrun", "-s",
-                     input.tpr.empty() ? "topol.tpr" : input.tpr});
-        addGromacsFlags(command, setup, layout);
+    if (layout.transport == TransportKind::Nvshmem) {
+        command.variables["GMX_ENABLE_NVSHMEM"] = "1";
     }
-    return command;
 }
 
 }  // namespace
@@ -114,14 +102,18 @@ std::vector<int> coresOf(const Allocation& allocation, const Layout& layout) {
     return cores;
 }
 
-CommandLine launchCommand(const Allocation& allocation, const Layout& layout, const std::string& program) {
+CommandLine launchCommand(const Allocation& allocation, const Layout& layout,
+                          const std::vector<std::string>& program) {
     CommandLine command{.arguments = launcherArguments(allocation, layout)};
+    if (layout.wantsMps() && allocation.startsMps) {
+        command.add({allocation.mpsWrapper});
+    }
     // srun confines its tasks itself. Other launchers may bind them anywhere, so taskset then moves each
     // rank.
     if (layout.threads || !allocation.usesSrun()) {
         command.add({"taskset", "-c", fmt::format("{}", fmt::join(coresOf(allocation, layout), ","))});
     }
-    return command.add({program});
+    return command.add(program);
 }
 
 std::vector<std::string> inputFlags(const InputSummary& input) {
@@ -143,7 +135,8 @@ CommandLine trialCommand(const Setup& setup, const Trial& trial, const char* sub
     const Layout& layout = trial.layout;
     const bool isLockstep = trial.program == Program::Lockstep;
     CommandLine command =
-        launchCommand(setup.allocation, layout, isLockstep ? setup.allocation.lockstep : setup.gromacs.path);
+        launchCommand(setup.allocation, layout,
+                      isLockstep ? std::vector{setup.allocation.lockstep} : setup.gromacs.program());
     if (isLockstep) {
         addLockstepFlags(command.add({subcommand}).add(inputFlags(setup.input)), setup, layout);
         command.add({"-json", "run.json"});
@@ -156,6 +149,42 @@ CommandLine trialCommand(const Setup& setup, const Trial& trial, const char* sub
     return command.add({"-nsteps", to_string(trial.steps), "-resethway", "-noconfout", "-deffnm", "run"});
 }
 
+CommandLine userCommand(const Setup& setup, Program program, const Layout& layout) {
+    CommandLine command{.arguments = launcherArguments(setup.allocation, layout)};
+    if (!layout.threads && layout.wantsMps() && setup.allocation.mps) {
+        command.add({setup.allocation.mpsWrapper});  // After the launcher, so that it runs on every node.
+    }
+    const InputSummary& input = setup.input;
+    if (program == Program::Lockstep) {
+        command.add({setup.allocation.lockstep});
+    } else {
+        const std::string usualName = usualGromacsProgram(layout.threads);
+        command.add(setup.gromacs.isTimed() ? setup.gromacs.program() : std::vector{usualName});
+    }
+    command.add({"mdrun"});
+    if (layout.copies == 1 && (program == Program::Gromacs || !input.tpr.empty())) {
+        command.add({"-s", input.tpr.empty() ? "topol.tpr" : input.tpr});
+    }
+    if (program == Program::Lockstep) {
+        addLockstepFlags(command.add(input.source), setup, layout);
+    } else {
+        addGromacsFlags(command, setup, layout);
+    }
+    return command;
+}
+
+std::vector<std::string> slurmRequest(const Layout& layout) {
+    const int tasks = layout.threads ? 1 : layout.ranks;
+    std::vector<std::string> request{
+        fmt::format("--nodes={}", layout.nodes), fmt::format("--ntasks-per-node={}", tasks / layout.nodes),
+        fmt::format("--cpus-per-task={}", layout.cores / tasks), "--threads-per-core=1"};
+    if (layout.gpus > 0) {
+        // --gpus-per-task would hide the ranks' GPUs from each other, and so rule out direct copies.
+        request.push_back(fmt::format("--gpus-per-node={}", layout.gpus / layout.nodes));
+    }
+    return request;
+}
+
 JobLines jobLines(const Setup& setup, Program program, const Layout& layout) {
     const CommandLine run = userCommand(setup, program, layout);
     std::string mdrun = shellText(run);
@@ -165,14 +194,8 @@ JobLines jobLines(const Setup& setup, Program program, const Layout& layout) {
         mdrun = fmt::format("seq -f run%g {0} | {1}xargs -n 1 -P {0} {2}{3} -deffnm", layout.copies,
                             mpsWrapper, run.variables.empty() ? "" : "env ", mdrun);
     }
-    // --gpus-per-task would hide the ranks' GPUs from each other, and so rule out direct copies.
-    const int slurmTasks = layout.threads ? 1 : layout.ranks;
     return {mdrun,
-            fmt::format(
-                "sbatch --nodes={} --ntasks-per-node={} --cpus-per-task={} --threads-per-core=1{} --wrap {}",
-                layout.nodes, slurmTasks / layout.nodes, layout.cores / slurmTasks,
-                layout.gpus > 0 ? fmt::format(" --gpus-per-node={}", layout.gpus / layout.nodes) : "",
-                shellWord(mdrun))};
+            fmt::format("sbatch {} --wrap {}", fmt::join(slurmRequest(layout), " "), shellWord(mdrun))};
 }
 
 }  // namespace lockstep::tune

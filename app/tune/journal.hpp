@@ -1,10 +1,9 @@
-// The record on disk: as a journal that grows with every run, and within the JSON report.
+// The record on disk, as a journal that grows with every run.
 #pragma once
 
 #include <optional>
 
 #include "app/io/output_file.hpp"
-#include "app/tune/advice.hpp"
 #include "app/tune/software.hpp"
 
 namespace lockstep::tune {
@@ -19,16 +18,11 @@ public:
     Journal(const std::filesystem::path& path, const std::string& key, const Software& software,
             Record& record);
 
-    void add(const Trial& trial, const Allocation& allocation);
+    void add(const Trial& trial, const Setup& setup);
     void add(const CheckResult& check);
 
 private:
     std::optional<OutputFile> file_;
 };
-
-std::string reportJson(const Record& record, const Assessment& assessment);
-
-/// The record within a JSON report. Throws `ExitCode::BadInput` for any other file.
-Record readReport(const std::filesystem::path& path);
 
 }  // namespace lockstep::tune

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <tuple>
 
 namespace lockstep::tune {
@@ -15,6 +16,16 @@ auto transportPreference(std::optional<TransportKind> transport) {
                       transport);
 }
 
+/// GROMACS refuses to choose a grid for more than 12 PP ranks if their largest prime factor exceeds their
+/// number to the power 2/3.
+bool hasLargePrimeFactor(int ppRanks) {
+    int largest = ppRanks;
+    for (int factor = 2; factor * factor <= largest;) {
+        largest % factor == 0 ? largest /= factor : ++factor;
+    }
+    return ppRanks > 12 && std::pow(largest, 3) > std::pow(ppRanks, 2);
+}
+
 }  // namespace
 
 bool isSamePlacement(const Placement& a, const Placement& b) {
@@ -24,7 +35,8 @@ bool isSamePlacement(const Placement& a, const Placement& b) {
 bool Layout::operator==(const Layout& other) const {
     const auto members = [](const Layout& layout) {
         return std::tie(layout.nodes, layout.gpus, layout.cores, layout.ranks, layout.npme, layout.copies,
-                        layout.threads, layout.graphs, layout.transport);
+                        layout.threads, layout.graphs, layout.transport, layout.nstlist,
+                        layout.graphsOverRanks);
     };
     return members(*this) == members(other) && isSamePlacement(placement, other.placement);
 }
@@ -62,21 +74,30 @@ std::string describe(const Layout& layout, std::string_view commLabel) {
             text += fmt::format(", -{} cpu", flagOf(task));
         }
     }
+    text += layout.nstlist > 0 ? fmt::format(", -nstlist {}", layout.nstlist) : "";
+    text += layout.graphsOverRanks ? ", graphs" : "";
     return text + (layout.graphs || layout.gpus == 0 ? "" : ", no graphs");
 }
 
 bool isSimpler(const Layout& a, const Layout& b) {
     const auto complexity = [](const Layout& layout) {
         return std::tuple(layout.gpus, layout.copies, layout.ranks, !layout.threads,
-                          layout.tasksOn(Side::Host), !layout.graphs, layout.cores,
-                          transportPreference(layout.transport), layout.npme);
+                          layout.tasksOn(Side::Host), !layout.graphs, layout.graphsOverRanks, layout.nstlist,
+                          layout.cores, transportPreference(layout.transport), layout.npme);
     };
     return complexity(a) < complexity(b);
 }
 
 std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build) {
-    const std::string reason = whyGromacsCannotStart(build, layout.ranks, layout.threads);
-    return reason.empty() ? whyGromacsRefuses(build, layout.placement, layout.ranks, layout.npme) : reason;
+    const bool dividesGpuMesh = layout.npme > 1 && layout.placement.mesh == Side::Device;
+    const std::array<std::string, 4> reasons{
+        whyGromacsCannotStart(build, layout.ranks, layout.threads),
+        whyGromacsRefuses(build, layout.placement, layout.ranks, layout.npme),
+        dividesGpuMesh && !layout.isDirect() ? "several PME ranks on GPUs need direct communication" : "",
+        hasLargePrimeFactor(layout.ranks - layout.npme) ? "the number of PP ranks has a large prime factor"
+                                                        : ""};
+    const auto* reason = std::ranges::find_if_not(reasons, &std::string::empty);
+    return reason == reasons.end() ? "" : *reason;
 }
 
 Layout asGromacsRuns(Layout layout) {

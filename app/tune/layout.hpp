@@ -41,12 +41,22 @@ struct Layout {
     Placement placement{Side::Device, Side::Device, Side::Device, Side::Device};
     /// Nothing for one rank, and for -comm auto, which can mix two transports on several nodes.
     std::optional<TransportKind> transport;
+    int nstlist = 0;               ///< Only for GROMACS. 0 is the sweep's usual value.
+    bool graphsOverRanks = false;  ///< Only for GROMACS: CUDA graphs, although there are several ranks.
 
     bool operator==(const Layout& other) const;
     [[nodiscard]] int threadsPerRank() const { return std::max(1, cores / (ranks * copies)); }
     [[nodiscard]] bool isOneRank() const { return ranks == 1 && copies == 1; }
     [[nodiscard]] bool sharesGpu() const { return gpus > 0 && ranks * copies > gpus; }
     [[nodiscard]] bool wantsMps() const { return sharesGpu() && (copies > 1 || !threads); }
+    /// Whether messages go from GPU to GPU without being staged.
+    [[nodiscard]] bool isDirect() const {
+        return gpus > 0 && ranks > 1 && transport != TransportKind::Staged;
+    }
+    /// For a layout of GROMACS: whether it has a setting that Lockstep's layouts do not lead to.
+    [[nodiscard]] bool isGromacsVariant() const {
+        return nstlist > 0 || graphsOverRanks || transport == TransportKind::Nvshmem;
+    }
     [[nodiscard]] int tasksOn(Side side) const;
     /// The transport's name, or "auto", or "none" for one rank.
     [[nodiscard]] std::string commName() const;
@@ -66,8 +76,8 @@ bool isSimpler(const Layout& a, const Layout& b);
 /// Why GROMACS cannot run the layout, or empty if it can.
 std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build);
 
-/// The layout as GROMACS runs it. GROMACS has only staged and direct communication, so every other transport
-/// becomes `direct`. So does `staged` on the CPU, where there is nothing to stage.
+/// One of Lockstep's layouts as GROMACS runs it. Every transport but `staged` becomes `direct`. So does
+/// `staged` on the CPU, where there is nothing to stage.
 Layout asGromacsRuns(Layout layout);
 
 }  // namespace lockstep::tune

@@ -14,11 +14,6 @@ double energyTolerance(Program program) {
     return program == Program::Lockstep ? 1e-4 : 1e-3;
 }
 
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 /// Describes the first energy term that differs from the reference's by more than the tolerance. Empty if
 /// none does.
 std::string describeEnergyMismatch(const Trial& trial, const Trial& reference) {
@@ -146,7 +141,7 @@ void measureNoise(std::span<Entry> entries) {
 void assignPlaces(std::span<Entry> entries) {
     std::ranges::stable_sort(entries, std::greater(), &Entry::speed);
     for (auto first = entries.begin(); first != entries.end();) {
-        const auto end = std::find_if_not(first, entries.end(), [&](const Entry& entry) {
+        const auto end = std::stable_partition(first + 1, entries.end(), [&](const Entry& entry) {
             return isTie(*first, first->speed, entry, entry.speed);
         });
         std::for_each(first, end,
@@ -173,7 +168,33 @@ void measureEfficiency(std::span<Entry> entries, bool perGpu) {
     }
 }
 
+void measurePower(std::span<Entry> entries, const Record& record, Program program) {
+    for (Entry& entry : entries) {
+        std::vector<double> watts;
+        for (const Trial& trial : record.trials) {
+            if (trial.watts && !trial.pilot && trial.program == program && trial.layout == entry.layout) {
+                watts.push_back(*trial.watts);
+            }
+        }
+        entry.watts = watts.empty() ? std::nullopt : std::optional(median(watts));
+    }
+}
+
 }  // namespace
+
+double median(std::vector<double> values) {
+    std::ranges::sort(values);
+    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+std::optional<double> Entry::gpuHoursPerNs() const {
+    return isRanked() && layout.gpus > 0 ? std::optional(24 * layout.gpus / (speed * layout.copies))
+                                         : std::nullopt;
+}
+
+std::optional<double> Entry::wattHoursPerNs() const {
+    return watts ? std::optional(24 * *watts / (speed * layout.copies)) : std::nullopt;
+}
 
 const char* nameOf(Status status) {
     constexpr std::array kNames{"ranked", "wrong", "unverified", "unavailable", "failed",
@@ -187,6 +208,7 @@ Ranking rank(const Record& record, Program program) {
     measureNoise(ranked);
     assignPlaces(ranked);
     measureEfficiency(ranked, usesGpus(record));
+    measurePower(ranked, record, program);
     return entries;
 }
 
@@ -197,6 +219,21 @@ const Entry* entryOf(const Ranking& ranking, const Layout& layout) {
 
 bool isTie(const Entry& a, double x, const Entry& b, double y) {
     return std::abs(x - y) <= a.noise * x + b.noise * y;
+}
+
+const Entry* choose(const Ranking& entries, const std::function<double(const Entry&)>& figure) {
+    const auto best = std::ranges::max_element(entries, {}, figure);
+    if (best == entries.end() || figure(*best) <= 0) {
+        return nullptr;
+    }
+    const Entry* chosen = &*best;
+    for (const Entry& entry : entries) {
+        if (figure(entry) > 0 && isTie(*best, figure(*best), entry, figure(entry)) &&
+            isSimpler(entry.layout, chosen->layout)) {
+            chosen = &entry;
+        }
+    }
+    return chosen;
 }
 
 bool usesGpus(const Record& record) {

@@ -1,6 +1,7 @@
 // From trials to a ranking: verify, then order. Pure functions.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "app/tune/record.hpp"
@@ -42,14 +43,22 @@ struct Entry {
     std::optional<double> speedPerUnit;
     /// `speedPerUnit` relative to that of the best single run on the fewest GPUs or cores.
     std::optional<double> efficiency;
+    std::optional<double> watts;    ///< Of its GPUs together: the median of the trials that were metered.
     int place = 0;                  ///< From 1. Ties share one.
     const Trial* sample = nullptr;  ///< The first trial that ran. It points into the record.
 
     [[nodiscard]] bool isRanked() const { return status == Status::Ranked; }
+    /// The cost of a simulated nanosecond. Nothing on the CPU, or if the layout is not ranked.
+    [[nodiscard]] std::optional<double> gpuHoursPerNs() const;
+    /// The GPUs' energy for a simulated nanosecond. Nothing if it was not measured.
+    [[nodiscard]] std::optional<double> wattHoursPerNs() const;
 };
 
 /// The fastest first, the simplest first within a tie, and those that are not ranked last.
 using Ranking = std::vector<Entry>;
+
+/// `values` must not be empty.
+double median(std::vector<double> values);
 
 Ranking rank(const Record& record, Program program);
 
@@ -59,6 +68,10 @@ const Entry* entryOf(const Ranking& ranking, const Layout& layout);
 /// Whether `x` and `y` agree within the noise. They are figures of `a` and `b` that are proportional to
 /// speed.
 bool isTie(const Entry& a, double x, const Entry& b, double y);
+
+/// The simplest of the entries that tie with the best in `figure`. Entries whose figure is 0 are ignored.
+/// Null if none is left.
+const Entry* choose(const Ranking& entries, const std::function<double(const Entry&)>& figure);
 
 /// Whether any trial used a GPU. If none did, `speedPerUnit` is per core.
 bool usesGpus(const Record& record);

@@ -6,15 +6,23 @@
 
 namespace lockstep::tune {
 
-std::string terminalReport(const Record& record, const Assessment& assessment);
-std::string csvReport(const Record& record, const Assessment& assessment);
+// Each takes one sweep or more.
+
+std::string terminalReport(const std::vector<AssessedSweep>& sweeps);
+std::string csvReport(const std::vector<AssessedSweep>& sweeps);
 /// One page that needs no script and no other file.
-std::string htmlReport(const Record& record, const Assessment& assessment);
+std::string htmlReport(const std::vector<AssessedSweep>& sweeps);
 
 // The parts that these share.
 
 /// To about four digits.
 std::string formatSpeed(double nsPerDay);
+
+/// Such as "topol.tpr with GROMACS 2026.3".
+std::string titleOf(const Setup& setup);
+
+/// A heading, and then a row with each sweep's verdict and headline.
+Table overviewOf(const std::vector<AssessedSweep>& sweeps);
 
 /// The machine, the programs and the input, each with a label.
 Table factsOf(const Record& record);

@@ -81,7 +81,7 @@ std::string scaling(const Record& record, const Assessment& assessment) {
     }
     const bool onGpus = usesGpus(record);
     const bool onSeveral =
-        std::ranges::any_of(assessment.lockstep, [](const Entry& entry) { return entry.layout.gpus > 1; });
+        std::ranges::any_of(record.trials, [](const Trial& trial) { return trial.layout.gpus > 1; });
     const auto counts = [&](const Layout& layout) { return (layout.gpus > 0) == onGpus; };
     const auto wide = bestBy(assessment, [&](const Layout& layout) {
         return counts(layout) ? (onSeveral ? layout.gpus : layout.ranks) : 0;
@@ -206,12 +206,10 @@ Section checkSection(const Record& record, Section section, const std::vector<Ch
     std::vector<std::string> remarks;
     for (const CheckKind kind : kinds) {
         const CheckResult* check = record.check(kind);
-        const char* missing =
-            kind == CheckKind::GromacsDivergence ? "Not measured for GROMACS" : "Not measured";
         if (check == nullptr || !check->verdict) {
             remarks.push_back(check == nullptr
-                                  ? fmt::format("{}: no time was left, or -nochecks was given.", missing)
-                                  : fmt::format("{}: {}", missing, fmt::join(check->remarks, " ")));
+                                  ? "Not measured: no time was left, or -nochecks was given."
+                                  : fmt::format("Not measured: {}", fmt::join(check->remarks, " ")));
             continue;
         }
         section.verdict = kind == kinds.front() ? check->verdict : section.verdict;
@@ -224,10 +222,14 @@ Section checkSection(const Record& record, Section section, const std::vector<Ch
 
 std::string checkSections(const Record& record) {
     std::vector kinds{CheckKind::Divergence};
-    if (record.setup.gromacs.isTimed()) {
+    if (record.check(CheckKind::GromacsDivergence) != nullptr) {
         kinds.push_back(CheckKind::GromacsDivergence);
     }
-    return checkSection(
+    const Section gromacs{"GROMACS's own steps",
+                          "From lockstep compare -gmx, which checks GROMACS's runs interval by interval."};
+    return (record.setup.gromacs.isTimed() ? checkSection(record, gromacs, {CheckKind::GromacsPaths}).html()
+                                           : "") +
+           checkSection(
                record,
                {"Bandwidth", "From lockstep doctor. The legend gives each fitted latency and bandwidth.", "",
                 true},
@@ -277,27 +279,56 @@ Section skippedSection(const Record& record) {
                                         bulletList(lines))};
 }
 
+std::vector<std::string> sectionsOf(const Record& record, const Assessment& assessment) {
+    return {guidance(record, assessment).html(),
+            scaling(record, assessment),
+            speeds(record, assessment).html(),
+            checkSections(record),
+            breakdown(record, assessment).html(),
+            ranking(record, assessment, Program::Lockstep).html(),
+            ranking(record, assessment, Program::Gromacs).html(),
+            Section{"Limits of these figures", "", bulletList(assessment.caveats)}.html(),
+            skippedSection(record).html()};
+}
+
+/// An overview, and then each sweep's own sections, folded away under its conclusions.
+Page pageOfSeveral(const std::vector<AssessedSweep>& sweeps) {
+    std::string rows;
+    for (const Words& row : overviewOf(sweeps)) {
+        rows += tableRow(row, rows.empty() ? "th" : "td", "", 1, 2);
+    }
+    Page page{.title = "Lockstep tune",
+              .headline = counted(static_cast<int>(sweeps.size()), "sweep"),
+              .verdict = verdictOf(sweeps),
+              .facts = factsOf(sweeps.front().record),
+              .sectionMarkup = {Section{"Overview", "", "<table>" + rows + "</table>"}.html()}};
+    std::erase_if(page.facts, [](const Words& fact) {
+        return fact[0] == "Input" || fact[0] == "GROMACS" || fact[0] == "Trials";
+    });
+    for (const auto& [record, assessment] : sweeps) {
+        const std::string markup = fmt::format(
+            R"({}<details><summary>Lines, charts and rankings</summary><div class="sections">{}</div></details>)",
+            bulletList(assessment.conclusions), fmt::join(sectionsOf(record, assessment), ""));
+        page.sectionMarkup.push_back(
+            Section{titleOf(record.setup), assessment.headline + ".", markup, false, assessment.verdict}
+                .html());
+    }
+    return page;
+}
+
 }  // namespace
 
-std::string htmlReport(const Record& record, const Assessment& assessment) {
-    const std::vector<std::string> sections{
-        guidance(record, assessment).html(),
-        scaling(record, assessment),
-        speeds(record, assessment).html(),
-        checkSections(record),
-        breakdown(record, assessment).html(),
-        ranking(record, assessment, Program::Lockstep).html(),
-        ranking(record, assessment, Program::Gromacs).html(),
-        Section{"Limits of these figures", "", bulletList(assessment.caveats)}.html(),
-        skippedSection(record).html()};
-    return Page{.title = "Lockstep tune: " + record.setup.input.name,
-                .kicker = usesGpus(record) ? "Lockstep tune" : "Lockstep tune, on the CPU only",
-                .headline = assessment.headline,
-                .verdict = assessment.verdict,
-                .conclusions = assessment.conclusions,
-                .facts = factsOf(record),
-                .sectionMarkup = sections}
-        .html();
+std::string htmlReport(const std::vector<AssessedSweep>& sweeps) {
+    const auto& [record, assessment] = sweeps.front();
+    Page page = sweeps.size() > 1 ? pageOfSeveral(sweeps)
+                                  : Page{.title = "Lockstep tune: " + record.setup.input.name,
+                                         .headline = assessment.headline,
+                                         .verdict = assessment.verdict,
+                                         .conclusions = assessment.conclusions,
+                                         .facts = factsOf(record),
+                                         .sectionMarkup = sectionsOf(record, assessment)};
+    page.kicker = usesGpus(record) ? "Lockstep tune" : "Lockstep tune, on the CPU only";
+    return page.html();
 }
 
 }  // namespace lockstep::tune

@@ -43,8 +43,65 @@ std::vector<std::string> csvRow(const Record& record, Program program, const Ent
             layout.graphs ? "yes" : "no", nameOf(entry.status), number(entry.place),
             to_string(entry.speeds.size()), number(entry.speed),
             entry.speeds.size() > 1 ? number(entry.spread) : "", perGpu ? number(entry.speedPerUnit) : "",
-            perGpu ? "" : number(entry.speedPerUnit), number(entry.efficiency), entry.remark};
+            perGpu ? "" : number(entry.speedPerUnit), number(entry.efficiency), entry.remark,
+            setup.gromacs.build.version, layout.nstlist > 0 ? to_string(layout.nstlist) : "",
+            layout.graphsOverRanks ? "yes" : "no", number(entry.gpuHoursPerNs()), number(entry.wattHoursPerNs())};
     // clang-format on
+}
+
+std::string sweepText(const Record& record, const Assessment& assessment) {
+    std::string text = formatTable(factsOf(record), "<");
+    for (const Program program : {Program::Lockstep, Program::Gromacs}) {
+        if (const Ranking entries = withUntimedLayouts(record, assessment, program); !entries.empty()) {
+            text += fmt::format("\n{}\n{}", nameOf(program),
+                                formatTable(rankingTable(record, entries), "><>>>>><"));
+        }
+    }
+    std::vector<std::string> pruned, checks;
+    for (const SkippedLayout& skipped : record.skipped) {
+        if (skipped.pruned) {
+            pruned.push_back(describe(skipped.layout) + ": " + skipped.reason);
+        }
+    }
+    for (const CheckResult& check : record.checks) {
+        checks.push_back(fmt::format("{}: {}. {}", nameOf(check.kind), verdictText(check),
+                                     fmt::join(check.remarks, "\n    ")));
+    }
+    text += paragraph("Pruned before launch", pruned) + paragraph("Checks", checks) +
+            paragraph("Lockstep against GROMACS", assessment.agreement.remarks) +
+            paragraph("Notes", assessment.caveats);
+    for (const Recommendation& advice : assessment.advice) {
+        std::vector lines{advice.lines.mdrun, advice.lines.sbatch};
+        for (const std::string& warning : advice.warnings) {
+            lines.push_back("Warning: " + warning);
+        }
+        text += paragraph(fmt::format("{}, for {}: {}", nameOf(advice.program),
+                                      fmt::join(advice.goalNames(), " and "), describe(advice.entry.layout)),
+                          lines);
+    }
+    text += fmt::format("\n{}. {}.\n", nameOf(assessment.verdict), assessment.headline);
+    for (const std::string& conclusion : assessment.conclusions) {
+        text += conclusion + "\n";
+    }
+    return text;
+}
+
+std::string csvRows(const Record& record, const Assessment& assessment) {
+    std::string text;
+    for (const Program program : {Program::Lockstep, Program::Gromacs}) {
+        Ranking rows = withUntimedLayouts(record, assessment, program);
+        for (const SkippedLayout& skipped :
+             program == record.setup.leader() ? record.skipped : std::vector<SkippedLayout>{}) {
+            rows.push_back(
+                {skipped.layout, skipped.pruned ? Status::Pruned : Status::Untried, skipped.reason});
+        }
+        for (const Entry& entry : rows) {
+            std::vector<std::string> cells = csvRow(record, program, entry);
+            std::ranges::transform(cells, cells.begin(), csvCell);
+            text += fmt::format("{}\n", fmt::join(cells, ","));
+        }
+    }
+    return text;
 }
 
 }  // namespace
@@ -53,14 +110,33 @@ std::string formatSpeed(double nsPerDay) {
     return fmt::format("{:.{}f}", nsPerDay, nsPerDay >= 1000 ? 0 : (nsPerDay >= 10 ? 1 : 3));
 }
 
+std::string titleOf(const Setup& setup) {
+    const std::string input = setup.input.tpr.empty()
+                                  ? fmt::format("{}, {} atoms", setup.input.name, setup.input.atoms)
+                                  : setup.input.name;
+    return setup.gromacs.isTimed() ? fmt::format("{} with GROMACS {}", input, setup.gromacs.release())
+                                   : input;
+}
+
+Table overviewOf(const std::vector<AssessedSweep>& sweeps) {
+    Table table{{"Input", "Atoms", "GROMACS", "Verdict", "For speed"}};
+    for (const auto& [record, assessment] : sweeps) {
+        const Setup& setup = record.setup;
+        table.push_back({setup.input.name, to_string(setup.input.atoms),
+                         setup.gromacs.isTimed() ? setup.gromacs.release() : "not timed",
+                         nameOf(assessment.verdict), assessment.headline});
+    }
+    return table;
+}
+
 Table factsOf(const Record& record) {
     const Allocation& allocation = record.setup.allocation;
     const GromacsSetup& gromacs = record.setup.gromacs;
-    const std::string gpus =
-        allocation.gpus.empty()
-            ? "no GPU"
-            : fmt::format("{} x {}, MPS {}", allocation.gpus.size(),
-                          allocation.gpu.empty() ? "GPU" : allocation.gpu, allocation.mps ? "on" : "off");
+    const std::string gpus = allocation.gpus.empty()
+                                 ? "no GPU"
+                                 : fmt::format("{} x {}, MPS {}", allocation.gpus.size(),
+                                               allocation.gpu.empty() ? "GPU" : allocation.gpu,
+                                               allocation.mps ? "available" : "off");
     double seconds = 0;
     for (const Trial& trial : record.trials) {
         seconds += trial.seconds;
@@ -77,6 +153,12 @@ Table factsOf(const Record& record) {
                      {"GROMACS", gromacs.build.version + (gromacs.build.usesMpi ? ", MPI" : ", thread-MPI")});
     } else if (!gromacs.build.version.empty()) {
         facts.insert(facts.end() - 1, {"GROMACS", gromacs.build.version + ", not timed"});
+    }
+    for (const auto& [label, value] :
+         {std::pair{"Driver", allocation.driver}, std::pair{"Date", allocation.date}}) {
+        if (!value.empty()) {
+            facts.push_back({label, value});
+        }
     }
     return facts;
 }
@@ -122,60 +204,25 @@ Table rankingTable(const Record& record, const Ranking& entries) {
     return table;
 }
 
-std::string terminalReport(const Record& record, const Assessment& assessment) {
-    std::string text = formatTable(factsOf(record), "<");
-    for (const Program program : {Program::Lockstep, Program::Gromacs}) {
-        if (const Ranking entries = withUntimedLayouts(record, assessment, program); !entries.empty()) {
-            text += fmt::format("\n{}\n{}", nameOf(program),
-                                formatTable(rankingTable(record, entries), "><>>>>><"));
-        }
+std::string terminalReport(const std::vector<AssessedSweep>& sweeps) {
+    if (sweeps.size() == 1) {
+        return printable(sweepText(sweeps.front().record, sweeps.front().assessment));
     }
-    std::vector<std::string> pruned, checks;
-    for (const SkippedLayout& skipped : record.skipped) {
-        if (skipped.pruned) {
-            pruned.push_back(describe(skipped.layout) + ": " + skipped.reason);
-        }
+    std::string text;
+    for (const auto& [record, assessment] : sweeps) {
+        text += fmt::format("== {}\n\n{}\n", titleOf(record.setup), sweepText(record, assessment));
     }
-    for (const CheckResult& check : record.checks) {
-        checks.push_back(fmt::format("{}: {}. {}", nameOf(check.kind), verdictText(check),
-                                     fmt::join(check.remarks, "\n    ")));
-    }
-    text += paragraph("Pruned before launch", pruned) + paragraph("Checks", checks) +
-            paragraph("Lockstep against GROMACS", assessment.agreement.remarks) +
-            paragraph("Notes", assessment.caveats);
-    for (const Recommendation& advice : assessment.advice) {
-        std::vector lines{advice.lines.mdrun, advice.lines.sbatch};
-        for (const std::string& warning : advice.warnings) {
-            lines.push_back("Warning: " + warning);
-        }
-        text += paragraph(fmt::format("{}, for {}: {}", nameOf(advice.program),
-                                      fmt::join(advice.goalNames(), " and "), describe(advice.entry.layout)),
-                          lines);
-    }
-    text += fmt::format("\n{}. {}.\n", nameOf(assessment.verdict), assessment.headline);
-    for (const std::string& conclusion : assessment.conclusions) {
-        text += conclusion + "\n";
-    }
-    return printable(text);
+    return printable(fmt::format("{}== All {} sweeps: {}\n\n{}", text, sweeps.size(),
+                                 nameOf(verdictOf(sweeps)), formatTable(overviewOf(sweeps), "<><")));
 }
 
-std::string csvReport(const Record& record, const Assessment& assessment) {
+std::string csvReport(const std::vector<AssessedSweep>& sweeps) {
     std::string text =
         "input,host,gpu,program,nodes,gpus,cores,ranks,npme,copies,ranks_are,nb,pme,bonded,update,comm,"
-        "graphs,"
-        "status,place,runs,ns_per_day,spread,ns_per_day_per_gpu,ns_per_day_per_core,efficiency,remark\n";
-    for (const Program program : {Program::Lockstep, Program::Gromacs}) {
-        Ranking rows = withUntimedLayouts(record, assessment, program);
-        for (const SkippedLayout& skipped :
-             program == Program::Lockstep ? record.skipped : std::vector<SkippedLayout>{}) {
-            rows.push_back(
-                {skipped.layout, skipped.pruned ? Status::Pruned : Status::Untried, skipped.reason});
-        }
-        for (const Entry& entry : rows) {
-            std::vector<std::string> cells = csvRow(record, program, entry);
-            std::ranges::transform(cells, cells.begin(), csvCell);
-            text += fmt::format("{}\n", fmt::join(cells, ","));
-        }
+        "graphs,status,place,runs,ns_per_day,spread,ns_per_day_per_gpu,ns_per_day_per_core,efficiency,remark,"
+        "gromacs_version,nstlist,graphs_over_ranks,gpu_hours_per_ns,watt_hours_per_ns\n";
+    for (const auto& [record, assessment] : sweeps) {
+        text += csvRows(record, assessment);
     }
     return text;
 }

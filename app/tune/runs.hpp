@@ -8,8 +8,14 @@
 
 namespace lockstep::tune {
 
+/// Runs `command`, which `launchCommand` began, once for each of the layout's independent runs. If it starts
+/// an MPS daemon, that is a new one, and is stopped again even if the runs are killed.
+std::vector<ProcessResult> runLayout(CommandLine command, const Layout& layout, const Allocation& allocation,
+                                     ProcessRunner& processes, double seconds);
+
 /// Launches a planned trial and fills in its results, also if it fails or hangs. Returns nothing if the
-/// budget or a signal cut it short. A run on a GPU writes the GPU's model into `record`.
+/// budget or a signal cut it short. A run on a GPU writes the GPU's model into `record`, and any run the
+/// features that it left out.
 std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
                               std::optional<double> timeout);
 

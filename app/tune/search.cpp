@@ -69,6 +69,20 @@ Layout with(Layout layout, T Layout::* member, std::type_identity_t<T> value) {
     return layout;
 }
 
+/// Whether GROMACS may use graphs on several ranks. They crashed on several GPUs before 2023.2.
+bool mayUseGraphs(const GromacsSetup& gromacs, const Layout& layout) {
+    return gromacsVersionIn(gromacs.build.version) >= GromacsVersion{2023, 2} &&
+           layout.tasksOn(Side::Host) == 0 &&
+           gromacsAcceptsGpuUpdate(gromacs.input, layout.placement, layout.ranks, layout.npme) &&
+           (layout.threads || layout.ranks - layout.npme == 1);
+}
+
+/// Whether GROMACS may use NVSHMEM. Only a trial tells whether it was built with it.
+bool mayUseNvshmem(const GromacsSetup& gromacs, const Layout& layout) {
+    return gromacsVersionIn(gromacs.build.version) >= GromacsVersion{2024, 0} && !layout.threads &&
+           !layout.sharesGpu();
+}
+
 /// Builds the list of layouts to try, from the results so far.
 class CandidateList {
 public:
@@ -76,6 +90,8 @@ public:
         : space_(space),
           record_(record),
           allocation_(record.setup.allocation),
+          leader_(record.setup.leader()),
+          guide_(leader_),
           single_(oneRank(space, allocation_, space.defaultPlacement)),
           rankings_{rank(record, Program::Lockstep), rank(record, Program::Gromacs)} {}
 
@@ -97,9 +113,11 @@ public:
     /// Varies each setting in turn, starting from the layouts that `program` ran fastest.
     void addVariations(Program program) {
         guide_ = program;
-        for (const int npme : {1, 0, 2, fastestMultiRank().ranks / 4, fastestMultiRank().ranks / 2}) {
-            if (space_.problem.usesMesh && npme < fastestMultiRank().ranks) {
-                add(with(fastestMultiRank(), &Layout::npme, npme));
+        addPmeRankCounts(fastestMultiRank());
+        for (const int gpus : gpuCounts(allocation_)) {
+            if (const Layout start = fastestOn(gpus); start.gpus == gpus) {
+                addPmeRankCounts(start);
+                add(with(fastestOn(gpus), &Layout::transport, TransportKind::Staged));
             }
         }
         addTransports();
@@ -171,7 +189,7 @@ private:
         for (const std::optional<TransportKind> transport : transportsFor(layout)) {
             const Layout tried = normalized(with(layout, &Layout::transport, transport));
             add(tried);
-            const Trial* trial = record_.firstTrial(Program::Lockstep, tried);
+            const Trial* trial = record_.firstTrial(leader_, asRunBy(leader_, tried));
             if (!lacksProcesses(tried) && (trial == nullptr || trial->outcome == Outcome::Ran)) {
                 return;
             }
@@ -207,6 +225,14 @@ private:
             addWithFallback(withRanks(single_, fewestRanks));
         }
         firstMultiRank_ = normalized(withRanks(single_, fewestRanks));
+    }
+
+    void addPmeRankCounts(const Layout& start) {
+        for (const int npme : {1, 0, 2, start.ranks / 4, start.ranks / 2}) {
+            if (space_.problem.usesMesh && npme < start.ranks) {
+                add(with(start, &Layout::npme, npme));
+            }
+        }
     }
 
     void addTransports() {
@@ -247,15 +273,17 @@ private:
         return layout;
     }
 
-    /// The fastest listed layout with at least `leastRanks` ranks, or `best` if none is ranked. Only each
-    /// layout's first trial counts, so that repeats do not change the list.
-    [[nodiscard]] Layout fastestFrom(int leastRanks, Layout best) const {
+    /// The fastest listed layout with at least `leastRanks` ranks, and on that many `gpus` if given, or
+    /// `best` if none is ranked. Only each layout's first trial counts, so that repeats do not change the
+    /// list.
+    [[nodiscard]] Layout fastestFrom(int leastRanks, Layout best,
+                                     std::optional<int> gpus = std::nullopt) const {
         double bestSpeed = 0;
         for (const Layout& layout : layouts_) {
-            const Layout ran = guide_ == Program::Gromacs ? asGromacsRuns(layout) : layout;
-            const Entry* entry = entryOf(rankings_[static_cast<int>(guide_)], ran);
+            const Entry* entry = entryOf(rankings_[static_cast<int>(guide_)], asRunBy(guide_, layout));
             if (entry != nullptr && entry->isRanked() && layout.ranks >= leastRanks && layout.copies == 1 &&
-                !isRuledOut(space_, layout) && entry->speeds.front() > bestSpeed * (1 + kMinimumSpread)) {
+                layout.gpus == gpus.value_or(layout.gpus) && !isRuledOut(space_, layout) &&
+                entry->speeds.front() > bestSpeed * (1 + kMinimumSpread)) {
                 best = layout;
                 bestSpeed = entry->speeds.front();
             }
@@ -267,13 +295,19 @@ private:
         return fastestFrom(1, isRuledOut(space_, single_) ? firstMultiRank_ : single_);
     }
     [[nodiscard]] Layout fastestMultiRank() const { return fastestFrom(2, firstMultiRank_); }
+    /// If none is ranked, the first that is listed, since another -npme may fit where that one did not.
+    [[nodiscard]] Layout fastestOn(int gpus) const {
+        const auto first = std::ranges::find(layouts_, gpus, &Layout::gpus);
+        return fastestFrom(2, first == layouts_.end() ? single_ : *first, gpus);
+    }
 
     const SearchSpace& space_;
     const Record& record_;
     const Allocation& allocation_;
+    Program leader_;
+    Program guide_;  ///< Whose timings the search follows.
     Layout single_, firstMultiRank_;
     std::array<Ranking, 2> rankings_;
-    Program guide_ = Program::Lockstep;  ///< Whose timings the search follows.
     std::vector<Layout> layouts_;
 };
 
@@ -315,7 +349,7 @@ std::string whyPruned(const SearchSpace& space, const Allocation& allocation, co
         {!layout.threads && allocation.launcher.empty(), "processes need a launcher; give -launcher"},
         {layout.nodes > 1 && !allocation.usesSrun(), "several nodes need srun"},
         {!layout.threads && layout.sharesGpu() && !allocation.mps,
-         "processes that share a GPU need MPS; start tune under scripts/slurm/with-mps"},
+         "processes that share a GPU need MPS, and it is not running and cannot be started"},
         {lacksProcesses(layout), "this transport needs processes"},
         {traits.needsGpu && layout.gpus == 0, layout.commName() + " needs a GPU"},
         {traits.needsPeerAccess && layout.nodes > 1, layout.commName() + " works only within a node"},
@@ -327,22 +361,65 @@ std::string whyPruned(const SearchSpace& space, const Allocation& allocation, co
 std::vector<Layout> candidateLayouts(const SearchSpace& space, const Record& record) {
     CandidateList candidates(space, record);
     candidates.addEssentials();
-    candidates.addVariations(Program::Lockstep);
+    candidates.addVariations(record.setup.leader());
     candidates.addVariations(record.setup.gromacs.isTimed() ? Program::Gromacs : Program::Lockstep);
     return candidates.take();
 }
 
+std::vector<Layout> essentialLayouts(const SearchSpace& space, const Record& record) {
+    CandidateList candidates(space, record);
+    candidates.addEssentials();
+    return candidates.take();
+}
+
+std::vector<Layout> gromacsVariants(const SearchSpace& space, const Record& record) {
+    const GromacsSetup& gromacs = record.setup.gromacs;
+    // The fastest layout for each number of GPUs, with and without direct communication between ranks.
+    std::map<std::pair<int, bool>, Entry> fastest;
+    for (const Entry& entry : rank(record, Program::Gromacs)) {
+        const Layout& layout = entry.layout;
+        if (entry.isRanked() && layout.gpus > 0 && layout.copies == 1 && !layout.isGromacsVariant() &&
+            !(layout.isOneRank() && isRuledOut(space, layout))) {
+            Entry& best = fastest.try_emplace({layout.gpus, layout.isDirect()}, entry).first->second;
+            best = entry.speeds.front() > best.speeds.front() ? entry : best;
+        }
+    }
+    std::vector<Layout> variants;
+    for (const auto& [kind, entry] : fastest) {
+        const Layout& layout = entry.layout;
+        if (layout.isDirect() && !entry.fellBackToStaged && mayUseGraphs(gromacs, layout) &&
+            space.graphs.value_or(true)) {
+            variants.push_back(with(layout, &Layout::graphsOverRanks, true));
+        }
+        const Layout overNvshmem = with(layout, &Layout::transport, TransportKind::Nvshmem);
+        if (layout.isDirect() && mayUseNvshmem(gromacs, layout) && !isRuledOut(space, overNvshmem)) {
+            variants.push_back(overNvshmem);
+        }
+        const auto rival = fastest.find({kind.first, !kind.second});
+        const bool leads = rival == fastest.end() || rival->second.speeds.front() < entry.speeds.front();
+        if (leads && gromacs.nstlist > 0 && std::ranges::count(gromacs.flags, "-nstlist") == 0) {
+            variants.push_back(with(layout, &Layout::nstlist, gromacs.nstlist / 2));
+            variants.push_back(with(layout, &Layout::nstlist, gromacs.nstlist * 2));
+        }
+    }
+    return variants;
+}
+
 void recordSkippedLayouts(const SearchSpace& space, Record& record) {
+    const Program leader = record.setup.leader();
     record.skipped.clear();
     record.referenceLayouts.clear();
     for (const Layout& layout : candidateLayouts(space, record)) {
-        if (record.firstTrial(Program::Lockstep, layout) == nullptr) {
-            const std::string reason = whyPruned(space, record.setup.allocation, layout);
+        if (record.firstTrial(leader, asRunBy(leader, layout)) == nullptr) {
+            std::string reason = whyPruned(space, record.setup.allocation, layout);
+            if (reason.empty() && leader == Program::Gromacs) {
+                reason = whyGromacsCannot(layout, record.setup.gromacs.build);
+            }
             record.skipped.push_back({layout, !reason.empty(), reason.empty() ? "no time was left" : reason});
         }
     }
     for (const Trial& trial : record.trials) {
-        if (isRuledOut(space, trial.layout) &&
+        if (trial.layout.isOneRank() && isRuledOut(space, trial.layout) &&
             std::ranges::count(record.referenceLayouts, trial.layout) == 0) {
             record.referenceLayouts.push_back(trial.layout);
         }

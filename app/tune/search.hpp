@@ -36,6 +36,13 @@ bool isRuledOut(const SearchSpace& space, const Layout& layout);
 /// the fastest layout of the stages before it, so the list's tail changes as trials come in.
 std::vector<Layout> candidateLayouts(const SearchSpace& space, const Record& record);
 
+/// The beginning of that list: the few layouts that answer a site's first questions.
+std::vector<Layout> essentialLayouts(const SearchSpace& space, const Record& record);
+
+/// GROMACS's fastest layouts so far, each with one change in a setting that only GROMACS is swept in: graphs
+/// on several ranks, its NVSHMEM, and -nstlist.
+std::vector<Layout> gromacsVariants(const SearchSpace& space, const Record& record);
+
 /// Fills in the record's `skipped` and `referenceLayouts`.
 void recordSkippedLayouts(const SearchSpace& space, Record& record);
 

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <sstream>
 
-#include "app/doctor/survey.hpp"
 #include "app/host/environment.hpp"
 
 namespace lockstep::tune {
@@ -50,18 +49,13 @@ std::string mpiSettings() {
     return shellText(settings);
 }
 
-std::string driverVersion() {
-    const std::string version = doctor::askNvml("libnvidia-ml.so.1").driver;
-    return version.empty() ? readFileOrEmpty("/sys/module/nvidia/version") : version;
-}
-
 }  // namespace
 
 Software surveySoftware(const Setup& setup, ProcessRunner& processes) {
     Software software{
         {"MPI", setup.allocation.mpi + communicationLibrariesOf(setup.allocation.lockstep, processes)},
         {"MPI's settings", mpiSettings()},
-        {"the GPU driver", driverVersion()}};
+        {"the GPU driver", setup.allocation.driver}};
     if (setup.gromacs.isTimed()) {
         software["GROMACS's MPI"] = communicationLibrariesOf(setup.gromacs.path, processes);
     }

@@ -9,8 +9,11 @@
 #include <sstream>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/gromacs/program.hpp"
+#include "app/host/energy_meter.hpp"
 #include "app/host/environment.hpp"
 #include "app/host/processors.hpp"
+#include "app/report/json.hpp"
 #include "app/report/log_text.hpp"
 #include "app/setup/planning.hpp"
 #include "app/tune/runs.hpp"
@@ -64,6 +67,23 @@ std::vector<std::string> findLauncher(const FlagReader& flags, const Environment
     return {};
 }
 
+/// Those of the flags `names` that the user gave, with their values, as arguments for a child process.
+std::vector<std::string> givenFlags(const Options& options, std::initializer_list<std::string> names) {
+    std::vector<std::string> words;
+    for (const std::string& name : names) {
+        const std::optional<std::string> value = FlagReader(options.given).text(name);
+        if (value == "true" || value == "false") {
+            words.push_back((value == "true" ? "-" : "-no") + name);
+        } else if (value) {
+            std::istringstream stream("-" + name + " " + *value);
+            words.insert(words.end(), std::istream_iterator<std::string>(stream), {});
+        }
+    }
+    return words;
+}
+
+}  // namespace
+
 Allocation surveyAllocation(const Options& options, ProcessRunner& processes) {
     const FlagReader flags(options.given);
     const Environment environment = readEnvironment();
@@ -71,6 +91,8 @@ Allocation surveyAllocation(const Options& options, ProcessRunner& processes) {
                           .gpus = options.run.hardware.gpuIds,
                           .cores = allowedCores(),
                           .mps = isMpsRunning(environment),
+                          .date = dateAndTime(),
+                          .driver = driverVersion(),
                           .lockstep = flags.text("lockstep")
                                           ? requireProgram("lockstep", *flags.text("lockstep"))
                                           : fs::read_symlink("/proc/self/exe").string()};
@@ -83,6 +105,8 @@ Allocation surveyAllocation(const Options& options, ProcessRunner& processes) {
                                                   options.run.hardware.totalThreads.value_or(CPU_SETSIZE)));
     if (const std::string mpsWrapper = findMpsWrapper(); !mpsWrapper.empty()) {
         allocation.mpsWrapper = mpsWrapper;
+        allocation.startsMps = !allocation.mps && !findProgram("nvidia-cuda-mps-control").empty();
+        allocation.mps = allocation.mps || allocation.startsMps;
     }
     const ProcessResult answer =
         processes.run({.arguments = {allocation.lockstep, "-version"}}, kSecondsToAnswer);
@@ -106,75 +130,52 @@ Allocation surveyAllocation(const Options& options, ProcessRunner& processes) {
     } else if (std::set(allocation.gpus.begin(), allocation.gpus.end()).size() < allocation.gpus.size()) {
         refuse("-gpu_id names a GPU twice");
     }
+    allocation.metersEnergy = allocation.nodes == 1 && EnergyMeter(allocation.gpus, environment).works();
     return allocation;
 }
 
-/// Those of the flags `names` that the user gave, with their values, as arguments for a child process.
-std::vector<std::string> givenFlags(const Options& options, std::initializer_list<std::string> names) {
-    std::vector<std::string> words;
-    for (const std::string& name : names) {
-        const std::optional<std::string> value = FlagReader(options.given).text(name);
-        if (value == "true" || value == "false") {
-            words.push_back((value == "true" ? "-" : "-no") + name);
-        } else if (value) {
-            std::istringstream stream("-" + name + " " + *value);
-            words.insert(words.end(), std::istream_iterator<std::string>(stream), {});
-        }
+GromacsSetup surveyGromacs(const std::string& command, ProcessRunner& processes) {
+    const GromacsProgram program = findGromacs(command, processes);
+    if (program.hasLauncher()) {
+        refuse("tune starts GROMACS's ranks itself, so leave the launcher out of -gmx; -launcher names it");
     }
-    return words;
+    return {.path = program.words.front(),
+            .arguments = {program.words.begin() + 1, program.words.end()},
+            .build = program.build};
 }
 
-GromacsSetup surveyGromacs(const Options& options, const Input& input, ProcessRunner& processes) {
-    GromacsSetup gromacs{.build = readGromacsVersionFlag(options.given),
-                         .input = gromacsTraitsOf(input.system),
-                         .tpr = options.input.tpr,
-                         .nstlist = input.system.list.driftTolerance > 0 ? kGromacsSearchInterval : 0,
-                         .flags = givenFlags(options, {"nstlist", "dlb"})};
-    const std::optional<std::string> name = FlagReader(options.given).text("gmx");
-    if (!name) {
-        return gromacs;
-    }
-    if (input.isFile() && options.input.copies != Int3{1, 1, 1}) {
-        refuse("GROMACS has no -replicate, so -gmx needs a .tpr file of the full size");
-    }
-    gromacs.path = requireProgram("gmx", *name);
-    const ProcessResult answer = processes.run({.arguments = {gromacs.path, "-version"}}, kSecondsToAnswer);
-    const std::optional<GromacsBuild> build = parseGromacsVersion(answer.output);
-    if (!build) {
-        refuse(fmt::format("'{}' does not answer -version as GROMACS does ({})", *name, errorText(answer)));
-    }
-    gromacs.build = *build;
-    return gromacs;
-}
-
-}  // namespace
-
-Setup survey(const Options& options, const Input& input, ProcessRunner& processes) {
-    return {.allocation = surveyAllocation(options, processes),
-            .gromacs = surveyGromacs(options, input, processes),
+Setup setupOf(const Options& options, const Input& input, const Allocation& allocation,
+              GromacsSetup gromacs) {
+    gromacs.input = gromacsTraitsOf(input.system);
+    // A feature that Lockstep does not read may be one that makes -update gpu fatal.
+    gromacs.input.allowsGpuUpdate = gromacs.input.allowsGpuUpdate && input.unsupported.empty();
+    gromacs.tpr = options.input.tpr;
+    gromacs.nstlist = input.system.list.driftTolerance > 0 ? kGromacsSearchInterval : 0;
+    gromacs.flags = givenFlags(options, {"nstlist", "dlb"});
+    return {.allocation = allocation,
+            .gromacs = gromacs,
             .input = {.name = input.name,
                       .hash = formatHash(input.hash),
                       .atoms = input.system.atoms(),
                       .timestep = input.system.dynamics.timeStep,
                       .tpr = options.input.tpr,
-                      .source = givenFlags(options, {"system", "atoms", "seed", "replicate"}),
+                      .source = givenFlags(options, {"system", "atoms", "seed", "replicate", "approximate"}),
                       .flags = givenFlags(options,
-                                          {"nstlist", "tunepme", "dlb", "overlap", "comm-halo", "comm-pme"})},
+                                          {"nstlist", "tunepme", "dlb", "overlap", "comm-halo", "comm-pme"}),
+                      .unsupported = input.unsupported},
             .gridFlag = givenFlags(options, {"dd"})};
 }
 
 SearchSpace searchSpaceOf(const Options& options, const Input& input, const Allocation& allocation) {
     const FlagReader flags(options.given);
     const System& system = input.system;
-    const Grouping grouping = groupAtoms(system.topology);
-    const ListPlan lists = planLists(system, grouping, options.run.numerics.searchInterval);
     std::vector<std::string> unusedNotes;
     const Placement placed =
         placeTasks(system, options.run.placement,
                    {.whyNoGpu = allocation.gpus.empty() ? "this node shows none" : ""}, unusedNotes);
     SearchSpace space{
-        .problem = layoutProblemOf(system, grouping, lists),
-        .searchInterval = lists.searchInterval,
+        .problem = {system.box.heights(), system.interactions.cutoff, system.interactions.cutoff,
+                    system.interactions.usesMesh},
         .defaultPlacement = placed,
         .fixedPlacement = options.run.placement,
         .transports = options.comm.transports,
@@ -186,23 +187,30 @@ SearchSpace searchSpaceOf(const Options& options, const Input& input, const Allo
         .graphs = flags.text("graphs") ? std::optional(options.run.usesGraphs) : std::nullopt,
         .steps = options.run.length.steps ? flags.number<std::int64_t>("nsteps", 2) : std::nullopt};
     space.repeats = flags.number("repeats", 1, 100).value_or(space.repeats);
+    if (input.unsupported.empty()) {
+        const Grouping grouping = groupAtoms(system.topology);
+        const ListPlan lists = planLists(system, grouping, options.run.numerics.searchInterval);
+        space.problem = layoutProblemOf(system, grouping, lists);
+        space.searchInterval = lists.searchInterval;
+    }
     return space;
 }
 
 std::string prepareForGromacs(const Setup& setup, ProcessRunner& processes) {
-    const auto run = [&](const CommandLine& command) {
+    const auto run = [&](const char* name, const CommandLine& command) {
         const ProcessResult process = processes.run(command, processes.secondsLeft());
         if (process.code != 0) {
             throw Error(ExitCode::RunFailed,
-                        fmt::format("cannot make a .tpr file for GROMACS: {} ended with {}",
-                                    command.arguments[1], errorText(process)));
+                        fmt::format("cannot make a .tpr file for GROMACS: {} ended with {}", name,
+                                    errorText(process)));
         }
         return process.folder;
     };
-    const fs::path files =
-        run(CommandLine{.arguments = {setup.allocation.lockstep, "export"}}.add(setup.input.source));
-    return run({.arguments = {setup.gromacs.path, "grompp", "-f", files / "grompp.mdp", "-c",
-                              files / "conf.gro", "-p", files / "topol.top"}}) /
+    const fs::path files = run(
+        "export", CommandLine{.arguments = {setup.allocation.lockstep, "export"}}.add(setup.input.source));
+    return run("grompp", CommandLine{.arguments = setup.gromacs.program()}.add(
+                             {"grompp", "-f", files / "grompp.mdp", "-c", files / "conf.gro", "-p",
+                              files / "topol.top"})) /
            "topol.tpr";
 }
 

@@ -7,9 +7,14 @@
 
 namespace lockstep::tune {
 
-/// Describes the allocation, GROMACS and the input. A child process counts the GPUs, so that this one never
-/// starts CUDA.
-Setup survey(const Options& options, const Input& input, ProcessRunner& processes);
+/// A child process counts the GPUs, so that this one never starts CUDA.
+Allocation surveyAllocation(const Options& options, ProcessRunner& processes);
+
+/// Asks one value of -gmx for its version. Throws `ExitCode::BadInput` unless it answers as GROMACS does.
+GromacsSetup surveyGromacs(const std::string& command, ProcessRunner& processes);
+
+/// Describes the sweep of one input with one build of GROMACS.
+Setup setupOf(const Options& options, const Input& input, const Allocation& allocation, GromacsSetup gromacs);
 
 /// Throws `ExitCode::BadInput` or `ExitCode::Unavailable` if the flags ask for what is invalid or missing.
 SearchSpace searchSpaceOf(const Options& options, const Input& input, const Allocation& allocation);

@@ -46,7 +46,7 @@ struct Estimate {
         // The pilot may have started cold, so the quickest start counts.
         startSeconds = HUGE_VAL;
         for (const Trial& trial : record.trials) {
-            if (trial.outcome == Outcome::Ran && trial.program == Program::Lockstep) {
+            if (trial.outcome == Outcome::Ran && trial.program == pilot.program) {
                 const double stepping =
                     record.msPerStep(trial.speed) * static_cast<double>(trial.steps) / 1e3;
                 startSeconds = std::clamp(trial.seconds - stepping, 0.0, startSeconds);
@@ -75,8 +75,10 @@ public:
         const Layout layout = oneRank(space_, record_.setup.allocation, space_.defaultPlacement);
         const double steps = std::min(kPilotSeconds / Estimate(record_, layout).stepSeconds, 2000.0);
         const std::int64_t rounded = roundedSteps(steps, space_.searchInterval);
-        run(Trial{
-            .layout = layout, .steps = std::min(rounded, space_.steps.value_or(rounded)), .pilot = true});
+        run(Trial{.program = record_.setup.leader(),
+                  .layout = layout,
+                  .steps = std::min(rounded, space_.steps.value_or(rounded)),
+                  .pilot = true});
     }
 
     /// Tries new layouts for that long, and returns whether any ran.
@@ -102,31 +104,51 @@ private:
         return trial.has_value();
     }
 
-    /// The next layout that has not run and that leaves `reserve` seconds of the budget. GROMACS runs each
-    /// layout right after Lockstep, and may use the reserve for that.
-    [[nodiscard]] std::optional<Trial> nextNew(double reserve) const {
-        const GromacsSetup& gromacs = record_.setup.gromacs;
-        for (const Layout& layout : candidateLayouts(space_, record_)) {
-            const bool isNew = record_.firstTrial(Program::Lockstep, layout) == nullptr;
-            const bool gromacsIsNext = gromacs.isTimed() && whyGromacsCannot(layout, gromacs.build).empty() &&
+    /// The first of `layouts` that has not run and that leaves `reserve` seconds of the budget. GROMACS runs
+    /// each layout right after Lockstep, and may use the reserve for that.
+    [[nodiscard]] std::optional<Trial> firstNew(const std::vector<Layout>& layouts, double reserve) const {
+        const Setup& setup = record_.setup;
+        for (const Layout& layout : layouts) {
+            const bool lockstepIsNext = setup.leader() == Program::Lockstep &&
+                                        record_.firstTrial(Program::Lockstep, layout) == nullptr;
+            const bool gromacsIsNext = setup.gromacs.isTimed() &&
+                                       whyGromacsCannot(layout, setup.gromacs.build).empty() &&
                                        record_.firstTrial(Program::Gromacs, asGromacsRuns(layout)) == nullptr;
-            if (isNew ? !whyPruned(space_, record_.setup.allocation, layout).empty() : !gromacsIsNext) {
+            if (!(lockstepIsNext || gromacsIsNext) || !whyPruned(space_, setup.allocation, layout).empty()) {
                 continue;
             }
-            Trial trial = isNew ? planTrial(space_, record_, Program::Lockstep, layout)
-                                : planTrial(space_, record_, Program::Gromacs, asGromacsRuns(layout));
-            if (trial.seconds <= callbacks_.secondsLeft() - (isNew ? reserve : 0)) {
+            const Program program = lockstepIsNext ? Program::Lockstep : Program::Gromacs;
+            const Trial& last = record_.trials.back();
+            const bool completesPair =
+                !lockstepIsNext && last.program == Program::Lockstep && last.layout == layout;
+            Trial trial = planTrial(space_, record_, program, asRunBy(program, layout));
+            if (trial.seconds <= callbacks_.secondsLeft() - (completesPair ? 0 : reserve)) {
                 return trial;
             }
         }
         return std::nullopt;
     }
 
+    /// The essential layouts come first, then GROMACS's own settings, and then the rest.
+    [[nodiscard]] std::optional<Trial> nextNew(double reserve) const {
+        if (std::optional<Trial> trial = firstNew(essentialLayouts(space_, record_), reserve)) {
+            return trial;
+        }
+        for (const Layout& layout : gromacsVariants(space_, record_)) {
+            Trial trial = planTrial(space_, record_, Program::Gromacs, layout);
+            if (record_.firstTrial(Program::Gromacs, layout) == nullptr &&
+                trial.seconds <= callbacks_.secondsLeft() - reserve) {
+                return trial;
+            }
+        }
+        return firstNew(candidateLayouts(space_, record_), reserve);
+    }
+
     /// The next repeat: of the layouts with the fewest runs, the one closest to the best speed or throughput.
     [[nodiscard]] std::optional<Trial> nextRepeat() const {
         std::optional<Trial> next;
         std::pair<std::ptrdiff_t, double> least{space_.repeats, -HUGE_VAL};
-        for (const Program program : {Program::Lockstep, Program::Gromacs}) {
+        for (const Program program : {Program::Gromacs, Program::Lockstep}) {
             Ranking ranking = rank(record_, program);
             std::erase_if(ranking, [](const Entry& entry) { return !entry.isRanked(); });
             for (const Entry& entry : ranking) {
@@ -155,21 +177,29 @@ private:
 }  // namespace
 
 Trial planTrial(const SearchSpace& space, const Record& record, Program program, const Layout& layout) {
+    const Setup& setup = record.setup;
+    const bool isGromacsOnGpus = program == Program::Gromacs && layout.gpus > 0;
+    const int interval = !isGromacsOnGpus
+                             ? space.searchInterval
+                             : (layout.nstlist > 0 ? layout.nstlist : std::max(setup.gromacs.nstlist, 100));
     Trial trial{.program = program, .layout = layout};
     if (const Trial* earlier = record.firstTrial(program, layout); earlier != nullptr) {
         trial.steps = earlier->steps;
         trial.seconds = earlier->seconds;
+        if (isGromacsOnGpus && setup.allocation.metersEnergy && !space.steps && earlier->speed > 0) {
+            // A repeat of GROMACS lasts long enough for its power to be measured.
+            const double stepSeconds = record.msPerStep(earlier->speed) / 1e3;
+            trial.steps =
+                std::max(trial.steps, roundedSteps(1.25 * kLeastSecondsToMeter / stepSeconds, interval));
+            trial.seconds += static_cast<double>(trial.steps - earlier->steps) * stepSeconds;
+        }
         return trial;
     }
     // The steps depend on the placement alone, so that hashes can be compared with one rank's.
-    const Setup& setup = record.setup;
-    const bool isGromacs = program == Program::Gromacs;
-    const double slowdown = isGromacs && layout.gpus > 0 ? kGromacsSlowdown : 1;
+    const double slowdown = program != setup.leader() && layout.gpus > 0 ? kGromacsSlowdown : 1;
     const double seconds = std::max(setup.seconds, layout.copies > 1 ? kLeastSecondsForConcurrentRuns : 0);
     const double steps =
         seconds / slowdown / Estimate(record, oneRank(space, setup.allocation, layout.placement)).stepSeconds;
-    const int interval =
-        isGromacs && layout.gpus > 0 ? std::max(setup.gromacs.nstlist, 100) : space.searchInterval;
     trial.steps = space.steps.value_or(roundedSteps(steps, interval));
 
     const Estimate estimate(record, layout);

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <iterator>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "app/host/energy_meter.hpp"
+#include "app/report/json_file.hpp"
 #include "app/tune/command_line.hpp"
 #include "app/tune/runs.hpp"
 
@@ -21,8 +23,7 @@ double deadlineOf(const Trial& trial) {
 }
 
 /// Reads the results of a run of Lockstep into `trial`, and returns its ns/day.
-double readLockstep(const fs::path& folder, Trial& trial, Allocation& allocation) {
-    const nlohmann::json report = nlohmann::json::parse(readFileOrEmpty(folder / "run.json"));
+double readLockstep(const Json& report, Trial& trial, Setup& setup) {
     if (report.at("steps") != trial.steps) {
         throw std::runtime_error("it stopped early");
     }
@@ -33,15 +34,16 @@ double readLockstep(const fs::path& folder, Trial& trial, Allocation& allocation
         }
     }
     trial.phases.clear();
-    for (const nlohmann::json& phase : report.at("phases")) {
+    for (const Json& phase : report.at("phases")) {
         if (phase.at("rank") == 0 || (trial.layout.npme > 0 && phase.at("rank") == trial.layout.ranks - 1)) {
             trial.phases.push_back(
                 {phase.at("rank"), phase.at("name"), phase.at("kind"), phase.at("ms_per_step")});
         }
     }
     if (report.at("gpu").is_string()) {
-        allocation.gpu = report.at("gpu");
+        setup.allocation.gpu = report.at("gpu");
     }
+    setup.input.leftOutFeatures = valueOr<std::vector<std::string>>(report, "left_out_features", {});
     // An older build, given by -lockstep, lacks this key.
     if (report.value("shared_gpu_without_mps", false)) {
         trial.remark = "without MPS";
@@ -61,8 +63,8 @@ double firstPotential(const std::string& log) {
 }
 
 /// Reads the log of a run of GROMACS into `trial`, and returns its ns/day.
-double readGromacs(const fs::path& folder, Trial& trial) {
-    const std::string log = readFileOrEmpty(folder / "run.log");
+double readGromacs(const ProcessResult& process, Trial& trial) {
+    const std::string log = readFileOrEmpty(process.folder / "run.log");
     const std::string label = "\nPerformance:";
     const std::size_t at = log.rfind(label);
     if (at == std::string::npos) {
@@ -78,24 +80,40 @@ double readGromacs(const fs::path& folder, Trial& trial) {
     if (layout.placement.update == Side::Device && says("constrain coordinates on the CPU")) {
         remarks.emplace_back("it kept the update on the CPU");
     }
-    if (layout.gpus > 0 && layout.transport == TransportKind::Direct &&
-        !says("GPU direct communication will be used")) {
+    if (layout.isDirect() && !says("GPU direct communication will be used")) {
         trial.fellBackToStaged = true;
         remarks.emplace_back(kFellBackToStagedRemark);
     }
     trial.remark = fmt::to_string(fmt::join(remarks, "; "));
+    // A run that ignored the setting under test would only repeat another layout under a wrong name.
+    for (const auto& [isAsked, variable] :
+         {std::pair{layout.graphsOverRanks, "GMX_CUDA_GRAPH"},
+          std::pair{layout.transport == TransportKind::Nvshmem, "GMX_ENABLE_NVSHMEM"}}) {
+        if (isAsked &&
+            (log + process.output).find(fmt::format("{} environment variable is detected, but", variable)) !=
+                std::string::npos) {
+            trial.outcome = Outcome::Unavailable;
+            trial.remark = fmt::format("this build or layout ignores {}", variable);
+        }
+    }
     return std::stod(log.substr(at + label.size(), 20));
 }
 
 /// Reads the results of all of a trial's runs. Independent runs start at different times, and the last one
 /// speeds up once it is alone, so the trial gets the speed of the slowest.
-void readResults(const std::vector<ProcessResult>& results, Trial& trial, Record& record) {
+void readResults(const std::vector<ProcessResult>& results, Trial& trial, Record& record,
+                 const EnergyMeter& meter) {
     std::vector<double> speeds;
     std::vector<fs::file_time_type> ends;
     for (const ProcessResult& process : results) {
         const bool isLockstep = trial.program == Program::Lockstep;
-        speeds.push_back(isLockstep ? readLockstep(process.folder, trial, record.setup.allocation)
-                                    : readGromacs(process.folder, trial));
+        if (isLockstep) {
+            readJson(readFileOrEmpty(process.folder / "run.json"), "run.json", [&](const Json& report) {
+                speeds.push_back(readLockstep(report, trial, record.setup));
+            });
+        } else {
+            speeds.push_back(readGromacs(process, trial));
+        }
         ends.push_back(fs::last_write_time(process.folder / (isLockstep ? "run.json" : "run.log")));
     }
     if (!std::ranges::all_of(speeds, [](double speed) { return speed > 0 && std::isfinite(speed); }) ||
@@ -103,16 +121,49 @@ void readResults(const std::vector<ProcessResult>& results, Trial& trial, Record
         throw std::runtime_error("its speed is not positive, or its speed or energy is not finite");
     }
     trial.speed = std::ranges::min(speeds);
-    const std::chrono::duration<double, std::milli> lag = std::ranges::max(ends) - std::ranges::min(ends);
-    if (lag.count() > record.msPerStep(trial.speed) * static_cast<double>(trial.steps) / 2) {
+    const std::chrono::duration<double, std::milli> stepping(record.msPerStep(trial.speed) *
+                                                             static_cast<double>(trial.steps));
+    const auto quarter = std::chrono::duration_cast<fs::file_time_type::duration>(stepping / 4);
+    const auto [firstEnd, lastEnd] = std::ranges::minmax(ends);
+    if (stepping.count() >= 1e3 * kLeastSecondsToMeter && lastEnd - firstEnd < quarter) {
+        // The middle half of the steps, which keeps clear of start-up and of the time taken to write results.
+        trial.watts = meter.wattsBetween(lastEnd - 3 * quarter, firstEnd - quarter);
+    }
+    const bool lackedMps =
+        !record.setup.allocation.mps || results.front().output.find("MPS did not start") != std::string::npos;
+    if (lastEnd - firstEnd > 2 * quarter) {
         trial.outcome = Outcome::NoOverlap;
         trial.remark = "the runs were too short to overlap; raise -seconds or -nsteps";
-    } else if (trial.layout.wantsMps() && !record.setup.allocation.mps) {
+    } else if (trial.layout.wantsMps() && lackedMps) {
         trial.remark = "without MPS";
     }
 }
 
+/// The GPUs whose power stands for the layout's. None on several nodes, as only this one's can be read.
+std::vector<int> meteredGpus(const Allocation& allocation, const Layout& layout) {
+    const bool isMetered = allocation.metersEnergy && allocation.nodes == 1;
+    return {allocation.gpus.begin(), allocation.gpus.begin() + (isMetered ? layout.gpus : 0)};
+}
+
 }  // namespace
+
+std::vector<ProcessResult> runLayout(CommandLine command, const Layout& layout, const Allocation& allocation,
+                                     ProcessRunner& processes, double seconds) {
+    static int started = 0;
+    const bool startsMps = layout.wantsMps() && allocation.startsMps;
+    if (startsMps) {
+        command.variables["LOCKSTEP_MPS_GROUP"] = fmt::format("tune-{}-{}", getpid(), ++started);
+    }
+    std::vector<ProcessResult> results = processes.runTogether(std::vector(layout.copies, command), seconds);
+    if (startsMps && std::ranges::any_of(results, &ProcessResult::code)) {
+        // A wrapper that was killed has left its daemon. One more member of the group stops it on leaving.
+        constexpr double kSecondsToStop = 40;
+        CommandLine last = launchCommand(allocation, layout, {"true"});
+        last.variables = command.variables;
+        processes.run(last, kSecondsToStop);
+    }
+    return results;
+}
 
 std::string errorText(const ProcessResult& process) {
     constexpr std::size_t kLongest = 300;
@@ -133,12 +184,16 @@ std::string errorText(const ProcessResult& process) {
 
 std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
                               std::optional<double> timeout) {
-    const std::vector commands(trial.layout.copies, trialCommand(record.setup, trial));
-    trial.command = shellText(commands.front());
+    const Allocation& allocation = record.setup.allocation;
+    const CommandLine command = trialCommand(record.setup, trial);
+    trial.command = shellText(command);
+    EnergyMeter meter(meteredGpus(allocation, trial.layout), readEnvironment());
     const double deadline = timeout.value_or(deadlineOf(trial));
     const double left = processes.secondsLeft();
     const auto start = std::chrono::steady_clock::now();
-    const std::vector<ProcessResult> results = processes.runTogether(commands, std::min(deadline, left));
+    const std::vector<ProcessResult> results =
+        runLayout(command, trial.layout, allocation, processes, std::min(deadline, left));
+    meter.stop();
     trial.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
     const bool timedOut = std::ranges::any_of(results, &ProcessResult::timedOut);
@@ -157,7 +212,7 @@ std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& proces
         trial.remark = errorText(*failed);
     } else {
         try {
-            readResults(results, trial, record);
+            readResults(results, trial, record, meter);
         } catch (const std::exception& failure) {
             trial.outcome = Outcome::Failed;
             trial.remark = fmt::format("it left no usable result: {}", failure.what());

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: sbatch hgx-node.sbatch -s INPUT.tpr [FLAG...]
+# Usage: sbatch hgx-node.sbatch -s INPUT.tpr [-s INPUT.tpr...] [FLAG...]
 # A rank for each GPU of a whole node. --gpus-per-task would hide them from each other. See docs/slurm.md.
 #SBATCH --job-name=lockstep-hgx-node
 #SBATCH --nodes=1

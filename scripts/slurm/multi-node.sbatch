@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: sbatch [--nodes=N] multi-node.sbatch -s INPUT.tpr [FLAG...]
+# Usage: sbatch [--nodes=N] multi-node.sbatch -s INPUT.tpr [-s INPUT.tpr...] [FLAG...]
 # A rank for each GPU of several whole nodes. Give it a large input, or -replicate. See docs/slurm.md.
 #SBATCH --job-name=lockstep-multi-node
 #SBATCH --nodes=2

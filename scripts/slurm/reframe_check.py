@@ -10,6 +10,7 @@ See docs/slurm.md.
 
 import os
 import shlex
+import subprocess
 from pathlib import Path
 from typing import Any
 
@@ -62,17 +63,41 @@ class LockstepRun(rfm.RunOnlyRegressionTest):
 
 @rfm.simple_test
 class LockstepVerdict(LockstepRun):
-    descr = "Every transport that works gives the same bits"
+    descr = "Every transport that works gives the same bits, and none is slower than in the baseline"
+    baseline = variable(str, value="")  # The compare.json that an earlier run of this test kept.
+    noise = variable(float, value=5.0)  # The least change of speed that counts, in percent.
 
     @run_before("run")
     def compare(self) -> None:
         self.launch("compare -json compare.json")
         self.keep_files = ["compare.json"]
+        # The sanity check runs in another folder.
+        self.binary = str(Path(self.binary).resolve())
+        self.baseline = self.baseline and str(Path(self.baseline).resolve())
 
     @sanity_function
     def passed(self) -> Any:
         verdict = sn.extractsingle(r'"verdict": "(\w+)"', "compare.json", 1)
-        return sn.assert_eq(verdict, "PASS", "the verdict is {0}")
+        return sn.all([sn.assert_eq(verdict, "PASS", "the verdict is {0}"), self.keeps_to_baseline()])
+
+    @sn.deferrable
+    def keeps_to_baseline(self) -> Any:
+        if not self.baseline:
+            return True
+        command = [
+            self.binary,
+            "report",
+            "compare.json",
+            "-baseline",
+            self.baseline,
+            "-noise",
+            str(self.noise),
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        changes = (done.stdout.partition("Against the baseline")[2] + done.stderr).strip()
+        return sn.assert_eq(
+            done.returncode, 0, "against the baseline: " + changes.replace("{", "{{").replace("}", "}}")
+        )
 
 
 @rfm.simple_test

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: sbatch shared-gpu.sbatch -s INPUT.tpr [FLAG...]
+# Usage: sbatch shared-gpu.sbatch -s INPUT.tpr [-s INPUT.tpr...] [FLAG...]
 # Two ranks share one GPU under MPS, on a node that other jobs may use too. See docs/slurm.md.
 #SBATCH --job-name=lockstep-shared-gpu
 #SBATCH --nodes=1

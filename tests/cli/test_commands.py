@@ -49,7 +49,7 @@ class Help(CommandTest):
 
     def test_each_command_has_its_own_help_with_examples(self) -> None:
         commands = re.findall(r"^  ([a-z]+)  ", self.lockstep("help").stdout, re.MULTILINE)
-        self.assertEqual(commands, ["mdrun", "compare", "doctor", "tune", "plan", "export"])
+        self.assertEqual(commands, ["mdrun", "compare", "doctor", "tune", "report", "plan", "export"])
         for command in commands:
             text = self.lockstep(f"help {command}").stdout
             self.assertEqual(text, self.lockstep(f"{command} -h").stdout)

@@ -69,6 +69,7 @@ class Predict(CommandTest):
         self.write("host.json", {"buffers": "host", "transports": links("node", 1, 5)})
         self.lockstep(f"{SYSTEM} -nb cpu -nsteps 39 -json one.json")
         measured = json.loads(self.read("one.json"))["ms_per_step"]
+        (self.folder / "one.json").write_text(json.dumps(json.loads(self.read("one.json")), sort_keys=True))
         flags = f"{SYSTEM} -machine host.json -npme 0 -comm direct -gpus 1,2"
         one, two = self.estimates(f"{flags} -timings one.json")
         self.assertAlmostEqual(one["ms_per_step"] / measured, 1, delta=0.02)
@@ -97,7 +98,7 @@ class Predict(CommandTest):
             ("-predict -machine dgx", "hgx-h100"),
             ("-predict -machine negative.json", "latency_us"),
             ("-predict -machine other.json", "describes no machine"),
-            ("-predict -machine cut.json", "cut.json: parse error"),
+            ("-predict -machine cut.json", "cut.json: it ends in the middle"),
             ("-predict -machine roce", "no link within a node"),
             ("-predict -gpus 0", "-gpus takes"),
             ("-predict -dd 2 1 1 -gpus 64", "excludes -gpus"),

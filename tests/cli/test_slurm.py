@@ -10,9 +10,10 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
-from driver import CommandTest, environment
+from driver import CommandTest, environment, fixture
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts" / "slurm"
@@ -89,6 +90,22 @@ class BatchScripts(SlurmTest):
         self.assertIn("tune passed\ntune has no verdict from these checks: compare (skipped), ", output)
         self.assertRegex(output, r"== srun --mpi=pmi2 .*with-mps")
 
+    def test_several_inputs_and_builds_leave_the_page(self):
+        gmx = self.folder / "gmx"
+        gmx.write_text(f"#!{sys.executable} -S\n{(ROOT / 'tests/tune/stand_in.py').read_text()}")
+        gmx.chmod(0o755)
+        inputs = " ".join(fixture(name) for name in ("unsupported-pull", "polymer", "sites"))
+        flags = f"{inputs} -gmx ./gmx -gmx 'env RELEASE=2024.5 ./gmx' -efficiency 75"
+        flags += " -nsteps 4 -ntomp 1 -nb cpu -comm staged,peer doctor: -sizes 64 compare: -repeats 1"
+        flags += " tune: -ntmpi 1 -nt 1 -repeats 1 -nochecks"
+        output = self.submit("shared-gpu.sbatch", flags, env={"LAUNCHES": os.devnull})
+        self.assertEqual(Path(self.result("compare")["input"]).name, "polymer.tpr")
+        self.assertEqual(
+            len(re.findall(r"atoms, GROMACS 202\d.\d: use 1 core", output.partition("== Summary")[2])), 6
+        )
+        self.assertEqual(self.read("lockstep-1/page.md").count("#SBATCH --account=ACCOUNT"), 6)
+        self.assertIn("75%", self.read("lockstep-1/page.html"))
+
     def test_a_whole_node(self):
         self.assertNotRegex(self.survey("hgx-node.sbatch", 8), r"== srun .*with-mps")
 
@@ -97,7 +114,8 @@ class BatchScripts(SlurmTest):
 
     def test_a_fault_ends_the_job_before_tuning(self):
         output = self.submit("shared-gpu.sbatch", f"{TINY} {QUICK} compare: -inject flip", code=1)
-        self.assertTrue(output.endswith("compare found a fault\n"), output)
+        self.assertIn("compare found a fault\n", output)
+        self.assertNotIn(" tune ", output)
 
     def test_a_job_that_can_use_none_of_its_gpus_does_not_pass(self):
         hidden = self.folder / "without-gpus"

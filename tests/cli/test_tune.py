@@ -15,11 +15,14 @@ from pathlib import Path
 from unittest import mock
 
 from driver import INPUTS, CommandTest, fixture
+from test_slurm_wrappers import MPS_CONTROL
 
 STAND_IN = Path(__file__).resolve().parents[1] / "tune" / "stand_in.py"
+FAKE_NVML = Path(os.environ["LOCKSTEP"]).parent / "tests/doctor/libfake_nvml.so"
 FEW = "-nt 2 -nb gpu -pme gpu -update gpu -launcher none -repeats 1 -nsteps 2000"
 TUNE_STAND_IN = f"tune -lockstep ./stand-in {FEW}"
 POLYMER = fixture("polymer.tpr")
+ONE_RANK = "-ntmpi 1 -ntomp 2 -bonded gpu -graphs"
 needs_two_cores = unittest.skipIf(len(os.sched_getaffinity(0)) < 2, "two ranks need two cores")
 
 
@@ -75,9 +78,9 @@ class RealRuns(CommandTest):
         report = self.report(f"tune -system water -atoms 3000 {flags}")
         self.assertGreater(report["agreement"]["pairs"], 1)
         self.assertEqual(report["recommendations"][0]["timed"], "gromacs")
-        repeated = report["record"]["findings"][-1]
-        self.assertTrue(repeated["series"][0]["points"])
-        self.assertEqual(repeated["verdict"], "UNAVAILABLE")  # It has one path on the CPU.
+        check = next(one for one in report["record"]["findings"] if one["topic"] == "gromacs_paths")
+        self.assertEqual(check["verdict"], "UNAVAILABLE")
+        self.assertIn("on CPUs it has only one way", check["remarks"][0])
 
     def test_it_refuses_what_it_cannot_do_and_writes_nothing(self):
         done = self.lockstep(f"tune {POLYMER}", ranks=2, code=2)
@@ -86,9 +89,10 @@ class RealRuns(CommandTest):
             "-budget 0": "-budget takes",
             "-nsteps -1": "-nsteps takes",
             "-maxh 1": "give -budget",
-            "-gmx ./absent": "takes a program",
+            "-gmx ./absent": "there is no program",
             "-gmx-version new": "takes a release from 2021 on",
             "-gmx true": "does not answer -version",
+            "-s absent": "cannot read absent.tpr",
             "-gmx true -replicate 2 1 1": "no -replicate",
             "-ntmpi 1 -npme 1": "no layout to run",
             "-html absent/page": "cannot write",
@@ -100,7 +104,7 @@ class RealRuns(CommandTest):
 
 
 @needs_two_cores
-class StandInRuns(CommandTest):
+class StandInTest(CommandTest):
     def setUp(self):
         super().setUp()
         for name in ("stand-in", "gmx"):
@@ -119,6 +123,15 @@ class StandInRuns(CommandTest):
     def hanging(self):
         return [process for launch in self.launches() for process in launch["hanging"]]
 
+    def fake_driver(self):
+        """The variable that makes the programs load a stand-in for NVML."""
+        driver = self.folder / "driver"
+        driver.mkdir()
+        (driver / "libnvidia-ml.so.1").symlink_to(FAKE_NVML)
+        return {"LD_LIBRARY_PATH": f"{driver}:{os.environ.get('LD_LIBRARY_PATH', '')}"}
+
+
+class StandInRuns(StandInTest):
     def test_it_survives_runs_that_crash_hang_and_write_rubbish(self):
         flags = f"{POLYMER} -bonded gpu -npme 1 -timeout 2"
         report = self.tune(flags, faults="peer:hang direct:crash")
@@ -171,18 +184,14 @@ class StandInRuns(CommandTest):
         self.assertIn("#tune.journal.1#", self.files())
 
     def test_another_mpi_or_driver_starts_the_sweep_afresh(self):
-        nvml = Path(os.environ["LOCKSTEP"]).parent / "tests/doctor/libfake_nvml.so"
-        driver = self.folder / "driver"
-        driver.mkdir()
-        (driver / "libnvidia-ml.so.1").symlink_to(nvml)
-        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        flags = f"{POLYMER} {ONE_RANK}"
         self.tune(flags)
         env = {}
         for part, change in (
             ("MPI", {"MPI": "Some MPI 2.0"}),
-            ("MPI", {"LD_PRELOAD": str(shutil.copy(nvml, self.folder / "libmpi_rebuilt.so"))}),
+            ("MPI", {"LD_PRELOAD": str(shutil.copy(FAKE_NVML, self.folder / "libmpi_rebuilt.so"))}),
             ("MPI's settings", {"UCX_TLS": "self,sm"}),
-            ("the GPU driver", {"LD_LIBRARY_PATH": f"{driver}:{os.environ.get('LD_LIBRARY_PATH', '')}"}),
+            ("the GPU driver", self.fake_driver()),
         ):
             env |= change
             launched = len(self.launches())
@@ -191,7 +200,7 @@ class StandInRuns(CommandTest):
             self.assertEqual(len(self.launches()) - launched, len(report["record"]["trials"]))
 
     def test_a_journal_that_names_no_software_keeps_its_trials_but_not_its_checks(self):
-        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        flags = f"{POLYMER} {ONE_RANK}"
         self.tune(flags)
         launched = len(self.launches())
         lines = self.read("tune.journal").splitlines()
@@ -206,7 +215,7 @@ class StandInRuns(CommandTest):
         self.assertEqual(len(self.launches()), launched)
 
     def test_the_summary_names_the_checks_that_gave_no_verdict(self):
-        command = f"{TUNE_STAND_IN} {POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs"
+        command = f"{TUNE_STAND_IN} {POLYMER} {ONE_RANK}"
         for flags, why in (("-nochecks", "skipped"), ("", "not measured")):
             text = self.lockstep(f"{command} {flags}", env={"LAUNCHES": str(self.log)}).stdout
             named = f"checks: compare ({why}), divergence ({why}), doctor ({why})."
@@ -263,9 +272,100 @@ class StandInRuns(CommandTest):
         shutil.copy(self.folder / "report.json", self.folder / "earlier.json")
         self.assertIn("-update gpu -pin off", line(self.report("tune -from earlier.json -gmx-version 2022")))
 
-        flags = f"{POLYMER} -ntmpi 1 -ntomp 2 -bonded gpu -graphs -gmx ./gmx -gmx-version 2026.3"
+        flags = f"{POLYMER} {ONE_RANK} -gmx ./gmx -gmx-version 2026.3"
         self.assertIn("-pin off", line(self.tune(flags, RELEASE="2024.5")))
         self.lockstep("tune -from report.json -gmx-version 2022", code=2)
+
+    def test_several_inputs_and_builds_share_a_sweep_and_resume(self):
+        flags = f"{POLYMER} {fixture('sites.tpr')} {ONE_RANK} -gmx ./gmx -gmx 'env RELEASE=2024.5 ./gmx'"
+        report = self.tune(flags)
+        self.assertEqual(
+            [(Path(one["input"]).name, one["gromacs_version"], one["verdict"]) for one in report["sweeps"]],
+            [
+                (name, release, "PASS")
+                for name in ("polymer.tpr", "sites.tpr")
+                for release in ("2026.0", "2024.5")
+            ],
+        )
+        self.assertIn("RELEASE=2024.5", report["sweeps"][1]["recommendations"][0]["mdrun"])
+        self.assertRegex(report["date"], r"^\d{4}-\d\d-\d\dT")
+        own = [[t for t in one["record"]["trials"] if t["program"] == "lockstep"] for one in report["sweeps"]]
+        self.assertEqual(own[0], own[1])  # Lockstep runs once for each input.
+        launches = self.launches()
+        self.assertEqual(
+            sum(not launch["gromacs"] for launch in launches),
+            sum(t["layout"]["copies"] for t in own[0] + own[2]),
+        )
+        self.assertIn("tune-sites-2024.5.journal", self.files())
+        self.assertEqual(self.tune(flags), report)
+        self.assertEqual(self.launches(), launches)
+        (self.folder / "sorted.json").write_text(json.dumps(report, sort_keys=True))
+        self.assertEqual(self.report("tune -from sorted.json"), report)
+
+    def test_a_sweep_that_uses_up_its_share_leaves_the_others_theirs(self):
+        flags = f"{POLYMER} {fixture('sites.tpr')} {ONE_RANK} -budget 0.15"
+        report = self.tune(flags, faults=f"{INPUTS / 'polymer.tpr'}:hang", code=4)
+        self.assertEqual([one["verdict"] for one in report["sweeps"]], ["UNAVAILABLE", "PASS"])
+
+    def test_the_verdict_on_gromacs_counts(self):
+        flags = f"{POLYMER} -bonded gpu -npme 1 -comm direct -gmx './gmx'"
+        report = self.tune(flags, checks="", code=1, VERDICT="FAIL")
+        self.assertIn("GROMACS computed wrong steps", report["headline"])
+        (check,) = (one["arguments"] for one in self.launches() if one["arguments"][0] == "compare")
+        self.assertRegex(
+            " ".join(check), r"-gmx taskset -c \S+ /\S+/gmx -s \S+polymer.tpr .*-ntmpi 2 .*-npme 1"
+        )
+        report = self.tune(f"{flags} -deffnm other", checks="", VERDICT="PASS")
+        self.assertNotIn("compare -gmx", report["checks_without_verdict"])
+
+    def test_gromacs_is_timed_on_an_input_that_lockstep_cannot_run(self):
+        flags = f"{fixture('unsupported-pull.tpr')} {ONE_RANK}"
+        self.lockstep(f"{TUNE_STAND_IN} {flags}", code=2)
+        report = self.tune(f"{flags} -gmx ./gmx", checks="")
+        self.assertEqual({launch["gromacs"] for launch in self.launches()}, {True})
+        self.assertEqual({advice["timed"] for advice in report["recommendations"]}, {"gromacs"})
+        self.assertIn("compare -gmx", report["checks_without_verdict"])
+        self.assertRegex(" ".join(report["conclusions"]), "Only GROMACS was timed.*pull")
+
+    def test_only_runs_that_share_a_gpu_get_mps_and_a_kill_leaves_no_daemon(self):
+        control = self.folder / "nvidia-cuda-mps-control"
+        control.write_text(f"#!/bin/sh\n{MPS_CONTROL}")
+        control.chmod(0o755)
+        env = {"PATH": f"{self.folder}:{os.environ['PATH']}", "NODE": str(self.folder)}
+        report = self.tune(
+            f"{POLYMER} -ntmpi 1 -bonded gpu -graphs -timeout 1.5", faults="shared:hang", **env
+        )
+        if report["record"]["setup"]["site"]["wrapper"] == "scripts/slurm/with-mps":
+            self.skipTest("this binary is outside the checkout, so it does not find with-mps")
+        folders = [launch["mps"] for launch in self.launches() if launch["mps"]]
+        self.assertEqual((len(folders), len(set(folders))), (2, 1))
+        self.assertGreater(len(self.launches()), 2)
+        self.assertEqual(self.read("requests").split(), ["start", "quit"])
+        self.assertFalse(Path(folders[0]).exists())
+
+    def test_power_is_that_of_the_gpu_in_use_and_only_from_runs_that_are_long_enough(self):
+        env = self.fake_driver() | {"CUDA_VISIBLE_DEVICES": "GPU-2", "LAUNCHES": str(self.log)}
+        flags = f"{TUNE_STAND_IN.replace('-nsteps 2000', '')} {POLYMER} {ONE_RANK} -nochecks"
+        (row,) = self.report(f"{flags} -nsteps 2000", env=env | {"FAULTS": "2000:linger"})["ranking"][
+            "lockstep"
+        ]
+        self.assertAlmostEqual(row["gpu_hours_per_ns"], 24 / 200)
+        self.assertAlmostEqual(row["watt_hours_per_ns"] / (300 * 24 / 200), 1, delta=0.1)
+        report = self.report(f"{flags} -nsteps 200", env=env | {"FAULTS": "mdrun:linger"})
+        self.assertEqual(
+            (report["ranking"]["lockstep"][0]["watt_hours_per_ns"], report["driver"]), (None, "580.1")
+        )
+
+    def test_a_damaged_report_is_refused_with_the_cause(self):
+        text = json.dumps(self.tune(f"{POLYMER} {ONE_RANK}"))
+        for damaged, words in (
+            (text[:-9], "it may have been cut short"),
+            (text.replace(",", ";", 1), "not valid JSON at line 1, column 13"),
+            (text.replace('"timestep"', '"step"'), '"timestep" is missing'),
+            (text.replace('"pilot": true', '"pilot": "yes"'), '"pilot" holds the wrong kind of value'),
+        ):
+            (self.folder / "damaged.json").write_text(damaged)
+            self.assertIn(words, self.lockstep("tune -from damaged.json", code=2).stderr)
 
     def test_awkward_names_stay_text(self):
         name = "=cmd|'a',\"b\" $(touch x) `touch y`;\t<script>&amp;.tpr"

@@ -1,5 +1,6 @@
 // NVML as an HGX node has it: 8 GPUs, each with 18 links to NVSwitch. FAKE_NVML may name a variant:
 // "degraded", "bridged" (pairs joined by 12 links), or "container" (most questions are refused).
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -71,6 +72,14 @@ int nvmlDeviceGetUUID(Device device, char* text, unsigned length) {
 
 int nvmlDeviceGetPciInfo_v3(Device device, PciInfo* info) {
     return addressOf(*device, info);
+}
+
+/// GPU 0 draws 100 W, GPU 1 200 W, and so on.
+int nvmlDeviceGetTotalEnergyConsumption(Device device, unsigned long long* millijoules) {
+    const auto now = std::chrono::steady_clock::now().time_since_epoch();
+    *millijoules =
+        100ULL * (*device + 1) * std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+    return is("container") ? kNotSupported : kSuccess;
 }
 
 int nvmlDeviceGetMigMode(Device device, unsigned* current, unsigned* /*pending*/) {

@@ -117,8 +117,8 @@ TEST_CASE("the warning stands beside the advice for a direct layout") {
         const bool isDirect = transport != TransportKind::Staged;
         CHECK(adviceFor(result, Program::Gromacs, "speed").entry.layout == layout);
         CHECK(adviceFor(result, Program::Lockstep, "speed").warnings.empty());
-        CHECK(mentions(terminalReport(node.record, result), "wrong PME forces") == isDirect);
-        CHECK(mentions(htmlReport(node.record, result), "wrong PME forces") == isDirect);
+        CHECK(mentions(terminalReport({{node.record, result}}), "wrong PME forces") == isDirect);
+        CHECK(mentions(htmlReport({{node.record, result}}), "wrong PME forces") == isDirect);
     }
 }
 

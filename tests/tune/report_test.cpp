@@ -67,7 +67,7 @@ TEST_CASE("a layout is verified before it is ranked") {
         const Assessment result = assess(node.record);
         CHECK(statusOf(node, suspect) == "wrong");
         CHECK(result.verdict == Verdict::Fail);
-        CHECK(holds(htmlReport(node.record, result), "<tr class=\"wrong\">"));
+        CHECK(holds(htmlReport({{node.record, result}}), "<tr class=\"wrong\">"));
         CHECK(adviceFor(result, Program::Lockstep, "speed").entry.layout == kOne);
     }
     SECTION("by its energies, where the placement differs") {
@@ -105,8 +105,8 @@ TEST_CASE("advice for GROMACS follows its own timings where there are some") {
     CHECK(adviceFor(result, Program::Lockstep, "speed").entry.layout.gpus == 2);
     CHECK(result.agreement.pairs == 1);
     CHECK(result.agreement.reversed == 1);
-    CHECK(
-        holds(terminalReport(node.record, result), "cannot run: -pme gpu on several ranks needs a PME rank"));
+    CHECK(holds(terminalReport({{node.record, result}}),
+                "cannot run: -pme gpu on several ranks needs a PME rank"));
 }
 
 TEST_CASE("the lines to paste are GROMACS's") {
@@ -129,7 +129,7 @@ TEST_CASE("the lines to paste are GROMACS's") {
           "--distribution=block:block -n 4 gmx_mpi mdrun "
           "-s in.tpr -ntomp 16 -npme 1 -nb gpu -pme gpu -pin off -nstlist 200");
     CHECK(jobLines(setup, Program::Gromacs, {.gpus = 1, .cores = 16, .copies = 2}).mdrun ==
-          "seq -f run%g 2 | scripts/slurm/with-mps xargs -n 1 -P 2 env GMX_CUDA_GRAPH=1 gmx mdrun -s in.tpr "
+          "seq -f run%g 2 | scripts/slurm/with-mps xargs -n 1 -P 2 env GMX_CUDA_GRAPH=1 gmx mdrun "
           "-ntmpi 1 "
           "-ntomp 8 -nb gpu -pme gpu -bonded gpu -pin off -nstlist 200 -deffnm");
 }
@@ -195,21 +195,23 @@ TEST_CASE("the page draws every check, and notes one that is missing") {
                            {},
                            {{"same", {{0, 0}, {1, 0}}}, {"other", {{0, 0}, {1, 1e-4}}}}},
                           {CheckKind::Links, std::nullopt, {"<b>no doctor"}}};
-    const std::string page = htmlReport(node.record, assess(node.record));
+    const std::string page = htmlReport({{node.record, assess(node.record)}});
     for (const char* title :
          {"ns/day against GPUs", "Microseconds a step", "RMS distance, nm against Time, ps"}) {
         CHECK(holds(page, ("aria-label=\"" + std::string(title)).c_str()));
     }
     CHECK(holds(page, "Not measured: &#60;b&#62;no doctor"));
-    CHECK(holds(page, "Not measured for GROMACS"));
+    CHECK(holds(page, "Not measured: no time was left"));
     CHECK(assess(node.record).verdict == Verdict::Pass);
     for (CheckResult& check : node.record.checks) {
         check.verdict = Verdict::Fail;
         CHECK(assess(node.record).verdict == Verdict::Fail);
         check.verdict = Verdict::Pass;
     }
-    node.record.checks.push_back({CheckKind::GromacsDivergence, Verdict::Fail});
-    CHECK(holds(assess(node.record).conclusions.back(), "before you recommend direct"));
+    CHECK(adviceFor(assess(node.record), Program::Gromacs, "speed").entry.layout.isDirect());
+    node.record.checks.push_back({CheckKind::GromacsPaths, Verdict::Fail});
+    CHECK(assess(node.record).verdict == Verdict::Fail);
+    CHECK_FALSE(adviceFor(assess(node.record), Program::Gromacs, "speed").entry.layout.isDirect());
     CHECK_FALSE(holds(page, "nan\""));
     CHECK_FALSE(holds(page, "inf\""));
 }

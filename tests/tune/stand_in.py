@@ -2,8 +2,9 @@
 """Stands in for Lockstep, or for GROMACS if its name says so, with invented results.
 
 It appends each launch to the file LAUNCHES. FAULTS holds words such as staged:hang, which say what a run
-does if its arguments have that word: hang, crash, garble, differ, alone or nomps. RELEASE and MPI
-change its answer to -version.
+does if its arguments have that word, or for "shared", under MPS: hang, crash, garble, differ, alone, nomps or
+linger. RELEASE and MPI change its answer to -version, VERDICT is that of compare -gmx, and LEFT_OUT makes it
+leave out a feature.
 """
 
 import json
@@ -28,6 +29,7 @@ def note_launch(helper: int | None = None) -> None:
         "arguments": arguments,
         "cores": len(os.sched_getaffinity(0)),
         "variables": [name for name in os.environ if name.startswith("GMX_")],
+        "mps": os.environ.get("CUDA_MPS_PIPE_DIRECTORY"),
         "hanging": [os.getpid(), helper] if helper else [],
     }
     with Path(os.environ["LAUNCHES"]).open("a") as file:
@@ -43,6 +45,8 @@ def run(fault: str) -> None:
     if fault == "crash":
         sys.exit("lockstep: <i>it broke</i>")
     speed = 100.0 / int(flag("-ntmpi")) * int(flag("-ntomp"))
+    if fault == "linger":  # It takes as long as its speed says.
+        time.sleep(int(flag("-nsteps")) * 0.002 * 86.4 / (speed / 2 if is_gromacs else speed))
     if is_gromacs:
         terms = f"{'LJ (SR)':>15}{'Potential':>15}\n{5:15.5e}{-1e4:15.5e}"
         head = "Using 1 MPI process\n" if fault == "alone" else ""
@@ -60,6 +64,8 @@ def run(fault: str) -> None:
     }
     if fault == "nomps":  # Otherwise it lacks the key, like an older build.
         result["shared_gpu_without_mps"] = True
+    if "LEFT_OUT" in os.environ:
+        result["left_out_features"] = ["the pull code"]
     Path("run.json").write_text("{" if fault == "garble" else json.dumps(result))
 
 
@@ -68,8 +74,12 @@ if arguments == ["-version"]:
         print(f"GROMACS version: {os.environ.get('RELEASE', '2026.0')}\nMPI library: thread_mpi")
     else:
         print(f"Lockstep 0\nMPI: {os.environ.get('MPI', 'Some MPI 1.0')}\nGPUs: 1")
+elif arguments[:2] == ["compare", "-gmx"] and "VERDICT" in os.environ:
+    note_launch()
+    Path("run.json").write_text(json.dumps({"verdict": os.environ["VERDICT"], "reason": "it was told so"}))
 elif arguments[0] == "mdrun":
     faults = dict(entry.split(":") for entry in os.environ.get("FAULTS", "").split())
-    run(next((fault for word, fault in faults.items() if word in arguments), ""))
+    words = [*arguments, "shared"] if "CUDA_MPS_PIPE_DIRECTORY" in os.environ else arguments
+    run(next((fault for word, fault in faults.items() if word in words), ""))
 else:
     sys.exit(f"lockstep: no {arguments[0]} here")

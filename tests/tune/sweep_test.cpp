@@ -52,6 +52,71 @@ TEST_CASE("100 seconds on one GPU compare ten layouts, with GROMACS") {
                               [](const SkippedLayout& skipped) { return !skipped.pruned; }));
 }
 
+TEST_CASE("-npme is swept for each number of GPUs, and GROMACS in its own settings") {
+    MockMachine node(8, 4'000'000);
+    node.addGromacs();
+    Setup& setup = node.record.setup;
+    const auto commandWith = [&](const std::function<bool(const Layout&)>& holds) {
+        const auto trial = std::ranges::find_if(node.record.trials, [&](const Trial& one) {
+            return one.program == Program::Gromacs && holds(one.layout);
+        });
+        return trial == node.record.trials.end() ? "" : shellText(trialCommand(setup, *trial));
+    };
+    const auto hasGraphs = [](const Layout& layout) { return layout.graphsOverRanks; };
+    const auto hasNvshmem = [](const Layout& layout) { return layout.transport == TransportKind::Nvshmem; };
+    const auto hasLongList = [](const Layout& layout) { return layout.nstlist == 400; };
+    node.space.repeats = 1;
+    SECTION("thread-MPI") {
+        node.run(36000);
+        for (const int gpus : {4, 8}) {
+            for (const int npme : {0, 1, 2}) {
+                CHECK(node.tried(
+                    [&](const Layout& layout) { return layout.gpus == gpus && layout.npme == npme; }));
+            }
+        }
+        CHECK(commandWith(hasGraphs).starts_with("GMX_CUDA_GRAPH=1 "));
+        CHECK(commandWith(hasLongList).find("-nstlist 400") != std::string::npos);
+        CHECK(commandWith(hasNvshmem).empty());
+    }
+    SECTION("library MPI") {
+        setup.gromacs.build.usesMpi = true;
+        node.run(36000);
+        CHECK(commandWith(hasNvshmem).starts_with("GMX_ENABLE_NVSHMEM=1 "));
+        CHECK_FALSE(
+            node.tried([](const Layout& layout) { return layout.graphsOverRanks && layout.ranks > 2; }));
+    }
+    SECTION("an old release, and an input that fixes its buffer") {
+        setup.gromacs.build.version = "2022.5";
+        setup.gromacs.nstlist = 0;
+        node.run(36000);
+        CHECK(commandWith([](const Layout& layout) { return layout.isGromacsVariant(); }).empty());
+    }
+}
+
+TEST_CASE("GROMACS is not given layouts that are fatal to it") {
+    const GromacsBuild build{.version = "2026.3", .decomposesPme = true};
+    for (const int ppRanks : {7, 11, 15, 23, 24, 31}) {
+        const Layout layout{.gpus = ppRanks + 1, .ranks = ppRanks + 1, .npme = 1};
+        CHECK(whyGromacsCannot(layout, build).empty() == (ppRanks != 23 && ppRanks != 31));
+    }
+    CHECK(whyGromacsCannot({.gpus = 8, .ranks = 8, .npme = 2, .transport = TransportKind::Direct}, build)
+              .empty());
+    CHECK_FALSE(
+        whyGromacsCannot({.gpus = 8, .ranks = 8, .npme = 2, .transport = TransportKind::Staged}, build)
+            .empty());
+}
+
+TEST_CASE("repeats of GROMACS last long enough to be metered") {
+    MockMachine node(1, 95'000);
+    node.addGromacs();
+    node.record.setup.allocation.metersEnergy = true;
+    node.run(100);
+    const Trial repeat = planTrial(node.space, node.record, Program::Gromacs, node.record.trials[2].layout);
+    const double stepMs = node.record.msPerStep(node.record.trials[2].speed);
+    CHECK(stepMs * node.record.trials[2].steps < 1e3 * kLeastSecondsToMeter);
+    CHECK(stepMs * repeat.steps > 1e3 * kLeastSecondsToMeter);
+}
+
 TEST_CASE("tune prunes before it launches") {
     MockMachine node(8, 100'000);
     node.space.problem.heights = {1.3, 1.3, 1};  // At most 2 x 2 x 1 domains.

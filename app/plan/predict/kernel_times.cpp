@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "app/cli/flag_reader.hpp"
-#include "app/plan/predict/json_file.hpp"
+#include "app/report/json_file.hpp"
 #include "app/report/log_text.hpp"
 #include "app/setup/planning.hpp"
 #include "app/systems/builtin.hpp"
@@ -120,13 +120,13 @@ ReportedTimes readKernelTimes(const std::filesystem::path& report, const Job& jo
     ReportedTimes times;
     readJson(readSmallFile(report), report.string(), [&](const Json& json) {
         const ListPlan& lists = job.plan.schedule.lists;
-        if (json.value("command", "") != "mdrun" || json.at("ranks") != toJson(RankLayout{})) {
+        if (json.value("command", "") != "mdrun" || !isSameJson(json.at("ranks"), toJson(RankLayout{}))) {
             refuse("-timings takes what lockstep mdrun -json wrote on one rank");
         }
         if (json.at("input_hash") != formatHash(job.input.hash) ||
             json.at("atoms") != job.input.system.atoms() ||
             json.at("pair_list").at("nstlist") != lists.searchInterval ||
-            json.at("pme_split") != splitOf(job.input.system.interactions)) {
+            !isSameJson(json.at("pme_split"), splitOf(job.input.system.interactions))) {
             refuse("that run had another input, -nstlist or -tunepme");
         }
         const double steps = numberIn(json, "timed_steps", 1, 1e15);

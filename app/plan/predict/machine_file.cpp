@@ -7,7 +7,7 @@
 
 #include "app/cli/flag_reader.hpp"
 #include "app/cli/suggestion.hpp"
-#include "app/plan/predict/json_file.hpp"
+#include "app/report/json_file.hpp"
 #include "comm/transport/table.hpp"
 
 namespace lockstep::plan {

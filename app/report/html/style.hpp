@@ -17,7 +17,7 @@ h2 { margin: 0 0 4px; font-size: 18px; }
 dl { display: flex; flex-wrap: wrap; gap: 8px 28px; margin: 18px 0 0; font-size: 13px; overflow-wrap: anywhere; }
 dt { color: #a9bbd6; }
 dd { margin: 0; }
-main { display: grid; grid-template-columns: 1fr 1fr; gap: 18px; }
+main, .sections { display: grid; grid-template-columns: 1fr 1fr; gap: 18px; }
 section { grid-column: 1 / -1; min-width: 0; overflow-x: auto; padding: 20px 24px; background: var(--card);
   border: 1px solid var(--rule); border-radius: 10px; }
 @media (min-width: 900px) { section.half { grid-column: auto; } }
@@ -39,6 +39,9 @@ tr.advice { font-weight: 600; }
 tr.lines td { padding-top: 0; border: 0; }
 pre { margin: 0 0 6px; padding: 7px 10px; border-radius: 6px; background: var(--paper); white-space: pre-wrap;
   overflow-wrap: anywhere; font: 12px/1.5 ui-monospace, "DejaVu Sans Mono", monospace; user-select: all; }
+pre.script { padding: 12px 14px; font-size: 12.5px; }
+h3 { margin: 16px 0 6px; font-size: 15px; }
+table + p, table + ul { margin-top: 12px; }
 pre span { white-space: pre; }
 summary { color: var(--soft); font-size: 13px; cursor: pointer; }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 16px; margin-bottom: 6px; font-size: 12.5px; }

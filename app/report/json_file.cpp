@@ -1,13 +1,13 @@
-#include "app/plan/predict/json_file.hpp"
+#include "app/report/json_file.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
-#include "app/cli/flag_reader.hpp"
 #include "app/io/input_file.hpp"
 
-namespace lockstep::plan {
+namespace lockstep {
 
 namespace {
 
@@ -31,6 +31,30 @@ struct ParseGuard {
         return true;
     }
 };
+
+/// `position` counts the bytes of `text` from 1.
+std::string describeSyntaxError(std::string_view text, std::size_t position) {
+    if (position > text.size()) {
+        return "it ends in the middle of its JSON, so it may have been cut short";
+    }
+    const std::string_view before = text.substr(0, position - 1);
+    return fmt::format("it is not valid JSON at line {}, column {}", 1 + std::ranges::count(before, '\n'),
+                       before.size() - before.rfind('\n'));
+}
+
+/// The library tells its errors apart by number, and gives the details only in its message.
+std::string describeJsonError(const Json::exception& failure) {
+    constexpr int kMissingKey = 403, kNumberOverflow = 406;
+    const std::string_view what = failure.what();
+    if (failure.id == kMissingKey) {
+        const std::size_t start = what.find('\'') + 1;
+        return fmt::format("\"{}\" is missing", what.substr(start, what.rfind('\'') - start));
+    }
+    if (failure.id == kNumberOverflow) {
+        return "it holds a number that is too large";
+    }
+    return "it holds the wrong kind of value, such as text in the place of a number or a list";
+}
 
 }  // namespace
 
@@ -61,9 +85,10 @@ void readJson(std::string_view text, const std::string& name, const std::functio
             refuse("it does not hold a JSON object");
         }
         read(json);
+    } catch (const Json::parse_error& failure) {
+        refuse(fmt::format("{}: {}", name, describeSyntaxError(text, failure.byte)));
     } catch (const Json::exception& failure) {
-        const std::string_view what = failure.what();
-        refuse(fmt::format("{}: {}", name, what.substr(what.find("] ") + 2)));
+        refuse(fmt::format("{}: {}", name, describeJsonError(failure)));
     } catch (const Error& error) {
         refuse(fmt::format("{}: {}", name, error.what()));
     }
@@ -86,4 +111,17 @@ const Json& listIn(const Json& object, const char* key) {
     return found == object.end() ? kEmpty : *found;
 }
 
-}  // namespace lockstep::plan
+bool isSameJson(const Json& a, const Json& b) {
+    if (a.is_array() && b.is_array()) {
+        return std::equal(a.begin(), a.end(), b.begin(), b.end(), isSameJson);
+    }
+    if (!a.is_object() || !b.is_object()) {
+        return a == b;
+    }
+    const auto isInB = [&](const auto& entry) {
+        return b.contains(entry.first) && isSameJson(entry.second, b[entry.first]);
+    };
+    return a.size() == b.size() && std::ranges::all_of(a.get_ref<const Json::object_t&>(), isInB);
+}
+
+}  // namespace lockstep

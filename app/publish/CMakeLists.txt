@@ -1,0 +1,1 @@
+lockstep_library(publish COLD USES html report tune)
