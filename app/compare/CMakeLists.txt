@@ -1,2 +1,3 @@
 add_subdirectory(hooks)
-lockstep_library(compare COLD USES compare_hooks gromacs report)
+add_subdirectory(replay)
+lockstep_library(compare COLD USES compare_hooks compare_replay gromacs report)

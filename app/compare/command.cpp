@@ -3,21 +3,52 @@
 #include "app/cli/flag_reader.hpp"
 #include "app/cli/flag_table.hpp"
 #include "app/setup/launch.hpp"
+#include "comm/ranks/idle.hpp"
+#include "comm/ranks/launch.hpp"
 
 namespace lockstep::compare {
 
 namespace {
 
-ExitCode run(const Options& options) {
-    if (options.given.operands.empty()) {
-        return runOnRanks(options, compareRuns);
-    }
+/// Refuses those of the command's own flags that are not `allowed` in the mode that `purpose` describes.
+void refuseOtherFlags(const Options& options, std::initializer_list<std::string_view> allowed,
+                      std::string_view purpose) {
     for (const Command own = command(); const Flag& flag : own.flags) {
-        if (flag.name != "control" && options.given.values.contains(flag.name)) {
-            refuse(fmt::format("-{} is for runs of an input, not for two trajectories", flag.name));
+        if (std::ranges::count(allowed, flag.name) == 0 && options.given.values.contains(flag.name)) {
+            refuse(fmt::format("-{} is {}", flag.name, purpose));
         }
     }
-    return runOnce(options, compareFiles);
+}
+
+/// Runs a mode that replays a trajectory. It needs one rank, and starts no MPI unless it is under a launcher.
+ExitCode runAlone(const Options& options, ExitCode (*mode)(const Options&, const Communicator&)) {
+    if (options.run.checkpoint) {
+        refuse("-cpi does not go with -against or -gmx: each interval starts from a frame");
+    }
+    const auto runRank = [&](const Communicator& world) {
+        ExitCode code = ExitCode::Success;
+        whileOthersSleep(world, [&](const Communicator& alone) { code = mode(options, alone); });
+        return world.broadcast(code);
+    };
+    return runOnRanks(isUnderLauncher(readEnvironment()) ? 0 : 1, runRank, printError,
+                      options.comm.timeoutSeconds);
+}
+
+ExitCode run(const Options& options) {
+    const FlagReader flags(options.given);
+    if (!options.given.operands.empty()) {
+        refuseOtherFlags(options, {"control"}, "for runs of an input, not for two trajectories");
+        return runOnce(options, compareFiles);
+    }
+    if (flags.text("gmx")) {
+        refuseOtherFlags(options, {"gmx", "keep"}, "not for use with -gmx");
+        return runAlone(options, compareGromacs);
+    }
+    if (flags.text("against")) {
+        refuseOtherFlags(options, {"against"}, "not for use with -against");
+        return runAlone(options, compareAgainst);
+    }
+    return runOnRanks(options, compareRuns);
 }
 
 }  // namespace
@@ -25,7 +56,7 @@ ExitCode run(const Options& options) {
 Command command() {
     return {
         .name = "compare",
-        .summary = "run one input over several transports and give a verdict, or compare two trajectories",
+        .summary = "give a verdict on the transports, on GROMACS's own runs, or on two trajectories",
         .operands = "[A B]",
         .flags =
             {
@@ -35,13 +66,18 @@ Command command() {
                 {"inject-step", "N", "the step of that message (the middle one)"},
                 {"inject-link", "LINK", "the link of that message: halo or pme (halo, if there is one)"},
                 {"inject-once", "", "inject only in the last repeat, like a race that does not recur"},
+                {"inject-trr", "FILE", "also write a trajectory with that fault, for -against"},
+                {"gmx", "COMMAND", "run this GROMACS staged and direct, and check both runs step by step"},
+                {"keep", "FOLDER", "with -gmx, keep GROMACS's input, logs and trajectories there"},
+                {"against", "FILE", "check this .trr trajectory of the input, from each frame to the next"},
                 {"gmx-version", "RELEASE",
                  "print commands for this GROMACS, such as 2024.5 (2022 and later)"},
                 {"control", "FILE", "with trajectories A and B (.trr or .xtc): a repeat of run A"},
             },
         .commonFlags = {"Input", "Placement", "Ranks", "Communication", "nsteps", "resetstep", "Numerics",
-                        "deffnm", "v", "General"},
-        .rewordedFlags = {transportListFlag()},
+                        "deffnm", "nstxout", "v", "General"},
+        .rewordedFlags = {transportListFlag(),
+                          {"nstxout", "N", "steps between the frames of -gmx and -inject-trr (20)"}},
         .examples =
             {
                 {"mpirun -np 8 lockstep compare -s topol.tpr -nsteps 5000",
@@ -49,6 +85,10 @@ Command command() {
                 {"mpirun -np 2 lockstep compare -system water -nsteps 100 -npme 1 -comm staged,direct "
                  "-inject stale",
                  "corrupts one message, to show what a FAIL looks like"},
+                {"lockstep compare -s topol.tpr -gmx gmx -ntmpi 4",
+                 "says whether GROMACS's own direct GPU communication is sound on this machine"},
+                {"lockstep compare -s topol.tpr -against traj.trr",
+                 "finds the first interval in which a run went wrong"},
                 {"lockstep compare staged.trr direct.trr -control staged2.trr",
                  "says whether two trajectories differ more than a repeat of the first does"},
             },

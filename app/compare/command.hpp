@@ -1,4 +1,4 @@
-// lockstep compare, and its two modes.
+// lockstep compare, and its four modes.
 #pragma once
 
 #include "app/cli/command.hpp"
@@ -14,5 +14,12 @@ ExitCode compareRuns(const Options& options, const Communicator& launched);
 
 /// Compares the two trajectories that are the command's operands, and reports the verdict. It starts no MPI.
 ExitCode compareFiles(const Options& options);
+
+/// Checks the trajectory that -against names, and reports the verdict. `alone` has one rank.
+ExitCode compareAgainst(const Options& options, const Communicator& alone);
+
+/// Runs the GROMACS of -gmx staged and direct, checks both trajectories, and reports the verdict. `alone` has
+/// one rank.
+ExitCode compareGromacs(const Options& options, const Communicator& alone);
 
 }  // namespace lockstep::compare

@@ -54,6 +54,19 @@ RunRequest requestForComparing(RunRequest request) {
     return request;
 }
 
+int frameIntervalOf(const Options& options, const Dynamics& dynamics) {
+    if (options.run.intervals.positions == 0) {
+        refuse("-nstxout 0 writes no frames, and the check needs them");
+    }
+    // Each step with a coupling adds to the time that the check takes.
+    constexpr int kMostCouplings = 5;
+    int interval = 20;
+    for (const int coupling : {dynamics.intervals.thermostat, dynamics.intervals.barostat}) {
+        interval = coupling > 0 && coupling < interval ? std::min(interval, kMostCouplings * coupling) : interval;
+    }
+    return options.run.intervals.positions.value_or(interval);
+}
+
 CompareRequest readRequest(Job& job) {
     constexpr int kMostRepeats = 10'000;
     constexpr double kUsualJitter = 500;
@@ -61,6 +74,9 @@ CompareRequest readRequest(Job& job) {
     const FlagReader flags(job.options.given);
     if (flags.text("control")) {
         refuse("-control goes with two trajectories: lockstep compare A.trr B.trr -control C.trr");
+    }
+    if (flags.text("keep")) {
+        refuse("-keep needs -gmx");
     }
     CompareRequest request{.injectsOnce = flags.isOn("inject-once"),
                            .gromacs = readGromacsVersionFlag(job.options.given)};
@@ -77,6 +93,13 @@ CompareRequest readRequest(Job& job) {
                         *flags.text("inject"), request.injection->step));
     } else if (flags.text("inject-step") || flags.text("inject-link") || request.injectsOnce) {
         refuse("-inject-step, -inject-link and -inject-once need -inject");
+    }
+    if (flags.text("inject-trr")) {
+        if (!request.injection || request.injection->kind == Injection::Kind::Hang) {
+            refuse("-inject-trr needs -inject stale, flip or drop");
+        }
+        request.faultyTrajectory = *flags.text("inject-trr");
+        request.frameInterval = frameIntervalOf(job.options, job.input.system.dynamics);
     }
     return request;
 }

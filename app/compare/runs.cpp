@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "app/compare/command.hpp"
+#include "app/compare/faulty_trajectory.hpp"
 #include "app/compare/request.hpp"
 #include "app/compare/run_report.hpp"
 #include "app/compare/trials.hpp"
@@ -33,6 +34,9 @@ public:
         selectTransports();
         if (transports_.empty()) {
             return;
+        }
+        if (request_.faultyTrajectory) {
+            writeFaultyTrajectory(job_, request_, transports_.front());
         }
         runBaseline();
         // Round 0 checks every message and warms up. The others are timed, without checksums.
@@ -201,9 +205,13 @@ ExitCode compareRuns(const Options& options, const Communicator& launched) {
     CompareRequest request;
     job.world->collectively([&] { request = readRequest(job); });
     job.world->onRoot([&] {
-        if (options.output.json) {
-            requireWritable({*options.output.json}, options.input.tpr);
+        std::vector<std::filesystem::path> outputs;
+        for (const auto& output : {options.output.json, request.faultyTrajectory}) {
+            if (output) {
+                outputs.push_back(*output);
+            }
         }
+        requireWritable(outputs, options.input.tpr);
     });
     ComparisonRun comparison(job, request);
     comparison.printStatus(describeJob(job) + describeNotes(job.notes));

@@ -77,7 +77,8 @@ std::optional<GromacsBuild> parseGromacsVersion(const std::string& output) {
     return GromacsBuild{.version = version,
                         .isFromBinary = true,
                         .usesMpi = valueAfterLabel(output, "MPI library:").starts_with("MPI"),
-                        .decomposesPme = !fftLibrary.empty() && !fftLibrary.starts_with("none")};
+                        .decomposesPme = !fftLibrary.empty() && !fftLibrary.starts_with("none"),
+                        .lacksGpuSupport = valueAfterLabel(output, "GPU support:").starts_with("disabled")};
 }
 
 std::string whyGromacsCannotStart(const GromacsBuild& build, int ranks, bool ranksAreThreads) {

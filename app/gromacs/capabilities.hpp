@@ -18,6 +18,7 @@ struct GromacsBuild {
     bool isFromBinary = false;   ///< A binary was asked. Otherwise only its release may be known.
     bool usesMpi = false;        ///< Its ranks are MPI processes (gmx_mpi), not threads (gmx).
     bool decomposesPme = false;  ///< It can divide the PME mesh among GPUs.
+    bool lacksGpuSupport = false;
 
     [[nodiscard]] std::span<const GromacsRelease> releases() const {
         return releasesToSuit(gromacsVersionIn(version));

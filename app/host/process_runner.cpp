@@ -177,13 +177,19 @@ bool ProcessRunner::wasInterrupted() {
     return interrupted;
 }
 
+fs::path ProcessRunner::nextFolder() const {
+    fs::path folder = scratch_ / std::to_string(started_ + 1);
+    fs::create_directory(folder);
+    return folder;
+}
+
 std::vector<ProcessResult> ProcessRunner::runTogether(const std::vector<CommandLine>& commands,
                                                       double seconds) {
     std::vector<ProcessResult> results;
     std::vector<std::unique_ptr<Child>> processes;
     for (const CommandLine& command : commands) {
-        results.push_back({.folder = scratch_ / std::to_string(++started_)});
-        fs::create_directory(results.back().folder);
+        results.push_back({.folder = nextFolder()});
+        ++started_;
         processes.push_back(std::make_unique<Child>(command, environmentFor(command, withheldPrefixes_),
                                                     results.back().folder));
     }

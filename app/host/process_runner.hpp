@@ -51,6 +51,9 @@ public:
         return runTogether({command}, seconds).front();
     }
 
+    /// The folder in which the next command will run. It exists, so the command's input can be put there.
+    [[nodiscard]] std::filesystem::path nextFolder() const;
+
 private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     double budgetSeconds_;

@@ -59,6 +59,7 @@ void readIntervals(Decoder& in, InputRecord& record) {
     record.momentumRemoval = readChoice<MomentumRemoval>(in, "comm-mode");
     in.skipInts(version < 100 ? 3 : 2);  // nstcgsteep, nbfgscorr
     if (version < 139) {
+        record.outputIntervalsOffset = in.offset();
         for (int* interval : {&intervals.log, &intervals.positions, &intervals.velocities, &intervals.forces,
                               &intervals.energyFile, &intervals.compressedPositions}) {
             *interval = in.int32();

@@ -42,6 +42,7 @@ struct InputRecord {
     Modifier vdwModifier = Modifier::None;
 
     std::int64_t stepsOffset = 0;  ///< Where in the file nsteps is.
+    std::int64_t outputIntervalsOffset = 0;  ///< Likewise for nstlog; 0 in a file that keeps it elsewhere.
     int energyGroups = 1;
     bool interactive = false;
 

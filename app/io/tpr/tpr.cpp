@@ -79,6 +79,7 @@ TprFile decodeTpr(std::string_view contents) {
     hash.addBytes(bytes);
     file.hash = hash.value();
     file.identity = identityOf(bytes, bodyOffset, record.stepsOffset);
+    file.outputIntervalsOffset = record.outputIntervalsOffset;
     return file;
 }
 

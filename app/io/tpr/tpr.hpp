@@ -28,6 +28,7 @@ struct TprFile {
     std::uint64_t hash = 0;  ///< Of the file's bytes.
     /// A hash that stays the same when gmx convert-tpr extends the run.
     std::uint64_t identity = 0;
+    std::int64_t outputIntervalsOffset = 0;  ///< Where nstlog is; 0 in a file that keeps it elsewhere.
     /// By GROMACS's function-type names, over the whole system.
     std::map<std::string, std::int64_t> interactionCounts, intermolecularCounts;
     /// The main settings by their .mdp names, spelled as `gmx dump` spells them.

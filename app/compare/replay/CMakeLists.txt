@@ -1,0 +1,1 @@
+lockstep_library(compare_replay COLD USES report)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/compare/replay/coupling_fit.hpp"
+#include "app/compare/replay/gap.hpp"
+
+namespace lockstep::compare {
+
+/// The smallest error in the forces of a single step that exceeds the limits, in kJ/mol/nm.
+struct Sensitivity {
+    double onAllAtoms = 0;
+    double onOneAtom = 0;     ///< For half of the atoms, less is enough.
+    double forceChange = 0;  ///< For scale: the RMS change of an atom's force from one step to the next.
+
+    /// Whether forces that are a step old would be seen.
+    [[nodiscard]] bool seesStaleForces() const { return onAllAtoms < forceChange; }
+};
+
+/// How far from its replay a sound run may end an interval.
+///
+/// Errors grow at a rate that depends on the system, so this is measured. The *control* is a replay that makes
+/// the errors of a sound program in every step: it rounds positions and forces, leaves constraints as inexact
+/// as the frames have them, and kicks atoms as missed pairs do. Further replays have a planted fault.
+struct Allowance {
+    StateGap limit;
+    Sensitivity sensitivity;
+
+    Allowance(const Stepper& stepper, const std::vector<double>& masses, const Interval& interval,
+              const Replayer& replayer, const CouplingFit& fit);
+};
+
+}  // namespace lockstep::compare

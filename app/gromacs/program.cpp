@@ -1,0 +1,87 @@
+#include "app/gromacs/program.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <wordexp.h>
+
+#include <iterator>
+#include <sstream>
+
+#include "app/cli/flag_reader.hpp"
+
+namespace lockstep {
+namespace {
+
+std::vector<std::string> wordsOfCommand(const std::string& command) {
+    if (command.find('/') != std::string::npos && !findProgram(command).empty()) {
+        return {command};  // A path, which may have spaces.
+    }
+    wordexp_t expansion{};
+    if (wordexp(command.c_str(), &expansion, WRDE_NOCMD) != 0) {
+        refuse(fmt::format("-gmx takes a program and its arguments, with matching quotes and without pipes, "
+                           "redirections or other commands, not '{}'",
+                           command));
+    }
+    std::vector<std::string> words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
+    wordfree(&expansion);
+    return words;
+}
+
+/// The command runs in a folder of its own, so a file that it names, such as an image, needs its full path.
+void makePathsAbsolute(std::vector<std::string>& words) {
+    for (std::string& word : words) {
+        std::error_code ignored;
+        if (word.find_first_of("./") != std::string::npos && std::filesystem::exists(word, ignored)) {
+            word = std::filesystem::absolute(word).lexically_normal();
+        }
+    }
+}
+
+}  // namespace
+
+bool GromacsProgram::hasLauncher() const {
+    return std::ranges::any_of(words, [](const std::string& word) {
+        const std::string name = std::filesystem::path(word).stem();
+        return name == "mpirun" || name == "mpiexec" || name == "srun" || name == "aprun" || name == "jsrun";
+    });
+}
+
+GromacsProgram findGromacs(const std::string& command, ProcessRunner& processes) {
+    constexpr double kSecondsToAnswer = 120;
+    std::vector<std::string> words = wordsOfCommand(command);
+    if (words.empty()) {
+        refuse("-gmx takes a command, such as gmx or 'apptainer exec --nv gromacs.sif gmx'");
+    }
+    const std::string path = findProgram(words.front());
+    if (path.empty()) {
+        refuse(fmt::format("-gmx: there is no program '{}'{}", words.front(),
+                           words.front().find('=') == std::string::npos ? "" : "; put env before a variable"));
+    }
+    words.front() = path;
+    makePathsAbsolute(words);
+    const ProcessResult answer = processes.run(CommandLine{.arguments = words}.add({"-version"}), kSecondsToAnswer);
+    const std::optional<GromacsBuild> build = parseGromacsVersion(answer.output);
+    if (!build) {
+        refuse(fmt::format("'{}' does not answer -version as GROMACS does ({})", command,
+                           describeGromacsFailure(answer)));
+    }
+    return {words, *build};
+}
+
+std::string describeGromacsFailure(const ProcessResult& process) {
+    if (process.timedOut) {
+        return "it did not end in time";
+    }
+    // GROMACS's error stands between a paragraph that names the program and a pointer to its website. Other
+    // output says most in its last lines.
+    constexpr std::size_t kLongest = 400;
+    const std::string text = process.output.substr(0, process.output.find("For more information and tips"));
+    const std::size_t heading = text.find("\n\n", text.rfind("\nProgram:"));
+    const bool isFatalError = text.size() < process.output.size() && heading != std::string::npos;
+    std::istringstream stream(isFatalError ? text.substr(heading, kLongest)
+                                           : text.substr(text.size() - std::min(text.size(), kLongest / 2)));
+    const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+    return fmt::format("exit code {}{}{}", process.code, words.empty() ? "" : ": ", fmt::join(words, " "));
+}
+
+}  // namespace lockstep
