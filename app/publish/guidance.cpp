@@ -24,7 +24,7 @@ Safety safetyOf(const Results& results, const std::string& release) {
         return {release, Verdict::Fail, "A test of this machine's communication gave wrong results."};
     }
     if (failsFor(release)) {
-        return {release, Verdict::Fail, "This GROMACS gave wrong results in a test."};
+        return {release, Verdict::Fail, "This GROMACS gave wrong results or crashed in a test."};
     }
     std::set<int> sizes;
     bool onOneGpu = true;

@@ -334,7 +334,7 @@ Assessment assess(const Record& record) {
         result.headline = "Runs that should agree differ: find the fault before you tune";
     } else if (record.fails(CheckKind::GromacsPaths)) {
         result.verdict = Verdict::Fail;
-        result.headline = "GROMACS computed wrong steps: find the fault before you tune";
+        result.headline = "GROMACS failed its check: find the fault before you tune";
     } else if (result.headline.empty()) {
         result.verdict = Verdict::Unavailable;
         result.headline = "No layout could be ranked";

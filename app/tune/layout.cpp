@@ -90,7 +90,8 @@ bool isSimpler(const Layout& a, const Layout& b) {
 
 std::string whyGromacsCannot(const Layout& layout, const GromacsBuild& build) {
     const bool dividesGpuMesh = layout.npme > 1 && layout.placement.mesh == Side::Device;
-    const std::array<std::string, 4> reasons{
+    const std::array<std::string, 5> reasons{
+        layout.gpus > 0 && build.lacksGpuSupport ? "this GROMACS was built without GPU support" : "",
         whyGromacsCannotStart(build, layout.ranks, layout.threads),
         whyGromacsRefuses(build, layout.placement, layout.ranks, layout.npme),
         dividesGpuMesh && !layout.isDirect() ? "several PME ranks on GPUs need direct communication" : "",

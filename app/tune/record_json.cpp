@@ -207,6 +207,7 @@ void from_json(const Json& in, Allocation& allocation) {
 void to_json(Json& out, const GromacsSetup& gromacs) {
     out = {{"path", gromacs.path},
            {"arguments", gromacs.arguments},
+           {"lacks_gpu_support", gromacs.build.lacksGpuSupport},
            {"version", gromacs.build.version},
            {"mpi", gromacs.build.usesMpi},
            {"decomposes", gromacs.build.decomposesPme},
@@ -226,6 +227,7 @@ void from_json(const Json& in, GromacsSetup& gromacs) {
     take(in, "decomposes", gromacs.build.decomposesPme);
     gromacs.build.isFromBinary = gromacs.isTimed();
     takeIfThere(in, "arguments", gromacs.arguments);
+    takeIfThere(in, "lacks_gpu_support", gromacs.build.lacksGpuSupport);
     takeIfThere(in, "gpu_update", gromacs.input.allowsGpuUpdate);
     takeIfThere(in, "constraint_chains", gromacs.input.hasConstraintChains);
     takeIfThere(in, "perturbed", gromacs.input.isPerturbed);

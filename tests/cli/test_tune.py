@@ -310,7 +310,7 @@ class StandInRuns(StandInTest):
     def test_the_verdict_on_gromacs_counts(self):
         flags = f"{POLYMER} -bonded gpu -npme 1 -comm direct -gmx './gmx'"
         report = self.tune(flags, checks="", code=1, VERDICT="FAIL")
-        self.assertIn("GROMACS computed wrong steps", report["headline"])
+        self.assertIn("GROMACS failed its check", report["headline"])
         (check,) = (one["arguments"] for one in self.launches() if one["arguments"][0] == "compare")
         self.assertRegex(
             " ".join(check), r"-gmx taskset -c \S+ /\S+/gmx -s \S+polymer.tpr .*-ntmpi 2 .*-npme 1"
