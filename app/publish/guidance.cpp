@@ -36,12 +36,11 @@ Safety safetyOf(const Results& results, const std::string& release) {
         }
     }
     if (!sizes.empty()) {
-        std::vector<std::string> names(sizes.size());
-        std::ranges::transform(sizes, names.begin(), withCommas);
+        const std::string least = sizes.size() > 1 ? withCommas(*sizes.begin()) + " to " : "";
         return {release, Verdict::Pass,
                 fmt::format(
-                    "Its staged and direct runs matched an independent calculation, with {} atoms.{}",
-                    listed(names),
+                    "Its staged and direct runs matched an independent calculation, with {}{} atoms.{}",
+                    least, withCommas(*sizes.rbegin()),
                     onOneGpu ? " The ranks shared one GPU, so the links between GPUs were not tested." : "")};
     }
     const bool machinePassed = any([](const Check& check) {
@@ -54,19 +53,20 @@ Safety safetyOf(const Results& results, const std::string& release) {
                           : "No test of direct communication gave a verdict on GPUs."};
 }
 
-/// The gain on the most GPUs, among the layouts that ran both ways.
-std::optional<Gain> gainIn(const tune::Ranking& ranking, Program program) {
+/// The gain in the fastest layout that ran both ways, on the number of GPUs that is nearest to `advisedGpus`.
+std::optional<Gain> gainIn(const tune::Ranking& ranking, Program program, int advisedGpus) {
     std::optional<Gain> gain;
-    int gpus = 0;
+    int distance = std::numeric_limits<int>::max();
     for (const Entry& entry : ranking) {
         Layout layout = entry.layout;
         layout.transport = TransportKind::Staged;
         const Entry* staged = entryOf(ranking, layout);
-        if (entry.layout.transport == TransportKind::Direct && layout.gpus > gpus && entry.isRanked() &&
-            !entry.fellBackToStaged && staged != nullptr && staged->isRanked()) {
-            gpus = layout.gpus;
+        if (entry.layout.transport == TransportKind::Direct && layout.gpus > 0 &&
+            std::abs(layout.gpus - advisedGpus) < distance && entry.isRanked() && !entry.fellBackToStaged &&
+            staged != nullptr && staged->isRanked()) {
+            distance = std::abs(layout.gpus - advisedGpus);
             gain = {isTie(entry, entry.speed, *staged, staged->speed) ? 1 : entry.speed / staged->speed,
-                    layout.ranks, true, gpus == 1, program == Program::Gromacs};
+                    layout.ranks, true, layout.gpus == 1, program == Program::Gromacs};
         }
     }
     return gain;
@@ -102,15 +102,10 @@ int unitsOf(const Layout& layout) {
     return layout.gpus > 0 ? layout.gpus : layout.cores;
 }
 
-double speedPerUnitOf(const Entry& entry) {
-    return entry.speed * entry.layout.copies / unitsOf(entry.layout);
-}
-
 Case caseOf(const Sweep& sweep, bool allowsDirect, double leastEfficiency) {
     Case result{&sweep};
     const Program timed = result.isTimed() ? Program::Gromacs : Program::Lockstep;
     const tune::Assessment assessment = assess(sweep.record);
-    result.gain = gainIn(assessment.of(timed), timed);
     const tune::Ranking entries = advisable(sweep.record, assessment, timed, allowsDirect);
     std::set<int> counts;
     for (const Entry& entry : entries) {
@@ -137,6 +132,7 @@ Case caseOf(const Sweep& sweep, bool allowsDirect, double leastEfficiency) {
     }
     const Entry& advised = *choose(efficient, [](const Entry& entry) { return entry.speed; });
     result.advised = std::distance(counts.begin(), counts.find(unitsOf(advised.layout)));
+    result.gain = gainIn(assessment.of(timed), timed, advised.layout.gpus);
     const Entry& cheapest = *choose(entries, speedPerUnitOf);
     if (!isTie(cheapest, speedPerUnitOf(cheapest), advised, speedPerUnitOf(advised))) {
         result.manyRuns = optionOf(cheapest);
@@ -176,6 +172,10 @@ void concludeOnSafety(const Results& results, Guidance& guidance) {
 
 }  // namespace
 
+double speedPerUnitOf(const Entry& entry) {
+    return entry.speed * entry.layout.copies / unitsOf(entry.layout);
+}
+
 Guidance guidanceOf(const Results& results, double leastEfficiency) {
     Guidance guidance{leastEfficiency};
     for (const std::string& release :
@@ -186,6 +186,16 @@ Guidance guidanceOf(const Results& results, double leastEfficiency) {
     for (const Sweep& sweep : results.sweeps) {
         guidance.cases.push_back(
             caseOf(sweep, safetyOf(results, sweep.release).verdict != Verdict::Fail, leastEfficiency));
+    }
+    for (Safety& safety : guidance.releases) {
+        safety.hasKnownFaults = std::ranges::any_of(guidance.cases, [&](const Case& one) {
+            return one.sweep->release == safety.release && !one.options.empty() &&
+                   !warningsFor(one.setup().gromacs, one.options[one.advised].entry.layout).empty();
+        });
+        safety.reason +=
+            safety.hasKnownFaults
+                ? " This release has known faults in an advised layout; see the warning beside its script."
+                : "";
     }
     std::ranges::stable_sort(guidance.cases, {}, [](const Case& one) {
         return std::pair(one.setup().input.atoms, one.sweep->release);

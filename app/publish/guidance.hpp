@@ -11,7 +11,8 @@ struct Safety {
     std::string release;
     /// PASS needs a check of that GROMACS on GPUs, and no FAIL of it or of the machine.
     Verdict verdict = Verdict::Unavailable;
-    std::string reason;  ///< For users.
+    std::string reason;           ///< For users.
+    bool hasKnownFaults = false;  ///< In a layout that is advised. They do not change the verdict.
 };
 
 /// The best layout on some number of GPUs, or for many runs. Without GPUs, cores take their place.
@@ -40,6 +41,9 @@ struct Guidance {
     std::vector<Safety> releases;  ///< At least one, whose name is empty if no release was named.
     std::vector<Case> cases;       ///< The smallest system first.
 };
+
+/// The total ns/day of its runs per GPU, or per core if it has no GPU.
+double speedPerUnitOf(const tune::Entry& entry);
 
 /// More GPUs are advised only at `leastEfficiency` or above, a fraction. After a FAIL, direct communication
 /// is not advised.

@@ -25,8 +25,9 @@ Chapter safetyChapter(const Results& results, const Guidance& guidance) {
                   "memory (staged). A run on one rank sends nothing."});
     Grid grid{{{"GROMACS", "Safe", "Why"}}};
     for (const Safety& safety : guidance.releases) {
+        const char* yes = safety.hasKnownFaults ? "With care" : "Yes";
         const char* answer =
-            safety.verdict == Verdict::Pass ? "Yes" : (safety.verdict == Verdict::Fail ? "No" : "Not known");
+            safety.verdict == Verdict::Pass ? yes : (safety.verdict == Verdict::Fail ? "No" : "Not known");
         grid.rows.push_back({releaseName(safety.release), answer, safety.reason});
     }
     chapter.blocks.emplace_back(grid);
@@ -53,7 +54,8 @@ Chapter safetyChapter(const Results& results, const Guidance& guidance) {
 }
 
 Chapter overviewChapter(const Guidance& guidance) {
-    Grid grid{{{"Atoms", "GROMACS", "For one run", "ns/day", "For many runs", "ns/day in all"}}};
+    const std::string unit = std::ranges::any_of(guidance.cases, isOnGpus) ? "GPU" : "core";
+    Grid grid{{{"Atoms", "GROMACS", "For one run", "ns/day", "For many runs", "ns/day per " + unit}}};
     for (const Case& one : guidance.cases) {
         Words& row = grid.rows.emplace_back(
             Words{withCommas(one.setup().input.atoms), releaseName(one.sweep->release)});
@@ -61,19 +63,16 @@ Chapter overviewChapter(const Guidance& guidance) {
             row.insert(row.end(), {"No advice: no suitable run succeeded", "", "", ""});
             continue;
         }
-        for (const Option& option :
-             {one.options[one.advised], one.manyRuns.value_or(one.options[one.advised])}) {
-            const tune::Entry& entry = option.entry;
-            row.insert(row.end(),
-                       {hardwareOf(entry.layout),
-                        one.isTimed() ? threeDigits(entry.speed * entry.layout.copies) : "not timed"});
-        }
+        const tune::Entry& single = one.options[one.advised].entry;
+        const tune::Entry& many = one.manyRuns ? one.manyRuns->entry : single;
+        const auto speed = [&](double figure) { return one.isTimed() ? threeDigits(figure) : "not timed"; };
+        row.insert(row.end(), {hardwareOf(single.layout), speed(single.speed), hardwareOf(many.layout),
+                               speed(speedPerUnitOf(many))});
     }
-    const bool onGpus = std::ranges::any_of(guidance.cases, isOnGpus);
     const std::string rule = fmt::format(
         "Take the row that is closest to your system in size. More {0}s are advised only where each still "
         "gives {1} of the speed of one {0} alone (its efficiency).",
-        onGpus ? "GPU" : "core", percent(guidance.leastEfficiency));
+        unit, percent(guidance.leastEfficiency));
     const char* usage =
         "In the scripts below, replace ACCOUNT, GROMACS_MODULE and INPUT. A run stops with a checkpoint "
         "before the time limit; submit the "
@@ -111,7 +110,7 @@ Grid optionsGrid(const Case& one) {
     return grid;
 }
 
-Chapter caseChapter(const Case& one) {
+Chapter caseChapter(const Case& one, bool isFirst) {
     const tune::Setup& setup = one.setup();
     const tune::Layout& layout = one.options[one.advised].entry.layout;
     Chapter chapter{
@@ -123,7 +122,7 @@ Chapter caseChapter(const Case& one) {
         }
         chapter.blocks.emplace_back(Script{title, jobScript(setup, shown), isFolded});
     };
-    addScript("Job script for one run", layout, false);
+    addScript("Job script for one run", layout, !isFirst);
     if (one.manyRuns) {
         addScript("Job script for many runs", one.manyRuns->entry.layout, true);
     }
@@ -207,7 +206,7 @@ Document pageOf(const Results& results, const Guidance& guidance) {
     }
     for (const Case& one : guidance.cases) {
         if (!one.options.empty()) {
-            page.chapters.push_back(caseChapter(one));
+            page.chapters.push_back(caseChapter(one, &one == &guidance.cases.front()));
         }
     }
     page.chapters.push_back(limitsChapter(results, guidance));

@@ -91,7 +91,12 @@ void concludeOnTransports(const Ranking& ranking, Program program, std::vector<s
     }
 }
 
-/// Names the checks that the verdict does not rest on. scripts/slurm/survey looks for the sentence's opening.
+/// scripts/slurm/survey looks for the sentence's opening.
+std::string sentenceOnChecks(const std::vector<std::string>& described) {
+    return fmt::format("tune has no verdict from these checks: {}.", fmt::join(described, ", "));
+}
+
+/// Names the checks that the verdict does not rest on.
 void concludeOnChecks(const Record& record, Assessment& result) {
     std::vector<std::string> described;
     for (const CheckKind kind : checksOf(record.setup)) {
@@ -103,8 +108,7 @@ void concludeOnChecks(const Record& record, Assessment& result) {
         }
     }
     if (!described.empty()) {
-        result.conclusions.push_back(
-            fmt::format("tune has no verdict from these checks: {}.", fmt::join(described, ", ")));
+        result.conclusions.push_back(sentenceOnChecks(described));
     }
 }
 
@@ -354,6 +358,21 @@ std::vector<AssessedSweep> assessEach(const std::vector<Record>& records) {
         sweeps.push_back({record, assess(record)});
     }
     return sweeps;
+}
+
+std::vector<std::string> conclusionsOf(const std::vector<AssessedSweep>& sweeps) {
+    std::map<std::string, int> counts;
+    for (const AssessedSweep& sweep : sweeps) {
+        for (const std::string& name : sweep.assessment.checksWithoutVerdict) {
+            ++counts[name];
+        }
+    }
+    std::vector<std::string> described;
+    described.reserve(counts.size());
+    for (const auto& [name, count] : counts) {
+        described.push_back(fmt::format("{} (in {} of {} sweeps)", name, count, sweeps.size()));
+    }
+    return described.empty() ? described : std::vector{sentenceOnChecks(described)};
 }
 
 Verdict verdictOf(const std::vector<AssessedSweep>& sweeps) {

@@ -66,6 +66,9 @@ std::vector<AssessedSweep> assessEach(const std::vector<Record>& records);
 /// FAIL if any sweep's verdict is, else UNAVAILABLE if any is, else PASS.
 Verdict verdictOf(const std::vector<AssessedSweep>& sweeps);
 
+/// For several sweeps: a sentence that counts those in which each check gave no verdict, if there are any.
+std::vector<std::string> conclusionsOf(const std::vector<AssessedSweep>& sweeps);
+
 /// The entries of the ranking of `timed` that can be recommended to users of `program`.
 Ranking eligible(const Record& record, const Assessment& result, Program program, Program timed);
 

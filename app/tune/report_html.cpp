@@ -300,6 +300,7 @@ Page pageOfSeveral(const std::vector<AssessedSweep>& sweeps) {
     Page page{.title = "Lockstep tune",
               .headline = counted(static_cast<int>(sweeps.size()), "sweep"),
               .verdict = verdictOf(sweeps),
+              .conclusions = conclusionsOf(sweeps),
               .facts = factsOf(sweeps.front().record),
               .sectionMarkup = {Section{"Overview", "", "<table>" + rows + "</table>"}.html()}};
     std::erase_if(page.facts, [](const Words& fact) {

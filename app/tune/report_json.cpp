@@ -93,6 +93,7 @@ std::string reportJson(const std::vector<AssessedSweep>& sweeps) {
     }
     Json report = headerOf(sweeps.front().record.setup.allocation);
     report["verdict"] = nameOf(verdictOf(sweeps));
+    report["conclusions"] = conclusionsOf(sweeps);
     for (const auto& [record, assessment] : sweeps) {
         if (report["gpu"].is_null()) {
             report["gpu"] = textOrNull(record.setup.allocation.gpu);

@@ -212,8 +212,12 @@ std::string terminalReport(const std::vector<AssessedSweep>& sweeps) {
     for (const auto& [record, assessment] : sweeps) {
         text += fmt::format("== {}\n\n{}\n", titleOf(record.setup), sweepText(record, assessment));
     }
-    return printable(fmt::format("{}== All {} sweeps: {}\n\n{}", text, sweeps.size(),
-                                 nameOf(verdictOf(sweeps)), formatTable(overviewOf(sweeps), "<><")));
+    text += fmt::format("== All {} sweeps: {}\n\n{}", sweeps.size(), nameOf(verdictOf(sweeps)),
+                        formatTable(overviewOf(sweeps), "<><"));
+    for (const std::string& conclusion : conclusionsOf(sweeps)) {
+        text += conclusion + "\n";
+    }
+    return printable(text);
 }
 
 std::string csvReport(const std::vector<AssessedSweep>& sweeps) {

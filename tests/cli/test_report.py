@@ -16,8 +16,9 @@ class Pages(StandInTest):
         (self.folder / "report.json").rename(self.folder / folder / "tune.json")
 
     def test_the_page_is_for_users_and_its_scripts_run(self):
-        flags = f"{POLYMER} {fixture('sites')} -bonded gpu -comm staged,direct -gmx ./gmx"
-        self.sweep("job", f"{flags} -gmx 'env RELEASE=2022.5 ./gmx'", checks="", VERDICT="PASS")
+        flags = f"{POLYMER} {fixture('sites')} -bonded gpu -ntomp 1 -npme 1 -nstlist 10 -comm direct"
+        flags += " -gmx ./gmx -gmx 'env RELEASE=2022.5 ./gmx'"
+        self.sweep("job", flags, checks="", VERDICT="PASS")
         summary = self.report("report job -html page -md page")
         self.assertEqual(
             [(one["release"], one["verdict"]) for one in summary["releases"]],
@@ -31,6 +32,7 @@ class Pages(StandInTest):
             self.assertEqual(text.count("Job script for one run"), 4)
         self.assertIn(r"=A1 \<img\>", markdown)
 
+        atoms_with_sites = json.loads(self.read("job/tune.json"))["sweeps"][-1]["atoms"]
         for advice in summary["advice"]:
             self.assertIn(advice["one_run"]["script"], markdown)
             script = "module() { :; }\n" + advice["one_run"]["script"]
@@ -38,7 +40,8 @@ class Pages(StandInTest):
             subprocess.run(["bash", "-ec", script], cwd=self.folder, env=env, check=True)
             line = " ".join(self.launches()[-1]["arguments"])
             self.assertRegex(line, r"^mdrun -s INPUT.tpr .* -cpi -maxh 23.8 -deffnm INPUT$")
-            self.assertEqual("-update gpu" in line, advice["release"] == "2022.5")
+            has_sites = advice["atoms"] == atoms_with_sites  # With virtual sites, -update gpu is fatal.
+            self.assertEqual("-update gpu" in line, advice["release"] == "2022.5" and not has_sites)
 
     def test_both_pages_name_the_features_that_were_left_out(self):
         self.sweep("job", f"{POLYMER} {ONE_RANK}", LEFT_OUT="1")

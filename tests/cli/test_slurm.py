@@ -75,8 +75,8 @@ class BatchScripts(SlurmTest):
     def result(self, name):
         return json.loads(self.read(f"lockstep-1/{name}.json"))
 
-    def survey(self, name, ranks, options="", flags=""):
-        output = self.submit(name, f"{TINY} {QUICK} {flags}", options=options)
+    def survey(self, name, ranks, options=""):
+        output = self.submit(name, f"{TINY} {QUICK}", options=options)
         self.assertIn("doctor passed\ncompare passed\ntune passed\n", output)
         self.assertNotRegex(output, r"line \d+:")  # The shell's own complaints.
         self.assertIn(f"rank {ranks - 1} of {ranks}:", output)
@@ -85,20 +85,21 @@ class BatchScripts(SlurmTest):
         self.assertEqual([self.result(step)["command"] for step in ("doctor", "tune")], ["doctor", "tune"])
         return output
 
-    def test_one_shared_gpu(self):
-        output = self.survey("shared-gpu.sbatch", 2, flags="-nochecks")
-        self.assertIn("tune passed\ntune has no verdict from these checks: compare (skipped), ", output)
-        self.assertRegex(output, r"== srun --mpi=pmi2 .*with-mps")
-
-    def test_several_inputs_and_builds_leave_the_page(self):
+    def test_one_shared_gpu_with_several_inputs_and_builds_leaves_the_page(self):
         gmx = self.folder / "gmx"
         gmx.write_text(f"#!{sys.executable} -S\n{(ROOT / 'tests/tune/stand_in.py').read_text()}")
         gmx.chmod(0o755)
         inputs = " ".join(fixture(name) for name in ("unsupported-pull", "polymer", "sites"))
         flags = f"{inputs} -gmx ./gmx -gmx 'env RELEASE=2024.5 ./gmx' -efficiency 75"
-        flags += " -nsteps 4 -ntomp 1 -nb cpu -comm staged,peer doctor: -sizes 64 compare: -repeats 1"
+        flags += " -nsteps 4 -ntomp 1 -nb cpu -comm staged,peer doctor: -sizes 64,4096 compare: -repeats 1"
         flags += " tune: -ntmpi 1 -nt 1 -repeats 1 -nochecks"
         output = self.submit("shared-gpu.sbatch", flags, env={"LAUNCHES": os.devnull})
+        self.assertIn(
+            "compare passed\ntune passed\ntune has no verdict from these checks: compare (in 6 of 6", output
+        )
+        self.assertRegex(output, r"== srun --mpi=pmi2 .*with-mps")
+        self.assertNotRegex(output, r"line \d+:")
+        self.assertEqual(self.result("compare")["ranks"]["pp"] + self.result("compare")["ranks"]["pme"], 2)
         self.assertEqual(Path(self.result("compare")["input"]).name, "polymer.tpr")
         self.assertEqual(
             len(re.findall(r"atoms, GROMACS 202\d.\d: use 1 core", output.partition("== Summary")[2])), 6

@@ -303,8 +303,8 @@ class StandInRuns(StandInTest):
         self.assertEqual(self.report("tune -from sorted.json"), report)
 
     def test_a_sweep_that_uses_up_its_share_leaves_the_others_theirs(self):
-        flags = f"{POLYMER} {fixture('sites.tpr')} {ONE_RANK} -budget 0.15"
-        report = self.tune(flags, faults=f"{INPUTS / 'polymer.tpr'}:hang", code=4)
+        flags = f"{POLYMER} {fixture('sites.tpr')} {ONE_RANK} -budget 0.12"
+        report = self.tune(flags, faults=f"{INPUTS / 'polymer.tpr'}:stall", code=4)
         self.assertEqual([one["verdict"] for one in report["sweeps"]], ["UNAVAILABLE", "PASS"])
 
     def test_the_verdict_on_gromacs_counts(self):

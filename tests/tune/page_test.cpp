@@ -72,6 +72,15 @@ TEST_CASE("the page says safe only after a check of that GROMACS on GPUs") {
     CHECK(guidanceOf(results, 0.6).verdict == Verdict::Unavailable);
 }
 
+TEST_CASE("a PASS does not hide a known fault of the release") {
+    Results results = eightGpus();
+    CHECK(says(toMarkdown(pageOf(results, guidanceOf(results, 0.6))), "| Yes |"));
+    results.sweeps.front().record.setup.gromacs.build.version = "2022.5";
+    const std::string page = toMarkdown(pageOf(results, guidanceOf(results, 0.6)));
+    CHECK(says(page, "| With care |"));
+    CHECK(says(page, "wrong PME forces"));
+}
+
 TEST_CASE("after a FAIL of the machine or of GROMACS, the scripts stage their messages") {
     for (const char* release : {"", "2026.0"}) {
         Results results = eightGpus();

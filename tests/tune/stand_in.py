@@ -2,9 +2,9 @@
 """Stands in for Lockstep, or for GROMACS if its name says so, with invented results.
 
 It appends each launch to the file LAUNCHES. FAULTS holds words such as staged:hang, which say what a run
-does if its arguments have that word, or for "shared", under MPS: hang, crash, garble, differ, alone, nomps or
-linger. RELEASE and MPI change its answer to -version, VERDICT is that of compare -gmx, and LEFT_OUT makes it
-leave out a feature.
+does if its arguments have that word, or for "shared", under MPS: hang, stall, crash, garble, differ, alone,
+nomps or linger. RELEASE and MPI change its answer to -version, VERDICT is that of compare -gmx, and LEFT_OUT
+makes it leave out a feature.
 """
 
 import json
@@ -42,6 +42,8 @@ def run(fault: str) -> None:
         note_launch(subprocess.Popen(["sleep", "60"]).pid)
         time.sleep(60)
     note_launch()
+    if fault == "stall":  # Unlike a run that hangs, it ends on SIGTERM.
+        time.sleep(60)
     if fault == "crash":
         sys.exit("lockstep: <i>it broke</i>")
     speed = 100.0 / int(flag("-ntmpi")) * int(flag("-ntomp"))
