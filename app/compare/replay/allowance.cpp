@@ -11,8 +11,8 @@ namespace lockstep::compare {
 namespace {
 
 // The limits, as multiples of the control's gaps. The largest gap of an atom varies more than the RMS.
-constexpr double kRmsMargin = 4;
-constexpr double kLargestMargin = 8;
+constexpr double kRmsMargin = 6;
+constexpr double kLargestMargin = 12;
 
 /// A random unit vector, the same for the same step and atom.
 Double3 randomDirection(int purpose, std::int64_t step, std::size_t atom) {
@@ -33,13 +33,13 @@ double rmsLength(const std::vector<Float3>& vectors) {
 class Control {
 public:
     Control(const System& system, const std::vector<double>& masses, const Interval& interval,
-            const MissedPairs& missed)
+            const MissedPairs& missed, const Box& boxOfLastStep)
         : masses_(masses),
           timeStep_(system.dynamics.timeStep),
           rounding_(FLT_EPSILON / 2 * interval.largestCoordinate),
           // The figure is an upper bound already, so it needs no margin.
           listImpulse_(std::sqrt(missed.energy * timeStep_) / kRmsMargin),
-          constraintErrors_(constraintErrors(system, interval)),
+          constraintErrors_(constraintErrors(system, interval.end.positions, boxOfLastStep)),
           lastStep_(interval.end.step) {}
 
     void visit(Snapshot& state) {
@@ -86,7 +86,7 @@ Allowance::Allowance(const Stepper& stepper, const std::vector<double>& masses, 
     const double timeStep = system.dynamics.timeStep;
     const double time = static_cast<double>(interval.steps()) * timeStep;
     const MissedPairs missed(system, stepper.grouping(), time);
-    Control control(system, masses, interval, missed);
+    Control control(system, masses, interval, missed, replayer.boxOfLastStep(fit.factors));
     Replayer::Visitor everyStep{std::vector<std::int64_t>(interval.steps() + 1),
                                 [&](Snapshot& state) { control.visit(state); }};
     std::iota(everyStep.steps.begin(), everyStep.steps.end(), interval.start.step);

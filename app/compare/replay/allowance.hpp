@@ -11,15 +11,15 @@ struct Sensitivity {
     double onOneAtom = 0;     ///< For half of the atoms, less is enough.
     double forceChange = 0;  ///< For scale: the RMS change of an atom's force from one step to the next.
 
-    /// Whether forces that are a step old would be seen.
-    [[nodiscard]] bool seesStaleForces() const { return onAllAtoms < forceChange; }
+    /// Whether a message of the step before would be seen. It holds only a part of the forces.
+    [[nodiscard]] bool seesStaleMessage() const { return onAllAtoms < forceChange / 4; }
 };
 
 /// How far from its replay a sound run may end an interval.
 ///
 /// Errors grow at a rate that depends on the system, so this is measured. The *control* is a replay that makes
 /// the errors of a sound program in every step: it rounds positions and forces, leaves constraints as inexact
-/// as the frames have them, and kicks atoms as missed pairs do. Further replays have a planted fault.
+/// as the last frame has them, and kicks atoms as missed pairs do. Further replays have a planted fault.
 struct Allowance {
     StateGap limit;
     Sensitivity sensitivity;

@@ -73,6 +73,12 @@ CouplingFactors Replayer::firstGuess() const {
     return factors;
 }
 
+Box Replayer::boxOfLastStep(const CouplingFactors& factors) const {
+    const auto event = events_.byStep.find(interval_.end.step);
+    const std::optional<int> change = event == events_.byStep.end() ? std::nullopt : event->second.stretch;
+    return interval_.end.box.scaled(exponentials(change ? -strainOf(*change, factors) : Double3{}));
+}
+
 Snapshot Replayer::replay(const CouplingFactors& factors, const Visitor& visitor) const {
     return runFrom(interval_.start, factors, visitor, nullptr);
 }

@@ -55,6 +55,9 @@ public:
     /// An idle thermostat, and a barostat that changes the box in equal parts.
     [[nodiscard]] CouplingFactors firstGuess() const;
 
+    /// The box in which the last step met its constraints. A barostat may have stretched it afterwards.
+    [[nodiscard]] Box boxOfLastStep(const CouplingFactors& factors) const;
+
     /// The state at the end of the interval.
     [[nodiscard]] Snapshot replay(const CouplingFactors& factors, const Visitor& visitor = {}) const;
     /// The same, and it keeps the state before each event, so that `replayChanged` can start there.

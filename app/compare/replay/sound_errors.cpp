@@ -88,29 +88,21 @@ MissedPairs::MissedPairs(const System& system, const Grouping& grouping, double 
     energy = missedEnergy > 0 ? allowedDrift(system, grouping) * kickEnergy / missedEnergy : 0;
 }
 
-std::vector<double> constraintErrors(const System& system, const Interval& interval) {
+std::vector<double> constraintErrors(const System& system, const std::vector<Position>& positions, const Box& box) {
     constexpr double kMostRelativeError = 2e-4;  // Twice the usual shake-tol.
+    const Metric metric(box);
     std::vector<double> errors(system.atoms());
-    for (const Snapshot* frame : {&interval.start, &interval.end}) {
-        // A barostat stretches the constraints at the end of a step, and the next step mends them.
-        const Dynamics& dynamics = system.dynamics;
-        const int delay = dynamics.barostat.kind == BarostatKind::ParrinelloRahman ? 2 : 1;
-        if (dynamics.intervals.barostat > 0 && (frame->step - delay) % dynamics.intervals.barostat == 0) {
-            continue;
+    system.topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
+        for (const Constraint& constraint : molecule.constraints) {
+            const int a = firstAtom + constraint.atoms[0];
+            const int b = firstAtom + constraint.atoms[1];
+            const double error =
+                std::min(std::abs(length(metric.between(positions[a], positions[b])) - constraint.length),
+                         kMostRelativeError * constraint.length);
+            errors[a] = std::max(errors[a], error);
+            errors[b] = std::max(errors[b], error);
         }
-        const Metric metric(frame->box);
-        system.topology.forEachMolecule([&](const MoleculeType& molecule, int firstAtom) {
-            for (const Constraint& constraint : molecule.constraints) {
-                const int a = firstAtom + constraint.atoms[0];
-                const int b = firstAtom + constraint.atoms[1];
-                const double error = std::min(
-                    kMostRelativeError * constraint.length,
-                    std::abs(length(metric.between(frame->positions[a], frame->positions[b])) - constraint.length));
-                errors[a] = std::max(errors[a], error);
-                errors[b] = std::max(errors[b], error);
-            }
-        });
-    }
+    });
     return errors;
 }
 

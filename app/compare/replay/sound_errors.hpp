@@ -1,8 +1,10 @@
 // The errors that a correct MD program makes, and that therefore must not count as a fault.
 #pragma once
 
-#include "app/compare/replay/frames.hpp"
+#include <vector>
+
 #include "kernels/model/grouping.hpp"
+#include "kernels/model/system.hpp"
 
 namespace lockstep::compare {
 
@@ -15,8 +17,8 @@ struct MissedPairs {
     MissedPairs(const System& system, const Grouping& grouping, double time);
 };
 
-/// For each atom, the largest error in the length of one of its constraints in the interval's two frames, in
-/// nm. Errors beyond those of a usable LINCS or SHAKE are cut down to that size, so that they count as faults.
-std::vector<double> constraintErrors(const System& system, const Interval& interval);
+/// For each atom, the largest error in the length of one of its constraints, in nm.
+/// Errors beyond those of a usable LINCS or SHAKE are cut down to that size, so that they count as faults.
+std::vector<double> constraintErrors(const System& system, const std::vector<Position>& positions, const Box& box);
 
 }  // namespace lockstep::compare

@@ -105,6 +105,7 @@ TrajectoryCheck TrajectoryChecker::checkFile(const std::filesystem::path& path, 
     }
     const Schedule span{.firstStep = count.firstStep, .reportsFrom = count.firstStep, .lastStep = count.lastStep};
     ProgressLine progress(fmt::format("checking {}: ", path.filename().string()), span, output);
+    progress.update(span.workAt(count.firstStep));
     IntervalReader reader(path, input_);
     while (std::ssize(check.intervals) < count.intervals) {
         // Once a runner of child processes exists, a signal no longer ends this process by itself.
@@ -142,30 +143,30 @@ void TrajectoryChecker::judge(const Interval& interval, IntervalResult& result, 
     }
     CouplingFit fit = fitCouplings(replayer, interval.end, masses_, replayer.firstGuess());
     AtomGaps gaps(interval.end, fit.end, masses_);
-    // An earlier interval's allowance may clear this one. To be called off, it gets a second fit and its own.
+    // An earlier interval's allowance may clear this one. To be called off, it gets its own, and a second fit.
     auto known = allowances_.find(interval.steps());
     std::optional<Allowance> own;
     if (known == allowances_.end() || gaps.overall.shareOf(known->second.limit) > 1) {
-        fit = fitCouplings(replayer, interval.end, masses_, fit.factors);
-        gaps = AtomGaps(interval.end, fit.end, masses_);
         own.emplace(stepper_, masses_, interval, replayer, fit);
+        if (gaps.overall.shareOf(own->limit) > 1 && !fit.factors.empty()) {
+            fit = fitCouplings(replayer, interval.end, masses_, fit.factors);
+            gaps = AtomGaps(interval.end, fit.end, masses_);
+        }
     }
     const Allowance& allowance = own ? *own : known->second;
     result.gap = gaps.overall;
     result.limit = allowance.limit;
     const Sensitivity& sensitivity = allowance.sensitivity;
-    if (gaps.overall.shareOf(allowance.limit) > 1) {
+    if (!sensitivity.seesStaleMessage()) {
+        result.whyUnjudged = fmt::format(
+            "the errors of a sound run would hide a stale message; {}, or take a liquid with PME", kRemedy);
+    } else if (gaps.overall.shareOf(allowance.limit) > 1) {
         result.isOff = fitConverges(replayer, fit, allowance.limit);
         if (!result.isOff) {
             result.whyUnjudged = fmt::format("the couplings' factors cannot be found; {}", kRemedy);
         } else if (check.firstOff() == nullptr) {
             listWorstAtoms(gaps, allowance.limit, interval.end, check);
         }
-    } else if (!sensitivity.seesStaleForces()) {
-        result.whyUnjudged = fmt::format(
-            "a sound run's errors would hide even forces that are a step old; {}, or lower "
-            "verlet-buffer-tolerance",
-            kRemedy);
     } else {
         // A frame that is off may hold anything, so only an interval that is sound sets a standard.
         allowances_.try_emplace(interval.steps(), allowance);
