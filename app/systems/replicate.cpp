@@ -7,6 +7,7 @@
 
 #include "app/systems/whole_molecules.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/core/nearest_image.hpp"
 
 namespace lockstep {
 namespace {
@@ -117,19 +118,27 @@ std::vector<BondedTerm> tiledTerms(const System& system, const Tiling& tiling) {
 
 /// The position restraints of all copies. Each atom is tied to the nearest image of its reference point.
 std::vector<PositionRestraint> tiledRestraints(const System& system, const Tiling& tiling) {
+    // An atom may be far from its point along an axis that is not restrained.
+    const NearestImage nearestImage(system.box);
+    const auto boxesToNearest = [&](Double3 separation) {
+        const Double3 wrapped =
+            separation - system.box.vectors.rowTimes(boxesIn(separation, system.box).as<double>());
+        return boxesIn(separation - nearestImage.of(wrapped.as<float>()).as<double>(), system.box);
+    };
     const auto tiled = [&](RestraintSpring spring, int atom, Int3 cell) {
         const Double3 point = system.box.vectors.rowTimes(spring.fraction) + spring.offset;
         const Double3 boxes =
-            spring.fraction + (cell + boxesIn(system.positions[atom] - point, system.box)).as<double>();
+            spring.fraction + (cell + boxesToNearest(system.positions[atom] - point)).as<double>();
         spring.fraction = {boxes.x / tiling.copies.x, boxes.y / tiling.copies.y, boxes.z / tiling.copies.z};
         return spring;
     };
     std::vector<PositionRestraint> restraints;
     for (int copy = 0; copy < tiling.count(); ++copy) {
         const Int3 cell = tiling.cellOf(copy);
-        for (const auto& [atom, spring, springB] : system.topology.positionRestraints) {
+        for (const auto& [atom, spring, springB, flatRadius] : system.topology.positionRestraints) {
             restraints.push_back({tiling.atomIn(cell, atom), tiled(spring, atom, cell),
-                                  springB ? std::optional(tiled(*springB, atom, cell)) : std::nullopt});
+                                  springB ? std::optional(tiled(*springB, atom, cell)) : std::nullopt,
+                                  flatRadius});
         }
     }
     return restraints;
@@ -151,6 +160,9 @@ void multiplyDegreesOfFreedom(System& system, int times) {
 
 System replicate(System system, Int3 copies) {
     requireCountable(system, copies);
+    require(system.pull.coordinates.empty(), copies, "cannot tile pull coordinates");
+    require(!system.interactions.correctsSlab || copies.z == 1, copies,
+            "cannot stack a slab (ewald-geometry = 3dc) along z");
     Topology& topology = system.topology;
     system.positions = withWholeMolecules(topology, system.box, std::move(system.positions));
     requireFiniteMolecules(system, copies);
@@ -164,7 +176,8 @@ System replicate(System system, Int3 copies) {
 
     system.velocities = repeated(system.velocities, tiling.count());
     topology.blocks = tiledBlocks(topology.blocks, tiling.count());
-    for (auto* groups : {&topology.couplingGroups, &topology.momentumGroups, &topology.compressedGroups}) {
+    for (auto* groups : {&topology.couplingGroups, &topology.momentumGroups, &topology.compressedGroups,
+                         &topology.accelerationGroups, &topology.frozenAxes}) {
         *groups = repeated(*groups, tiling.count());
     }
     const auto [xx, yx, yy, zx, zy, zz] = system.box.vectors;

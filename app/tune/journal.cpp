@@ -21,7 +21,6 @@ struct JournalContents {
     std::size_t length = 0;  ///< Of those lines. 0 if they were written under another key.
     double seconds = 0;
     std::string date, gpu;
-    std::vector<std::string> leftOutFeatures;
     std::optional<Software> software;
     std::vector<Trial> trials;
     std::size_t trialsOfUnknownSoftware = 0;  ///< Those before the line that names the software.
@@ -45,7 +44,6 @@ JournalContents parseJournal(const std::string& text, const std::string& key) {
                 contents.software = entry["software"].get<Software>();
             } else if (entry.contains("trial")) {
                 contents.gpu = entry.at("gpu");
-                contents.leftOutFeatures = entry.value("left_out_features", contents.leftOutFeatures);
                 contents.trials.push_back(entry["trial"].get<Trial>());
                 contents.trialsOfUnknownSoftware += contents.software ? 0 : 1;
             } else if (contents.software) {
@@ -84,7 +82,6 @@ Journal::Journal(const std::filesystem::path& path, const std::string& key, cons
         record.setup.seconds = earlier.seconds;
         record.setup.allocation.gpu = earlier.gpu;
         record.setup.allocation.date = earlier.date;
-        record.setup.input.leftOutFeatures = earlier.leftOutFeatures;
         record.trials = earlier.trials;
         record.checks = earlier.checks;
         if (earlier.trialsOfUnknownSoftware > 0) {
@@ -109,10 +106,9 @@ Journal::Journal(const std::filesystem::path& path, const std::string& key, cons
     }
 }
 
-void Journal::add(const Trial& trial, const Setup& setup) {
+void Journal::add(const Trial& trial, const Allocation& allocation) {
     file_->write(lineOf({{"trial", trial},
-                         {"gpu", setup.allocation.gpu},
-                         {"left_out_features", setup.input.leftOutFeatures}}));
+                         {"gpu", allocation.gpu}}));
 }
 
 void Journal::add(const CheckResult& check) {

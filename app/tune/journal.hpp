@@ -18,7 +18,7 @@ public:
     Journal(const std::filesystem::path& path, const std::string& key, const Software& software,
             Record& record);
 
-    void add(const Trial& trial, const Setup& setup);
+    void add(const Trial& trial, const Allocation& allocation);
     void add(const CheckResult& check);
 
 private:

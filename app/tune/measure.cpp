@@ -96,7 +96,6 @@ public:
         if (!record_.trials.empty() || other.setup.input.hash != setup.input.hash) {
             return;
         }
-        setup.input.leftOutFeatures = other.setup.input.leftOutFeatures;
         setup.allocation.gpu = other.setup.allocation.gpu;
         // Lockstep's runs can be compared bit for bit only if they have the same length.
         if (other.setup.seconds != setup.seconds) {
@@ -104,7 +103,7 @@ public:
         }
         for (const Trial& trial : other.trials) {
             if (trial.program == Program::Lockstep) {
-                journal_.add(record_.trials.emplace_back(trial), setup);
+                journal_.add(record_.trials.emplace_back(trial), setup.allocation);
             }
         }
         for (const CheckResult& check : other.checks) {
@@ -136,7 +135,7 @@ private:
             runTrial(planned, record_, processes_,
                      hasTimeout ? std::optional(options_.comm.timeoutSeconds) : std::nullopt);
         if (trial) {
-            journal_.add(*trial, record_.setup);
+            journal_.add(*trial, record_.setup.allocation);
             printProgress(fmt::format(
                 "{:<8}  {}{}: {}", nameOf(trial->program), describe(trial->layout),
                 trial->pilot ? ", pilot" : "",

@@ -14,8 +14,7 @@ std::vector<ProcessResult> runLayout(CommandLine command, const Layout& layout, 
                                      ProcessRunner& processes, double seconds);
 
 /// Launches a planned trial and fills in its results, also if it fails or hangs. Returns nothing if the
-/// budget or a signal cut it short. A run on a GPU writes the GPU's model into `record`, and any run the
-/// features that it left out.
+/// budget or a signal cut it short. A run on a GPU writes the GPU's model into `record`.
 std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
                               std::optional<double> timeout);
 

@@ -23,7 +23,7 @@ double deadlineOf(const Trial& trial) {
 }
 
 /// Reads the results of a run of Lockstep into `trial`, and returns its ns/day.
-double readLockstep(const Json& report, Trial& trial, Setup& setup) {
+double readLockstep(const Json& report, Trial& trial, Allocation& allocation) {
     if (report.at("steps") != trial.steps) {
         throw std::runtime_error("it stopped early");
     }
@@ -41,9 +41,8 @@ double readLockstep(const Json& report, Trial& trial, Setup& setup) {
         }
     }
     if (report.at("gpu").is_string()) {
-        setup.allocation.gpu = report.at("gpu");
+        allocation.gpu = report.at("gpu");
     }
-    setup.input.leftOutFeatures = valueOr<std::vector<std::string>>(report, "left_out_features", {});
     // An older build, given by -lockstep, lacks this key.
     if (report.value("shared_gpu_without_mps", false)) {
         trial.remark = "without MPS";
@@ -109,7 +108,7 @@ void readResults(const std::vector<ProcessResult>& results, Trial& trial, Record
         const bool isLockstep = trial.program == Program::Lockstep;
         if (isLockstep) {
             readJson(readFileOrEmpty(process.folder / "run.json"), "run.json", [&](const Json& report) {
-                speeds.push_back(readLockstep(report, trial, record.setup));
+                speeds.push_back(readLockstep(report, trial, record.setup.allocation));
             });
         } else {
             speeds.push_back(readGromacs(process, trial));

@@ -88,7 +88,10 @@ enum class EnergyTerm {
     DispersionCorrection,
     Coulomb,
     CoulombReciprocal,
+    LennardJonesReciprocal,
+    Pull,
     PositionRestraint,
+    FlatBottomedRestraint,
     Count
 };
 constexpr int kEnergyTerms = static_cast<int>(EnergyTerm::Count);
@@ -110,7 +113,7 @@ struct SymmetricTensor {
 ///
 /// A decoupled atom that overlaps another has no force but a huge dH/dlambda. So those sums have a second
 /// word for their whole numbers.
-struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 2> {
+struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3> {
     /// Adds to an energy or to an element of the virial.
     LOCKSTEP_HD void addChecked(int index, float term) {
         noteIfLarge(kLargeEnergies, term);
@@ -138,6 +141,14 @@ struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 2> {
         add(kFractionalDhdl + static_cast<int>(part), term - whole);
     }
 
+    /// Notes by what fraction of its length a solved constraint is off.
+    LOCKSTEP_HD void addConstraintError(float relative) {
+        add(kConstraintErrors, square(relative * kErrorGain));
+    }
+
+    [[nodiscard]] double squaredConstraintErrors() const {
+        return (*this)[kConstraintErrors] / square(kErrorGain);
+    }
     [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
     [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
 
@@ -158,6 +169,9 @@ private:
     // Smaller terms would have to be millions, all of one sign, to fill the other half.
     static constexpr int kLargeEnergies = kWholeDhdl + kLambdas;
     static constexpr int kLargeDhdl = kLargeEnergies + 1;
+    static constexpr int kConstraintErrors = kLargeDhdl + 1;
+    static constexpr float kErrorGain =
+        0x1p14F;  ///< Lifts the square of a rounding error above the resolution.
     static constexpr float kLarge = 0x1p16F;
     static constexpr float kHalfRange = 0x1p62F / kScale;
 
@@ -173,7 +187,15 @@ private:
     }
 };
 
-enum class FaultKind { ForceRange, MeshRange, Constraint, Displacement, GroupOverstretched, StrayCharge };
+enum class FaultKind {
+    ForceRange,
+    MeshRange,
+    Constraint,
+    Displacement,
+    GroupOverstretched,
+    StrayCharge,
+    EmptyCylinder
+};
 
 /// The earliest fault that any kernel has met, in one word so that an atomic maximum keeps it.
 struct FaultRecord {
@@ -209,6 +231,7 @@ struct StepContext {
     std::int64_t sinceOrigin = 0;
     bool wantsEnergy = false;
     const std::int64_t* origin = nullptr;  ///< The step that is counted from; null is 0.
+    Lambdas lambdas;
 
     [[nodiscard]] LOCKSTEP_HD std::int64_t step() const {
         return sinceOrigin + (origin != nullptr ? *origin : 0);

@@ -44,10 +44,13 @@ class Pages(StandInTest):
             self.assertEqual("-update gpu" in line, advice["release"] == "2022.5" and not has_sites)
 
     def test_both_pages_name_the_features_that_were_left_out(self):
-        self.sweep("job", f"{POLYMER} {ONE_RANK}", LEFT_OUT="1")
-        self.assertEqual(self.report("report job -html page")["left_out_features"], ["the pull code"])
+        flags = f"{fixture('unsupported-biases')} -approximate {ONE_RANK} -gmx ./gmx"
+        self.sweep("job", flags, checks="", VERDICT="FAIL")  # GROMACS cannot be checked on such an input.
+        for launch in self.launches():
+            self.assertEqual("-approximate" in launch["arguments"], not launch["gromacs"])
+        feature, *_ = self.report("report job -html page")["left_out_features"]
         for page in ("page.html", "job/tune.html"):
-            self.assertIn("the pull code", self.read(page))
+            self.assertIn(feature, Page(self.read(page)).text)
 
     def test_an_upgrade_of_gromacs_is_compared_with_the_release_that_it_replaced(self):
         self.sweep("old", f"{POLYMER} {ONE_RANK} -gmx ./gmx", RELEASE="2024.5")

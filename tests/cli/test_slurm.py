@@ -89,7 +89,7 @@ class BatchScripts(SlurmTest):
         gmx = self.folder / "gmx"
         gmx.write_text(f"#!{sys.executable} -S\n{(ROOT / 'tests/tune/stand_in.py').read_text()}")
         gmx.chmod(0o755)
-        inputs = " ".join(fixture(name) for name in ("unsupported-pull", "polymer", "sites"))
+        inputs = " ".join(fixture(name) for name in ("unsupported-biases", "polymer", "sites"))
         flags = f"{inputs} -gmx ./gmx -gmx 'env RELEASE=2024.5 ./gmx' -efficiency 75"
         flags += " -nsteps 4 -ntomp 1 -nb cpu -comm staged,peer doctor: -sizes 64,4096 compare: -repeats 1"
         flags += " tune: -ntmpi 1 -nt 1 -repeats 1 -nochecks"

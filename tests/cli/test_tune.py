@@ -319,13 +319,13 @@ class StandInRuns(StandInTest):
         self.assertNotIn("compare -gmx", report["checks_without_verdict"])
 
     def test_gromacs_is_timed_on_an_input_that_lockstep_cannot_run(self):
-        flags = f"{fixture('unsupported-pull.tpr')} {ONE_RANK}"
+        flags = f"{fixture('unsupported-biases.tpr')} {ONE_RANK}"
         self.lockstep(f"{TUNE_STAND_IN} {flags}", code=2)
         report = self.tune(f"{flags} -gmx ./gmx", checks="")
         self.assertEqual({launch["gromacs"] for launch in self.launches()}, {True})
         self.assertEqual({advice["timed"] for advice in report["recommendations"]}, {"gromacs"})
         self.assertIn("compare -gmx", report["checks_without_verdict"])
-        self.assertRegex(" ".join(report["conclusions"]), "Only GROMACS was timed.*pull")
+        self.assertRegex(" ".join(report["conclusions"]), r"Only GROMACS was timed, because Lockstep lacks: \w")
 
     def test_only_runs_that_share_a_gpu_get_mps_and_a_kill_leaves_no_daemon(self):
         control = self.folder / "nvidia-cuda-mps-control"

@@ -119,6 +119,12 @@ TEST_CASE("A massless atom is refused even if a virtual site has a mass") {
     CHECK_THAT(featuresBeyondKernels(system).at(0), ContainsSubstring("massless"));
 }
 
+TEST_CASE("A virtual site that is built on a later one is refused") {
+    System system = readTpr(fixture("sites")).system;
+    std::ranges::reverse(system.topology.moleculeTypes.front().sites);
+    CHECK_THAT(featuresBeyondKernels(system).at(0), ContainsSubstring("built on later sites"));
+}
+
 TEST_CASE("The settings of modules may be nested 64 deep") {
     const auto read = [](int depth) {
         std::string bytes = encoded(1);
@@ -142,7 +148,7 @@ TEST_CASE("A count is checked against the bytes that its entries need") {
 }
 
 TEST_CASE("A file of the wrong length is refused") {
-    const std::string bytes = bytesOf(fixture(GENERATE("polymer-double", "unsupported-pull")));
+    const std::string bytes = bytesOf(fixture(GENERATE("polymer-double", "unsupported-biases")));
     for (std::size_t size = 1; size < bytes.size(); size += 1 + size / 20) {
         CAPTURE(size);
         CHECK_THAT(complaintAboutBytes(bytes.substr(0, size)), ContainsSubstring("cut short"));
@@ -152,7 +158,7 @@ TEST_CASE("A file of the wrong length is refused") {
 }
 
 TEST_CASE("A changed byte never crashes the reader") {
-    const std::string original = bytesOf(fixture("unsupported"));
+    const std::string original = bytesOf(fixture(GENERATE("unsupported", "unsupported-biases")));
     int complaints = 0;
     for (std::size_t offset = 0; offset < original.size(); offset += 13) {
         CAPTURE(offset);

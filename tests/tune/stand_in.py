@@ -3,8 +3,7 @@
 
 It appends each launch to the file LAUNCHES. FAULTS holds words such as staged:hang, which say what a run
 does if its arguments have that word, or for "shared", under MPS: hang, stall, crash, garble, differ, alone,
-nomps or linger. RELEASE and MPI change its answer to -version, VERDICT is that of compare -gmx, and LEFT_OUT
-makes it leave out a feature.
+nomps or linger. RELEASE and MPI change its answer to -version, and VERDICT is that of compare -gmx.
 """
 
 import json
@@ -66,8 +65,6 @@ def run(fault: str) -> None:
     }
     if fault == "nomps":  # Otherwise it lacks the key, like an older build.
         result["shared_gpu_without_mps"] = True
-    if "LEFT_OUT" in os.environ:
-        result["left_out_features"] = ["the pull code"]
     Path("run.json").write_text("{" if fault == "garble" else json.dumps(result))
 
 
