@@ -107,8 +107,7 @@ Journal::Journal(const std::filesystem::path& path, const std::string& key, cons
 }
 
 void Journal::add(const Trial& trial, const Allocation& allocation) {
-    file_->write(lineOf({{"trial", trial},
-                         {"gpu", allocation.gpu}}));
+    file_->write(lineOf({{"trial", trial}, {"gpu", allocation.gpu}}));
 }
 
 void Journal::add(const CheckResult& check) {

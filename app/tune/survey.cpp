@@ -148,7 +148,8 @@ Setup setupOf(const Options& options, const Input& input, const Allocation& allo
               GromacsSetup gromacs) {
     gromacs.input = gromacsTraitsOf(input.system);
     // A feature that Lockstep does not read may be one that makes -update gpu fatal.
-    gromacs.input.allowsGpuUpdate = gromacs.input.allowsGpuUpdate && input.unsupported.empty() && input.leftOut.empty();
+    gromacs.input.allowsGpuUpdate =
+        gromacs.input.allowsGpuUpdate && input.unsupported.empty() && input.leftOut.empty();
     gromacs.tpr = options.input.tpr;
     gromacs.nstlist = input.system.list.driftTolerance > 0 ? kGromacsSearchInterval : 0;
     gromacs.flags = givenFlags(options, {"nstlist", "dlb"});
@@ -163,7 +164,7 @@ Setup setupOf(const Options& options, const Input& input, const Allocation& allo
                       .flags = givenFlags(options,
                                           {"nstlist", "tunepme", "dlb", "overlap", "comm-halo", "comm-pme"}),
                       .unsupported = input.unsupported,
-.leftOutFeatures = input.leftOut},
+                      .leftOutFeatures = input.leftOut},
             .gridFlag = givenFlags(options, {"dd"})};
 }
 

@@ -325,7 +325,9 @@ class StandInRuns(StandInTest):
         self.assertEqual({launch["gromacs"] for launch in self.launches()}, {True})
         self.assertEqual({advice["timed"] for advice in report["recommendations"]}, {"gromacs"})
         self.assertIn("compare -gmx", report["checks_without_verdict"])
-        self.assertRegex(" ".join(report["conclusions"]), r"Only GROMACS was timed, because Lockstep lacks: \w")
+        self.assertRegex(
+            " ".join(report["conclusions"]), r"Only GROMACS was timed, because Lockstep lacks: \w"
+        )
 
     def test_only_runs_that_share_a_gpu_get_mps_and_a_kill_leaves_no_daemon(self):
         control = self.folder / "nvidia-cuda-mps-control"
