@@ -27,11 +27,11 @@ const char* pathName(std::optional<GromacsComm> path) {
     return path == GromacsComm::Default ? "host" : (path == GromacsComm::Direct ? "direct" : "staged");
 }
 
-void requireFolderToKeep(const fs::path& folder) {
+void requireFolderToKeep(const fs::path& folder, const fs::path& input) {
     if (std::error_code error; !fs::create_directories(folder, error) && !fs::is_directory(folder, error)) {
         refuse(fmt::format("-keep cannot make the folder '{}'", folder.string()));
     }
-    requireWritable({folder / GromacsRunner::kInputName}, {});
+    requireWritable({folder / GromacsRunner::kInputName}, input);
 }
 
 void keepFiles(const CheckedRun& run, const fs::path& folder, bool backup) {
@@ -168,7 +168,7 @@ ExitCode compareGromacs(const Options& options, const Communicator& alone) {
     }
     GromacsRunner runner(options, input);
     if (const std::optional<std::string> folder = FlagReader(options.given).text("keep")) {
-        requireFolderToKeep(*folder);
+        requireFolderToKeep(*folder, options.input.tpr);
     }
     const GromacsFindings findings = runAndCheck(options, input, runner, alone);
     if (!output.quiet) {

@@ -38,12 +38,26 @@ GromacsRunner::GromacsRunner(const Options& options, const Input& input)
                            "not one",
                            frameInterval_, steps_));
     }
+    requireDiskSpace();
     program_ = findGromacs(*FlagReader(options.given).text("gmx"), processes_);
     chooseRanks();
 }
 
 std::int64_t GromacsRunner::lastFrame() const {
     return (input_.system.dynamics.firstStep + steps_) / frameInterval_ * frameInterval_;
+}
+
+/// Otherwise a full disk would look like a crash of the direct run.
+void GromacsRunner::requireDiskSpace() const {
+    constexpr double kBytesPerAtom = 2 * sizeof(Float3);
+    const std::int64_t frames = steps_ / frameInterval_ + 1;
+    const double bytes = 2 * kBytesPerAtom * input_.system.atoms() * static_cast<double>(frames);
+    std::error_code unknown;  // The space then counts as unlimited.
+    if (const auto available = static_cast<double>(std::filesystem::space(".", unknown).available); bytes > available) {
+        refuse(fmt::format("the two runs would write {:.1f} GB of frames into this folder, which has room for "
+                           "{:.1f} GB; give fewer -nsteps",
+                           bytes / 1e9, available / 1e9));
+    }
 }
 
 void GromacsRunner::chooseRanks() {

@@ -44,6 +44,7 @@ public:
     [[nodiscard]] int frameInterval() const { return frameInterval_; }
 
 private:
+    void requireDiskSpace() const;
     void chooseRanks();
     [[nodiscard]] GromacsOptions optionsFor(GromacsComm comm) const;
     CheckedRun run(GromacsComm comm);

@@ -131,6 +131,7 @@ std::string describeGromacs(const Job& job, const GromacsBuild& build) {
     } else if (build.version.empty()) {
         text += "Give -gmx-version to be warned of the known faults of your release.\n";
     }
+    text += "lockstep compare -gmx gmx runs such a pair, and checks every step of both.\n";
     for (const std::string& warning : warningsOnGromacs(job, build)) {
         text += fmt::format("Warning: {}\n", warning);
     }

@@ -1,10 +1,26 @@
 #include "app/gromacs/run_log.hpp"
 
-#include <cstdio>
+#include <sstream>
 
+#include "app/cli/flag_reader.hpp"
 #include "app/host/process_runner.hpp"
 
 namespace lockstep {
+namespace {
+
+/// The words of `line` that are counts, with or without a comma after them.
+std::vector<int> numbersIn(const std::string& line) {
+    std::vector<int> numbers;
+    std::istringstream words(line);
+    for (std::string word; words >> word;) {
+        if (const auto number = parseNumber<std::int16_t>(word.substr(0, word.find(',')))) {
+            numbers.push_back(*number);
+        }
+    }
+    return numbers;
+}
+
+}  // namespace
 
 GromacsLog::GromacsLog(const std::string& text) {
     const auto says = [&](const char* phrase) { return text.find(phrase) != std::string::npos; };
@@ -12,14 +28,17 @@ GromacsLog::GromacsLog(const std::string& text) {
     hasStarted = says("Started mdrun");
     hasTunedPme = says("timed with pme grid");
 
-    Int3 grid;
-    // NOLINTBEGIN(cert-err34-c): a number that does not fit only garbles the description of the run.
-    if (std::sscanf(valueAfterLabel(text, "Domain decomposition grid").c_str(),
-                    "%3d x %3d x %3d, separate PME ranks %6d", &grid.x, &grid.y, &grid.z, &pmeRanks) == 4) {
-        ppRanks = product(grid);
+    const std::vector<int> layout = numbersIn(valueAfterLabel(text, "Domain decomposition grid"));
+    if (layout.size() == 4) {
+        ppRanks = layout[0] * layout[1] * layout[2];
+        pmeRanks = layout[3];
     }
-    std::sscanf(valueAfterLabel(text, "On host ").c_str(), "%*s %4d GPU", &gpus);
-    // NOLINTEND(cert-err34-c)
+    // "2 GPUs selected for this run", after the host's name in an MPI build.
+    if (const std::size_t end = text.find(" selected for this run"); end != std::string::npos) {
+        const std::size_t start = text.rfind('\n', end) + 1;
+        const std::vector<int> numbers = numbersIn(text.substr(start, end - start));
+        gpus = numbers.empty() ? 0 : numbers.back();
+    }
 
     placement = {.pairs = sideIf("PP tasks will do"),
                  .mesh = sideIf("PME tasks will do"),

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 import shlex
 import shutil
 import struct
@@ -134,6 +133,7 @@ class Gmx(CheckTest):
             self.assertEqual((report["verdict"], report["gromacs_version"]), ("PASS", release))
             for run, path in zip(report["runs"], ("staged", "direct"), strict=True):
                 self.assertEqual(run["log"]["paths"], {"halo": path, "pme": path})
+                self.assertEqual(run["log"]["gpus"], 2)
                 self.assertEqual([interval["to"] for interval in run["intervals"]], [10, 20])
             self.assertEqual(bool(report["gromacs_warnings"]), release == "2022.5")
 
@@ -141,7 +141,8 @@ class Gmx(CheckTest):
         report = self.gmx(0, "-ntmpi 4 -keep kept", "env 'DIRECT=no-halo' ./gmx.py -quiet")
         self.assertTrue(report["reason"].endswith("direct communication for the PME link"))
         self.assertEqual(self.files(), {"gmx.py", "report.json", "kept"})
-        self.lockstep("compare -s kept/frames.tpr -against kept/direct.trr")
+        self.lockstep("compare -s kept/frames.tpr -against kept/direct.trr", ranks=2)
+        self.lockstep("compare -s kept/frames.tpr -gmx ./gmx.py -keep kept -nobackup", code=2)
         original, copy = (INPUTS / "sites.tpr").read_bytes(), (self.folder / "kept/frames.tpr").read_bytes()
         changed = [index for index, (a, b) in enumerate(zip(original, copy, strict=True)) if a != b]
         self.assertLess(changed[-1] - changed[0], 20)
@@ -163,7 +164,7 @@ class Gmx(CheckTest):
     def test_a_direct_run_that_does_not_end_well_fails(self) -> None:
         for behaviour, words in (("crash", "exit code 137"), ("stop", "end at step 10 of 20")):
             self.assertIn(words, self.gmx(1, DIRECT=behaviour)["reason"])
-        self.assertIn("-timeout", self.gmx(1, "-ntmpi 4 -timeout 4", DIRECT="hang")["reason"])
+        self.assertIn("-timeout", self.gmx(1, "-ntmpi 4 -timeout 3", DIRECT="hang")["reason"])
 
     def test_a_run_that_gromacs_refuses_is_unavailable(self) -> None:
         report = self.gmx(3, STAGED="refuse")
@@ -182,8 +183,10 @@ class Gmx(CheckTest):
         launcher.chmod(0o755)
         path = f"{self.folder}:{os.environ['PATH']}"
         for command in ("./gmx.py", "mpirun -np 4 ./gmx.py"):
-            line = self.gmx(0, command=command, MPI="MPI", PATH=path)["runs"][1]["command"]
-            self.assertEqual((len(re.findall("mpirun -np 4 ", line)), "-ntmpi" in line), (1, False))
+            run = self.gmx(0, command=command, MPI="MPI", PATH=path)["runs"][1]
+            line = run["command"]
+            self.assertEqual(run["log"]["gpus"], 2)
+            self.assertEqual((line.count("mpirun -np 4 "), "-ntmpi" in line), (1, False))
 
     def test_a_bad_command_or_input_is_refused_before_anything_runs(self) -> None:
         for flags, words in (
@@ -191,6 +194,7 @@ class Gmx(CheckTest):
             ("-gmx true", "does not answer -version as GROMACS does"),
             ("-gmx './gmx.py | cat'", "without pipes"),
             ("-gmx ./gmx.py -nsteps 10", "two frames 20 steps apart"),
+            ("-gmx ./gmx.py -nsteps 1000000000000", "GB of frames"),
             ("-gmx ./gmx.py -nstxout 0", "writes no frames"),
             ("-gmx ./gmx.py -replicate 2 1 1", "needs a .tpr file"),
             ("-gmx ./gmx.py -against a.trr", "-against is not for use with -gmx"),

@@ -36,7 +36,7 @@ def log_of(ranks: int, behaviour: str) -> str:
         lines += ["GPU halo exchange will not be activated because:"]
     if behaviour != "cpu":
         lines += [
-            "On host node1 2 GPUs selected for this run.",
+            f"{'' if '-ntmpi' in arguments else 'On host node1 '}2 GPUs selected for this run.",
             "PP tasks will do (non-perturbed) short-ranged interactions on the GPU",
             "PP task will update and constrain coordinates on the GPU",
             "PME tasks will do all aspects on the GPU",

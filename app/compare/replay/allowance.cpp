@@ -13,6 +13,8 @@ namespace {
 // The limits, as multiples of the control's gaps. The largest gap of an atom varies more than the RMS.
 constexpr double kRmsMargin = 6;
 constexpr double kLargestMargin = 12;
+// The figure for missed pairs is an upper bound already, so it gets a smaller margin than the other errors.
+constexpr double kListMargin = 1.5;
 
 /// A random unit vector, the same for the same step and atom.
 Double3 randomDirection(int purpose, std::int64_t step, std::size_t atom) {
@@ -37,8 +39,7 @@ public:
         : masses_(masses),
           timeStep_(system.dynamics.timeStep),
           rounding_(FLT_EPSILON / 2 * interval.largestCoordinate),
-          // The figure is an upper bound already, so it needs no margin.
-          listImpulse_(std::sqrt(missed.energy * timeStep_) / kRmsMargin),
+          listImpulse_(std::sqrt(missed.energy * timeStep_) * kListMargin / kRmsMargin),
           constraintErrors_(constraintErrors(system, interval.end.positions, boxOfLastStep)),
           lastStep_(interval.end.step) {}
 

@@ -64,11 +64,11 @@ private:
 };
 
 LinearResponse measureResponse(const Replayer& replayer, const CouplingFit& around,
-                               const std::vector<double>& masses) {
+                               const std::vector<double>& masses, double timesUsual) {
     LinearResponse response;
     for (std::size_t index = 0; index < around.factors.size(); ++index) {
         Column cause(around.factors.size());
-        cause[index] = replayer.events().factors[index].usualSize();
+        cause[index] = timesUsual * replayer.events().factors[index].usualSize();
         CouplingFactors changed = around.factors;
         changed[index] += cause[index];
         response.add(velocityDifferences(replayer.replayChanged(changed, index), around.end, masses),
@@ -77,15 +77,13 @@ LinearResponse measureResponse(const Replayer& replayer, const CouplingFit& arou
     return response;
 }
 
-}  // namespace
-
-CouplingFit fitCouplings(Replayer& replayer, const Snapshot& target, const std::vector<double>& masses,
-                         CouplingFactors guess) {
+CouplingFit fitFrom(CouplingFactors guess, double timesUsual, Replayer& replayer, const Snapshot& target,
+                    const std::vector<double>& masses) {
     constexpr int kMostIterations = 8;
     constexpr double kLeastGain = 0.05;  // The share of the squared gap that is worth another replay.
     constexpr double kMostTimesUsual = 200;  // No coupling goes that far, and the replay might not be stable.
     CouplingFit fit{guess, replayer.replayAndKeep(guess)};
-    const LinearResponse response = measureResponse(replayer, fit, masses);
+    const LinearResponse response = measureResponse(replayer, fit, masses, timesUsual);
     Column missing = velocityDifferences(target, fit.end, masses);
     for (int iteration = 0; iteration < kMostIterations; ++iteration) {
         if (response.remove(missing, guess) <= kLeastGain * inner(missing, missing)) {
@@ -104,6 +102,18 @@ CouplingFit fitCouplings(Replayer& replayer, const Snapshot& target, const std::
         missing = std::move(left);
     }
     return fit;
+}
+
+}  // namespace
+
+CouplingFit fitCouplings(Replayer& replayer, const Snapshot& target, const std::vector<double>& masses) {
+    return fitFrom(replayer.firstGuess(), 1, replayer, target, masses);
+}
+
+CouplingFit refitCouplings(Replayer& replayer, const Snapshot& target, const std::vector<double>& masses,
+                           const CouplingFit& fit) {
+    constexpr double kTimesUsual = 20;
+    return fit.factors.empty() ? fit : fitFrom(fit.factors, kTimesUsual, replayer, target, masses);
 }
 
 }  // namespace lockstep::compare

@@ -12,6 +12,8 @@ namespace lockstep::compare {
 namespace {
 
 constexpr const char* kRemedy = "write frames more often";
+/// A fit that ends further from its target than this share of the limit may have missed the factors.
+constexpr double kDoubtfulShare = 0.4;
 
 void listWorstAtoms(const AtomGaps& gaps, const StateGap& limit, const Snapshot& frame, TrajectoryCheck& check) {
     constexpr std::size_t kListed = 10;
@@ -141,17 +143,21 @@ void TrajectoryChecker::judge(const Interval& interval, IntervalResult& result, 
         result.isOff = result.isBoxOff = true;
         return;
     }
-    CouplingFit fit = fitCouplings(replayer, interval.end, masses_, replayer.firstGuess());
+    CouplingFit fit = fitCouplings(replayer, interval.end, masses_);
     AtomGaps gaps(interval.end, fit.end, masses_);
-    // An earlier interval's allowance may clear this one. To be called off, it gets its own, and a second fit.
-    auto known = allowances_.find(interval.steps());
+    // An earlier interval's allowance may clear this one. To be called off, it needs its own.
+    const auto known = allowances_.find(interval.steps());
     std::optional<Allowance> own;
-    if (known == allowances_.end() || gaps.overall.shareOf(known->second.limit) > 1) {
-        own.emplace(stepper_, masses_, interval, replayer, fit);
-        if (gaps.overall.shareOf(own->limit) > 1 && !fit.factors.empty()) {
-            fit = fitCouplings(replayer, interval.end, masses_, fit.factors);
-            gaps = AtomGaps(interval.end, fit.end, masses_);
-        }
+    const auto measureOwn = [&] { own.emplace(stepper_, masses_, interval, replayer, fit); };
+    if (known == allowances_.end()) {
+        measureOwn();
+    }
+    if (gaps.overall.shareOf(own ? own->limit : known->second.limit) > kDoubtfulShare) {
+        fit = refitCouplings(replayer, interval.end, masses_, fit);
+        gaps = AtomGaps(interval.end, fit.end, masses_);
+    }
+    if (!own && gaps.overall.shareOf(known->second.limit) > 1) {
+        measureOwn();
     }
     const Allowance& allowance = own ? *own : known->second;
     result.gap = gaps.overall;
@@ -187,8 +193,11 @@ bool TrajectoryChecker::fitConverges(Replayer& replayer, const CouplingFit& fit,
         known[index] += (index % 2 == 0 ? 1 : -1) * replayer.events().factors[index].usualSize();
     }
     const Snapshot target = replayer.replay(known);
-    const CouplingFit first = fitCouplings(replayer, target, masses_, replayer.firstGuess());
-    return AtomGaps(target, first.end, masses_).overall.shareOf(limit) < 1;
+    const auto isGood = [&](const CouplingFit& found) {
+        return AtomGaps(target, found.end, masses_).overall.shareOf(limit) < kDoubtfulShare;
+    };
+    const CouplingFit first = fitCouplings(replayer, target, masses_);
+    return isGood(first) || isGood(refitCouplings(replayer, target, masses_, first));
 }
 
 }  // namespace lockstep::compare
