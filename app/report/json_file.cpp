@@ -113,7 +113,8 @@ const Json& listIn(const Json& object, const char* key) {
 
 bool isSameJson(const Json& a, const Json& b) {
     if (a.is_array() && b.is_array()) {
-        return std::equal(a.begin(), a.end(), b.begin(), b.end(), isSameJson);
+        return std::ranges::equal(a.get_ref<const Json::array_t&>(), b.get_ref<const Json::array_t&>(),
+                                  isSameJson);
     }
     if (!a.is_object() || !b.is_object()) {
         return a == b;

@@ -34,7 +34,7 @@ T valueIn(const Json& object, const char* key) {
 
 /// The same, but `otherwise` if the key is missing or null.
 template <class T>
-T valueOr(const Json& object, const char* key, T otherwise) {
+T valueOr(const Json& object, const char* key, const T& otherwise) {
     return object.contains(key) && !object[key].is_null() ? valueIn<T>(object, key) : otherwise;
 }
 
