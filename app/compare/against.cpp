@@ -57,7 +57,8 @@ ExitCode compareAgainst(const Options& options, const Communicator& alone) {
     const auto [verdict, reason] = judgeRun(check, path, input);
     if (!output.quiet) {
         fmt::print("{} against {}: {} atoms, replayed on the {}\n\n{}", path.string(), input.name,
-                   input.system.atoms(), checker.usesGpu() ? "GPU" : "CPU", describeCheck(input.system, check));
+                   input.system.atoms(), checker.usesGpu() ? "GPU" : "CPU",
+                   describeCheck(input.system, check));
     }
     fmt::print("\n{}: {}.\n", nameOf(verdict), reason);
     if (output.json) {

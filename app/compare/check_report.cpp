@@ -75,8 +75,9 @@ std::string describeOffAtoms(const Topology& topology, const TrajectoryCheck& ch
                         fmt::format("{:.2f} {:.2f} {:.2f}", off.point.x, off.point.y, off.point.z),
                         fmt::format("{:.1e}", off.positionGap), fmt::format("{:.1e}", off.velocityGap)});
     }
-    return fmt::format("At step {}, {} atom(s) are beyond the limit for one atom. These are furthest off:\n{}",
-                       check.firstOff()->to, check.atomsOff, formatTable(rows, "><>", 2));
+    return fmt::format(
+        "At step {}, {} atom(s) are beyond the limit for one atom. These are furthest off:\n{}",
+        check.firstOff()->to, check.atomsOff, formatTable(rows, "><>", 2));
 }
 
 Json gapJson(const std::optional<StateGap>& gap) {
@@ -117,7 +118,8 @@ std::string describeCheck(const System& system, const TrajectoryCheck& check) {
     }
     if (const std::optional<Sensitivity>& seen = check.sensitivity) {
         text += fmt::format(
-            "The check would see forces that are wrong in a single step by {} kJ/mol/nm on every atom, or by {} "
+            "The check would see forces that are wrong in a single step by {} kJ/mol/nm on every atom, or by "
+            "{} "
             "on one\ntypical atom. From one step to the next, the forces change by {}.\n",
             roughly(seen->onAllAtoms), roughly(seen->onOneAtom), roughly(seen->forceChange));
     }

@@ -10,13 +10,13 @@ void writeFaultyTrajectory(const Job& job, const CompareRequest& request, LinkTr
     const System& system = job.input.system;
     RunPlan plan = job.plan;
     plan.schedule.intervals.positions = plan.schedule.intervals.velocities = request.frameInterval;
-    const double lambda = system.perturbation ? system.perturbation->lambdas.front() : 0;
     std::optional<OutputFile> file;
     job.world->onRoot([&] { file.emplace(*request.faultyTrajectory, job.options.output.backup); });
     const auto write = [&](const StepReport& report) {
         if (report.work.writesFrame()) {
             file->write(encodeTrrFrame(*report.snapshot, system.dynamics.timeAt(report.work.step),
-                                       lambda, {.positions = true, .velocities = true}));
+                                       system.lambdasAt(report.work.step)[Lambda::Remainder],
+                                       {.positions = true, .velocities = true}));
         }
     };
     Injector injector(*request.injection, *job.world);

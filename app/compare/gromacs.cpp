@@ -56,16 +56,16 @@ void keepFiles(const CheckedRun& run, const fs::path& folder, bool backup) {
 
 GromacsFindings runAndCheck(const Options& options, const Input& input, GromacsRunner& runner,
                             const Communicator& alone) {
-    if (const std::string why = whyUnfollowable(input.system.dynamics, 0, runner.frameInterval()); !why.empty()) {
+    if (const std::string why = whyUnfollowable(input.system, 0, runner.frameInterval()); !why.empty()) {
         return {.result = {Verdict::Unavailable, "no run of this input can be checked: " + why}};
     }
     std::array<CheckedRun, 2> runs = runner.runBoth();
     // The replay opens the GPU only now, as one in exclusive mode would be closed to GROMACS.
     std::optional<TrajectoryChecker> checker;
-    const RunRequest request{.placement = {.pairs = options.run.placement.pairs == Side::Host
-                                                        ? std::optional(Side::Host)
-                                                        : std::nullopt},
-                             .hardware = {.totalThreads = options.run.hardware.totalThreads}};
+    const RunRequest request{
+        .placement = {.pairs = options.run.placement.pairs == Side::Host ? std::optional(Side::Host)
+                                                                         : std::nullopt},
+        .hardware = {.totalThreads = options.run.hardware.totalThreads}};
     for (CheckedRun& run : runs) {
         if (const std::optional<std::string> folder = FlagReader(options.given).text("keep")) {
             keepFiles(run, *folder, options.output.backup);
@@ -78,14 +78,16 @@ GromacsFindings runAndCheck(const Options& options, const Input& input, GromacsR
         }
     }
     const GromacsLog& log = runs[1].log;
-    const DirectGromacsRun direct{log.ppRanks + log.pmeRanks, log.pmeRanks,  log.gpus,
-                                  !runner.build().usesMpi,    log.placement, input.system.perturbation.has_value()};
+    const DirectGromacsRun direct{
+        log.ppRanks + log.pmeRanks, log.pmeRanks,  log.gpus,
+        !runner.build().usesMpi,    log.placement, input.system.perturbation.has_value()};
     return {{runs.begin(), runs.end()},
             judgeGromacs(runs[0], runs[1], runner.build()),
             gromacsWarnings(runner.build(), direct)};
 }
 
-std::string describeGromacsRuns(const Input& input, const GromacsRunner& runner, const GromacsFindings& findings) {
+std::string describeGromacsRuns(const Input& input, const GromacsRunner& runner,
+                                const GromacsFindings& findings) {
     std::string text = fmt::format("{} on {}: {} atoms, {} steps, a frame every {}\n", runner.build().name(),
                                    input.name, input.system.atoms(), runner.steps(), runner.frameInterval());
     for (const CheckedRun& run : findings.runs) {
@@ -94,8 +96,9 @@ std::string describeGromacsRuns(const Input& input, const GromacsRunner& runner,
             text += fmt::format(
                 "\nThe {} run, by its log: {} PP and {} PME ranks, {} GPU(s), update on the {}; halo {}, PME "
                 "link {}.\n{}",
-                run.name(), log.ppRanks, log.pmeRanks, log.gpus, log.placement.update == Side::Device ? "GPU" : "CPU",
-                pathName(log.halo), pathName(log.pme), describeCheck(input.system, run.check));
+                run.name(), log.ppRanks, log.pmeRanks, log.gpus,
+                log.placement.update == Side::Device ? "GPU" : "CPU", pathName(log.halo), pathName(log.pme),
+                describeCheck(input.system, run.check));
             text += run.failure.empty() ? "" : fmt::format("It failed: {}\n", run.failure);
         }
     }
@@ -138,8 +141,9 @@ std::string gromacsJson(const Input& input, const GromacsRunner& runner, const G
     json["reason"] = findings.result.reason;
     json["steps"] = runner.steps();
     json["frame_interval"] = runner.frameInterval();
-    json["buffers"] =
-        !findings.runs.empty() && findings.runs.back().log.placement.pairs == Side::Device ? "device" : "host";
+    json["buffers"] = !findings.runs.empty() && findings.runs.back().log.placement.pairs == Side::Device
+                          ? "device"
+                          : "host";
     json["first_difference"] = nullptr;
     json["gromacs_warnings"] = findings.warnings;
     json["runs"] = Json::array();
@@ -159,8 +163,9 @@ std::string gromacsJson(const Input& input, const GromacsRunner& runner, const G
 ExitCode compareGromacs(const Options& options, const Communicator& alone) {
     const OutputOptions& output = options.output;
     if (!options.input.builtin.empty() || options.input.copies != Int3{1, 1, 1}) {
-        refuse("GROMACS has neither -system nor -replicate, so -gmx needs a .tpr file; lockstep export helps to "
-               "make one");
+        refuse(
+            "GROMACS has neither -system nor -replicate, so -gmx needs a .tpr file; lockstep export helps to "
+            "make one");
     }
     const Input input = loadRunnableInput(options.input);
     if (output.json) {

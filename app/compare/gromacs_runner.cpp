@@ -34,9 +34,10 @@ GromacsRunner::GromacsRunner(const Options& options, const Input& input)
       tpr_(tprWithFramesEvery(frameInterval_, readFileOrEmpty(options.input.tpr))),
       processes_("lockstep-compare", HUGE_VAL, overridingVariables()) {
     if (steps_ < 0 || lastFrame() - frameInterval_ < input.system.dynamics.firstStep) {
-        refuse(fmt::format("-gmx needs a run that ends, and that has two frames {} steps apart; -nsteps {} is "
-                           "not one",
-                           frameInterval_, steps_));
+        refuse(
+            fmt::format("-gmx needs a run that ends, and that has two frames {} steps apart; -nsteps {} is "
+                        "not one",
+                        frameInterval_, steps_));
     }
     requireDiskSpace();
     program_ = findGromacs(*FlagReader(options.given).text("gmx"), processes_);
@@ -53,10 +54,12 @@ void GromacsRunner::requireDiskSpace() const {
     const std::int64_t frames = steps_ / frameInterval_ + 1;
     const double bytes = 2 * kBytesPerAtom * input_.system.atoms() * static_cast<double>(frames);
     std::error_code unknown;  // The space then counts as unlimited.
-    if (const auto available = static_cast<double>(std::filesystem::space(".", unknown).available); bytes > available) {
-        refuse(fmt::format("the two runs would write {:.1f} GB of frames into this folder, which has room for "
-                           "{:.1f} GB; give fewer -nsteps",
-                           bytes / 1e9, available / 1e9));
+    if (const auto available = static_cast<double>(std::filesystem::space(".", unknown).available);
+        bytes > available) {
+        refuse(
+            fmt::format("the two runs would write {:.1f} GB of frames into this folder, which has room for "
+                        "{:.1f} GB; give fewer -nsteps",
+                        bytes / 1e9, available / 1e9));
     }
 }
 
@@ -68,14 +71,12 @@ void GromacsRunner::chooseRanks() {
     // Four ranks have both a halo and a PME rank. GROMACS wants the same number on each GPU.
     ranks_ = options_.threadRanks > 0 ? options_.threadRanks
                                       : (gpus_ > 2 ? gpus_ : (allowedCores().size() >= 4 ? 4 : 2));
-    if (program_.hasLauncher() && !build().usesMpi) {
-        refuse("-gmx has a launcher, but this GROMACS runs its ranks as threads; leave it out and give -ntmpi");
-    }
     if (build().usesMpi && !program_.hasLauncher()) {
         launcher_ = findProgram("mpirun");
         if (launcher_.empty()) {
             refuse(
-                "this GROMACS runs its ranks as MPI processes, and there is no mpirun; give a launcher too, as "
+                "this GROMACS runs its ranks as MPI processes, and there is no mpirun; give a launcher too, "
+                "as "
                 "in -gmx 'srun -n 4 gmx_mpi'");
         }
     }
@@ -86,28 +87,30 @@ GromacsOptions GromacsRunner::optionsFor(GromacsComm comm) const {
     const RunRequest& request = options_.run;
     const FlagReader flags(options_.given);
     const bool usesMesh = system.interactions.usesMesh;
-    const int pmeRanks = request.layout.pmeRanks >= 0 ? request.layout.pmeRanks : (usesMesh && ranks_ > 1 ? 1 : 0);
+    const int pmeRanks =
+        request.layout.pmeRanks >= 0 ? request.layout.pmeRanks : (usesMesh && ranks_ > 1 ? 1 : 0);
     // A launcher in the command may start any number of ranks.
-    const bool knowsRanks = options_.threadRanks > 0 || !program_.hasLauncher();
+    const bool knowsRanks = options_.threadRanks > 0 || setsRanks();
     const int cores = request.hardware.totalThreads.value_or(static_cast<int>(allowedCores().size()));
     constexpr int kMostThreads = 8;
-    GromacsOptions gromacs{
-        .build = build(),
-        .layout = {.ranks = ranks_,
-                   .threadsPerRank = request.hardware.threadsPerRank.value_or(
-                       knowsRanks ? std::clamp(cores / ranks_, 1, kMostThreads) : 1),
-                   .pmeRanks = pmeRanks,
-                   .placement = request.placement},
-        .comm = comm,
-        .forcesGpuUpdate = request.placement.update || !build().always(&GromacsRelease::updatesOnGpuByDefault),
-        .searchInterval = request.numerics.searchInterval.value_or(0)};
+    GromacsOptions gromacs{.build = build(),
+                           .layout = {.ranks = ranks_,
+                                      .threadsPerRank = request.hardware.threadsPerRank.value_or(
+                                          knowsRanks ? std::clamp(cores / ranks_, 1, kMostThreads) : 1),
+                                      .pmeRanks = pmeRanks,
+                                      .placement = request.placement},
+                           .comm = comm,
+                           .forcesGpuUpdate = request.placement.update ||
+                                              !build().always(&GromacsRelease::updatesOnGpuByDefault),
+                           .searchInterval = request.numerics.searchInterval.value_or(0)};
 
     // Where no GPU is seen, GROMACS places the tasks: the launcher may start it on other nodes.
     PlacementRequest& placement = gromacs.layout.placement;
     if (gpus_ > 0) {
-        const Placement wanted{.pairs = Side::Device,
-                               .mesh = usesMesh ? std::optional(placement.mesh.value_or(Side::Device)) : std::nullopt,
-                               .update = Side::Device};
+        const Placement wanted{
+            .pairs = Side::Device,
+            .mesh = usesMesh ? std::optional(placement.mesh.value_or(Side::Device)) : std::nullopt,
+            .update = Side::Device};
         const Placement accepted = placementForGromacs(wanted, system, {{ranks_ - pmeRanks, 1, 1}, pmeRanks});
         placement = {Side::Device, placement.mesh ? placement.mesh : accepted.mesh, placement.bonded,
                      placement.update.value_or(accepted.update)};
@@ -115,7 +118,8 @@ GromacsOptions GromacsRunner::optionsFor(GromacsComm comm) const {
     if (comm == GromacsComm::Staged && pmeRanks > 1 && placement.mesh == Side::Device) {
         gromacs.layout.pmeRanks = 1;  // A mesh on several GPUs needs direct communication.
     } else if (const std::optional<Int3> grid = request.layout.grid) {
-        gromacs.layout.gridFlag = {"-dd", std::to_string(grid->x), std::to_string(grid->y), std::to_string(grid->z)};
+        gromacs.layout.gridFlag = {"-dd", std::to_string(grid->x), std::to_string(grid->y),
+                                   std::to_string(grid->z)};
     }
     for (const char* flag : {"gpu_id", "gputasks"}) {
         if (const std::optional<std::string> value = flags.text(flag)) {
@@ -135,8 +139,8 @@ CheckedRun GromacsRunner::run(GromacsComm comm) {
         command.add({launcher_, "-np", std::to_string(ranks_)});
     }
     command.add(program_.words)
-        .add({"mdrun", "-s", kInputName, "-deffnm", run.name(), "-nsteps", std::to_string(steps_), "-notunepme",
-              "-noconfout"});
+        .add({"mdrun", "-s", kInputName, "-deffnm", run.name(), "-nsteps", std::to_string(steps_),
+              "-notunepme", "-noconfout"});
     optionsFor(comm).addTo(command);
     run.command = shellText(command);
     if (!options_.output.quiet) {
@@ -150,7 +154,8 @@ CheckedRun GromacsRunner::run(GromacsComm comm) {
     run.log = GromacsLog(readFileOrEmpty(run.file(".log")));
     run.frames = countIntervals(run.file(".trr"), input_);
     if (run.process.timedOut) {
-        run.failure = fmt::format("it did not end within the -timeout of {:g} s", options_.comm.timeoutSeconds);
+        run.failure =
+            fmt::format("it did not end within the -timeout of {:g} s", options_.comm.timeoutSeconds);
     } else if (run.process.code != 0) {
         run.failure = describeGromacsFailure(run.process);
     } else if (!run.frames.problem.empty()) {
@@ -164,7 +169,7 @@ CheckedRun GromacsRunner::run(GromacsComm comm) {
 std::array<CheckedRun, 2> GromacsRunner::runBoth() {
     CheckedRun staged = run(GromacsComm::Staged);
     // Only GROMACS knows how many domains it can make of a small box.
-    while (options_.threadRanks == 0 && !program_.hasLauncher() && ranks_ > 2 && !staged.log.hasStarted &&
+    while (options_.threadRanks == 0 && setsRanks() && ranks_ > 2 && !staged.log.hasStarted &&
            staged.failure.find("domain decomposition") != std::string::npos) {
         ranks_ = std::max(2, ranks_ / 2);
         staged = run(GromacsComm::Staged);

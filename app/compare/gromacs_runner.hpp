@@ -46,6 +46,8 @@ public:
 private:
     void requireDiskSpace() const;
     void chooseRanks();
+    /// If not, a launcher in the command does.
+    [[nodiscard]] bool setsRanks() const { return !build().usesMpi || !launcher_.empty(); }
     [[nodiscard]] GromacsOptions optionsFor(GromacsComm comm) const;
     CheckedRun run(GromacsComm comm);
     /// The step of the last frame that a whole run writes.

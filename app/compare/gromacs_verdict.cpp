@@ -36,8 +36,8 @@ GromacsVerdict judgeGromacsRun(const CheckedRun& run) {
     if (run.failure.empty() || run.check.verdict() == Verdict::Fail) {
         return {run.check.verdict(), run.check.reason()};
     }
-    // GROMACS refuses what it cannot run with exit code 1, before its first step. A shell that cannot start it
-    // gives 126 or 127. Only a signal gives more.
+    // GROMACS refuses what it cannot run with exit code 1, before its first step. A shell that cannot start
+    // it gives 126 or 127. Only a signal gives more.
     constexpr int kSignalled = 128;
     const bool wasRefused = !run.log.hasStarted && run.process.code < kSignalled;
     return {wasRefused ? Verdict::Unavailable : Verdict::Fail,
@@ -51,10 +51,10 @@ GromacsVerdict judgeGromacs(const CheckedRun& staged, const CheckedRun& direct, 
         return fmt::format("in the {} run, {}", run.name(), own.reason);
     };
     if (staged.check.verdict() == Verdict::Fail) {
-        return {Verdict::Fail,
-                inRun(staged, first) + (direct.check.verdict() == Verdict::Fail
-                                            ? ". The direct run is off too, so the direct path is not the cause"
-                                            : "")};
+        return {Verdict::Fail, inRun(staged, first) +
+                                   (direct.check.verdict() == Verdict::Fail
+                                        ? ". The direct run is off too, so the direct path is not the cause"
+                                        : "")};
     }
     if (direct.check.verdict() == Verdict::Fail) {
         return {Verdict::Fail, inRun(direct, second)};

@@ -62,7 +62,8 @@ int frameIntervalOf(const Options& options, const Dynamics& dynamics) {
     constexpr int kMostCouplings = 5;
     int interval = 20;
     for (const int coupling : {dynamics.intervals.thermostat, dynamics.intervals.barostat}) {
-        interval = coupling > 0 && coupling < interval ? std::min(interval, kMostCouplings * coupling) : interval;
+        interval =
+            coupling > 0 && coupling < interval ? std::min(interval, kMostCouplings * coupling) : interval;
     }
     return options.run.intervals.positions.value_or(interval);
 }

@@ -13,10 +13,10 @@ struct CompareRequest {
     int repeats = 3;
     std::optional<double> jitterMicroseconds;
     std::optional<Injection> injection;
-    bool injectsOnce = false;  ///< Into the last repeat only.
+    bool injectsOnce = false;                               ///< Into the last repeat only.
     std::optional<std::filesystem::path> faultyTrajectory;  ///< To be written by a run with the injection.
     int frameInterval = 0;                                  ///< Of that trajectory.
-    GromacsBuild gromacs;      ///< For which commands are printed.
+    GromacsBuild gromacs;                                   ///< For which commands are printed.
 };
 
 /// The user's request without trajectory frames or a timeline. Only the second half of the run is timed,

@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 #include <wordexp.h>
 
+#include <algorithm>
+#include <array>
 #include <iterator>
 #include <sstream>
 
@@ -18,9 +20,10 @@ std::vector<std::string> wordsOfCommand(const std::string& command) {
     }
     wordexp_t expansion{};
     if (wordexp(command.c_str(), &expansion, WRDE_NOCMD) != 0) {
-        refuse(fmt::format("-gmx takes a program and its arguments, with matching quotes and without pipes, "
-                           "redirections or other commands, not '{}'",
-                           command));
+        refuse(
+            fmt::format("-gmx takes a program and its arguments, with matching quotes and without pipes, "
+                        "redirections or other commands, not '{}'",
+                        command));
     }
     std::vector<std::string> words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
     wordfree(&expansion);
@@ -40,9 +43,10 @@ void makePathsAbsolute(std::vector<std::string>& words) {
 }  // namespace
 
 bool GromacsProgram::hasLauncher() const {
-    return std::ranges::any_of(words, [](const std::string& word) {
-        const std::string name = std::filesystem::path(word).stem();
-        return name == "mpirun" || name == "mpiexec" || name == "srun" || name == "aprun" || name == "jsrun";
+    constexpr std::array kLaunchers{"mpirun", "mpiexec", "srun",    "aprun",
+                                    "jsrun",  "ibrun",   "orterun", "prterun"};
+    return std::ranges::any_of(words, [&](const std::string& word) {
+        return std::ranges::count(kLaunchers, std::filesystem::path(word).stem().string()) > 0;
     });
 }
 
@@ -54,16 +58,24 @@ GromacsProgram findGromacs(const std::string& command, ProcessRunner& processes)
     }
     const std::string path = findProgram(words.front());
     if (path.empty()) {
-        refuse(fmt::format("-gmx: there is no program '{}'{}", words.front(),
-                           words.front().find('=') == std::string::npos ? "" : "; put env before a variable"));
+        refuse(
+            fmt::format("-gmx: there is no program '{}'{}", words.front(),
+                        words.front().find('=') == std::string::npos ? "" : "; put env before a variable"));
     }
     words.front() = path;
     makePathsAbsolute(words);
-    const ProcessResult answer = processes.run(CommandLine{.arguments = words}.add({"-version"}), kSecondsToAnswer);
+    const ProcessResult answer =
+        processes.run(CommandLine{.arguments = words}.add({"-version"}), kSecondsToAnswer);
     const std::optional<GromacsBuild> build = parseGromacsVersion(answer.output);
     if (!build) {
         refuse(fmt::format("'{}' does not answer -version as GROMACS does ({})", command,
                            describeGromacsFailure(answer)));
+    }
+    const char* label = "GROMACS version:";
+    if (answer.output.find(label) != answer.output.rfind(label)) {
+        refuse(fmt::format("'{}' starts several copies of GROMACS that do not see each other; {}", command,
+                           build->usesMpi ? "its launcher belongs to another MPI library"
+                                          : "this build runs its ranks as threads, so it needs no launcher"));
     }
     return {words, *build};
 }

@@ -51,12 +51,16 @@ class Against(CheckTest):
             with self.subTest(step):
                 self.write_with_pulse("coupled", step)
                 report = self.report("compare -s pulse.tpr -against coupled.trr", code=1)
-                self.assertEqual((report["first_difference"]["step"], off_intervals(report)), (frame, [frame]))
+                self.assertEqual(
+                    (report["first_difference"]["step"], off_intervals(report)), (frame, [frame])
+                )
 
     def test_a_stale_message_fails_in_its_interval_alone(self) -> None:
         for link, pme in (("halo", 0), ("pme", 1)):
             with self.subTest(link):
-                run = f"-nb cpu -ntmpi 2 -npme {pme} -comm staged -nsteps 30 -repeats 1 -notunepme -nstxout 10"
+                run = (
+                    f"-nb cpu -ntmpi 2 -npme {pme} -comm staged -nsteps 30 -repeats 1 -notunepme -nstxout 10"
+                )
                 fault = f"-inject stale -inject-link {link} -inject-step 15 -inject-trr {link}.trr"
                 self.lockstep(f"{COUPLED} {run} {fault}", code=1)
                 self.assertEqual(off_intervals(self.report(f"{COUPLED} -against {link}.trr", code=1)), [20])
@@ -87,7 +91,9 @@ class Against(CheckTest):
         self.assertIsNone(report["sensitivity"])
 
     def test_a_run_that_tuned_its_mesh_gives_no_verdict(self) -> None:
-        (self.folder / "changed.log").write_text("step  200: timed with pme grid 20 20 20, coulomb cutoff 0.8\n")
+        (self.folder / "changed.log").write_text(
+            "step  200: timed with pme grid 20 20 20, coulomb cutoff 0.8\n"
+        )
         self.frames[1].blocks["v"][0] = (9, 9, 9)
         self.assertIn("-notunepme", self.check(self.frames[:2], code=3)["reason"])
 
@@ -172,6 +178,12 @@ class Gmx(CheckTest):
         self.assertIsNone(report["runs"][1]["command"])
         self.assertIn("in the direct run", self.gmx(3, DIRECT="refuse")["reason"])
 
+    def test_an_input_that_cannot_be_followed_is_not_run(self) -> None:
+        for name, words in (("feature-langevin", "integrator = sd"), ("feature-shear", "angles of the box")):
+            report = self.report(f"compare {fixture(name)} -gmx ./gmx.py", code=3)
+            self.assertEqual(report["runs"], [])
+            self.assertIn(words, report["reason"])
+
     def test_it_takes_fewer_ranks_for_a_small_box(self) -> None:
         report = self.gmx(0, "-gpu_id 0123", MOST_RANKS="2")
         self.assertEqual(report["runs"][1]["log"]["ranks"], {"pp": 1, "pme": 1})
@@ -192,6 +204,7 @@ class Gmx(CheckTest):
         for flags, words in (
             ("-gmx absent-gmx", "there is no program 'absent-gmx'"),
             ("-gmx true", "does not answer -version as GROMACS does"),
+            (f"-gmx '{os.environ['MPIEXEC']} -n 2 ./gmx.py'", "several copies of GROMACS"),
             ("-gmx './gmx.py | cat'", "without pipes"),
             ("-gmx ./gmx.py -nsteps 10", "two frames 20 steps apart"),
             ("-gmx ./gmx.py -nsteps 1000000000000", "GB of frames"),

@@ -92,12 +92,13 @@ Allowance::Allowance(const Stepper& stepper, const std::vector<double>& masses, 
                                 [&](Snapshot& state) { control.visit(state); }};
     std::iota(everyStep.steps.begin(), everyStep.steps.end(), interval.start.step);
     const StateGap noise = AtomGaps(replayer.replay(fit.factors, everyStep), fit.end, masses).overall;
-    limit = {{kRmsMargin * noise.positions.rms,
-              kLargestMargin * noise.positions.largest + missed.largestKick * time},
-             {kRmsMargin * noise.velocities.rms, kLargestMargin * noise.velocities.largest + missed.largestKick}};
+    limit = {
+        {kRmsMargin * noise.positions.rms,
+         kLargestMargin * noise.positions.largest + missed.largestKick * time},
+        {kRmsMargin * noise.velocities.rms, kLargestMargin * noise.velocities.largest + missed.largestKick}};
 
-    // The response to a small fault is linear. One in the last step has had the least time to grow, and one in
-    // the middle has partly turned into potential energy.
+    // The response to a small fault is linear. One in the last step has had the least time to grow, and one
+    // in the middle has partly turned into potential energy.
     constexpr int kPlanted = -1;
     const double planted = control.forceChange() / 10;
     const auto gapsAfterFault = [&](std::size_t stride, std::int64_t step) {

@@ -80,7 +80,7 @@ LinearResponse measureResponse(const Replayer& replayer, const CouplingFit& arou
 CouplingFit fitFrom(CouplingFactors guess, double timesUsual, Replayer& replayer, const Snapshot& target,
                     const std::vector<double>& masses) {
     constexpr int kMostIterations = 8;
-    constexpr double kLeastGain = 0.05;  // The share of the squared gap that is worth another replay.
+    constexpr double kLeastGain = 0.05;      // The share of the squared gap that is worth another replay.
     constexpr double kMostTimesUsual = 200;  // No coupling goes that far, and the replay might not be stable.
     CouplingFit fit{guess, replayer.replayAndKeep(guess)};
     const LinearResponse response = measureResponse(replayer, fit, masses, timesUsual);

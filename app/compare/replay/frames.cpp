@@ -29,11 +29,13 @@ Box boxOf(const TrajectoryFrame& frame) {
 bool isSameLattice(const Box& box, const Box& other) {
     const Triangle<double> inverse = box.vectors.inverse();
     return std::abs(other.volume() / box.volume() - 1) < 3 * kBoxRounding &&
-           std::ranges::all_of(other.rows(), [&](Double3 row) {
-               const Double3 cells = inverse.rowTimes(row);
-               const Double3 whole{std::round(cells.x), std::round(cells.y), std::round(cells.z)};
-               return length(box.vectors.rowTimes(cells - whole)) < kBoxRounding * length(row);
-           });
+           std::ranges::all_of(
+               other.rows(),
+               [&](Double3 row) {
+                   const Double3 cells = inverse.rowTimes(row);
+                   const Double3 whole{std::round(cells.x), std::round(cells.y), std::round(cells.z)};
+                   return length(box.vectors.rowTimes(cells - whole)) < kBoxRounding * length(row);
+               });
 }
 
 Snapshot snapshotOf(const TrajectoryFrame& frame, const Box& box) {
@@ -76,10 +78,10 @@ IntervalReader::IntervalReader(const std::filesystem::path& path, const Input& i
 std::optional<Interval> IntervalReader::next() {
     std::optional<TrajectoryFrame> frame = nextFullFrame();
     if (!frame && !hasGivenOne_) {
-        refuse(
-            fmt::format("{} has {} frame with both positions and velocities, and the check needs two. Write a "
-                        ".trr file with nstxout = nstvout = 20",
-                        reader_.name(), last_ ? "only one" : "no"));
+        refuse(fmt::format(
+            "{} has {} frame with both positions and velocities, and the check needs two. Write a "
+            ".trr file with nstxout = nstvout = 20",
+            reader_.name(), last_ ? "only one" : "no"));
     }
     if (!frame) {
         return std::nullopt;

@@ -47,7 +47,8 @@ private:
 /// How much of a trajectory can be checked.
 struct IntervalCount {
     std::int64_t intervals = 0, firstStep = 0, lastStep = 0;
-    std::string problem;  ///< Why `IntervalReader` refuses what follows those intervals; empty if nothing does.
+    std::string
+        problem;  ///< Why `IntervalReader` refuses what follows those intervals; empty if nothing does.
 };
 
 /// Reads through the whole file, so that a bad one is known before any time is spent on it.

@@ -1,6 +1,7 @@
 #include "app/compare/replay/replayer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace lockstep::compare {
 namespace {
@@ -11,8 +12,12 @@ Double3 exponentials(Double3 strain) {
 
 /// The sets of axes that the barostat scales by one factor each.
 std::vector<Double3> coupledAxes(const PressureCoupling& barostat) {
-    std::vector<Double3> sets = barostat.semiIsotropic ? std::vector<Double3>{{1, 1, 0}, {0, 0, 1}}
-                                                       : std::vector<Double3>{{1, 1, 1}};
+    std::vector<Double3> sets{{1, 1, 1}};
+    if (barostat.isotropy == Isotropy::Semi) {
+        sets = {{1, 1, 0}, {0, 0, 1}};
+    } else if (barostat.isotropy == Isotropy::None) {
+        sets = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+    }
     std::erase_if(sets, [&](Double3 axes) { return dot(axes, barostat.compressibility) == 0; });
     return sets;
 }
@@ -67,7 +72,8 @@ CouplingFactors Replayer::firstGuess() const {
     for (int change = 0; change + 1 < changes; ++change) {
         for (std::size_t set = 0; set < events_.axes.size(); ++set) {
             const Double3 axes = events_.axes[set];
-            factors[events_.firstOfChange[change] + set] = dot(totalStrain_, axes) / dot(axes, axes) / changes;
+            factors[events_.firstOfChange[change] + set] =
+                dot(totalStrain_, axes) / dot(axes, axes) / changes;
         }
     }
     return factors;
@@ -137,7 +143,17 @@ Double3 Replayer::strainOf(int change, const CouplingFactors& factors) const {
 }
 
 void Replayer::stretch(Double3 strain, Snapshot& state) const {
-    state.box = state.box.scaled(exponentials(strain));
+    const Box before = std::exchange(state.box, state.box.scaled(exponentials(strain)));
+    // Only Parrinello-Rahman's box takes frozen atoms along.
+    const std::vector<std::uint8_t>& frozen = stepper_.system().topology.frozenAxes;
+    if (dynamics_.barostat.kind != BarostatKind::ParrinelloRahman) {
+        const Metric metric(state.box);
+        for (std::size_t atom = 0; atom < frozen.size(); ++atom) {
+            Position& position = state.positions[atom];
+            const Float3 back = (before.toPoint(position) - state.box.toPoint(position)).as<float>();
+            position = metric.moved(position, back - Velocity{.frozenAxes = frozen[atom]}.unlessFrozen(back));
+        }
+    }
     if (dynamics_.barostat.kind == BarostatKind::CellRescale) {
         const Float3 slowing = exponentials(-strain).as<float>();
         for (Float3& velocity : state.velocities) {
@@ -146,18 +162,20 @@ void Replayer::stretch(Double3 strain, Snapshot& state) const {
     }
 }
 
-/// The couplings act inside the update. This gives each atom the velocity from which a plain update ends alike.
+/// The couplings act inside the update. This gives each atom the velocity from which a plain update ends
+/// alike.
 void Replayer::scaleVelocities(const CouplingEvents::Event& event, const CouplingFactors& factors,
                                Snapshot& state) const {
     std::vector<VelocityScale> scales(std::max<std::size_t>(1, dynamics_.couplingGroups.size()));
     for (std::size_t index = 0; event.thermostat && index < events_.groups.size(); ++index) {
         const auto old = static_cast<float>(std::exp(factors[*event.thermostat + index]));
         // Nose-Hoover's friction acts on the mean of the old and the new velocity.
-        scales[events_.groups[index]] = {old,
-                                         dynamics_.thermostat == ThermostatKind::NoseHoover ? (1 + old) / 2 : 1};
+        scales[events_.groups[index]] = {
+            old, dynamics_.thermostat == ThermostatKind::NoseHoover ? (1 + old) / 2 : 1};
     }
-    const Double3 drag = event.drag ? exponentials(strainOf(*event.drag, factors)) - Double3{1, 1, 1} : Double3{};
-    const VelocityScaling scaling{scales.data(), drag.as<float>()};
+    const Double3 drag =
+        event.drag ? exponentials(strainOf(*event.drag, factors)) - Double3{1, 1, 1} : Double3{};
+    const VelocityScaling scaling{scales.data(), Triangle<float>::of(drag.as<float>(), {})};
     const std::vector<std::uint8_t>& groups = stepper_.system().topology.couplingGroups;
     for (std::size_t atom = 0; atom < masses_.size(); ++atom) {
         if (masses_[atom] > 0) {

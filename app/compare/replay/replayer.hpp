@@ -32,8 +32,8 @@ struct CouplingEvents {
 
     std::map<std::int64_t, Event> byStep;
     std::vector<Factor> factors;
-    std::vector<int> groups;        ///< Those that the thermostat couples.
-    std::vector<Double3> axes;      ///< For each factor of one change of the box, 1 along the axes it scales.
+    std::vector<int> groups;    ///< Those that the thermostat couples.
+    std::vector<Double3> axes;  ///< For each factor of one change of the box, 1 along the axes it scales.
     std::vector<int> firstOfChange;  ///< For each change of the box, the index of its first factor.
 
     CouplingEvents(const Dynamics& dynamics, std::int64_t from, std::int64_t to);

@@ -88,7 +88,8 @@ MissedPairs::MissedPairs(const System& system, const Grouping& grouping, double 
     energy = missedEnergy > 0 ? allowedDrift(system, grouping) * kickEnergy / missedEnergy : 0;
 }
 
-std::vector<double> constraintErrors(const System& system, const std::vector<Position>& positions, const Box& box) {
+std::vector<double> constraintErrors(const System& system, const std::vector<Position>& positions,
+                                     const Box& box) {
     constexpr double kMostRelativeError = 2e-4;  // Twice the usual shake-tol.
     const Metric metric(box);
     std::vector<double> errors(system.atoms());

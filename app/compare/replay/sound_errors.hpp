@@ -19,6 +19,7 @@ struct MissedPairs {
 
 /// For each atom, the largest error in the length of one of its constraints, in nm.
 /// Errors beyond those of a usable LINCS or SHAKE are cut down to that size, so that they count as faults.
-std::vector<double> constraintErrors(const System& system, const std::vector<Position>& positions, const Box& box);
+std::vector<double> constraintErrors(const System& system, const std::vector<Position>& positions,
+                                     const Box& box);
 
 }  // namespace lockstep::compare

@@ -15,7 +15,8 @@ constexpr const char* kRemedy = "write frames more often";
 /// A fit that ends further from its target than this share of the limit may have missed the factors.
 constexpr double kDoubtfulShare = 0.4;
 
-void listWorstAtoms(const AtomGaps& gaps, const StateGap& limit, const Snapshot& frame, TrajectoryCheck& check) {
+void listWorstAtoms(const AtomGaps& gaps, const StateGap& limit, const Snapshot& frame,
+                    TrajectoryCheck& check) {
     constexpr std::size_t kListed = 10;
     const auto share = [&](int atom) {
         return std::max(gaps.positions[atom] / limit.positions.largest,
@@ -23,7 +24,8 @@ void listWorstAtoms(const AtomGaps& gaps, const StateGap& limit, const Snapshot&
     };
     std::vector<int> atoms(gaps.positions.size());
     std::iota(atoms.begin(), atoms.end(), 0);
-    check.atomsOff = static_cast<int>(std::ranges::count_if(atoms, [&](int atom) { return share(atom) > 1; }));
+    check.atomsOff =
+        static_cast<int>(std::ranges::count_if(atoms, [&](int atom) { return share(atom) > 1; }));
     std::ranges::stable_sort(atoms, std::greater{}, share);
     atoms.resize(std::min(kListed, atoms.size()));
     for (const int atom : atoms) {
@@ -76,22 +78,36 @@ std::string TrajectoryCheck::reason() const {
     if (const IntervalResult* first = firstUnjudged()) {
         return fmt::format("steps {} to {} cannot be judged: {}", first->from, first->to, first->whyUnjudged);
     }
-    return intervals.empty() ? "there is no interval to check"
-                             : fmt::format("each of {} interval(s) from step {} to {} ends where its replay does",
-                                           intervals.size(), intervals.front().from, intervals.back().to);
+    return intervals.empty()
+               ? "there is no interval to check"
+               : fmt::format("each of {} interval(s) from step {} to {} ends where its replay does",
+                             intervals.size(), intervals.front().from, intervals.back().to);
 }
 
-std::string whyUnfollowable(const Dynamics& dynamics, std::int64_t from, std::int64_t to) {
+std::string whyUnfollowable(const System& system, std::int64_t from, std::int64_t to) {
+    const Dynamics& dynamics = system.dynamics;
+    if (dynamics.integrator == IntegratorKind::Langevin) {
+        return "integrator = sd gives every atom random kicks that a trajectory does not record; make the "
+               "input "
+               "with integrator = md and tcoupl = v-rescale";
+    }
+    if (dynamics.intervals.barostat > 0 && dynamics.barostat.isotropy == Isotropy::None &&
+        (dynamics.barostat.shears() || !system.box.isRectangular())) {
+        return "the anisotropic barostat changes the angles of the box, and a replay follows only its edges; "
+               "make the input with another pcoupltype";
+    }
     // The time of a replay grows with both numbers.
     constexpr std::int64_t kMostSteps = 200;
     constexpr std::size_t kMostFactors = 64;
     if (to - from > kMostSteps) {
         return fmt::format("the frames are more than {} steps apart; {}", kMostSteps, kRemedy);
     }
-    if (const std::size_t factors = CouplingEvents(dynamics, from, to).factors.size(); factors > kMostFactors) {
-        return fmt::format("the couplings apply {} unknown factors between two frames, and at most {} are "
-                           "fitted; {}",
-                           factors, kMostFactors, kRemedy);
+    if (const std::size_t factors = CouplingEvents(dynamics, from, to).factors.size();
+        factors > kMostFactors) {
+        return fmt::format(
+            "the couplings apply {} unknown factors between two frames, and at most {} are "
+            "fitted; {}",
+            factors, kMostFactors, kRemedy);
     }
     return "";
 }
@@ -105,7 +121,8 @@ TrajectoryCheck TrajectoryChecker::checkFile(const std::filesystem::path& path, 
     if (count.intervals == 0) {
         return check;
     }
-    const Schedule span{.firstStep = count.firstStep, .reportsFrom = count.firstStep, .lastStep = count.lastStep};
+    const Schedule span{
+        .firstStep = count.firstStep, .reportsFrom = count.firstStep, .lastStep = count.lastStep};
     ProgressLine progress(fmt::format("checking {}: ", path.filename().string()), span, output);
     progress.update(span.workAt(count.firstStep));
     IntervalReader reader(path, input_);
@@ -123,7 +140,7 @@ TrajectoryCheck TrajectoryChecker::checkFile(const std::filesystem::path& path, 
 
 void TrajectoryChecker::add(const Interval& interval, TrajectoryCheck& check) {
     IntervalResult result{.from = interval.start.step, .to = interval.end.step};
-    result.whyUnjudged = whyUnfollowable(stepper_.system().dynamics, result.from, result.to);
+    result.whyUnjudged = whyUnfollowable(stepper_.system(), result.from, result.to);
     try {
         if (result.whyUnjudged.empty()) {
             judge(interval, result, check);
@@ -182,9 +199,10 @@ void TrajectoryChecker::judge(const Interval& interval, IntervalResult& result, 
     }
 }
 
-/// In a long interval the response to the factors is not linear, and the fit may miss them. This tries it on a
-/// replay with known factors, of the size that `fit` found.
-bool TrajectoryChecker::fitConverges(Replayer& replayer, const CouplingFit& fit, const StateGap& limit) const {
+/// In a long interval the response to the factors is not linear, and the fit may miss them. This tries it on
+/// a replay with known factors, of the size that `fit` found.
+bool TrajectoryChecker::fitConverges(Replayer& replayer, const CouplingFit& fit,
+                                     const StateGap& limit) const {
     if (fit.factors.empty()) {
         return true;
     }

@@ -39,7 +39,7 @@ struct TrajectoryCheck {
 };
 
 /// Why no run of the input can be followed from step `from` to step `to`. Empty if one can.
-std::string whyUnfollowable(const Dynamics& dynamics, std::int64_t from, std::int64_t to);
+std::string whyUnfollowable(const System& system, std::int64_t from, std::int64_t to);
 
 class TrajectoryChecker {
 public:

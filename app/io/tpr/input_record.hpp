@@ -65,7 +65,7 @@ struct InputRecord {
     VdwType vdwType = VdwType::Cutoff;
     Modifier vdwModifier = Modifier::None;
 
-    std::int64_t stepsOffset = 0;  ///< Where in the file nsteps is.
+    std::int64_t stepsOffset = 0;            ///< Where in the file nsteps is.
     std::int64_t outputIntervalsOffset = 0;  ///< Likewise for nstlog; 0 in a file that keeps it elsewhere.
     int energyGroups = 1;
     bool interactive = false;
