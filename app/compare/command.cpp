@@ -82,13 +82,8 @@ Command command() {
             {
                 {"mpirun -np 8 lockstep compare -s topol.tpr -nsteps 5000",
                  "checks and times every transport that works on this machine"},
-                {"mpirun -np 2 lockstep compare -system water -nsteps 100 -npme 1 -comm staged,direct "
-                 "-inject stale",
-                 "corrupts one message, to show what a FAIL looks like"},
                 {"lockstep compare -s topol.tpr -gmx gmx -ntmpi 4",
                  "says whether GROMACS's own direct GPU communication is sound on this machine"},
-                {"lockstep compare -s topol.tpr -against traj.trr",
-                 "finds the first interval in which a run went wrong"},
                 {"lockstep compare staged.trr direct.trr -control staged2.trr",
                  "says whether two trajectories differ more than a repeat of the first does"},
             },

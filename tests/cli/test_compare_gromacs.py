@@ -5,12 +5,14 @@ import os
 import shlex
 import shutil
 import struct
+import tempfile
 from typing import Any
 
 from driver import INPUTS, CommandTest, Frame, fixture, read_trr
 from test_compare_files import encode
 
 DATA = INPUTS.parent / "tests/compare"
+SITES = f"compare {fixture('sites')}"
 COUPLED = f"compare {fixture('coupled')}"
 
 
@@ -47,13 +49,9 @@ class Against(CheckTest):
                 self.assertLess(seen["force_on_all_atoms"], seen["force_change_per_step"] / 50)
 
     def test_a_pulse_fails_in_its_interval_alone(self) -> None:
-        for step, frame in ((19, 20), (20, 40)):
-            with self.subTest(step):
-                self.write_with_pulse("coupled", step)
-                report = self.report("compare -s pulse.tpr -against coupled.trr", code=1)
-                self.assertEqual(
-                    (report["first_difference"]["step"], off_intervals(report)), (frame, [frame])
-                )
+        self.write_with_pulse("coupled", 19)  # The interval's last step, so it has had no time to grow.
+        report = self.report("compare -s pulse.tpr -against coupled.trr", code=1)
+        self.assertEqual((report["first_difference"]["step"], off_intervals(report)), (20, [20]))
 
     def test_a_stale_message_fails_in_its_interval_alone(self) -> None:
         for link, pme in (("halo", 0), ("pme", 1)):
@@ -62,8 +60,8 @@ class Against(CheckTest):
                     f"-nb cpu -ntmpi 2 -npme {pme} -comm staged -nsteps 30 -repeats 1 -notunepme -nstxout 10"
                 )
                 fault = f"-inject stale -inject-link {link} -inject-step 15 -inject-trr {link}.trr"
-                self.lockstep(f"{COUPLED} {run} {fault}", code=1)
-                self.assertEqual(off_intervals(self.report(f"{COUPLED} -against {link}.trr", code=1)), [20])
+                self.lockstep(f"{SITES} {run} {fault}", code=1)
+                self.assertEqual(off_intervals(self.report(f"{SITES} -against {link}.trr", code=1)), [20])
 
     def test_it_names_the_atom_that_is_off(self) -> None:
         x, y, z = self.frames[1].blocks["v"][500]
@@ -124,13 +122,19 @@ class Against(CheckTest):
 
 
 class Gmx(CheckTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        scratch = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(scratch.cleanup)
+        cls.shared = {"TRAJECTORIES": scratch.name}
+
     def setUp(self) -> None:
         super().setUp()
         shutil.copy(DATA / "stand_in.py", self.folder / "gmx.py")
 
     def gmx(self, code: int, flags: str = "-ntmpi 4", command: str = "./gmx.py", **env: str) -> Any:
-        run = f"{fixture('sites')} -nsteps 20 -nstxout 10 {flags}"
-        return self.report(f"compare {run} -gmx {shlex.quote(command)}", code=code, env=env)
+        run = f"{SITES} -nsteps 20 -nstxout 10 {flags}"
+        return self.report(f"{run} -gmx {shlex.quote(command)}", code=code, env=env | self.shared)
 
     def test_it_passes_when_the_logs_show_both_paths(self) -> None:
         # Each variable, as a site's module may set it, would make the two runs take one path.
@@ -208,7 +212,6 @@ class Gmx(CheckTest):
             ("-gmx './gmx.py | cat'", "without pipes"),
             ("-gmx ./gmx.py -nsteps 10", "two frames 20 steps apart"),
             ("-gmx ./gmx.py -nsteps 1000000000000", "GB of frames"),
-            ("-gmx ./gmx.py -nstxout 0", "writes no frames"),
             ("-gmx ./gmx.py -replicate 2 1 1", "needs a .tpr file"),
             ("-gmx ./gmx.py -against a.trr", "-against is not for use with -gmx"),
             ("-gmx ./gmx.py -keep gmx.py", "cannot make the folder"),

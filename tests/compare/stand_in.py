@@ -3,7 +3,8 @@
 
 RELEASE and MPI change its answer to -version. STAGED and DIRECT say what that run does in the place of a
 sound one: refuse, crash, hang, stop early, run the .tpr file that they name, or print a log that says
-cpu, staged, direct or no-halo. With MOST_RANKS it refuses more ranks than that.
+cpu, staged, direct or no-halo. With MOST_RANKS it refuses more ranks than that. It keeps its
+trajectories in the folder TRAJECTORIES, so as to compute each only once.
 """
 
 import os
@@ -11,6 +12,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from pathlib import Path
 
 arguments = sys.argv[1:]
@@ -46,6 +48,15 @@ def log_of(ranks: int, behaviour: str) -> str:
     return "\n".join([*lines, "Started mdrun on rank 0\n"])
 
 
+def trajectory_of(tpr: Path, steps: int) -> bytes:
+    path = Path(os.environ["TRAJECTORIES"]) / f"{zlib.crc32(tpr.read_bytes())}-{steps}.trr"
+    if not path.exists():
+        flags = ["-s", tpr, "-o", path, "-nsteps", str(steps), "-notunepme", "-nb", "cpu", "-ntomp", "1"]
+        frames = [] if tpr.name == flag("-s") else ["-nstxout", "10", "-nstvout", "10"]
+        subprocess.run([os.environ["LOCKSTEP"], "mdrun", "-ntmpi", "1", *flags, *frames], check=True)
+    return path.read_bytes()
+
+
 def mdrun() -> None:
     name = flag("-deffnm")
     behaviour = os.environ.get(name.upper(), "")
@@ -53,10 +64,8 @@ def mdrun() -> None:
     if behaviour == "refuse" or ranks > int(os.environ.get("MOST_RANKS", ranks)):
         refuse(f"There is no domain decomposition for {ranks} ranks")
     steps = int(flag("-nsteps")) // (2 if behaviour == "stop" else 1)
-    tpr = behaviour if behaviour.endswith(".tpr") else flag("-s")
-    frames = ["-nstxout", "10", "-nstvout", "10"] if tpr == behaviour else []
-    command = ["mdrun", "-s", tpr, "-nsteps", str(steps), "-deffnm", name, "-notunepme", "-nb", "cpu"]
-    subprocess.run([os.environ["LOCKSTEP"], *command, "-ntmpi", "1", "-ntomp", "1", *frames], check=True)
+    tpr = Path(behaviour if behaviour.endswith(".tpr") else flag("-s"))
+    Path(f"{name}.trr").write_bytes(trajectory_of(tpr, steps))
     Path(f"{name}.log").write_text(log_of(ranks, behaviour))
     if behaviour == "crash":
         os.kill(os.getpid(), signal.SIGKILL)
