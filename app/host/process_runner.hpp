@@ -42,6 +42,8 @@ public:
     ProcessRunner& operator=(const ProcessRunner&) = delete;
 
     [[nodiscard]] double secondsLeft() const;
+    /// Sets that much of the budget aside for later: until the next call, `secondsLeft` leaves it out.
+    void holdBack(double seconds) { heldBackSeconds_ = seconds; }
     [[nodiscard]] static bool wasInterrupted();
 
     /// Starts all commands at once and waits for them, for `seconds` at most. It then kills whatever is left
@@ -51,9 +53,13 @@ public:
         return runTogether({command}, seconds).front();
     }
 
+    /// The folder in which the next command will run. It exists, so the command's input can be put there.
+    [[nodiscard]] std::filesystem::path nextFolder() const;
+
 private:
     std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
     double budgetSeconds_;
+    double heldBackSeconds_ = 0;
     std::vector<std::string> withheldPrefixes_;
     std::filesystem::path scratch_;
     int started_ = 0;

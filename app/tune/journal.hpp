@@ -1,10 +1,9 @@
-// The record on disk: as a journal that grows with every run, and within the JSON report.
+// The record on disk, as a journal that grows with every run.
 #pragma once
 
 #include <optional>
 
 #include "app/io/output_file.hpp"
-#include "app/tune/advice.hpp"
 #include "app/tune/software.hpp"
 
 namespace lockstep::tune {
@@ -25,10 +24,5 @@ public:
 private:
     std::optional<OutputFile> file_;
 };
-
-std::string reportJson(const Record& record, const Assessment& assessment);
-
-/// The record within a JSON report. Throws `ExitCode::BadInput` for any other file.
-Record readReport(const std::filesystem::path& path);
 
 }  // namespace lockstep::tune
