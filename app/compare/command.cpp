@@ -1,5 +1,7 @@
 #include "app/compare/command.hpp"
 
+#include <algorithm>
+
 #include "app/cli/flag_reader.hpp"
 #include "app/cli/flag_table.hpp"
 #include "app/setup/launch.hpp"

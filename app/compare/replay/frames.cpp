@@ -17,7 +17,8 @@ std::ifstream openFrames(const std::filesystem::path& path) {
         refuse(fmt::format("cannot read {}: {}", path.string(),
                            error ? error.message() : "it is not a regular file"));
     }
-    return std::ifstream(path, std::ios::binary);
+    std::ifstream stream(path, std::ios::binary);
+    return stream;
 }
 
 Box boxOf(const TrajectoryFrame& frame) {
