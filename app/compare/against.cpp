@@ -42,6 +42,9 @@ ExitCode compareAgainst(const Options& options, const Communicator& alone) {
     const OutputOptions& output = options.output;
     const std::filesystem::path path = *flags.text("against");
     Input input = loadRunnableInput(options.input);
+    if (!input.leftOut.empty()) {
+        refuse(whyApproximationCannotCheck(input));
+    }
     chooseSplit(input, flags.isOn("tunepme"), std::nullopt);
     if (output.json) {
         requireWritable({*output.json}, options.input.tpr);

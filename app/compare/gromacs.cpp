@@ -56,6 +56,9 @@ void keepFiles(const CheckedRun& run, const fs::path& folder, bool backup) {
 
 GromacsFindings runAndCheck(const Options& options, const Input& input, GromacsRunner& runner,
                             const Communicator& alone) {
+    if (!input.leftOut.empty()) {
+        return {.result = {Verdict::Unavailable, whyApproximationCannotCheck(input)}};
+    }
     if (const std::string why = whyUnfollowable(input.system, 0, runner.frameInterval()); !why.empty()) {
         return {.result = {Verdict::Unavailable, "no run of this input can be checked: " + why}};
     }

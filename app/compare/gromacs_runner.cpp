@@ -111,7 +111,7 @@ GromacsOptions GromacsRunner::optionsFor(GromacsComm comm) const {
             .pairs = Side::Device,
             .mesh = usesMesh ? std::optional(placement.mesh.value_or(Side::Device)) : std::nullopt,
             .update = Side::Device};
-        const Placement accepted = placementForGromacs(wanted, system, {{ranks_ - pmeRanks, 1, 1}, pmeRanks});
+        const Placement accepted = placementForGromacs(wanted, input_, {{ranks_ - pmeRanks, 1, 1}, pmeRanks});
         placement = {Side::Device, placement.mesh ? placement.mesh : accepted.mesh, placement.bonded,
                      placement.update.value_or(accepted.update)};
     }

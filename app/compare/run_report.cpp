@@ -79,7 +79,7 @@ std::vector<std::string> gromacsCommands(const Job& job, const GromacsBuild& bui
     GromacsRun run{build,
                    job.input.isFile() ? job.options.input.tpr.string() : "topol.tpr",
                    job.plan.ranks,
-                   placementForGromacs(job.plan.placement, job.input.system, job.plan.ranks),
+                   placementForGromacs(job.plan.placement, job.input, job.plan.ranks),
                    job.machine.ranksAreThreads,
                    job.machine.ranks.front().threads};
     std::vector<std::string> commands;
@@ -96,7 +96,7 @@ std::vector<std::string> gromacsCommands(const Job& job, const GromacsBuild& bui
 /// What is known against the direct one of those commands.
 std::vector<std::string> warningsOnGromacs(const Job& job, const GromacsBuild& build) {
     const RankLayout& ranks = job.plan.ranks;
-    const Placement placement = placementForGromacs(job.plan.placement, job.input.system, ranks);
+    const Placement placement = placementForGromacs(job.plan.placement, job.input, ranks);
     std::set<std::string> gpus;
     for (const RankHardware& rank : job.machine.ranks) {
         gpus.insert(rank.gpuUuid);
@@ -119,7 +119,7 @@ std::string describeGromacs(const Job& job, const GromacsBuild& build) {
     }
     text += fmt::format("  {}\n", fmt::join(gromacsCommands(job, build), "\n  "));
     const Placement& own = job.plan.placement;
-    const Placement theirs = placementForGromacs(own, job.input.system, job.plan.ranks);
+    const Placement theirs = placementForGromacs(own, job.input, job.plan.ranks);
     if (theirs.mesh != own.mesh || theirs.bonded != own.bonded || theirs.update != own.update) {
         text += "These commands put on the CPU the tasks that GROMACS cannot run on a GPU in this layout.\n";
     }
@@ -250,6 +250,9 @@ Json runsJson(const Job& job, const Comparison& comparison, const Runs& runs) {
 
 std::string describeComparison(const Job& job, const CompareRequest& request, const Comparison& comparison) {
     std::string verdict = fmt::format("\n{}: {}.\n", nameOf(comparison.verdict()), reasonFor(comparison));
+    if (!job.input.leftOut.empty()) {
+        verdict += describeLeftOut(job.input) + "\n";
+    }
     if (comparison.runs.empty()) {
         return verdict;
     }

@@ -1,1 +1,1 @@
-lockstep_library(gromacs COLD USES cli host step)
+lockstep_library(gromacs COLD USES setup)

@@ -43,12 +43,21 @@ std::string GromacsBuild::name() const {
                            : "GROMACS " + version;
 }
 
-GromacsInputTraits gromacsTraitsOf(const System& system) {
+GromacsInputTraits gromacsTraitsOf(const Input& input) {
+    const System& system = input.system;
+    // A feature that Lockstep lacks may be one that makes -update gpu fatal.
+    const bool isKnown = input.unsupported.empty() && input.leftOut.empty();
     const std::vector<MoleculeType>& types = system.topology.moleculeTypes;
     const Dynamics& dynamics = system.dynamics;
     const bool usesNoseHoover =
         dynamics.intervals.thermostat > 0 && dynamics.thermostat == ThermostatKind::NoseHoover;
-    return {.allowsGpuUpdate = !usesNoseHoover && std::ranges::none_of(types, needsCpuUpdate),
+    const bool movesSpecially = dynamics.integrator != IntegratorKind::LeapFrog ||
+                                !dynamics.accelerations.empty() || !system.topology.frozenAxes.empty();
+    const Interactions& interactions = system.interactions;
+    return {.allowsGpuUpdate = isKnown && !usesNoseHoover && !movesSpecially && !interactions.correctsSlab &&
+                               std::ranges::none_of(types, needsCpuUpdate),
+            .allowsGpuPme = !interactions.dispersionTolerance &&
+                            input.givenSplineOrder.value_or(interactions.splineOrder) == 4,
             .hasConstraintChains = std::ranges::any_of(types, hasConstraintChain),
             .isPerturbed = system.perturbation.has_value()};
 }
@@ -115,14 +124,16 @@ bool gromacsAcceptsGpuUpdate(const GromacsInputTraits& input, const Placement& p
            !(hasDomains && input.hasConstraintChains);
 }
 
-Placement placementForGromacs(Placement wanted, const System& system, const RankLayout& ranks) {
+Placement placementForGromacs(Placement wanted, const Input& input, const RankLayout& ranks) {
     const auto toHostIf = [](bool refused, std::optional<Side>& side) {
         side = side && refused ? Side::Host : side;
     };
     const bool pairsOnHost = wanted.pairs == Side::Host;
-    toHostIf(pairsOnHost || !allowsPmeOnGpu(ranks.ranks(), ranks.pmeRanks), wanted.mesh);
+    toHostIf(
+        pairsOnHost || !gromacsTraitsOf(input).allowsGpuPme || !allowsPmeOnGpu(ranks.ranks(), ranks.pmeRanks),
+        wanted.mesh);
     toHostIf(pairsOnHost, wanted.bonded);
-    if (!gromacsAcceptsGpuUpdate(gromacsTraitsOf(system), wanted, ranks.ranks(), ranks.pmeRanks)) {
+    if (!gromacsAcceptsGpuUpdate(gromacsTraitsOf(input), wanted, ranks.ranks(), ranks.pmeRanks)) {
         wanted.update = Side::Host;
     }
     return wanted;

@@ -8,6 +8,7 @@
 
 #include "app/cli/parser.hpp"
 #include "app/gromacs/releases.hpp"
+#include "app/setup/input.hpp"
 #include "app/step/run_plan.hpp"
 
 namespace lockstep {
@@ -37,11 +38,12 @@ struct GromacsBuild {
 /// The traits of an input that decide what GROMACS accepts, and which of its faults a run can meet.
 struct GromacsInputTraits {
     bool allowsGpuUpdate = false;
+    bool allowsGpuPme = true;
     bool hasConstraintChains = false;  ///< As with all bonds constrained. They may cross domain boundaries.
     bool isPerturbed = false;          ///< It is a free-energy input.
 };
 
-GromacsInputTraits gromacsTraitsOf(const System& system);
+GromacsInputTraits gromacsTraitsOf(const Input& input);
 
 /// The build that -gmx-version names, or one of unknown release without that flag. Throws
 /// `ExitCode::BadInput`.
@@ -63,6 +65,6 @@ bool gromacsAcceptsGpuUpdate(const GromacsInputTraits& input, const Placement& p
                              int pmeRanks);
 
 /// `wanted`, with the tasks that GROMACS refuses to run on a GPU in this layout moved to the CPU.
-Placement placementForGromacs(Placement wanted, const System& system, const RankLayout& ranks);
+Placement placementForGromacs(Placement wanted, const Input& input, const RankLayout& ranks);
 
 }  // namespace lockstep

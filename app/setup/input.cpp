@@ -136,6 +136,7 @@ void chooseSplit(Input& input, bool tunes, const std::optional<Checkpoint>& resu
     if (!input.tunedSplit) {
         return;
     }
+    input.givenSplineOrder = input.system.interactions.splineOrder;
     input.system.interactions = input.tunedSplit->appliedTo(input.system.interactions);
     if (!tunes) {
         input.notes.emplace_back("-notunepme changes nothing: the run goes on with the checkpoint's split.");

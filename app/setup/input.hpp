@@ -12,6 +12,7 @@ namespace lockstep {
 struct Input : TprFile {
     std::string name;
     std::optional<TunedSplit> tunedSplit;  ///< If `system` has it in the place of its own.
+    std::optional<int> givenSplineOrder;   ///< Likewise: the order that the tuned split replaced.
     std::vector<std::string> leftOut;      ///< What -approximate has taken from `unsupported`.
 
     [[nodiscard]] bool isFile() const { return tpxVersion > 0; }

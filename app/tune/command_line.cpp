@@ -59,7 +59,10 @@ void addLockstepFlags(CommandLine& command, const Setup& setup, const Layout& la
     command.add(setup.input.flags);
 }
 
-void addGromacsFlags(CommandLine& command, const Setup& setup, const Layout& layout) {
+void addGromacsFlags(CommandLine& command, const Setup& setup, Layout layout) {
+    if (layout.placement.mesh && !setup.gromacs.input.allowsGpuPme) {
+        layout.placement.mesh = Side::Host;
+    }
     const GromacsComm comm =
         layout.transport == TransportKind::Staged ? GromacsComm::Staged : GromacsComm::Direct;
     // -pin on would move threads off the run's cores, and processes that share cores would all pin to the

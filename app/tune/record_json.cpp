@@ -213,6 +213,7 @@ void to_json(Json& out, const GromacsSetup& gromacs) {
            {"decomposes", gromacs.build.decomposesPme},
            {"inherits", gromacs.build.always(&GromacsRelease::hasPinInherit)},
            {"gpu_update", gromacs.input.allowsGpuUpdate},
+           {"gpu_pme", gromacs.input.allowsGpuPme},
            {"constraint_chains", gromacs.input.hasConstraintChains},
            {"perturbed", gromacs.input.isPerturbed},
            {"tpr", gromacs.tpr},
@@ -229,6 +230,7 @@ void from_json(const Json& in, GromacsSetup& gromacs) {
     takeIfThere(in, "arguments", gromacs.arguments);
     takeIfThere(in, "lacks_gpu_support", gromacs.build.lacksGpuSupport);
     takeIfThere(in, "gpu_update", gromacs.input.allowsGpuUpdate);
+    takeIfThere(in, "gpu_pme", gromacs.input.allowsGpuPme);
     takeIfThere(in, "constraint_chains", gromacs.input.hasConstraintChains);
     takeIfThere(in, "perturbed", gromacs.input.isPerturbed);
     take(in, "tpr", gromacs.tpr);

@@ -146,10 +146,7 @@ GromacsSetup surveyGromacs(const std::string& command, ProcessRunner& processes)
 
 Setup setupOf(const Options& options, const Input& input, const Allocation& allocation,
               GromacsSetup gromacs) {
-    gromacs.input = gromacsTraitsOf(input.system);
-    // A feature that Lockstep does not read may be one that makes -update gpu fatal.
-    gromacs.input.allowsGpuUpdate =
-        gromacs.input.allowsGpuUpdate && input.unsupported.empty() && input.leftOut.empty();
+    gromacs.input = gromacsTraitsOf(input);
     gromacs.tpr = options.input.tpr;
     gromacs.nstlist = input.system.list.driftTolerance > 0 ? kGromacsSearchInterval : 0;
     gromacs.flags = givenFlags(options, {"nstlist", "dlb"});

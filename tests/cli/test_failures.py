@@ -54,6 +54,16 @@ class Failures(CommandTest):
         for feature in features:
             self.assertIn(feature, message)
 
+    def test_an_approximation_shows_in_a_verdict_and_judges_no_other_program(self) -> None:
+        run = f"{fixture('unsupported')} -approximate -nsteps 10"
+        verdict = self.lockstep(f"compare {run} -ntmpi 2 -npme 1 -repeats 1 -quiet").stdout
+        self.assertRegex(verdict, "PASS: .*\n-approximate left out: .*annealing")
+        self.lockstep(f"{run} -nstxout 5 -nstvout 5")
+        message = self.lockstep(
+            f"compare {fixture('unsupported')} -approximate -against traj.trr", code=2
+        ).stderr
+        self.assertIn("annealing", message)
+
     def test_approximate_is_offered_and_names_what_it_leaves_out(self) -> None:
         for name in ("unsupported", "unsupported-biases", "unsupported-ensembles"):
             features = self.report(f"plan {fixture(name)}")["unsupported"]

@@ -66,16 +66,37 @@ TEST_CASE("-update gpu is left out where it would be fatal") {
     cpuMesh.placement.mesh = Side::Host;
     CHECK_FALSE(mentions(lineFor("2022.5", cpuMesh), "-update"));
 
-    System system;
-    MoleculeType& molecule = system.topology.moleculeTypes.emplace_back();
+    Input input;
+    MoleculeType& molecule = input.system.topology.moleculeTypes.emplace_back();
     molecule.atoms.resize(5);
     molecule.constraints = {{{0, 1}}, {{0, 2}}, {{0, 3}}};
-    CHECK(gromacsTraitsOf(system).allowsGpuUpdate);
-    CHECK_FALSE(gromacsTraitsOf(system).hasConstraintChains);
+    CHECK(gromacsTraitsOf(input).allowsGpuUpdate);
+    CHECK_FALSE(gromacsTraitsOf(input).hasConstraintChains);
     molecule.constraints.push_back({{3, 4}});
-    CHECK(gromacsTraitsOf(system).hasConstraintChains);
+    CHECK(gromacsTraitsOf(input).hasConstraintChains);
     molecule.atoms[0].massPerLambda = 1;
-    CHECK_FALSE(gromacsTraitsOf(system).allowsGpuUpdate);
+    CHECK_FALSE(gromacsTraitsOf(input).allowsGpuUpdate);
+}
+
+TEST_CASE("GROMACS keeps the rarer features' tasks on the CPU") {
+    const Placement onGpu{Side::Device, Side::Device, Side::Device, Side::Device};
+    const auto placedWith = [&](const auto& change) {
+        Input input;
+        change(input.system);
+        return placementForGromacs(onGpu, input, {});
+    };
+    CHECK(placedWith([](System&) {}).update == Side::Device);
+    CHECK(placedWith([](System& system) { system.dynamics.integrator = IntegratorKind::Langevin; }).update ==
+          Side::Host);
+    CHECK(placedWith([](System& system) { system.dynamics.accelerations = {{1, 0, 0}}; }).update ==
+          Side::Host);
+    CHECK(placedWith([](System& system) { system.topology.frozenAxes = {kFullyFrozen}; }).update ==
+          Side::Host);
+    CHECK(placedWith([](System& system) { system.interactions.correctsSlab = true; }).update == Side::Host);
+    CHECK(placedWith([](System&) {}).mesh == Side::Device);
+    CHECK(placedWith([](System& system) { system.interactions.dispersionTolerance = 1e-3; }).mesh ==
+          Side::Host);
+    CHECK(placedWith([](System& system) { system.interactions.splineOrder = 6; }).mesh == Side::Host);
 }
 
 TEST_CASE("a known fault is named in the layouts that meet it, until the release that fixes it") {

@@ -1,6 +1,7 @@
 #include "app/compare/replay/trajectory_check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -82,6 +83,13 @@ std::string TrajectoryCheck::reason() const {
                ? "there is no interval to check"
                : fmt::format("each of {} interval(s) from step {} to {} ends where its replay does",
                              intervals.size(), intervals.front().from, intervals.back().to);
+}
+
+std::string whyApproximationCannotCheck(const Input& input) {
+    return fmt::format(
+        "a step without all of the input's physics cannot judge another program's; -approximate leaves out: "
+        "{}",
+        fmt::join(input.leftOut, "; "));
 }
 
 std::string whyUnfollowable(const System& system, std::int64_t from, std::int64_t to) {

@@ -6,6 +6,7 @@
 
 #include "app/compare/replay/allowance.hpp"
 #include "app/report/verdict.hpp"
+#include "app/setup/input.hpp"
 
 namespace lockstep::compare {
 
@@ -40,6 +41,9 @@ struct TrajectoryCheck {
 
 /// Why no run of the input can be followed from step `from` to step `to`. Empty if one can.
 std::string whyUnfollowable(const System& system, std::int64_t from, std::int64_t to);
+
+/// Why no trajectory can be checked on an `input` of which -approximate has left something out.
+std::string whyApproximationCannotCheck(const Input& input);
 
 class TrajectoryChecker {
 public:
