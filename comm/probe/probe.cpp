@@ -185,6 +185,10 @@ ProbeResult checkNeeds(const TransportSpec& spec, const Communicator& world, Sid
             return reach;
         }
     }
+    if (spec.kind == TransportKind::Direct && world.ranksAreThreads()) {
+        // The ring would test only neighbours in rank order.
+        return {PeerReach(world, side == Side::Device).obstacleToDirectCopies()};
+    }
     if (traits.needsCudaAwareMpi && spec.kind != TransportKind::Direct && onDevice > 0 &&
         !world.ranksAreThreads()) {
         // `HostAccessGuard` covers the probe's buffer and not a transport's own, such as an MPI window. So

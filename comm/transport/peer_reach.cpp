@@ -4,6 +4,13 @@
 
 namespace lockstep {
 
+std::string whyCopyIsNotDirect(int first, int second) {
+    return fmt::format(
+        "the GPUs of ranks {} and {} have no peer access to each other, so CUDA would copy through the host. "
+        "Use -comm staged, or see nvidia-smi topo -p2p w",
+        first, second);
+}
+
 PeerReach::PeerReach(const Communicator& world, bool usesGpu) {
     nodes_.reserve(world.size());
     for (int rank = 0; rank < world.size(); ++rank) {
@@ -41,6 +48,18 @@ std::string PeerReach::obstacleBetween(Place first, Place second) const {
     }
     if (reach == gpu::Reach::NoPeerAccess) {
         return "the GPUs of " + ranks + " have no peer access to each other; see nvidia-smi topo -p2p w";
+    }
+    return {};
+}
+
+std::string PeerReach::obstacleToDirectCopies() const {
+    for (int second = 1; second < std::ssize(gpuReach_); ++second) {
+        for (int first = 0; first < second; ++first) {
+            const bool bothUseGpus = !gpuReach_[first].empty() && !gpuReach_[second].empty();
+            if (bothUseGpus && betweenGpus(first, second) != gpu::Reach::Reachable) {
+                return whyCopyIsNotDirect(first, second);
+            }
+        }
     }
     return {};
 }

@@ -9,6 +9,9 @@ inline constexpr std::string_view kHowToUnhideGpus =
     "Under Slurm, ask for --gpus-per-node instead of --gpus-per-task, or add --gpu-bind=none; elsewhere give "
     "all ranks of a node the same CUDA_VISIBLE_DEVICES";
 
+/// Why `direct` between threads is refused for two ranks whose GPUs have no peer access.
+std::string whyCopyIsNotDirect(int first, int second);
+
 /// Which ranks can store into each other's memory. The same on every rank.
 class PeerReach {
 public:
@@ -29,6 +32,10 @@ public:
 
     /// Why the two cannot map each other's memory, and what to do about it; empty if they can.
     [[nodiscard]] std::string obstacleBetween(Place first, Place second) const;
+
+    /// The first two ranks between whose GPUs CUDA would copy through the host, as `whyCopyIsNotDirect` words
+    /// it; empty if there are none. Ranks that use no GPU do not count.
+    [[nodiscard]] std::string obstacleToDirectCopies() const;
 
 private:
     std::vector<int> nodes_;

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "comm/ranks/thread_communicator.hpp"
+#include "comm/transport/peer_reach.hpp"
 #include "kernels/device/buffer.hpp"
 
 namespace lockstep {
@@ -22,6 +23,7 @@ struct SharedMessage {
     Event bytesReady, bytesTaken;
     Buffer<std::byte> stage;
     Side receiverSide = Side::Host;  ///< Set once, by `connect`.
+    int receiverGpu = 0;             ///< Likewise, if that side is the device.
 };
 
 /// The `SharedMessage`s of all channels, in which both ends look up the same one.
@@ -43,15 +45,26 @@ public:
                       const Stream& stream)
         : threads_(threads),
           stream_(stream),
+          peer_(peer),
           outgoing_(table.between(threads.rank(), peer, tag)),
           incoming_(table.between(peer, threads.rank(), tag)),
           toPeer_(fmt::format("a message to rank {}", peer)),
           fromPeer_(fmt::format("a message from rank {}", peer)) {
         incoming_.receiverSide = stream.side();
+        incoming_.receiverGpu = stream.onDevice() ? gpu::selectedDevice() : 0;
     }
 
     void reserve(std::size_t sendBytes, std::size_t /*receiveBytes*/) override {
         reserved_ = std::max(reserved_, sendBytes);
+    }
+
+    /// Without peer access a copy between two GPUs still works, but CUDA takes it through the host. The peer
+    /// must have connected.
+    void requirePeerAccess() const {
+        const bool joinsGpus = stream_.onDevice() && outgoing_.receiverSide == Side::Device;
+        if (joinsGpus && !gpu::enablePeerAccess(outgoing_.receiverGpu)) {
+            throw Error(ExitCode::Unavailable, whyCopyIsNotDirect(threads_.rank(), peer_));
+        }
     }
 
     /// The peer must have connected.
@@ -109,6 +122,7 @@ private:
 
     const Communicator& threads_;
     const Stream& stream_;
+    int peer_;
     SharedMessage& outgoing_;
     SharedMessage& incoming_;
     std::string toPeer_, fromPeer_;
@@ -133,7 +147,16 @@ public:
     }
 
     void commit() override {
-        threads_.barrier();
+        // This is also the barrier after which every peer has connected.
+        const bool anyIsNew = threads_.onAnyRank(committed_ < channels_.size());
+        if (anyIsNew && route_ == CopyRoute::Straight) {
+            threads_.collectively([&] {
+                for (const ThreadCopyChannel* channel : std::span(channels_).subspan(committed_)) {
+                    channel->requirePeerAccess();
+                }
+            });
+        }
+        committed_ = channels_.size();
         for (ThreadCopyChannel* channel : channels_) {
             channel->commit(route_);
         }
@@ -144,6 +167,7 @@ private:
     CopyRoute route_;
     std::shared_ptr<MessageTable> table_;
     std::vector<ThreadCopyChannel*> channels_;
+    std::size_t committed_ = 0;  ///< How many of them the last commit saw.
 };
 
 }  // namespace

@@ -5,7 +5,7 @@
 namespace lockstep {
 
 enum class CopyRoute {
-    Straight,     ///< From the sender's buffer to the receiver's, device to device.
+    Straight,     ///< From the sender's buffer to the receiver's, device to device. Needs peer access.
     ThroughHost,  ///< Down to pinned memory, and from there up into the receiver's buffer.
 };
 

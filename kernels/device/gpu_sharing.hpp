@@ -24,6 +24,8 @@ struct Attachment {
 Attachment selectedAttachment();
 /// In bytes, by all processes.
 std::size_t memoryInUse();
+/// The GPU's number, which all threads of a process share.
+int selectedDevice();
 Uuid selectedUuid();
 /// Whether kernels can store into the memory of the GPU `other`.
 Reach reachOf(const Uuid& other);
@@ -31,6 +33,9 @@ bool runsUnderMps();
 /// Waits for every stream, those of other threads too.
 void synchronizeDevice();
 
+/// Lets kernels and copies go straight to the memory of GPU number `device`. Returns false if the two GPUs
+/// have no peer access; CUDA then takes every copy between them through the host.
+[[nodiscard]] bool enablePeerAccess(int device);
 /// Lets kernels use `memory`, which another thread of this process allocated on any reachable GPU.
 void enableAccessTo(const void* memory);
 

@@ -18,12 +18,6 @@ void checkAndClear(cudaError_t status, const char* action) {
     }
 }
 
-int selectedDevice() {
-    int device = 0;
-    checkAndClear(cudaGetDevice(&device), "name itself");
-    return device;
-}
-
 Uuid uuidOf(int device) {
     cudaDeviceProp properties{};
     checkAndClear(cudaGetDeviceProperties(&properties, device), "describe itself");
@@ -47,6 +41,12 @@ Call findDriverCall(const char* name) {
 }
 
 }  // namespace
+
+int selectedDevice() {
+    int device = 0;
+    checkAndClear(cudaGetDevice(&device), "name itself");
+    return device;
+}
 
 Attachment selectedAttachment() {
     std::array<char, 32> address{};
@@ -102,17 +102,29 @@ void synchronizeDevice() {
     checkAndClear(cudaDeviceSynchronize(), "finish its work");
 }
 
-void enableAccessTo(const void* memory) {
-    cudaPointerAttributes attributes{};
-    checkAndClear(cudaPointerGetAttributes(&attributes, memory), "locate a peer's memory");
-    if (attributes.device == selectedDevice()) {
-        return;
+bool enablePeerAccess(int device) {
+    if (device == selectedDevice()) {
+        return true;
     }
-    const cudaError_t status = cudaDeviceEnablePeerAccess(attributes.device, 0);
+    int possible = 0;
+    checkAndClear(cudaDeviceCanAccessPeer(&possible, selectedDevice(), device), "ask about peer access");
+    if (possible == 0) {
+        return false;
+    }
+    const cudaError_t status = cudaDeviceEnablePeerAccess(device, 0);
     if (status == cudaErrorPeerAccessAlreadyEnabled) {
         cudaGetLastError();
     } else {
         checkAndClear(status, "enable peer access");
+    }
+    return true;
+}
+
+void enableAccessTo(const void* memory) {
+    cudaPointerAttributes attributes{};
+    checkAndClear(cudaPointerGetAttributes(&attributes, memory), "locate a peer's memory");
+    if (!enablePeerAccess(attributes.device)) {
+        checkAndClear(cudaErrorPeerAccessUnsupported, "enable peer access");
     }
 }
 

@@ -51,10 +51,12 @@ void endRange(std::uint64_t /*range*/) {}
 
 Attachment selectedAttachment() { refuse(); }
 std::size_t memoryInUse() { refuse(); }
+int selectedDevice() { refuse(); }
 Uuid selectedUuid() { refuse(); }
 Reach reachOf(const Uuid& /*other*/) { refuse(); }
 bool runsUnderMps() { refuse(); }
 void synchronizeDevice() { refuse(); }
+bool enablePeerAccess(int /*device*/) { refuse(); }
 void enableAccessTo(const void* /*memory*/) { refuse(); }
 IpcHandle exportMemory(void* /*memory*/) { refuse(); }
 void* importMemory(const IpcHandle& /*handle*/) { refuse(); }

@@ -75,6 +75,19 @@ TEST_CASE_METHOD(FakeMachine, "GPUs hidden by --gpus-per-task are named, and sta
     CHECK_THROWS_WITH(choose("peer"), ContainsSubstring("--gpus-per-node instead of --gpus-per-task"));
 }
 
+TEST_CASE_METHOD(FakeMachine, "A copy that CUDA would take through the host is not direct", "[choice]") {
+    using enum gpu::Reach;
+    // Rank 1 uses no GPU. Ranks 0 and 2 are no neighbours in a ring of four.
+    std::vector<std::vector<gpu::Reach>> matrix(4, {Reachable, Hidden, Reachable, Reachable});
+    matrix[1].clear();
+    CHECK(PeerReach({0, 0, 0, 0}, matrix).obstacleToDirectCopies().empty());
+    matrix[2][0] = NoPeerAccess;
+    results["direct"].failure = PeerReach({0, 0, 0, 0}, matrix).obstacleToDirectCopies();
+    results["peer"] = {.failure = "no peer access", .reachesSomeLinks = true};
+    CHECK(chosen() == "peer+staged");
+    CHECK_THROWS_WITH(choose("direct"), ContainsSubstring("ranks 0 and 2 have no peer access"));
+}
+
 TEST_CASE_METHOD(FakeMachine, "An explicit transport never falls back", "[choice]") {
     environment.emplace("GMX_DISABLE_DIRECT_GPU_COMM", "1");
     CHECK(chosen("rma") == "rma");
