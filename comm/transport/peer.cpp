@@ -204,8 +204,10 @@ private:
 
     void copyAndRaise(std::byte* to, ConstBytes from, Flag flag, std::uint64_t count) const {
         if (stream.onDevice()) {
+            const bool receives = flag == &MailboxFlags::taken;
             gpu::queueCopy({to, from.data(), from.size(), &(peerFlags(Side::Device)->*flag).count, count,
-                            &ownFlags(Side::Device)->blocksDone},
+                            &ownFlags(Side::Device)->blocksDone,
+                            receives ? &ownFlags(Side::Device)->arrived.count : nullptr},
                            stream);
         } else {
             stream.copy(to, from.data(), from.size());

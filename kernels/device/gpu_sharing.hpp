@@ -52,13 +52,16 @@ struct SignalledCopy {
     std::uint64_t* flag = nullptr;  ///< Null for a plain copy.
     std::uint64_t value = 0;
     unsigned* blocksDone = nullptr;  ///< Scratch in the GPU's own memory; zero before and after.
+    /// The flag that announced `from`, if another rank wrote that. The stream must have waited for it. The
+    /// kernel reads it again with acquire order, which makes the other GPU's stores visible to the copy.
+    const std::uint64_t* announcedBy = nullptr;
 };
 
 /// One kernel.
 void queueCopy(const SignalledCopy& copy, const Stream& stream);
 
 /// Holds `stream` back until `*flag` is at least `value`. No kernel spins meanwhile, so the wait cannot
-/// starve the work that it waits for.
+/// starve the work that it waits for. Remote writes are then flushed, if the GPU offers that.
 void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream);
 
 }  // namespace lockstep::gpu

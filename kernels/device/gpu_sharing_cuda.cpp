@@ -40,6 +40,17 @@ Call findDriverCall(const char* name) {
     return reinterpret_cast<Call>(function);
 }
 
+/// A GPU may reorder the writes that other GPUs make to it, so a flag can overtake its message. Only some
+/// platforms can flush them after a wait.
+bool needsAndOffersFlush() {
+    int canFlush = 0;
+    if (count() > 1) {
+        checkAndClear(cudaDeviceGetAttribute(&canFlush, cudaDevAttrCanFlushRemoteWrites, selectedDevice()),
+                      "ask about flushing remote writes");
+    }
+    return canFlush != 0;
+}
+
 }  // namespace
 
 int selectedDevice() {
@@ -152,8 +163,9 @@ void closeImport(void* memory) noexcept {
 
 void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream) {
     static const auto waitValue = findDriverCall<decltype(&cuStreamWaitValue64)>("cuStreamWaitValue64");
-    const CUresult status =
-        waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value, CU_STREAM_WAIT_VALUE_GEQ);
+    thread_local const unsigned kFlush = needsAndOffersFlush() ? unsigned{CU_STREAM_WAIT_VALUE_FLUSH} : 0U;
+    const CUresult status = waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value,
+                                      CU_STREAM_WAIT_VALUE_GEQ | kFlush);
     if (status != CUDA_SUCCESS) {
         throw Error(ExitCode::RunFailed, fmt::format("the GPU failed to wait for a flag: driver error {}",
                                                      static_cast<int>(status)));

@@ -12,6 +12,19 @@ constexpr int kThreads = 128;
 constexpr int kWordsInFlight = 4;
 constexpr std::size_t kMostBlocks = 256;
 
+/// Pairs with the fence in the sender's `signalOnceAllAreDone`. The flag is already raised, so nothing spins.
+__device__ void acquireMessage(const std::uint64_t* flag) {
+    if (threadIdx.x == 0) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+        asm volatile("{ .reg .u64 seen; ld.acquire.sys.u64 seen, [%0]; }" ::"l"(flag) : "memory");
+#else
+        static_cast<void>(*static_cast<const volatile std::uint64_t*>(flag) + 0);
+        __threadfence_system();
+#endif
+    }
+    __syncthreads();
+}
+
 /// The last block to finish raises the flag.
 __device__ void signalOnceAllAreDone(const SignalledCopy& copy) {
     __syncthreads();
@@ -26,6 +39,9 @@ __device__ void signalOnceAllAreDone(const SignalledCopy& copy) {
 
 template <class Word>
 __global__ void __launch_bounds__(kThreads) copyAndSignal(const SignalledCopy copy) {
+    if (copy.announcedBy != nullptr) {
+        acquireMessage(copy.announcedBy);
+    }
     auto* to = reinterpret_cast<Word*>(copy.to);
     const auto* from = reinterpret_cast<const Word*>(copy.from);
     const std::size_t words = copy.bytes / sizeof(Word);
