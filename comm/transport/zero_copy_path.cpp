@@ -11,6 +11,15 @@ void ZeroCopyPath::offer(Bytes buffer, const Stream& stream) {
     ++offered_;
 }
 
+void ZeroCopyPath::awaitMessage(const Stream& stream) const {
+    stream.wait(messageStored_);
+    // The next kernel may be one that starts early and then waits for its predecessor (see `launchChained`).
+    // CUDA defines that only for the previous kernel of one stream, so put an ordinary, empty one in between.
+    if (stream.onDevice() && senderGpu_ != gpu::selectedDevice()) {
+        gpu::queueCopy({nullptr, nullptr, 0}, stream);
+    }
+}
+
 bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream) {
     if (++tried_ != offered_) {
         return false;
@@ -18,6 +27,7 @@ bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream) {
     const Bytes room = roomFor(message, buffer_);
     stream.wait(bufferFree_);
     if (stream.onDevice()) {
+        senderGpu_ = gpu::selectedDevice();
         gpu::queueCopy({room.data(), message.data(), room.size()}, stream);
     } else {
         stream.copy(room.data(), message.data(), room.size());

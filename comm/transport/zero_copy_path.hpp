@@ -19,7 +19,7 @@ public:
     /// Whether the sender stored into the latest buffer. Final once the message has arrived by either path.
     [[nodiscard]] bool wasTaken() const { return taken_ == offered_; }
     /// Makes the receiver's stream wait for the store. Call it only if `wasTaken`.
-    void awaitMessage(const Stream& stream) const { stream.wait(messageStored_); }
+    void awaitMessage(const Stream& stream) const;
 
     /// Whether the receiver has offered a buffer for the sender's next message.
     [[nodiscard]] bool isOffered() const { return offered_ > tried_; }
@@ -31,6 +31,7 @@ private:
     std::atomic<std::uint64_t> offered_ = 0, taken_ = 0;
     std::uint64_t tried_ = 0;
     Bytes buffer_;
+    int senderGpu_ = 0;
     Event bufferFree_, messageStored_;
 };
 
