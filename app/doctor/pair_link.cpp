@@ -4,6 +4,7 @@
 
 #include "comm/probe/checked_message.hpp"
 #include "comm/probe/guard.hpp"
+#include "comm/probe/probe.hpp"
 #include "comm/probe/timed_loops.hpp"
 #include "comm/ranks/shared_memory.hpp"
 
@@ -41,7 +42,10 @@ double medianOfBatches(const std::function<double()>& batch) {
 
 PairLink::PairLink(const Communicator& world, Side side, TransportKind kind,
                    const std::vector<RankPair>& pairs, int channels, std::size_t mostBytes)
-    : world_(world), name_(nameOf(kind)), stream_(side) {
+    : world_(world),
+      name_(nameOf(kind)),
+      stream_(side),
+      mpiMapsBuffers_(mpiMapsBuffers({kind}, world.ranksAreThreads(), side)) {
     for (const RankPair& pair : pairs) {
         if (pair.first == world.rank() || pair.second == world.rank()) {
             isFirst_ = pair.first == world.rank();
@@ -56,6 +60,14 @@ PairLink::PairLink(const Communicator& world, Side side, TransportKind kind,
         }
         transport_->commit();
     });
+}
+
+PairLink::~PairLink() {
+    if (mpiMapsBuffers_) {
+        for (Buffer<std::byte>& buffer : buffers_) {
+            keepUntilMpiEnds(std::move(buffer));
+        }
+    }
 }
 
 LinkResult PairLink::guarded(const std::function<LinkResult()>& action) const {

@@ -21,6 +21,9 @@ public:
     /// Collective. Messages may have up to `mostBytes`, and as many as `channels` are in flight each way.
     PairLink(const Communicator& world, Side side, TransportKind kind, const std::vector<RankPair>& pairs,
              int channels, std::size_t mostBytes);
+    PairLink(const PairLink&) = delete;
+    PairLink& operator=(const PairLink&) = delete;
+    ~PairLink();
 
     /// Sends a message each way on all channels at once. It does so twice with the same new buffers, so that
     /// stale data shows.
@@ -37,6 +40,7 @@ private:
     const Communicator& world_;
     std::string name_;
     Stream stream_;
+    bool mpiMapsBuffers_;
     int peer_ = -1;
     bool isFirst_ = false;
     std::uint64_t serial_ = 0;  ///< Numbers the payloads. Both ends count in step.

@@ -11,6 +11,7 @@
 #include "comm/probe/checked_message.hpp"
 #include "comm/probe/guard.hpp"
 #include "comm/probe/timed_loops.hpp"
+#include "comm/ranks/mpi_session.hpp"
 #include "comm/transport/peer_reach.hpp"
 #include "kernels/device/buffer.hpp"
 
@@ -36,7 +37,10 @@ public:
     static constexpr int kLinkGroups = 3;
 
     Ring(const TransportSpec& spec, const Communicator& world, Side side, std::size_t bytes)
-        : world_(world), name_(nameOf(spec)), stream_(side) {
+        : world_(world),
+          name_(nameOf(spec)),
+          stream_(side),
+          mpiMapsBuffers_(mpiMapsBuffers(spec, world.ranksAreThreads(), side)) {
         guardProbe(world, name_, {}, [&] {
             transport_ = makeTransport(spec, world);
             for (const int step : {world.size() - 1, 1}) {
@@ -48,6 +52,17 @@ public:
             }
             transport_->commit();
         });
+    }
+
+    Ring(const Ring&) = delete;
+    Ring& operator=(const Ring&) = delete;
+
+    ~Ring() {
+        if (mpiMapsBuffers_) {
+            for (Buffer<std::byte>& buffer : buffers_) {
+                keepUntilMpiEnds(std::move(buffer));
+            }
+        }
     }
 
     /// Checks and times the links of one `group`, or all.
@@ -72,7 +87,7 @@ private:
         const CheckedMessage own(world_.rank(), 0, bytes);
         std::vector<std::byte> contents = own.bytes();
         contents.resize((1 + peers.size()) * bytes);
-        const Buffer<std::byte> buffer(stream_, contents);
+        const Buffer<std::byte>& buffer = buffers_.emplace_back(stream_, contents);
         std::optional<HostAccessGuard> guard;
         if (stream_.onDevice() && !world_.ranksAreThreads()) {
             guard.emplace(buffer.span());
@@ -116,6 +131,8 @@ private:
     const Communicator& world_;
     std::string name_;
     Stream stream_;
+    bool mpiMapsBuffers_;
+    std::vector<Buffer<std::byte>> buffers_;
     std::unique_ptr<Transport> transport_;
     std::map<int, std::unique_ptr<Channel>> channels_;  ///< By peer.
 };
@@ -206,6 +223,17 @@ ProbeResult probeTransport(const TransportSpec& spec, const Communicator& world,
     // Ranks may differ in how much they would send.
     return needs.failure.empty() ? runProbe(spec, world, side, std::ranges::max(world.allGather(bytes)))
                                  : needs;
+}
+
+bool mpiMapsBuffers(const TransportSpec& spec, bool ranksAreThreads, Side side) {
+    return side == Side::Device && !ranksAreThreads &&
+           (traitsOf(spec.kind).needsCudaAwareMpi ||
+            (spec.fallback && traitsOf(*spec.fallback).needsCudaAwareMpi));
+}
+
+void keepUntilMpiEnds(Buffer<std::byte> buffer) {
+    MpiSession::releaseAtEnd(
+        [kept = std::make_shared<Buffer<std::byte>>(std::move(buffer))]() mutable { kept.reset(); });
 }
 
 std::optional<bool> mpiClaimsCudaSupport() {

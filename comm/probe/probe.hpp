@@ -5,6 +5,7 @@
 #include <string>
 
 #include "comm/transport/table.hpp"
+#include "kernels/device/buffer.hpp"
 
 namespace lockstep {
 
@@ -22,6 +23,14 @@ struct ProbeResult {
 /// finds out by trying, under `guardProbe`. Collective; every rank gets the same result.
 ProbeResult probeTransport(const TransportSpec& spec, const Communicator& world, Side side,
                            std::size_t bytes);
+
+/// Whether messages of `spec` give a device pointer to MPI, which may then map that memory into the peer.
+/// UCX keeps such a mapping after the owner has freed the memory, and CUDA IPC then refuses a new buffer in
+/// the same place.
+bool mpiMapsBuffers(const TransportSpec& spec, bool ranksAreThreads, Side side);
+
+/// Takes over `buffer`, and frees it only when MPI ends. For buffers of which `mpiMapsBuffers` is true.
+void keepUntilMpiEnds(Buffer<std::byte> buffer);
 
 /// The answer of MPIX_Query_cuda_support, or nothing if the MPI library lacks it. Either answer may be wrong.
 std::optional<bool> mpiClaimsCudaSupport();

@@ -5,10 +5,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <random>
 #include <system_error>
 
+#include "comm/ranks/mpi_session.hpp"
 #include "comm/ranks/thread_communicator.hpp"
 #include "kernels/device/buffer.hpp"
 #include "kernels/device/gpu_sharing.hpp"
@@ -71,8 +73,9 @@ SharedMemory amongThreads(const Communicator& world, Side side, std::size_t byte
     return segments;
 }
 
-SharedMemory amongProcessesOnDevice(const Communicator& world, std::size_t bytes,
-                                    const std::vector<int>& peers) {
+/// The segment of a peer is null if MPI still maps an older buffer in its place.
+SharedMemory tryAmongProcessesOnDevice(const Communicator& world, std::size_t bytes,
+                                       const std::vector<int>& peers) {
     SharedMemory segments(world.size());
     gpu::IpcHandle own{};
     world.collectively([&] {
@@ -88,7 +91,9 @@ SharedMemory amongProcessesOnDevice(const Communicator& world, std::size_t bytes
     const std::vector<gpu::IpcHandle> handles = world.allGather(own);
     world.collectively([&] {
         for (const int peer : peers) {
-            segments[peer] = {static_cast<std::byte*>(gpu::importMemory(handles[peer])), gpu::closeImport};
+            if (void* memory = gpu::importMemory(handles[peer])) {
+                segments[peer] = {static_cast<std::byte*>(memory), gpu::closeImport};
+            }
         }
     });
     return segments;
@@ -123,8 +128,26 @@ SharedMemory shareMemory(const Communicator& world, Side side, std::size_t bytes
     if (world.ranksAreThreads()) {
         return amongThreads(world, side, bytes, peers);
     }
-    return side == Side::Device ? amongProcessesOnDevice(world, bytes, peers)
-                                : amongProcessesOnHost(world, bytes, peers);
+    if (side == Side::Host) {
+        return amongProcessesOnHost(world, bytes, peers);
+    }
+    return shareInFreshPlace(world, peers, [&] { return tryAmongProcessesOnDevice(world, bytes, peers); });
+}
+
+SharedMemory shareInFreshPlace(const Communicator& world, const std::vector<int>& peers,
+                               const std::function<SharedMemory()>& share) {
+    constexpr int kAttempts = 32;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+        SharedMemory segments = share();
+        if (!world.onAnyRank(std::ranges::any_of(peers, [&](int peer) { return !segments[peer]; }))) {
+            return segments;
+        }
+        MpiSession::releaseAtEnd(
+            [refused = std::move(segments[world.rank()])]() mutable { refused.reset(); });
+    }
+    throw CollectiveError(ExitCode::Unavailable,
+                          "the GPU failed to open a peer's memory by CUDA IPC, where MPI still maps an older "
+                          "buffer (set UCX_CUDA_IPC_CACHE=n, or name one transport with -comm)");
 }
 
 }  // namespace lockstep

@@ -14,4 +14,9 @@ using SharedMemory = std::vector<std::shared_ptr<std::byte>>;
 SharedMemory shareMemory(const Communicator& world, Side side, std::size_t bytes,
                          const std::vector<int>& peers);
 
+/// Calls `share` until no rank gets a null segment for one of its `peers`. Memory that was refused stays
+/// allocated until MPI ends, so that the next lies elsewhere. Collective, between processes.
+SharedMemory shareInFreshPlace(const Communicator& world, const std::vector<int>& peers,
+                               const std::function<SharedMemory()>& share);
+
 }  // namespace lockstep

@@ -39,7 +39,8 @@ void synchronizeDevice();
 /// Lets kernels use `memory`, which another thread of this process allocated on any reachable GPU.
 void enableAccessTo(const void* memory);
 
-/// The same between processes. Every import must be closed before the owner frees the memory.
+/// The same between processes. Every import must be closed before the owner frees the memory. `importMemory`
+/// returns null if this process still maps an older buffer in that place, as a CUDA-aware MPI may.
 IpcHandle exportMemory(void* memory);
 void* importMemory(const IpcHandle& handle);
 void closeImport(void* memory) noexcept;

@@ -149,11 +149,11 @@ void* importMemory(const IpcHandle& handle) {
     void* memory = nullptr;
     const cudaError_t status = cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(handle),
                                                     cudaIpcMemLazyEnablePeerAccess);
-    // A CUDA-aware MPI keeps its mappings of buffers that the peer has freed, and whose place this may have.
-    checkAndClear(status, status == cudaErrorAlreadyMapped
-                              ? "open a peer's memory by CUDA IPC, where MPI still maps an older buffer (set "
-                                "UCX_CUDA_IPC_CACHE=n, or name one transport with -comm)"
-                              : "open a peer's memory by CUDA IPC");
+    if (status == cudaErrorAlreadyMapped) {
+        cudaGetLastError();
+        return nullptr;
+    }
+    checkAndClear(status, "open a peer's memory by CUDA IPC");
     return memory;
 }
 

@@ -6,6 +6,8 @@
 
 #include "comm/probe/checked_message.hpp"
 #include "comm/probe/guard.hpp"
+#include "comm/probe/probe.hpp"
+#include "comm/ranks/shared_memory.hpp"
 #include "tests/comm/harness.hpp"
 
 namespace lockstep::test {
@@ -35,6 +37,42 @@ TEST_CASE("An error keeps its cause when a probe's guard adds advice", "[host]")
                        [] { throw Error(ExitCode::RunFailed, "late", ErrorCause::MessageTimeout); });
         });
         expect(cause == ErrorCause::MessageTimeout, "the same cause");
+    });
+}
+
+TEST_CASE("Only device buffers that go to MPI are kept for it", "[choice]") {
+    using enum TransportKind;
+    CHECK(mpiMapsBuffers({Direct}, false, Side::Device));
+    CHECK(mpiMapsBuffers({Rma}, false, Side::Device));
+    CHECK(mpiMapsBuffers({Peer, Direct}, false, Side::Device));
+    CHECK_FALSE(mpiMapsBuffers({Peer, Staged}, false, Side::Device));
+    CHECK_FALSE(mpiMapsBuffers({Direct}, true, Side::Device));
+    CHECK_FALSE(mpiMapsBuffers({Direct}, false, Side::Host));
+}
+
+TEST_CASE("Memory that one rank cannot map is replaced, and its place stays taken", "[host]") {
+    if (ranksAreThreads()) {
+        return;
+    }
+    onEveryRank([](Communicator& world) {
+        const int next = (world.rank() + 1) % world.size();
+        std::vector<std::weak_ptr<std::byte>> offered;
+        std::size_t refusals = 2;
+        const auto share = [&] {
+            SharedMemory segments(world.size());
+            offered.emplace_back(segments[world.rank()] = std::make_shared<std::byte>());
+            if (world.rank() != 1 || offered.size() > refusals) {
+                segments[next] = std::make_shared<std::byte>();
+            }
+            return segments;
+        };
+        expect(shareInFreshPlace(world, {next}, share)[next] != nullptr, "the peer's memory");
+        expect(offered.size() == 3, "three attempts on every rank");
+        expect(!offered[0].expired() && !offered[1].expired() && offered[2].expired(),
+               "refused memory to stay");
+        refusals = 1000;
+        expect(causeThrownBy([&] { shareInFreshPlace(world, {next}, share); }) == ErrorCause::Other,
+               "it to give up");
     });
 }
 
