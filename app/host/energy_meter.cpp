@@ -6,17 +6,28 @@
 namespace lockstep {
 namespace {
 
+/// The entry at `place` in a list with commas, or empty.
+std::string entryOfList(const std::string& list, int place) {
+    std::istringstream entries(list);
+    std::string entry;
+    for (int index = 0; index <= place; ++index) {
+        if (!std::getline(entries, entry, ',')) {
+            return {};
+        }
+    }
+    return entry;
+}
+
 /// NVML's handle of the GPU that CUDA calls `gpu`, or null. CUDA_VISIBLE_DEVICES lists indices, or the
-/// beginnings of UUIDs.
+/// beginnings of UUIDs. Under with-mps, the indices count the UUIDs in LOCKSTEP_MPS_GPUS.
 Nvml::Device nvmlDeviceOf(const Nvml& nvml, int gpu, const Environment& environment) {
     std::string name = std::to_string(gpu);
     if (environment.contains("CUDA_VISIBLE_DEVICES")) {
-        std::istringstream names(variableOr(environment, "CUDA_VISIBLE_DEVICES"));
-        for (int index = 0; index <= gpu; ++index) {
-            if (!std::getline(names, name, ',')) {
-                return nullptr;
-            }
-        }
+        name = entryOfList(variableOr(environment, "CUDA_VISIBLE_DEVICES"), gpu);
+    }
+    int place = 0;
+    if (environment.contains("LOCKSTEP_MPS_GPUS") && std::istringstream(name) >> place) {
+        name = entryOfList(variableOr(environment, "LOCKSTEP_MPS_GPUS"), place);
     }
     const auto count = nvml.ask<unsigned>("nvmlDeviceGetCount_v2");
     for (unsigned index = 0; index < count; ++index) {

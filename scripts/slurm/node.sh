@@ -43,10 +43,13 @@ launcher_pid() {
 
 # Prints "UUID PCI-ADDRESS" for each GPU that CUDA shows, in its order. A MIG instance has no address.
 visible_gpus() {
-    local listing name
+    local listing name served
+    IFS=, read -ra served <<<"${LOCKSTEP_MPS_GPUS-}"
     listing=$(nvidia-smi --query-gpu=index,uuid,pci.bus_id --format=csv,noheader 2>/dev/null) || return 0
     local names=${CUDA_VISIBLE_DEVICES-$(cut -d, -f1 <<<"$listing")}
     for name in ${names//,/ }; do
+        # Under with-mps, a number counts the daemon's GPUs.
+        [[ ! $name =~ ^[0-9]+$ || ${#served[@]} == 0 ]] || name=${served[10#$name]:-none}
         if [[ $name == MIG-* ]]; then
             echo "$name"
             continue

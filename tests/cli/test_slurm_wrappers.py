@@ -169,9 +169,25 @@ class WithMps(FakeNode):
         script = 'cat; cd "$CUDA_MPS_PIPE_DIRECTORY"; echo $CUDA_VISIBLE_DEVICES $(stat -c %a .) $PWD; exit 3'
         done = self.wrap(script, env={"CUDA_VISIBLE_DEVICES": "5,2"}, stdin="typed\n", code=3)
         *words, folder = done.stdout.split()
-        self.assertEqual(words, ["typed", "GPU-5abc,GPU-2abc", "700"])
+        self.assertEqual(words, ["typed", "0,1", "700"])
         self.assertEqual(self.read("requests"), "start GPU-5abc,GPU-2abc\nquit\n")
         self.assertFalse(Path(folder).exists())
+
+    def test_bind_still_finds_the_gpu_behind_the_daemons_number(self):
+        command = (SCRIPTS / "with-mps", SCRIPTS / "with-mps", SCRIPTS / "bind", "sh", "-c")
+        show = "echo $CUDA_VISIBLE_DEVICES $UCX_NET_DEVICES"
+        for visible in ("6", "GPU-6a"):
+            done = self.run_script(*command, show, env={"CUDA_VISIBLE_DEVICES": visible})
+            self.assertEqual(done.stdout, "0 mlx5_3:1\n")
+
+    def test_a_later_client_gets_the_numbers_of_the_daemon_that_it_joins(self):
+        show = "sh -c 'echo $CUDA_VISIBLE_DEVICES ${CUDA_MPS_PIPE_DIRECTORY:+mps}'"
+        fresh = "env -u CUDA_MPS_PIPE_DIRECTORY -u LOCKSTEP_MPS_GPUS"
+        script = "; ".join(f"{fresh} CUDA_VISIBLE_DEVICES={gpu} {SCRIPTS}/with-mps {show}" for gpu in "27")
+        group = {"CUDA_VISIBLE_DEVICES": "5,2", "LOCKSTEP_MPS_GROUP": f"test-{os.getpid()}"}
+        done = self.wrap(script, env=group)
+        self.assertEqual(done.stdout, "1 mps\n7\n")
+        self.assertIn("does not serve GPU-7abc", done.stderr)
 
     def test_the_ranks_of_a_node_share_one_daemon_until_the_last_ends(self):
         meet = "mktemp here.XXXX >/dev/null; until [ $(ls here.* | wc -l) = 3 ]; do sleep 0.05; done"
@@ -185,8 +201,8 @@ class WithMps(FakeNode):
         self.assertNotIn("requests", self.files())
 
     def test_it_says_when_mps_does_not_start(self):
-        done = self.wrap("echo ran", env={"BROKEN": "1"})
-        self.assertEqual(done.stdout, "ran\n")
+        done = self.wrap("echo ran $CUDA_VISIBLE_DEVICES", env={"BROKEN": "1", "CUDA_VISIBLE_DEVICES": "5"})
+        self.assertEqual(done.stdout, "ran 5\n")
         self.assertIn("take turns on a GPU: no driver", done.stderr)
 
     def test_it_passes_signals_and_waits_for_the_command(self):
