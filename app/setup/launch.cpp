@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "app/setup/early_gpu.hpp"
 #include "comm/ranks/idle.hpp"
 #include "comm/ranks/launch.hpp"
 
@@ -42,6 +43,9 @@ ExitCode runOnRanks(const Options& options,
         world.collectively([&] { requireMatchingLauncher(world.size(), readEnvironment()); });
         return command(options, world);
     };
+    if (options.threadRanks == 0) {
+        selectGpuEarly(options.run, readEnvironment());
+    }
     return runOnRanks(options.threadRanks, runRank, printError, options.comm.timeoutSeconds);
 }
 

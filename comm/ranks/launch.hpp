@@ -5,7 +5,7 @@
 namespace lockstep {
 
 /// Runs `command` on every rank: the launcher's processes if `threadRanks` is 0, else that many threads of
-/// this process, with rank 0 on the calling one. Call it before anything has started CUDA.
+/// this process, with rank 0 on the calling one. For threads, call it before anything has started CUDA.
 ///
 /// Rank 0 passes a `CollectiveError` to `report`, and all ranks return its code. That avoids two faults of
 /// launchers: one rank's exit may hang the job, and MPI_Abort may lose the exit code. Any other failure
