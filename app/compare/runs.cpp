@@ -12,6 +12,7 @@
 #include "app/compare/trials.hpp"
 #include "app/io/output_file.hpp"
 #include "app/report/log_text.hpp"
+#include "comm/ranks/abort.hpp"
 
 namespace lockstep::compare {
 namespace {
@@ -39,12 +40,8 @@ public:
             writeFaultyTrajectory(job_, request_, transports_.front());
         }
         runBaseline();
-        // Round 0 checks every message and warms up. The others are timed, without checksums.
-        for (int round = 0; round <= request_.repeats; ++round) {
-            for (std::size_t index = 0; index < transports_.size() && !hung_; ++index) {
-                runRound(round, transports_[index], comparison_.runs[index]);
-            }
-        }
+        runRounds(0);
+        runRiskyTransports();
         for (const Comparison::Runs& runs : comparison_.runs) {
             if (request_.injection && !runs.difference && !hung_) {
                 comparison_.unavailable.push_back(
@@ -53,15 +50,12 @@ public:
         }
     }
 
-    ExitCode report() const {
-        const OutputOptions& output = job_.options.output;
+    ExitCode report() {
         const Communicator& ranks = runner_.controlComm();
         ranks.onRoot([&] {
             fmt::print("{}", describeComparison(job_, request_, comparison_));
             std::fflush(stdout);
-            if (output.json) {
-                OutputFile(*output.json, output.backup).write(comparisonJson(job_, request_, comparison_));
-            }
+            saveJson(comparison_);
         });
         if (hung_) {
             // MPI_Finalize would wait for the pending messages, so rank 0's error aborts all ranks instead.
@@ -78,6 +72,52 @@ public:
     }
 
 private:
+    void saveJson(const Comparison& comparison) {
+        if (const OutputOptions& output = job_.options.output; output.json) {
+            const bool backup = output.backup && !std::exchange(savedJson_, true);
+            OutputFile(*output.json, backup).write(comparisonJson(job_, request_, comparison));
+        }
+    }
+
+    /// Runs the transports from number `first` on. Round 0 checks every message and warms up. The others are
+    /// timed, without checksums.
+    void runRounds(std::size_t first) {
+        for (int round = 0; round <= request_.repeats; ++round) {
+            for (std::size_t index = first; index < transports_.size() && !hung_; ++index) {
+                runRound(round, transports_[index], comparison_.runs[index]);
+            }
+        }
+    }
+
+    /// Whether the transport waits until the others have their verdict, because it may end the process.
+    [[nodiscard]] bool isRisky(const TransportTraits& transport) const {
+        return transport.mayEndProcess && job_.options.comm.transports.empty() &&
+               !job_.world->ranksAreThreads();
+    }
+
+    void runRiskyTransports() {
+        const Communicator& ranks = runner_.controlComm();
+        for (const TransportTraits& transport : kTransports) {
+            if (!isRisky(transport) || hung_ || transports_.empty()) {
+                continue;
+            }
+            Comparison soFar = comparison_;
+            soFar.leftOut.push_back(fmt::format("the {} transport ended the process", transport.name));
+            std::string text;
+            ranks.onRoot([&] {
+                text = fmt::format("{}Left out: {}\n", describeComparison(job_, request_, soFar),
+                                   soFar.leftOut.back());
+                if (const auto& json = job_.options.output.json; json && !isStream(*json)) {
+                    saveJson(soFar);
+                }
+            });
+            const std::size_t first = transports_.size();
+            keepVerdictDuring(exitCodeOf(ranks.broadcast(soFar.verdict())), ranks.allGatherText(text).front(),
+                              [&] { addOrLeaveOut(transport); });
+            runRounds(first);
+        }
+    }
+
     void selectTransports() {
         if (job_.world->size() == 1) {
             comparison_.unavailable.emplace_back(
@@ -91,13 +131,20 @@ private:
             return;
         }
         for (const TransportTraits& transport : kTransports) {
-            // A transport that needs peer access may reach only some links. Then test what -comm auto
-            // chooses, which combines it with another transport.
-            if (!addTransport(transport.kind, comparison_.leftOut) && transport.needsPeerAccess) {
-                addTransport(std::nullopt, comparison_.leftOut);
+            if (!isRisky(transport)) {
+                addOrLeaveOut(transport);
             }
         }
-        for (const std::string& reason : comparison_.leftOut) {
+    }
+
+    void addOrLeaveOut(const TransportTraits& transport) {
+        const std::size_t reported = comparison_.leftOut.size();
+        // A transport that needs peer access may reach only some links. Then test what -comm auto chooses,
+        // which combines it with another transport.
+        if (!addTransport(transport.kind, comparison_.leftOut) && transport.needsPeerAccess) {
+            addTransport(std::nullopt, comparison_.leftOut);
+        }
+        for (const std::string& reason : std::span(comparison_.leftOut).subspan(reported)) {
             printStatus(fmt::format("Left out: {}\n", reason));
         }
     }
@@ -195,7 +242,7 @@ private:
     Trial baseline_;
     HashTrace trace_;  ///< Of the baseline.
     Comparison comparison_;
-    bool hung_ = false;
+    bool hung_ = false, savedJson_ = false;
 };
 
 }  // namespace

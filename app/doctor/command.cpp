@@ -13,6 +13,7 @@
 #include "app/doctor/workload.hpp"
 #include "app/io/output_file.hpp"
 #include "app/setup/launch.hpp"
+#include "comm/ranks/abort.hpp"
 
 namespace lockstep::doctor {
 namespace {
@@ -73,27 +74,35 @@ std::vector<std::size_t> sizesToTime(std::set<std::size_t> sizes, const Workload
     return {sizes.begin(), sizes.end()};
 }
 
-/// Measures the transports that were `asked` for, or all. Before each probe it marks that path as unfinished
-/// in `measurements` and calls `beforeProbe`.
+/// Measures the transports that were `asked` for, or all, and those that may end the process last. It marks
+/// each path as unfinished in `measurements`, and then hands its probe to `runProbe`.
 void measureAll(const LinkBenchmark& benchmark, const std::vector<TransportKind>& asked,
-                Measurements& measurements, const std::function<void()>& beforeProbe) {
-    for (const TransportTraits& transport : kTransports) {
-        const TransportKind kind = transport.kind;
-        const bool askedFor = std::ranges::count(asked, kind) > 0;
-        if (askedFor || asked.empty()) {
+                Measurements& measurements,
+                const std::function<void(const std::function<void()>&)>& runProbe) {
+    const auto measureTransports = [&](bool mayEndProcess) {
+        for (const TransportTraits& transport : kTransports) {
+            const TransportKind kind = transport.kind;
+            const bool askedFor = std::ranges::count(asked, kind) > 0;
+            if (transport.mayEndProcess != mayEndProcess || (!askedFor && !asked.empty())) {
+                continue;
+            }
             measurements.unfinished = nameOf(kind);
-            beforeProbe();
-            measurements.transports.push_back(benchmark.measure(kind));
-            measurements.transports.back().isRequired =
-                askedFor || (kind == TransportKind::Staged && benchmark.world.size() > 1);
+            measurements.unfinishedIsExtra = mayEndProcess && !askedFor;
+            PathResult result;
+            runProbe([&] { result = benchmark.measure(kind); });
+            result.isRequired = askedFor || (kind == TransportKind::Staged && benchmark.world.size() > 1);
+            measurements.transports.push_back(std::move(result));
+            std::ranges::sort(measurements.transports, {},
+                              [](const PathResult& path) { return transportNamed(path.name); });
         }
-    }
+    };
+    measureTransports(false);
     // With -comm staged alone, skip the peer copy: the user may be avoiding peer access that hangs.
     if (asked.empty() || std::ranges::count(asked, TransportKind::Staged) < std::ssize(asked)) {
         measurements.unfinished = kPeerCopy;
-        beforeProbe();
-        measurements.peerCopy = benchmark.measurePeerCopy();
+        runProbe([&] { measurements.peerCopy = benchmark.measurePeerCopy(); });
     }
+    measureTransports(true);
     measurements.unfinished.clear();
 }
 
@@ -125,11 +134,19 @@ ExitCode examine(const Options& options, const Communicator& world) {
     const LinkBenchmark benchmark{world, facts,
                                   settings.pair ? std::vector{*settings.pair} : pairsToTime(facts),
                                   sizesToTime(settings.sizes, workload, facts.side())};
-    measureAll(benchmark, options.comm.transports, measurements, save);
-    world.onRoot([&] {
-        fmt::print("{}{}", output.quiet ? "" : describeMeasurements(facts, measurements),
-                   describeVerdict(facts, measurements));
+    const auto report = [&] {
+        return (output.quiet ? "" : describeMeasurements(facts, measurements)) +
+               describeVerdict(facts, measurements);
+    };
+    measureAll(benchmark, options.comm.transports, measurements, [&](const std::function<void()>& probe) {
+        save();
+        if (measurements.unfinishedIsExtra && !world.ranksAreThreads()) {
+            keepVerdictDuring(exitCodeOf(verdictOf(measurements)), report(), probe);
+        } else {
+            probe();
+        }
     });
+    world.onRoot([&] { fmt::print("{}", report()); });
     save();
     return exitCodeOf(verdictOf(measurements));
 }

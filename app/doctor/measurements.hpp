@@ -50,6 +50,8 @@ struct Measurements {
     std::vector<PathResult> transports;
     std::optional<PathResult> peerCopy;
     std::string unfinished;  ///< The path whose probe has begun and not ended.
+    bool unfinishedIsExtra =
+        false;  ///< It may end the process and -comm does not name it, so the verdict stands.
 
     /// The transports, then the peer copy.
     [[nodiscard]] std::vector<PathResult> paths() const;

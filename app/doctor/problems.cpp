@@ -29,7 +29,7 @@ void checkPaths(const Measurements& measurements, std::vector<Problem>& problems
         }
     }
     if (!measurements.unfinished.empty()) {
-        problems.push_back({Severity::Error,
+        problems.push_back({measurements.unfinishedIsExtra ? Severity::Warning : Severity::Error,
                             fmt::format("The probe of {} did not end", measurements.unfinished),
                             "Standard error has the diagnosis. Name the other transports with -comm"});
     }
@@ -155,8 +155,8 @@ Verdict verdictOf(const Measurements& measurements) {
     if (std::ranges::any_of(paths, &PathResult::wrongData)) {
         return Verdict::Fail;
     }
-    const bool isComplete =
-        measurements.unfinished.empty() && std::ranges::none_of(paths, isRequiredButUnavailable);
+    const bool isComplete = (measurements.unfinished.empty() || measurements.unfinishedIsExtra) &&
+                            std::ranges::none_of(paths, isRequiredButUnavailable);
     return isComplete ? Verdict::Pass : Verdict::Unavailable;
 }
 

@@ -23,7 +23,8 @@ std::vector<Problem> findMachineProblems(const Facts& facts);
 /// All problems, the most severe first. Those with the same fix are merged into one.
 std::vector<Problem> findProblems(const Facts& facts, const Measurements& measurements);
 
-/// `Fail` after wrong data; `Unavailable` if a required transport is, or if a probe did not end.
+/// `Fail` after wrong data; `Unavailable` if a required transport is, or if a probe did not end that was no
+/// extra.
 Verdict verdictOf(const Measurements& measurements);
 
 }  // namespace lockstep::doctor

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdlib>
+#include <list>
 #include <thread>
 
 #include "comm/ranks/mpi_session.hpp"
@@ -11,9 +12,15 @@
 namespace lockstep {
 namespace {
 
+struct KeptVerdict {
+    ExitCode code;
+    std::string report;
+};
+
 // Global, because signal handlers take no argument.
 std::atomic<std::atomic<bool>*> reportedOnNode = nullptr;
 std::atomic<const CrashDiagnosis*> currentDiagnosis = nullptr;
+std::atomic<const KeptVerdict*> keptVerdict = nullptr;
 
 }  // namespace
 
@@ -34,13 +41,25 @@ void shareAbortFlag(std::atomic<bool>* reported) {
 void abortAllRanks(ExitCode code, const std::function<void()>& report) {
     static std::atomic<bool> reportedInProcess = false;
     currentDiagnosis = nullptr;  // MPI_Abort may call exit.
+    const KeptVerdict* const kept = keptVerdict;
     std::atomic<bool>* const shared = reportedOnNode;
     if (!report || reportedInProcess.exchange(true) || (shared != nullptr && shared->exchange(true))) {
         std::this_thread::sleep_for(std::chrono::seconds(5));  // The reporting rank aborts this one sooner.
     } else {
         report();
+        if (kept != nullptr) {
+            [[maybe_unused]] const auto sent = write(STDOUT_FILENO, kept->report.data(), kept->report.size());
+        }
     }
-    MpiSession::abort(code);
+    MpiSession::abort(kept != nullptr ? kept->code : code);
+}
+
+void keepVerdictDuring(ExitCode verdict, std::string report, const std::function<void()>& trial) {
+    // Never freed, because the watchdog's thread or a handler of `exit` may be reading one.
+    static auto* const verdicts = new std::list<KeptVerdict>;
+    keptVerdict = &verdicts->emplace_back(KeptVerdict{verdict, std::move(report)});
+    trial();
+    keptVerdict = nullptr;  // Not after an exception, which is on its way to `abortAllRanks`.
 }
 
 void abortAllRanks(ExitCode code, const std::string& line) {

@@ -25,6 +25,11 @@ Error diagnose(const std::exception& failure);
 /// it.
 void shareAbortFlag(std::atomic<bool>* reported);
 
+/// Runs `trial`, which tries something that the user did not ask for, after a verdict on the rest. If the job
+/// is aborted meanwhile, or for what `trial` throws, the error message is followed by `report` on standard
+/// output, and the exit code is `verdict`. For processes only; `trial` must catch every `CollectiveError`.
+void keepVerdictDuring(ExitCode verdict, std::string report, const std::function<void()>& trial);
+
 /// While it lives, a crash of any thread, or a library that calls `exit`, aborts all ranks with `code` and
 /// `line`. Only one may exist at a time.
 class CrashDiagnosis {

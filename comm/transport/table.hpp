@@ -29,6 +29,7 @@ struct TransportTraits {
     bool needsCudaAwareMpi = false;     ///< Between processes, it passes device pointers to MPI.
     bool needsOptionalLibrary = false;  ///< A build or a machine may lack it. Tests then skip it.
     bool fitsGraphs = false;            ///< Between threads, a CUDA graph can capture its messages.
+    bool mayEndProcess = false;  ///< A library that cannot serve it may crash or exit, so it is tried last.
 };
 
 inline constexpr std::array kTransports = std::to_array<TransportTraits>({
@@ -42,7 +43,8 @@ inline constexpr std::array kTransports = std::to_array<TransportTraits>({
      .name = "rma",
      .make = makeRmaTransport,
      .needsProcesses = true,
-     .needsCudaAwareMpi = true},
+     .needsCudaAwareMpi = true,
+     .mayEndProcess = true},
     {.kind = TransportKind::Peer,
      .name = "peer",
      .make = makePeerTransport,
@@ -53,7 +55,8 @@ inline constexpr std::array kTransports = std::to_array<TransportTraits>({
      .make = makeNvshmemTransport,
      .needsProcesses = true,
      .needsGpu = true,
-     .needsOptionalLibrary = true},
+     .needsOptionalLibrary = true,
+     .mayEndProcess = true},
 });
 
 const TransportTraits& traitsOf(TransportKind kind);

@@ -11,7 +11,7 @@ from driver import INPUTS, SMALL, CommandTest
 
 HOST = f"{SMALL} -nb cpu -nstlist 4"
 THREADS = ["staged", "direct", "peer"]
-PROCESSES = ["staged", "direct", "rma", "peer"]
+PROCESSES = ["staged", "direct", "peer", "rma"]
 
 
 class CompareTest(CommandTest):

@@ -149,6 +149,21 @@ class FaultsFromTheField(CommandTest):
             self.assertRegex(done.stderr, "probe of direct between rank . and rank . crashed.*CUDA support")
         self.assertIn("direct did not end", json.loads(self.read("report.json"))["problems"][0]["what"])
 
+    def test_the_verdict_on_the_other_transports_survives_rma(self) -> None:
+        compare = f"compare {SMALL} -nb cpu -repeats 1"
+        for fault, command, key in (("put fails", QUICK, "transports"), ("put crashes", compare, "runs")):
+            with self.subTest(command):
+                done = self.lockstep(f"{command} -json {key}.json", ranks=2, env=faulty(fault))
+                self.assertIn("probe of rma", done.stderr)
+                self.assertEqual(done.stdout.count("\nPASS: "), 1)
+                self.assertIn("rma", done.stdout)
+                report = json.loads(self.read(f"{key}.json"))
+                self.assertEqual(report["verdict"], "PASS")
+                self.assertEqual([path["comm"] for path in report[key]], ["staged", "direct", "peer"])
+                self.assertRegex(json.dumps(report), "rma did not end|rma transport ended the process")
+        self.assertEqual(self.files(), {"transports.json", "runs.json"})
+        self.lockstep(f"{QUICK} -comm rma,staged", ranks=2, code=3, env=faulty("put crashes"))
+
     def test_a_probe_that_hangs_ends_and_names_the_pair(self) -> None:
         done = self.lockstep(f"{QUICK} -comm direct -timeout 5", ranks=3, code=4, env=faulty("hang"))
         self.assertRegex(done.stderr, "between rank [12] and rank [12] hung.*IOMMU")

@@ -61,6 +61,17 @@ int MPI_Isend(const void* buffer, int count, MPI_Datatype type, int peer, int ta
     return PMPI_Isend(buffer, count, type, peer, tag, ranks, request);
 }
 
+int MPI_Put(const void* buffer, int count, MPI_Datatype type, int peer, MPI_Aint place, int peerCount,
+            MPI_Datatype peerType, MPI_Win window) {
+    if (has("put crashes") && ownRank() == 1) {
+        std::raise(SIGSEGV);
+    }
+    if (has("put fails")) {
+        return MPI_ERR_OTHER;
+    }
+    return PMPI_Put(buffer, count, type, peer, place, peerCount, peerType, window);
+}
+
 int MPI_Get_processor_name(char* name, int* length) {
     if (!has("two nodes")) {
         return PMPI_Get_processor_name(name, length);
