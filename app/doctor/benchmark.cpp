@@ -14,6 +14,7 @@ namespace {
 
 constexpr int kMessagesInFlight = 4;
 constexpr std::size_t kLargestChecked = std::size_t{1} << 19U;
+constexpr std::size_t kLargestCompared = std::size_t{1} << 24U;
 
 /// Sizes at, next to and between the powers of two, because libraries change protocol near those.
 std::vector<std::size_t> sizesAroundPowersOfTwo() {
@@ -24,12 +25,14 @@ std::vector<std::size_t> sizesAroundPowersOfTwo() {
     return sizes;
 }
 
-/// Gathers every rank's result, adds the checked messages to `result`, and returns the first pair's time.
+/// Gathers every rank's result, adds the checked messages to `result`, and returns each pair's time.
 /// Throws if one of `pairs` got wrong data.
-double gatherResults(const Communicator& world, const LinkResult& own, const std::vector<RankPair>& pairs,
-                     std::size_t bytes, PathResult& result) {
+std::vector<double> gatherResults(const Communicator& world, const LinkResult& own,
+                                  const std::vector<RankPair>& pairs, std::size_t bytes, PathResult& result) {
     const std::vector<LinkResult> all = world.allGather(own);
+    std::vector<double> seconds;
     for (const auto [first, second] : pairs) {
+        seconds.push_back(all[first].seconds);
         result.checkedMessages += all[first].checked + all[second].checked;
         if (all[first].wrongData || all[second].wrongData) {
             throw CollectiveError(ExitCode::Fail,
@@ -39,7 +42,7 @@ double gatherResults(const Communicator& world, const LinkResult& own, const std
                                   ErrorCause::WrongData);
         }
     }
-    return all[pairs.front().first].seconds;
+    return seconds;
 }
 
 /// Fills in `result` by `action`, or with the reason why that failed.
@@ -51,6 +54,7 @@ PathResult attempt(PathResult result, const std::function<void(PathResult&)>& ac
         result.reason = error.what();
         result.wrongData = error.cause() == ErrorCause::WrongData;
         result.links.clear();
+        result.pairs.clear();
     }
     return result;
 }
@@ -81,6 +85,22 @@ void checkPayloads(const Communicator& world, const Facts& facts, TransportKind 
     }
 }
 
+/// Times one size between all pairs. Those of a round share no node, so they do not slow each other.
+void timeEveryPair(const Communicator& world, const Facts& facts, TransportKind kind, std::size_t bytes,
+                   PathResult& result) {
+    for (const std::vector<RankPair>& round : roundsToCompare(facts)) {
+        const std::vector<RankPair> pairs = servedBy(kind, facts, round);
+        if (pairs.empty()) {
+            continue;
+        }
+        PairLink link(world, facts.side(), kind, pairs, 1, bytes);
+        const std::vector<double> seconds = gatherResults(world, link.time(bytes), pairs, bytes, result);
+        for (std::size_t index = 0; index < pairs.size(); ++index) {
+            result.pairs.push_back({pairs[index], {bytes, seconds[index]}});
+        }
+    }
+}
+
 }  // namespace
 
 PathResult LinkBenchmark::measure(TransportKind kind) const {
@@ -101,8 +121,12 @@ PathResult LinkBenchmark::measure(TransportKind kind) const {
             LinkTimes& times = result.links.emplace_back(LinkTimes{pair});
             for (const std::size_t bytes : timedSizes) {
                 times.samples.push_back(
-                    {bytes, gatherResults(world, link.time(bytes), {pair}, bytes, result)});
+                    {bytes, gatherResults(world, link.time(bytes), {pair}, bytes, result).front()});
             }
+        }
+        // Two ranks are one pair. And rma and nvshmem would only time the same links once more.
+        if (comparesPairs && world.size() > 2 && !traitsOf(kind).mayEndProcess) {
+            timeEveryPair(world, facts, kind, std::min(timedSizes.back(), kLargestCompared), result);
         }
     });
 }
@@ -116,7 +140,7 @@ std::optional<PathResult> LinkBenchmark::measurePeerCopy() const {
         LinkTimes& times = result.links.emplace_back(LinkTimes{pairs.front()});
         for (const std::size_t bytes : timedSizes) {
             const LinkResult own = timePeerCopy(world, facts.side(), times.ranks, bytes);
-            times.samples.push_back({bytes, gatherResults(world, own, {times.ranks}, bytes, result)});
+            times.samples.push_back({bytes, gatherResults(world, own, {times.ranks}, bytes, result).front()});
         }
     });
 }

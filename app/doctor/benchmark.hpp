@@ -10,6 +10,7 @@ struct LinkBenchmark {
     const Facts& facts;
     std::vector<RankPair> timedPairs;
     std::vector<std::size_t> timedSizes;  ///< In bytes, rising.
+    bool comparesPairs = true;            ///< Whether to time those of `roundsToCompare` too.
 
     /// Probes the transport, checks it between all ranks of `roundsToCheck`, and times it.
     [[nodiscard]] PathResult measure(TransportKind kind) const;

@@ -133,7 +133,7 @@ ExitCode examine(const Options& options, const Communicator& world) {
     world.onRoot([&] { fmt::print("{}", output.quiet ? "" : describeMachine(facts)); });
     const LinkBenchmark benchmark{world, facts,
                                   settings.pair ? std::vector{*settings.pair} : pairsToTime(facts),
-                                  sizesToTime(settings.sizes, workload, facts.side())};
+                                  sizesToTime(settings.sizes, workload, facts.side()), !settings.pair};
     const auto report = [&] {
         return (output.quiet ? "" : describeMeasurements(facts, measurements)) +
                describeVerdict(facts, measurements);

@@ -58,6 +58,7 @@ struct RankFacts : RankHardware {
     std::vector<int> cores;
     PciDevice gpu;
     bool exportsDmaBuf = false;
+    std::string networkPorts;  ///< Its UCX_NET_DEVICES.
 };
 
 struct Facts {

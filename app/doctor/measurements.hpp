@@ -27,6 +27,15 @@ struct LinkTimes {
     std::vector<Sample> samples;  ///< By rising size.
 };
 
+/// One pair's time for a long message.
+struct PairTime {
+    RankPair ranks;
+    Sample sample;
+
+    /// In bytes a second.
+    [[nodiscard]] double rate() const { return static_cast<double>(sample.bytes) / sample.seconds; }
+};
+
 /// What was found for one path, which is a transport or the peer copy.
 struct PathResult {
     std::string name;
@@ -36,6 +45,7 @@ struct PathResult {
     std::string reason;  ///< Why it is not available, or not between all ranks.
     std::int64_t checkedMessages = 0;
     std::vector<LinkTimes> links;
+    std::vector<PairTime> pairs;  ///< Those of `roundsToCompare` that the path serves.
 };
 
 /// The messages that one phase of a step sends, over all ranks.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "app/doctor/slow_pairs.hpp"
 #include "comm/probe/probe.hpp"
 
 namespace lockstep::doctor {
@@ -145,6 +146,7 @@ std::vector<Problem> findProblems(const Facts& facts, const Measurements& measur
     checkSharedMemory(facts, measurements, problems);
     checkCudaSupport(facts, measurements, problems);
     checkSpeed(facts, measurements, problems);
+    std::ranges::copy(findSlowPairs(facts, measurements), std::back_inserter(problems));
     std::ranges::copy(findMachineProblems(facts), std::back_inserter(problems));
     std::ranges::stable_sort(problems, {}, &Problem::severity);
     return mergeByFix(problems);

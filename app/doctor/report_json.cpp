@@ -42,7 +42,8 @@ Json rankJson(const Facts& facts, int rank) {
             {"numa_distance", orNull(numaDistanceToGpu(facts, rank))},
             {"mps", own.underMps},
             {"mig", usesMig(facts, rank)},
-            {"dma_buf", own.exportsDmaBuf}};
+            {"dma_buf", own.exportsDmaBuf},
+            {"port", orNull(portOf(facts, rank))}};
 }
 
 Json nodeJson(const NodeFacts& node) {
@@ -83,11 +84,18 @@ Json pathJson(const Facts& facts, const PathResult& path) {
                 {"bandwidth_gb_s", fit.bandwidth * 1e-9},
                 {"samples", listOf(link.samples, sampleJson)}};
     };
+    const auto pairJson = [&](const PairTime& pair) -> Json {
+        return {{"scope", onOneNode(facts, pair.ranks) ? "node" : "network"},
+                {"ranks", {pair.ranks.first, pair.ranks.second}},
+                {"bytes", pair.sample.bytes},
+                {"us", pair.sample.seconds * 1e6}};
+    };
     return {{"comm", path.name},
             {"available", path.available},
             {"reason", path.reason},
             {"checked_messages", path.checkedMessages},
-            {"links", listOf(path.links, linkJson)}};
+            {"links", listOf(path.links, linkJson)},
+            {"pairs", listOf(path.pairs, pairJson)}};
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "app/doctor/report.hpp"
+#include "app/doctor/slow_pairs.hpp"
 #include "app/report/table.hpp"
 
 namespace lockstep::doctor {
@@ -150,6 +151,24 @@ std::string describeTimes(const Facts& facts, const std::vector<PathResult>& pat
                        facts.onDevice ? "device" : "host", formatTable(rows, ">", kTableIndent));
 }
 
+std::string describeEveryPair(const Facts& facts, const std::vector<PathResult>& paths) {
+    Table rows{{"Transport", "Link", "Pairs", "Bytes", "Fastest", "Median", "Slowest", "Slowest ranks"}};
+    const auto gigabytes = [](double rate) { return fmt::format("{:.2f}", rate * 1e-9); };
+    for (const PathResult& path : paths) {
+        for (const LikePairs& like : groupLikePairs(facts, path.pairs)) {
+            const PairTime& slowest = like.pairs.front();
+            rows.push_back({path.name, like.link, fmt::to_string(like.pairs.size()),
+                            fmt::to_string(slowest.sample.bytes), gigabytes(like.pairs.back().rate()),
+                            gigabytes(like.medianRate()), gigabytes(slowest.rate()),
+                            nameOfPair(facts, slowest.ranks)});
+        }
+    }
+    return rows.size() == 1
+               ? ""
+               : fmt::format("\nGB/s of every pair, on {} buffers\n{}", facts.onDevice ? "device" : "host",
+                             formatTable(rows, "<<>>>>><", kTableIndent));
+}
+
 std::string describePaths(const Facts& facts, const std::vector<PathResult>& paths) {
     std::string text = "\nTransports\n";
     std::vector<RankPair> timed;
@@ -169,7 +188,7 @@ std::string describePaths(const Facts& facts, const std::vector<PathResult>& pat
     for (const RankPair& ranks : timed) {
         text += describeTimes(facts, paths, ranks);
     }
-    return text;
+    return text + describeEveryPair(facts, paths);
 }
 
 std::string summarise(const Facts& facts, const Measurements& measurements,

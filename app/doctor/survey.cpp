@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NumaNode, number, cores, distances)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeFacts, host, driver, whyNoNvml, peerMemoryModule, gpus, ports,
                                    numaNodes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankFacts, host, threads, gpuName, gpuUuid, underMps, node, cores, gpu,
-                                   exportsDmaBuf)
+                                   exportsDmaBuf, networkPorts)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
@@ -90,7 +90,8 @@ Facts surveyMachine(const Communicator& world, const Options& options, const std
     const gpu::Attachment attachment = facts.onDevice ? gpu::selectedAttachment() : gpu::Attachment{};
     facts.ranks = gatherFacts<RankFacts>(
         world, RankFacts{machine.ranks[world.rank()], indexOfOwnNode(world), allowedProcessors(),
-                         readPciDevice(root, attachment.pciAddress), attachment.exportsDmaBuf});
+                         readPciDevice(root, attachment.pciAddress), attachment.exportsDmaBuf,
+                         variableOr(facts.environment, "UCX_NET_DEVICES")});
     facts.nodes =
         gatherFacts(world, world.rankOnNode() == 0 ? std::optional(surveyNode(root)) : std::nullopt);
     return facts;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 namespace lockstep::doctor {
 namespace {
@@ -30,20 +31,51 @@ std::vector<RankPair> pairsAmong(const std::vector<int>& ranks) {
     return pairs;
 }
 
-/// Puts each pair into the first round in which both its ranks are free.
-std::vector<std::vector<RankPair>> intoRounds(const std::vector<RankPair>& pairs, std::size_t ranks) {
+/// Every two ranks of a node, and each rank with one on the previous node and one on the next.
+std::vector<RankPair> pairsWithinAndAcross(const std::vector<std::vector<int>>& nodes) {
+    std::vector<RankPair> pairs;
+    for (const std::vector<int>& ranks : nodes) {
+        std::ranges::copy(pairsAmong(ranks), std::back_inserter(pairs));
+    }
+    for (std::size_t node = 1; node < nodes.size(); ++node) {
+        const std::vector<int>& before = nodes[node - 1];
+        for (std::size_t index = 0; index < std::max(before.size(), nodes[node].size()); ++index) {
+            pairs.push_back({before[index % before.size()], nodes[node][index % nodes[node].size()]});
+        }
+    }
+    return pairs;
+}
+
+/// The first of `ranks` on each GPU.
+std::vector<int> firstUsersOfGpus(const Facts& facts, const std::vector<int>& ranks) {
+    std::vector<int> firstUsers;
+    const auto uuidOf = [&](int rank) { return facts.ranks[rank].gpuUuid; };
+    for (const int rank : ranks) {
+        if (std::ranges::count(firstUsers, uuidOf(rank), uuidOf) == 0) {
+            firstUsers.push_back(rank);
+        }
+    }
+    return firstUsers;
+}
+
+/// Puts each pair into the first round in which the places of both its ranks are free. `placeOf` gives a rank
+/// one of the `places`, such as its node.
+std::vector<std::vector<RankPair>> intoRounds(const std::vector<RankPair>& pairs, std::size_t places,
+                                              const std::function<int(int)>& placeOf) {
     std::vector<std::vector<RankPair>> rounds;
     std::vector<std::vector<bool>> busy;
     for (const RankPair& pair : pairs) {
+        const int first = placeOf(pair.first);
+        const int second = placeOf(pair.second);
         const std::size_t round =
-            std::ranges::find_if(busy, [&](const auto& in) { return !in[pair.first] && !in[pair.second]; }) -
+            std::ranges::find_if(busy, [&](const auto& in) { return !in[first] && !in[second]; }) -
             busy.begin();
         if (round == rounds.size()) {
             rounds.emplace_back();
-            busy.emplace_back(ranks);
+            busy.emplace_back(places);
         }
         rounds[round].push_back(pair);
-        busy[round][pair.first] = busy[round][pair.second] = true;
+        busy[round][first] = busy[round][second] = true;
     }
     return rounds;
 }
@@ -127,14 +159,7 @@ std::vector<int> ranksSharingCores(const Facts& facts, int rank) {
 std::vector<RankPair> gpuPairs(const Facts& facts) {
     std::vector<RankPair> pairs;
     for (const std::vector<int>& ranks : ranksByNode(facts)) {
-        std::vector<int> firstUsers;
-        const auto uuidOf = [&](int rank) { return facts.ranks[rank].gpuUuid; };
-        for (const int rank : ranks) {
-            if (std::ranges::count(firstUsers, uuidOf(rank), uuidOf) == 0) {
-                firstUsers.push_back(rank);
-            }
-        }
-        std::ranges::copy(pairsAmong(firstUsers), std::back_inserter(pairs));
+        std::ranges::copy(pairsAmong(firstUsersOfGpus(facts, ranks)), std::back_inserter(pairs));
     }
     return pairs;
 }
@@ -167,18 +192,30 @@ std::vector<RankPair> pairsToTime(const Facts& facts) {
 }
 
 std::vector<std::vector<RankPair>> roundsToCheck(const Facts& facts) {
-    const std::vector<std::vector<int>> nodes = ranksByNode(facts);
-    std::vector<RankPair> pairs;
-    for (const std::vector<int>& ranks : nodes) {
-        std::ranges::copy(pairsAmong(ranks), std::back_inserter(pairs));
-    }
-    for (std::size_t node = 1; node < nodes.size(); ++node) {
-        const std::vector<int>& before = nodes[node - 1];
-        for (std::size_t index = 0; index < std::max(before.size(), nodes[node].size()); ++index) {
-            pairs.push_back({before[index % before.size()], nodes[node][index % nodes[node].size()]});
+    return intoRounds(pairsWithinAndAcross(ranksByNode(facts)), facts.ranks.size(), std::identity());
+}
+
+std::vector<std::vector<RankPair>> roundsToCompare(const Facts& facts) {
+    constexpr std::size_t kMostWithoutGpus = 8;
+    std::vector<std::vector<int>> nodes = ranksByNode(facts);
+    for (std::vector<int>& ranks : nodes) {
+        if (std::vector<int> users = firstUsersOfGpus(facts, ranks); users.size() > 1) {
+            ranks = std::move(users);
+        } else {
+            ranks.resize(std::min(ranks.size(), kMostWithoutGpus));
         }
     }
-    return intoRounds(pairs, facts.ranks.size());
+    return intoRounds(pairsWithinAndAcross(nodes), nodes.size(),
+                      [&](int rank) { return facts.ranks[rank].node; });
+}
+
+std::string portOf(const Facts& facts, int rank) {
+    const RankFacts& own = facts.ranks[rank];
+    if (!own.networkPorts.empty() || own.gpu.path.empty()) {
+        return own.networkPorts;
+    }
+    const Port* nearest = nearestPort(facts.nodes[own.node], own.gpu);
+    return nearest != nullptr ? nearest->name : "";
 }
 
 std::vector<RankPair> inReach(const Facts& facts, std::vector<RankPair> pairs) {

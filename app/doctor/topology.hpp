@@ -45,6 +45,14 @@ std::vector<RankPair> pairsToTime(const Facts& facts);
 /// node, and pair every rank with one on the previous node and one on the next.
 std::vector<std::vector<RankPair>> roundsToCheck(const Facts& facts);
 
+/// The pairs whose rates are compared, in rounds in which each node is in at most one pair. They cover every
+/// two GPUs of a node, and pair each GPU with one on the previous node and one on the next, which takes in
+/// every network port that a rank uses. On a node with fewer than two GPUs, its first 8 ranks stand for them.
+std::vector<std::vector<RankPair>> roundsToCompare(const Facts& facts);
+
+/// The network port that the rank is told to use, else the one nearest to its GPU; empty if neither is known.
+std::string portOf(const Facts& facts, int rank);
+
 /// Those of `pairs` that can store into each other's memory.
 std::vector<RankPair> inReach(const Facts& facts, std::vector<RankPair> pairs);
 

@@ -65,6 +65,9 @@ class Doctor(CommandTest):
         direct, peer = report["transports"]
         self.assertEqual([link["scope"] for link in direct["links"]], ["node", "network"])
         self.assertEqual([link["scope"] for link in peer["links"]], ["node"])
+        self.assertEqual([pair["ranks"] for pair in direct["pairs"]], [[0, 1], [2, 3], [0, 2], [1, 3]])
+        self.assertEqual([pair["ranks"] for pair in peer["pairs"]], [[0, 1], [2, 3]])
+        self.assertTrue(all(pair["us"] > 0 and pair["bytes"] == 100000 for pair in direct["pairs"]))
         self.assertIn("different nodes", peer["reason"])
         run = self.report(f"{SMALL} -nb cpu -npme 1", ranks=3, env=faulty("two nodes"))
         self.assertEqual(run["comm"]["pme"], "peer+direct")
