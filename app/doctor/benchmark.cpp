@@ -85,6 +85,17 @@ void checkPayloads(const Communicator& world, const Facts& facts, TransportKind 
     }
 }
 
+void timeEverySize(const LinkBenchmark& benchmark, Side side, TransportKind kind, PathResult& result) {
+    for (const RankPair& pair : servedBy(kind, benchmark.facts, benchmark.timedPairs)) {
+        PairLink link(benchmark.world, side, kind, {pair}, 1, benchmark.timedSizes.back());
+        LinkTimes& times = result.links.emplace_back(LinkTimes{pair});
+        for (const std::size_t bytes : benchmark.timedSizes) {
+            times.samples.push_back(
+                {bytes, gatherResults(benchmark.world, link.time(bytes), {pair}, bytes, result).front()});
+        }
+    }
+}
+
 /// Times one size between all pairs. Those of a round share no node, so they do not slow each other.
 void timeEveryPair(const Communicator& world, const Facts& facts, TransportKind kind, std::size_t bytes,
                    PathResult& result) {
@@ -116,18 +127,17 @@ PathResult LinkBenchmark::measure(TransportKind kind) const {
         }
         result.reason = probe.failure;
         checkPayloads(world, facts, kind, result);
-        for (const RankPair& pair : servedBy(kind, facts, timedPairs)) {
-            PairLink link(world, facts.side(), kind, {pair}, 1, timedSizes.back());
-            LinkTimes& times = result.links.emplace_back(LinkTimes{pair});
-            for (const std::size_t bytes : timedSizes) {
-                times.samples.push_back(
-                    {bytes, gatherResults(world, link.time(bytes), {pair}, bytes, result).front()});
-            }
-        }
+        timeEverySize(*this, facts.side(), kind, result);
         // Two ranks are one pair. And rma and nvshmem would only time the same links once more.
         if (comparesPairs && world.size() > 2 && !traitsOf(kind).mayEndProcess) {
             timeEveryPair(world, facts, kind, std::min(timedSizes.back(), kLargestCompared), result);
         }
+    });
+}
+
+PathResult LinkBenchmark::measureHostMpi() const {
+    return attempt({.name = kHostMpi}, [&](PathResult& result) {
+        timeEverySize(*this, Side::Host, TransportKind::Direct, result);
     });
 }
 

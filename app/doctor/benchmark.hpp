@@ -5,6 +5,8 @@
 
 namespace lockstep::doctor {
 
+inline constexpr const char* kHostMpi = "host MPI";
+
 struct LinkBenchmark {
     const Communicator& world;
     const Facts& facts;
@@ -14,6 +16,8 @@ struct LinkBenchmark {
 
     /// Probes the transport, checks it between all ranks of `roundsToCheck`, and times it.
     [[nodiscard]] PathResult measure(TransportKind kind) const;
+    /// Times MPI between host buffers. The ranks must be two or more processes.
+    [[nodiscard]] PathResult measureHostMpi() const;
     /// Times a plain copy into another rank's memory. Nothing if no timed pair can map each other's memory.
     [[nodiscard]] std::optional<PathResult> measurePeerCopy() const;
 };

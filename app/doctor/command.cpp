@@ -97,6 +97,11 @@ void measureAll(const LinkBenchmark& benchmark, const std::vector<TransportKind>
         }
     };
     measureTransports(false);
+    const PathResult* staged = measurements.find(TransportKind::Staged);
+    if (staged != nullptr && staged->available && !benchmark.world.ranksAreThreads()) {
+        measurements.unfinished = kHostMpi;
+        runProbe([&] { measurements.hostMpi = benchmark.measureHostMpi(); });
+    }
     // With -comm staged alone, skip the peer copy: the user may be avoiding peer access that hangs.
     if (asked.empty() || std::ranges::count(asked, TransportKind::Staged) < std::ssize(asked)) {
         measurements.unfinished = kPeerCopy;

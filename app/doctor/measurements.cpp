@@ -30,6 +30,9 @@ LinkFit fitLink(const std::vector<Sample>& samples) {
 
 std::vector<PathResult> Measurements::paths() const {
     std::vector<PathResult> all = transports;
+    if (hostMpi) {
+        all.insert(all.begin() + (find(TransportKind::Staged) != nullptr ? 1 : 0), *hostMpi);
+    }
     if (peerCopy) {
         all.push_back(*peerCopy);
     }

@@ -36,7 +36,7 @@ struct PairTime {
     [[nodiscard]] double rate() const { return static_cast<double>(sample.bytes) / sample.seconds; }
 };
 
-/// What was found for one path, which is a transport or the peer copy.
+/// What was found for one path, which is a transport or a baseline.
 struct PathResult {
     std::string name;
     bool isRequired = false;  ///< -comm names it, or it is `staged`, which must always work.
@@ -59,11 +59,12 @@ struct Measurements {
     std::vector<PhaseMessages> messages;
     std::vector<PathResult> transports;
     std::optional<PathResult> peerCopy;
-    std::string unfinished;  ///< The path whose probe has begun and not ended.
+    std::optional<PathResult> hostMpi;  ///< MPI between host buffers, which is the middle leg of `staged`.
+    std::string unfinished;             ///< The path whose probe has begun and not ended.
     bool unfinishedIsExtra =
         false;  ///< It may end the process and -comm does not name it, so the verdict stands.
 
-    /// The transports, then the peer copy.
+    /// The transports, with the host's MPI after `staged`, then the peer copy.
     [[nodiscard]] std::vector<PathResult> paths() const;
     /// Null if it was not tried.
     [[nodiscard]] const PathResult* find(TransportKind kind) const;

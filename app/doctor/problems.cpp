@@ -120,6 +120,29 @@ void checkSpeed(const Facts& facts, const Measurements& measurements, std::vecto
     }
 }
 
+/// Says so if MPI itself takes most of the time of `staged`, because that flatters every speed-up over it.
+void checkHostMpi(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
+    constexpr double kMost = 2.0 / 3;
+    const PathResult* staged = measurements.find(TransportKind::Staged);
+    if (!facts.onDevice || staged == nullptr || !measurements.hostMpi) {
+        return;
+    }
+    for (const LinkTimes& link : measurements.hostMpi->links) {
+        const auto whole = std::ranges::find(staged->links, link.ranks, &LinkTimes::ranks);
+        const Sample& own = link.samples.back();
+        if (onOneNode(facts, link.ranks) && whole != staged->links.end() &&
+            own.seconds > kMost * whole->samples.back().seconds) {
+            problems.push_back(
+                {Severity::Note,
+                 fmt::format("Between ranks {} and {}, MPI itself limits staged: {} bytes "
+                             "take {:.0f} us between host buffers, and {:.0f} us staged",
+                             link.ranks.first, link.ranks.second, own.bytes, own.seconds * 1e6,
+                             whole->samples.back().seconds * 1e6),
+                 "Quote that time with any speed-up over staged. With -ntmpi, staged needs no MPI"});
+        }
+    }
+}
+
 /// Keeps the first problem with each fix, and adds how many more there are.
 std::vector<Problem> mergeByFix(const std::vector<Problem>& problems) {
     std::vector<Problem> kinds;
@@ -146,6 +169,7 @@ std::vector<Problem> findProblems(const Facts& facts, const Measurements& measur
     checkSharedMemory(facts, measurements, problems);
     checkCudaSupport(facts, measurements, problems);
     checkSpeed(facts, measurements, problems);
+    checkHostMpi(facts, measurements, problems);
     std::ranges::copy(findSlowPairs(facts, measurements), std::back_inserter(problems));
     std::ranges::copy(findMachineProblems(facts), std::back_inserter(problems));
     std::ranges::stable_sort(problems, {}, &Problem::severity);

@@ -129,6 +129,7 @@ std::string doctorJson(const Input& input, const Facts& facts, const Measurement
     json["transports"] =
         listOf(measurements.transports, [&](const PathResult& path) { return pathJson(facts, path); });
     json["peer_copy"] = measurements.peerCopy ? pathJson(facts, *measurements.peerCopy) : Json();
+    json["host_mpi"] = measurements.hostMpi ? pathJson(facts, *measurements.hostMpi) : Json();
     json["problems"] = listOf(findProblems(facts, measurements), [](const Problem& problem) -> Json {
         return {{"severity", nameOf(problem.severity)}, {"what", problem.what}, {"fix", problem.fix}};
     });

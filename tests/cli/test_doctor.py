@@ -29,6 +29,7 @@ class Doctor(CommandTest):
     def test_processes_measure_each_transport(self) -> None:
         done = self.lockstep(f"{QUICK} -json report.json", ranks=2)
         self.assertIn("host buffers only", done.stdout)
+        self.assertRegex(done.stdout, "Bytes +staged +host MPI +direct")
         self.assertEqual(self.files(), {"report.json"})
         report = json.loads(self.read("report.json"))
         self.assertEqual((report["schema"], report["verdict"], report["buffers"]), (1, "PASS", "host"))
@@ -39,7 +40,7 @@ class Doctor(CommandTest):
         reasons = {path["comm"]: path["reason"] for path in report["transports"] if not path["available"]}
         self.assertIn("nvshmem", reasons)
         self.assertTrue(all("GPU" in reason for reason in reasons.values()), reasons)
-        for path in [*working, report["peer_copy"]]:
+        for path in [*working, report["peer_copy"], report["host_mpi"]]:
             (link,) = path["links"]
             self.assertEqual((link["scope"], link["ranks"]), ("node", [0, 1]))
             self.assertEqual([sample["bytes"] for sample in link["samples"]], [100, 1000, 100000])

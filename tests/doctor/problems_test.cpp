@@ -66,6 +66,13 @@ TEST_CASE_METHOD(SampleNode, "Claimed and measured CUDA support are told apart")
     CHECK_FALSE(measurements.movedDeviceBuffers(hgx).has_value());
 }
 
+TEST_CASE_METHOD(SampleNode, "An MPI that takes most of staged's time is named") {
+    CHECK(findProblems(facts(), {.transports = {timed("staged", 900)}, .hostMpi = timed("host MPI", 400)})
+              .empty());
+    checkOnlyProblem(facts(), "800 us between host buffers, and 900 us staged", "-ntmpi",
+                     {.transports = {timed("staged", 900)}, .hostMpi = timed("host MPI", 800)});
+}
+
 TEST_CASE_METHOD(SampleNode, "A direct path that is no faster is flagged") {
     checkOnlyProblem(facts(), "no faster than staged: 880 against 900 us", "cuda_ipc",
                      {.transports = {timed("staged", 900), timed("direct", 880)}});
