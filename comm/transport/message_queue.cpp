@@ -7,9 +7,13 @@
 namespace lockstep {
 
 void MessageQueue::start(Message& message, std::variant<ConstBytes, Bytes> bytes, const Stream& stream) {
+    message.memoryReady.record(stream);
+    start(message, bytes);
+}
+
+void MessageQueue::start(Message& message, std::variant<ConstBytes, Bytes> bytes) {
     message.bytes = bytes;
     message.request.reset();
-    message.memoryReady.record(stream);
     open_.push_back(&message);
     advance();
 }
@@ -41,7 +45,8 @@ MPI_Request MessageQueue::startRequest(const Message& message) const {
 
 void MessageQueue::advance() {
     std::erase_if(open_, [this](Message* message) {
-        if (!message->request && message->memoryReady.hasHappened()) {
+        const bool isNext = message->after == nullptr || message->after->request;
+        if (!message->request && isNext && message->memoryReady.hasHappened()) {
             message->request = startRequest(*message);
         }
         return message->request && isComplete(*message->request);

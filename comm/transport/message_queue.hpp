@@ -20,6 +20,9 @@ public:
         std::variant<ConstBytes, Bytes> bytes;  ///< To send or to receive.
         Event memoryReady;
         std::optional<MPI_Request> request;
+        /// An earlier message with the same peer and tag, which must reach MPI first so that they match in
+        /// order.
+        const Message* after = nullptr;
     };
 
     /// Collective. It has an MPI communicator of its own, so its tags cannot match another queue's.
@@ -28,6 +31,8 @@ public:
 
     /// Hands `bytes` to MPI once `stream` has done its work so far.
     void start(Message& message, std::variant<ConstBytes, Bytes> bytes, const Stream& stream);
+    /// Hands `bytes` to MPI once `message.memoryReady` has happened, as it was last recorded.
+    void start(Message& message, std::variant<ConstBytes, Bytes> bytes);
     [[nodiscard]] bool isOpen(const Message& message) const;
     void finish(const Message& message) const;
 

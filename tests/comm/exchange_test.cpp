@@ -89,7 +89,7 @@ void runSuite(TransportKind kind, Side side) {
     SECTION("messages start empty, grow from commit to commit, and shrink") {
         withTraffic([](Communicator&, Traffic& traffic, Transport& transport) {
             traffic.connectAll(transport, 0);
-            for (const std::size_t size : {0, 7, 5000, 5500, 700001, 3}) {
+            for (const std::size_t size : {0, 7, 5000, 5500, 700001, 1300003, 3}) {
                 traffic.run(size > 10000 ? 2 : 7,
                             [&](int, int sender, int, int) { return size * (sender == 0 ? 2 : 1); });
             }
