@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "app/doctor/slow_pairs.hpp"
 #include "comm/probe/probe.hpp"
 
 namespace lockstep::doctor {
@@ -29,7 +30,7 @@ void checkPaths(const Measurements& measurements, std::vector<Problem>& problems
         }
     }
     if (!measurements.unfinished.empty()) {
-        problems.push_back({Severity::Error,
+        problems.push_back({measurements.unfinishedIsExtra ? Severity::Warning : Severity::Error,
                             fmt::format("The probe of {} did not end", measurements.unfinished),
                             "Standard error has the diagnosis. Name the other transports with -comm"});
     }
@@ -119,6 +120,29 @@ void checkSpeed(const Facts& facts, const Measurements& measurements, std::vecto
     }
 }
 
+/// Says so if MPI itself takes most of the time of `staged`, because that flatters every speed-up over it.
+void checkHostMpi(const Facts& facts, const Measurements& measurements, std::vector<Problem>& problems) {
+    constexpr double kMost = 2.0 / 3;
+    const PathResult* staged = measurements.find(TransportKind::Staged);
+    if (!facts.onDevice || staged == nullptr || !measurements.hostMpi) {
+        return;
+    }
+    for (const LinkTimes& link : measurements.hostMpi->links) {
+        const auto whole = std::ranges::find(staged->links, link.ranks, &LinkTimes::ranks);
+        const Sample& own = link.samples.back();
+        if (onOneNode(facts, link.ranks) && whole != staged->links.end() &&
+            own.seconds > kMost * whole->samples.back().seconds) {
+            problems.push_back(
+                {Severity::Note,
+                 fmt::format("Between ranks {} and {}, MPI itself limits staged: {} bytes "
+                             "take {:.0f} us between host buffers, and {:.0f} us staged",
+                             link.ranks.first, link.ranks.second, own.bytes, own.seconds * 1e6,
+                             whole->samples.back().seconds * 1e6),
+                 "Quote that time with any speed-up over staged. With -ntmpi, staged needs no MPI"});
+        }
+    }
+}
+
 /// Keeps the first problem with each fix, and adds how many more there are.
 std::vector<Problem> mergeByFix(const std::vector<Problem>& problems) {
     std::vector<Problem> kinds;
@@ -145,6 +169,8 @@ std::vector<Problem> findProblems(const Facts& facts, const Measurements& measur
     checkSharedMemory(facts, measurements, problems);
     checkCudaSupport(facts, measurements, problems);
     checkSpeed(facts, measurements, problems);
+    checkHostMpi(facts, measurements, problems);
+    std::ranges::copy(findSlowPairs(facts, measurements), std::back_inserter(problems));
     std::ranges::copy(findMachineProblems(facts), std::back_inserter(problems));
     std::ranges::stable_sort(problems, {}, &Problem::severity);
     return mergeByFix(problems);
@@ -155,8 +181,8 @@ Verdict verdictOf(const Measurements& measurements) {
     if (std::ranges::any_of(paths, &PathResult::wrongData)) {
         return Verdict::Fail;
     }
-    const bool isComplete =
-        measurements.unfinished.empty() && std::ranges::none_of(paths, isRequiredButUnavailable);
+    const bool isComplete = (measurements.unfinished.empty() || measurements.unfinishedIsExtra) &&
+                            std::ranges::none_of(paths, isRequiredButUnavailable);
     return isComplete ? Verdict::Pass : Verdict::Unavailable;
 }
 

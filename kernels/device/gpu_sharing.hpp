@@ -24,6 +24,8 @@ struct Attachment {
 Attachment selectedAttachment();
 /// In bytes, by all processes.
 std::size_t memoryInUse();
+/// The GPU's number, which all threads of a process share.
+int selectedDevice();
 Uuid selectedUuid();
 /// Whether kernels can store into the memory of the GPU `other`.
 Reach reachOf(const Uuid& other);
@@ -31,10 +33,14 @@ bool runsUnderMps();
 /// Waits for every stream, those of other threads too.
 void synchronizeDevice();
 
+/// Lets kernels and copies go straight to the memory of GPU number `device`. Returns false if the two GPUs
+/// have no peer access; CUDA then takes every copy between them through the host.
+[[nodiscard]] bool enablePeerAccess(int device);
 /// Lets kernels use `memory`, which another thread of this process allocated on any reachable GPU.
 void enableAccessTo(const void* memory);
 
-/// The same between processes. Every import must be closed before the owner frees the memory.
+/// The same between processes. Every import must be closed before the owner frees the memory. `importMemory`
+/// returns null if this process still maps an older buffer in that place, as a CUDA-aware MPI may.
 IpcHandle exportMemory(void* memory);
 void* importMemory(const IpcHandle& handle);
 void closeImport(void* memory) noexcept;
@@ -47,13 +53,16 @@ struct SignalledCopy {
     std::uint64_t* flag = nullptr;  ///< Null for a plain copy.
     std::uint64_t value = 0;
     unsigned* blocksDone = nullptr;  ///< Scratch in the GPU's own memory; zero before and after.
+    /// The flag that announced `from`, if another rank wrote that. The stream must have waited for it. The
+    /// kernel reads it again with acquire order, which makes the other GPU's stores visible to the copy.
+    const std::uint64_t* announcedBy = nullptr;
 };
 
 /// One kernel.
 void queueCopy(const SignalledCopy& copy, const Stream& stream);
 
 /// Holds `stream` back until `*flag` is at least `value`. No kernel spins meanwhile, so the wait cannot
-/// starve the work that it waits for.
+/// starve the work that it waits for. Remote writes are then flushed, if the GPU offers that.
 void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream);
 
 }  // namespace lockstep::gpu

@@ -18,12 +18,6 @@ void checkAndClear(cudaError_t status, const char* action) {
     }
 }
 
-int selectedDevice() {
-    int device = 0;
-    checkAndClear(cudaGetDevice(&device), "name itself");
-    return device;
-}
-
 Uuid uuidOf(int device) {
     cudaDeviceProp properties{};
     checkAndClear(cudaGetDeviceProperties(&properties, device), "describe itself");
@@ -46,7 +40,24 @@ Call findDriverCall(const char* name) {
     return reinterpret_cast<Call>(function);
 }
 
+/// A GPU may reorder the writes that other GPUs make to it, so a flag can overtake its message. Only some
+/// platforms can flush them after a wait.
+bool needsAndOffersFlush() {
+    int canFlush = 0;
+    if (count() > 1) {
+        checkAndClear(cudaDeviceGetAttribute(&canFlush, cudaDevAttrCanFlushRemoteWrites, selectedDevice()),
+                      "ask about flushing remote writes");
+    }
+    return canFlush != 0;
+}
+
 }  // namespace
+
+int selectedDevice() {
+    int device = 0;
+    checkAndClear(cudaGetDevice(&device), "name itself");
+    return device;
+}
 
 Attachment selectedAttachment() {
     std::array<char, 32> address{};
@@ -102,17 +113,29 @@ void synchronizeDevice() {
     checkAndClear(cudaDeviceSynchronize(), "finish its work");
 }
 
-void enableAccessTo(const void* memory) {
-    cudaPointerAttributes attributes{};
-    checkAndClear(cudaPointerGetAttributes(&attributes, memory), "locate a peer's memory");
-    if (attributes.device == selectedDevice()) {
-        return;
+bool enablePeerAccess(int device) {
+    if (device == selectedDevice()) {
+        return true;
     }
-    const cudaError_t status = cudaDeviceEnablePeerAccess(attributes.device, 0);
+    int possible = 0;
+    checkAndClear(cudaDeviceCanAccessPeer(&possible, selectedDevice(), device), "ask about peer access");
+    if (possible == 0) {
+        return false;
+    }
+    const cudaError_t status = cudaDeviceEnablePeerAccess(device, 0);
     if (status == cudaErrorPeerAccessAlreadyEnabled) {
         cudaGetLastError();
     } else {
         checkAndClear(status, "enable peer access");
+    }
+    return true;
+}
+
+void enableAccessTo(const void* memory) {
+    cudaPointerAttributes attributes{};
+    checkAndClear(cudaPointerGetAttributes(&attributes, memory), "locate a peer's memory");
+    if (!enablePeerAccess(attributes.device)) {
+        checkAndClear(cudaErrorPeerAccessUnsupported, "enable peer access");
     }
 }
 
@@ -126,11 +149,11 @@ void* importMemory(const IpcHandle& handle) {
     void* memory = nullptr;
     const cudaError_t status = cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(handle),
                                                     cudaIpcMemLazyEnablePeerAccess);
-    // A CUDA-aware MPI keeps its mappings of buffers that the peer has freed, and whose place this may have.
-    checkAndClear(status, status == cudaErrorAlreadyMapped
-                              ? "open a peer's memory by CUDA IPC, where MPI still maps an older buffer (set "
-                                "UCX_CUDA_IPC_CACHE=n, or name one transport with -comm)"
-                              : "open a peer's memory by CUDA IPC");
+    if (status == cudaErrorAlreadyMapped) {
+        cudaGetLastError();
+        return nullptr;
+    }
+    checkAndClear(status, "open a peer's memory by CUDA IPC");
     return memory;
 }
 
@@ -140,8 +163,9 @@ void closeImport(void* memory) noexcept {
 
 void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream) {
     static const auto waitValue = findDriverCall<decltype(&cuStreamWaitValue64)>("cuStreamWaitValue64");
-    const CUresult status =
-        waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value, CU_STREAM_WAIT_VALUE_GEQ);
+    thread_local const unsigned kFlush = needsAndOffersFlush() ? unsigned{CU_STREAM_WAIT_VALUE_FLUSH} : 0U;
+    const CUresult status = waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value,
+                                      CU_STREAM_WAIT_VALUE_GEQ | kFlush);
     if (status != CUDA_SUCCESS) {
         throw Error(ExitCode::RunFailed, fmt::format("the GPU failed to wait for a flag: driver error {}",
                                                      static_cast<int>(status)));

@@ -29,6 +29,7 @@ class Doctor(CommandTest):
     def test_processes_measure_each_transport(self) -> None:
         done = self.lockstep(f"{QUICK} -json report.json", ranks=2)
         self.assertIn("host buffers only", done.stdout)
+        self.assertRegex(done.stdout, "Bytes +staged +host MPI +direct")
         self.assertEqual(self.files(), {"report.json"})
         report = json.loads(self.read("report.json"))
         self.assertEqual((report["schema"], report["verdict"], report["buffers"]), (1, "PASS", "host"))
@@ -39,7 +40,7 @@ class Doctor(CommandTest):
         reasons = {path["comm"]: path["reason"] for path in report["transports"] if not path["available"]}
         self.assertIn("nvshmem", reasons)
         self.assertTrue(all("GPU" in reason for reason in reasons.values()), reasons)
-        for path in [*working, report["peer_copy"]]:
+        for path in [*working, report["peer_copy"], report["host_mpi"]]:
             (link,) = path["links"]
             self.assertEqual((link["scope"], link["ranks"]), ("node", [0, 1]))
             self.assertEqual([sample["bytes"] for sample in link["samples"]], [100, 1000, 100000])
@@ -65,6 +66,9 @@ class Doctor(CommandTest):
         direct, peer = report["transports"]
         self.assertEqual([link["scope"] for link in direct["links"]], ["node", "network"])
         self.assertEqual([link["scope"] for link in peer["links"]], ["node"])
+        self.assertEqual([pair["ranks"] for pair in direct["pairs"]], [[0, 1], [2, 3], [0, 2], [1, 3]])
+        self.assertEqual([pair["ranks"] for pair in peer["pairs"]], [[0, 1], [2, 3]])
+        self.assertTrue(all(pair["us"] > 0 and pair["bytes"] == 100000 for pair in direct["pairs"]))
         self.assertIn("different nodes", peer["reason"])
         run = self.report(f"{SMALL} -nb cpu -npme 1", ranks=3, env=faulty("two nodes"))
         self.assertEqual(run["comm"]["pme"], "peer+direct")
@@ -148,6 +152,21 @@ class FaultsFromTheField(CommandTest):
             done = self.lockstep(f"{command} -comm direct", ranks=2, code=3, env=faulty(fault))
             self.assertRegex(done.stderr, "probe of direct between rank . and rank . crashed.*CUDA support")
         self.assertIn("direct did not end", json.loads(self.read("report.json"))["problems"][0]["what"])
+
+    def test_the_verdict_on_the_other_transports_survives_rma(self) -> None:
+        compare = f"compare {SMALL} -nb cpu -repeats 1"
+        for fault, command, key in (("put fails", QUICK, "transports"), ("put crashes", compare, "runs")):
+            with self.subTest(command):
+                done = self.lockstep(f"{command} -json {key}.json", ranks=2, env=faulty(fault))
+                self.assertIn("probe of rma", done.stderr)
+                self.assertEqual(done.stdout.count("\nPASS: "), 1)
+                self.assertIn("rma", done.stdout)
+                report = json.loads(self.read(f"{key}.json"))
+                self.assertEqual(report["verdict"], "PASS")
+                self.assertEqual([path["comm"] for path in report[key]], ["staged", "direct", "peer"])
+                self.assertRegex(json.dumps(report), "rma did not end|rma transport ended the process")
+        self.assertEqual(self.files(), {"transports.json", "runs.json"})
+        self.lockstep(f"{QUICK} -comm rma,staged", ranks=2, code=3, env=faulty("put crashes"))
 
     def test_a_probe_that_hangs_ends_and_names_the_pair(self) -> None:
         done = self.lockstep(f"{QUICK} -comm direct -timeout 5", ranks=3, code=4, env=faulty("hang"))
