@@ -185,7 +185,7 @@ TEST_CASE("GROMACS gets a placement that it accepts") {
     const GromacsRun run{.build = {.version = "2026.3"},
                          .tpr = "a b.tpr",
                          .ranks = ranks,
-                         .placement = placementForGromacs(onGpu, System{}, ranks),
+                         .placement = placementForGromacs(onGpu, Input{}, ranks),
                          .ranksAreThreads = false,
                          .staged = true};
     CHECK(run.commandLine() ==
