@@ -58,7 +58,9 @@ class Ranks(CommandTest):
         ):
             with self.subTest(name):
                 run = f"{fixture(f'feature-{name}')} -nstlist 5 {flags}"
-                divided = self.report(f"{run} -npme 0 -comm peer", ranks=3)
+                # Only staged and direct join a host buffer to one on a GPU.
+                transport = "staged" if name in ("pull", "langevin") else "peer"
+                divided = self.report(f"{run} -npme 0 -comm {transport}", ranks=3)
                 self.assertEqual(divided["state_hash"], self.report(run)["state_hash"])
 
     def test_no_layout_or_transport_changes_a_bit(self) -> None:
