@@ -21,13 +21,14 @@ public:
     [[nodiscard]] bool ranksAreThreads() const override { return inner_.ranksAreThreads(); }
     void allReduceSum(std::span<std::int64_t> values) const override;
 
-private:
+protected:
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
                      GatherTo receivers) const override;
     void broadcastBytes(Bytes bytes) const override;
     [[nodiscard]] std::unique_ptr<Communicator> subgroup(const std::vector<int>& members, int rank,
                                                          std::vector<int> nodes) const override;
 
+private:
     void keep(ConstBytes result) const { results_.emplace_back(result.begin(), result.end()); }
 
     std::unique_ptr<Communicator> owned_;  ///< `inner_`, if this was split from another.
@@ -46,7 +47,7 @@ public:
         answer(std::as_writable_bytes(values));
     }
 
-private:
+protected:
     void gatherBytes(ConstBytes /*mine*/, const std::vector<std::size_t>& /*sizes*/, Bytes all,
                      GatherTo /*receivers*/) const override {
         answer(all);
@@ -57,6 +58,7 @@ private:
         return std::make_unique<ReplayingCommunicator>(rank, std::move(nodes), results_);
     }
 
+private:
     void answer(Bytes result) const;
 
     CollectiveResults& results_;

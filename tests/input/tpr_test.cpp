@@ -138,6 +138,13 @@ TEST_CASE("The reader finds its way past the settings of the extended ensembles"
     CHECK(file.system.interactions.electricField[2].amplitude == Catch::Approx(0.1));
 }
 
+TEST_CASE("A fixed init-lambda is every lambda, whatever the lists say") {
+    const System system = readTpr(fixture("lambda-lists")).system;
+    for (const float lambda : system.lambdasAt(7).values) {
+        CHECK(lambda == 0.5F);
+    }
+}
+
 TEST_CASE("A built-in system has the state and groups that grompp finds in its export") {
     const System read = readTpr(fixture("unsupported")).system;
     const System built = buildSystem("polymer", 400, 1);

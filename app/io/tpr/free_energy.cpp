@@ -43,8 +43,13 @@ void readLambdas(Decoder& in, InputRecord& record) {
     if (state >= 0) {
         path.start = 1.0 * state / std::max(states - 1, 1);
     }
-    perturbation.lambdas =
-        state >= 0 && !perturbation.changes() ? path.states[state] : path.at(record.dynamics.firstStep);
+    if (perturbation.changes()) {
+        perturbation.lambdas = path.at(record.dynamics.firstStep);
+    } else if (state >= 0) {
+        perturbation.lambdas = path.states[state];
+    } else {
+        perturbation.lambdas.fill(path.start);  // The lists then only name the foreign lambdas.
+    }
     in.require(std::ranges::all_of(perturbation.lambdas, [](double lambda) { return std::isfinite(lambda); }),
                "delta-lambda is out of range");
 }
