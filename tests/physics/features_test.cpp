@@ -109,7 +109,8 @@ TEST_ON_BOTH_SIDES("Pull forces are the gradient of the pull energy", "[features
     const std::vector<Double3> others = evaluate(free, side).forces;
     std::vector<int> pulled;
     for (int atom = 0; atom < system.atoms(); ++atom) {
-        if (length(forces[atom] -= others[atom]) > 0.05) {
+        forces[atom] -= others[atom];
+        if (length(forces[atom]) > 0.05) {
             pulled.push_back(atom);
         }
     }
