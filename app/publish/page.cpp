@@ -129,6 +129,21 @@ Chapter caseChapter(const Case& one, bool isFirst) {
     return chapter;
 }
 
+bool missesSharedRuns(const Case& one) {
+    const auto timed = one.isTimed() ? tune::Program::Gromacs : tune::Program::Lockstep;
+    return isOnGpus(one) && std::ranges::none_of(one.sweep->record.trials, [&](const tune::Trial& trial) {
+               return trial.program == timed && trial.layout.copies > 1 &&
+                      trial.outcome == tune::Outcome::Ran;
+           });
+}
+
+bool passedWithoutHalo(const Case& one) {
+    return std::ranges::any_of(one.sweep->record.checks, [](const tune::CheckResult& check) {
+        return check.kind == tune::CheckKind::GromacsPaths && check.verdict == Verdict::Pass &&
+               check.layout && check.layout->ranks - check.layout->npme == 1;
+    });
+}
+
 Chapter limitsChapter(const Results& results, const Guidance& guidance) {
     const auto any = [&](const auto& holds) { return std::ranges::any_of(guidance.cases, holds); };
     const bool onGpus = any(isOnGpus);
@@ -146,6 +161,12 @@ Chapter limitsChapter(const Results& results, const Guidance& guidance) {
         {!guidance.cases.empty() && !onGpus, "These runs used only CPUs. They say nothing about GPUs."},
         {onGpus && hadOneGpu,
          "Only one GPU was tested, so this page cannot say whether more would be faster."},
+        {any(missesSharedRuns),
+         "Runs that share a GPU were not timed for every system. For many runs, sharing may be cheaper."},
+        {any(passedWithoutHalo),
+         "A check of GROMACS ran on one PP rank and one PME rank, so it did not cover the messages between "
+         "PP "
+         "ranks."},
         {any([](const Case& one) { return !one.isTimed(); }),
          "Where it says \"not timed\", the advice and the efficiencies come from a proxy program, not from "
          "GROMACS."},

@@ -72,6 +72,20 @@ TEST_CASE("the page says safe only after a check of that GROMACS on GPUs") {
     CHECK(guidanceOf(results, 0.6).verdict == Verdict::Unavailable);
 }
 
+TEST_CASE("the page names what a short sweep did not try") {
+    Results results = eightGpus();
+    tune::Record& record = results.sweeps.front().record;
+    const auto page = [&] { return toMarkdown(pageOf(results, guidanceOf(results, 0.6))); };
+    record.checks = {{.kind = tune::CheckKind::GromacsPaths, .verdict = Verdict::Pass, .layout = onGpus(4)}};
+    CHECK_FALSE(says(page(), "share a GPU were not timed"));
+    CHECK_FALSE(says(page(), "did not cover the messages between PP ranks"));
+
+    std::erase_if(record.trials, [](const tune::Trial& trial) { return trial.layout.copies > 1; });
+    record.checks.front().layout = onGpus(2);
+    CHECK(says(page(), "share a GPU were not timed"));
+    CHECK(says(page(), "did not cover the messages between PP ranks"));
+}
+
 TEST_CASE("a PASS does not hide a known fault of the release") {
     Results results = eightGpus();
     CHECK(says(toMarkdown(pageOf(results, guidanceOf(results, 0.6))), "| Yes |"));
