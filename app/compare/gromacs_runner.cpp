@@ -4,6 +4,7 @@
 
 #include "app/cli/flag_reader.hpp"
 #include "app/compare/request.hpp"
+#include "app/host/failure.hpp"
 #include "app/host/processors.hpp"
 #include "app/io/output_file.hpp"
 #include "app/io/tpr/output_intervals.hpp"
@@ -157,7 +158,7 @@ CheckedRun GromacsRunner::run(GromacsComm comm) {
         run.failure =
             fmt::format("it did not end within the -timeout of {:g} s", options_.comm.timeoutSeconds);
     } else if (run.process.code != 0) {
-        run.failure = describeGromacsFailure(run.process);
+        run.failure = describeFailure(run.process);
     } else if (!run.frames.problem.empty()) {
         run.failure = run.frames.problem;
     } else if (run.frames.lastStep < lastFrame()) {

@@ -6,10 +6,9 @@
 
 #include <algorithm>
 #include <array>
-#include <iterator>
-#include <sstream>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/host/failure.hpp"
 
 namespace lockstep {
 namespace {
@@ -69,7 +68,7 @@ GromacsProgram findGromacs(const std::string& command, ProcessRunner& processes)
     const std::optional<GromacsBuild> build = parseGromacsVersion(answer.output);
     if (!build) {
         refuse(fmt::format("'{}' does not answer -version as GROMACS does ({})", command,
-                           describeGromacsFailure(answer)));
+                           describeFailure(answer)));
     }
     const char* label = "GROMACS version:";
     if (answer.output.find(label) != answer.output.rfind(label)) {
@@ -78,22 +77,6 @@ GromacsProgram findGromacs(const std::string& command, ProcessRunner& processes)
                                           : "this build runs its ranks as threads, so it needs no launcher"));
     }
     return {words, *build};
-}
-
-std::string describeGromacsFailure(const ProcessResult& process) {
-    if (process.timedOut) {
-        return "it did not end in time";
-    }
-    // GROMACS's error stands between a paragraph that names the program and a pointer to its website. Other
-    // output says most in its last lines.
-    constexpr std::size_t kLongest = 400;
-    const std::string text = process.output.substr(0, process.output.find("For more information and tips"));
-    const std::size_t heading = text.find("\n\n", text.rfind("\nProgram:"));
-    const bool isFatalError = text.size() < process.output.size() && heading != std::string::npos;
-    std::istringstream stream(isFatalError ? text.substr(heading, kLongest)
-                                           : text.substr(text.size() - std::min(text.size(), kLongest / 2)));
-    const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
-    return fmt::format("exit code {}{}{}", process.code, words.empty() ? "" : ": ", fmt::join(words, " "));
 }
 
 }  // namespace lockstep

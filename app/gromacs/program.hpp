@@ -22,7 +22,4 @@ struct GromacsProgram {
 /// answers as GROMACS does.
 GromacsProgram findGromacs(const std::string& command, ProcessRunner& processes);
 
-/// How a GROMACS command ended, and its error message, on one line.
-std::string describeGromacsFailure(const ProcessResult& process);
-
 }  // namespace lockstep

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "app/gromacs/command_line.hpp"
+#include "app/host/failure.hpp"
 #include "app/report/json_file.hpp"
 #include "app/tune/command_line.hpp"
 #include "app/tune/ranking.hpp"
@@ -235,7 +236,7 @@ private:
         }
         if (!fs::exists(process.folder / outputFile) ||
             (process.code != 0 && outputFile != std::string_view("run.json"))) {
-            throw Error(ExitCode::RunFailed, errorText(process));
+            throw Error(ExitCode::RunFailed, describeFailure(process));
         }
         return process.folder / outputFile;
     }

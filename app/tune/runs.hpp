@@ -23,7 +23,4 @@ std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& proces
 std::optional<CheckResult> runCheck(CheckKind kind, const SearchSpace& space, const Record& record,
                                     ProcessRunner& processes, double seconds);
 
-/// The exit code of a failed run of Lockstep or GROMACS, and its error message, in one line.
-std::string errorText(const ProcessResult& process);
-
 }  // namespace lockstep::tune

@@ -12,6 +12,7 @@
 #include "app/gromacs/program.hpp"
 #include "app/host/energy_meter.hpp"
 #include "app/host/environment.hpp"
+#include "app/host/failure.hpp"
 #include "app/host/processors.hpp"
 #include "app/report/json.hpp"
 #include "app/report/log_text.hpp"
@@ -113,7 +114,7 @@ Allocation surveyAllocation(const Options& options, ProcessRunner& processes) {
     const std::optional<int> gpus = parseNumber<int>(valueAfterLabel(answer.output, "GPUs:"));
     if (!gpus) {
         refuse(fmt::format("'{}' does not answer -version as Lockstep does ({})", allocation.lockstep,
-                           errorText(answer)));
+                           describeFailure(answer)));
     }
     allocation.version = valueAfterLabel(answer.output, "Lockstep");
     allocation.mpi = valueAfterLabel(answer.output, "MPI:");
@@ -200,8 +201,8 @@ std::string prepareForGromacs(const Setup& setup, ProcessRunner& processes) {
         const ProcessResult process = processes.run(command, processes.secondsLeft());
         if (process.code != 0) {
             throw Error(ExitCode::RunFailed,
-                        fmt::format("cannot make a .tpr file for GROMACS: {} ended with {}", name,
-                                    errorText(process)));
+                        fmt::format("cannot make a .tpr file for GROMACS: {} failed ({})", name,
+                                    describeFailure(process)));
         }
         return process.folder;
     };

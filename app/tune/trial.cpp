@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <iterator>
-#include <sstream>
 
 #include "app/host/energy_meter.hpp"
+#include "app/host/failure.hpp"
 #include "app/report/json_file.hpp"
 #include "app/tune/command_line.hpp"
 #include "app/tune/runs.hpp"
@@ -164,23 +163,6 @@ std::vector<ProcessResult> runLayout(CommandLine command, const Layout& layout, 
     return results;
 }
 
-std::string errorText(const ProcessResult& process) {
-    constexpr std::size_t kLongest = 300;
-    // The message follows one of these openings. Without one, the end of the output is the best guess.
-    const std::string& output = process.output;
-    std::string text = output.substr(output.size() - std::min(output.size(), kLongest));
-    for (const std::string_view opening : {"lockstep: ", "Fatal error:", "Inconsistency in user input:",
-                                           "Error in user input:", "Feature not implemented:"}) {
-        if (const std::size_t at = output.find(opening); at != std::string::npos) {
-            text = output.substr(at + opening.size(), kLongest);
-        }
-    }
-    std::istringstream stream(
-        text.substr(0, std::min(text.find("For more information"), text.find("\n===="))));
-    const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
-    return fmt::format("exit code {}{}{}", process.code, words.empty() ? "" : ": ", fmt::join(words, " "));
-}
-
 std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& processes,
                               std::optional<double> timeout) {
     const Allocation& allocation = record.setup.allocation;
@@ -208,7 +190,7 @@ std::optional<Trial> runTrial(Trial trial, Record& record, ProcessRunner& proces
         const bool isUnavailable =
             trial.program == Program::Lockstep && failed->code == static_cast<int>(ExitCode::Unavailable);
         trial.outcome = isUnavailable ? Outcome::Unavailable : Outcome::Failed;
-        trial.remark = errorText(*failed);
+        trial.remark = describeFailure(*failed);
     } else {
         try {
             readResults(results, trial, record, meter);
