@@ -54,7 +54,8 @@ struct LongestLength {
 template <int Count>
 struct Sums {
     static constexpr bool kActive = true;
-    static constexpr float kScale = 16777216.0F;
+    static constexpr int kScaleBits = 24;
+    static constexpr float kScale = 1 << kScaleBits;
 
     std::array<std::int64_t, Count> values{};
 
@@ -113,7 +114,7 @@ struct SymmetricTensor {
 ///
 /// A decoupled atom that overlaps another has no force but a huge dH/dlambda. So those sums have a second
 /// word for their whole numbers.
-struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3> {
+struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3 + 6> {
     /// Adds to an energy or to an element of the virial.
     LOCKSTEP_HD void addChecked(int index, float term) {
         noteIfLarge(kLargeEnergies, term);
@@ -133,6 +134,17 @@ struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3> {
         noteIfLarge(kLargeEnergies, magnitude);
     }
 
+    /// Adds `value` x 2^`exponent` to an element of the virial without rounding it, so that the total does
+    /// not depend on how it was divided into parts. The exponent must be at least -56.
+    LOCKSTEP_HD void addVirialExactly(int element, std::int64_t value, int exponent) {
+        noteIfLarge(kLargeEnergies, std::ldexp(static_cast<float>(value), exponent));
+        const int dropped = -exponent - kScaleBits;
+        const std::int64_t coarse = dropped > 0 ? value >> dropped : value << -dropped;
+        values[kEnergyTerms + element] = addWrapping(values[kEnergyTerms + element], coarse);
+        values[kFineVirial + element] +=
+            dropped > 0 ? (value - (coarse << dropped)) << (kFineBits - dropped) : 0;
+    }
+
     LOCKSTEP_HD void addDhdl(Lambda part, float term) {
         noteIfLarge(kLargeDhdl, term / kScale);
         const float whole = std::trunc(term);
@@ -150,7 +162,10 @@ struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3> {
         return (*this)[kConstraintErrors] / square(kErrorGain);
     }
     [[nodiscard]] double energy(EnergyTerm term) const { return (*this)[static_cast<int>(term)]; }
-    [[nodiscard]] double virial(int element) const { return (*this)[kEnergyTerms + element]; }
+    [[nodiscard]] LOCKSTEP_HD double virial(int element) const {
+        const std::int64_t carried = values[kFineVirial + element] >> kFineBits;
+        return static_cast<double>(values[kEnergyTerms + element] + carried) / kScale;
+    }
 
     /// Not a number if any dH/dlambda has left its range. No force depends on it, so the run may go on.
     [[nodiscard]] double dhdl(Lambda part) const {
@@ -170,6 +185,8 @@ private:
     static constexpr int kLargeEnergies = kWholeDhdl + kLambdas;
     static constexpr int kLargeDhdl = kLargeEnergies + 1;
     static constexpr int kConstraintErrors = kLargeDhdl + 1;
+    static constexpr int kFineVirial = kConstraintErrors + 1;  ///< What lies below the sums' resolution.
+    static constexpr int kFineBits = 32;
     static constexpr float kErrorGain =
         0x1p14F;  ///< Lifts the square of a rounding error above the resolution.
     static constexpr float kLarge = 0x1p16F;
@@ -232,6 +249,7 @@ struct StepContext {
     bool wantsEnergy = false;
     const std::int64_t* origin = nullptr;  ///< The step that is counted from; null is 0.
     Lambdas lambdas;
+    bool virialOnly = false;  ///< Only a barostat reads this step's sums, so a kernel may leave out energies.
 
     [[nodiscard]] LOCKSTEP_HD std::int64_t step() const {
         return sinceOrigin + (origin != nullptr ? *origin : 0);
