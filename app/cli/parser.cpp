@@ -21,7 +21,9 @@ std::vector<Flag> acceptedFlags(const Command& command) {
     }
     for (const IgnoredFlags& set : ignoredFlags()) {
         for (const std::string_view name : set.names) {
-            flags.push_back({name, kChoiceOrSwitch});
+            if (findFlag(command.flags, name) == nullptr) {
+                flags.push_back({name, kChoiceOrSwitch});
+            }
         }
     }
     for (const std::string_view name : unimplementedSwitches()) {
@@ -116,7 +118,8 @@ GivenFlags readFlags(std::span<const std::string> arguments, const Command& comm
                                inGromacsSpelling(flag, entry.value()), inGromacsSpelling(flag, first)));
         }
         for (const IgnoredFlags& set : ignoredFlags()) {
-            if (std::ranges::count(set.names, entry.key()) > 0) {
+            if (std::ranges::count(set.names, entry.key()) > 0 &&
+                findFlag(command.flags, entry.key()) == nullptr) {
                 given.notes.push_back(fmt::format("-{} changes nothing: {}.", entry.key(), set.reason));
             }
         }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -76,6 +77,29 @@ std::vector<int> allowedCores() {
     }
     std::ranges::stable_sort(cores, {}, [](int core) { return topologyEntry(core, "physical_package_id"); });
     return cores;
+}
+
+std::vector<int> allowedProcessorsByCore() {
+    std::map<std::string, std::vector<int>> ofCore;
+    for (const int processor : allowedProcessors()) {
+        ofCore[coreName(processor)].push_back(processor);
+    }
+    std::vector<int> processors;
+    for (const int core : allowedCores()) {
+        std::ranges::copy(ofCore[coreName(core)], std::back_inserter(processors));
+    }
+    return processors;
+}
+
+bool pinThreads(const std::vector<int>& processors) {
+    int failures = 0;
+#pragma omp parallel num_threads(processors.size()) reduction(+ : failures)
+    {
+        cpu_set_t only{};
+        CPU_SET(processors[omp_get_thread_num()], &only);
+        failures += sched_setaffinity(0, sizeof only, &only) != 0 ? 1 : 0;
+    }
+    return failures == 0;
 }
 
 }  // namespace lockstep

@@ -20,4 +20,10 @@ std::vector<int> allowedProcessors();
 /// because some firmware numbers the sockets' cores alternately.
 std::vector<int> allowedCores();
 
+/// The allowed hardware threads in the order of those cores, so that those of one core are adjacent.
+std::vector<int> allowedProcessorsByCore();
+
+/// Binds the caller's OpenMP threads to one of `processors` each, and returns whether the system let it.
+bool pinThreads(const std::vector<int>& processors);
+
 }  // namespace lockstep

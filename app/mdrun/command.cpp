@@ -7,6 +7,7 @@
 
 #include "app/cli/flag_reader.hpp"
 #include "app/mdrun/interruptions.hpp"
+#include "app/mdrun/pinning.hpp"
 #include "app/mdrun/recorder.hpp"
 #include "app/setup/launch.hpp"
 #include "comm/ranks/abort.hpp"
@@ -49,6 +50,7 @@ RunRequest requestOf(const Options& options) {
 ExitCode runRank(const Options& options, const Communicator& launched) {
     Interruptions interruptions(options, launched);
     Job job = prepareJob(options, requestOf(options), launched);
+    pinIfAsked(job);
     const Communicator& world = *job.world;
     const std::vector<TransportKind>& asked = options.comm.transports;
     const Links links =
@@ -101,7 +103,11 @@ ExitCode run(const Options& options) {
 Command command() {
     return {.name = "mdrun",
             .summary = "run and time a simulation",
-            .flags = {{"solo", "", "after the run, time each rank alone on the messages that it received"}},
+            .flags = {{"solo", "", "after the run, time each rank alone on the messages that it received"},
+                      {"pin", "[WHEN]", "bind each thread to a processor: on or off (off)"},
+                      {"pinoffset", "N", "with -pin on, the processors to skip (0)"},
+                      {"pinstride", "N",
+                       "with -pin on, the step from one thread's processor to the next; 0 chooses (0)"}},
             .commonFlags = {"Input", "Placement", "Ranks", "Communication", "Length", "Numerics", "Output",
                             "General"},
             .examples =

@@ -166,7 +166,10 @@ void AtomData::sharePositions(Region region) {
         return;
     }
     if (region == Region::Interior) {
-        copyAcross(positions_, otherSide(), region, 0, layout().homeSlots());
+        // Bonded terms alone need only the atoms that they act on.
+        const bool needsAll = placement_.pairs == otherSide() || placement_.mesh == otherSide();
+        const int first = needsAll ? 0 : views_[0].firstBonded * layout().groupSize;
+        copyAcross(positions_, otherSide(), region, first, layout().homeSlots() - first);
         homePositionsReady_[static_cast<int>(otherSide())].record(interiorStream_);
     } else if (layout().haloSlots() > 0) {
         copyAcross(positions_, otherSide(), region, layout().homeSlots(), layout().haloSlots());

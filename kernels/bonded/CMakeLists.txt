@@ -1,1 +1,1 @@
-lockstep_library(bonded USES perturbed)
+lockstep_library(bonded PACK_SOURCES term_packs_cpu.cpp USES perturbed)

@@ -1,17 +1,37 @@
 #include "kernels/bonded/bonded.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
+namespace {
 
-Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system, const TermTables& tables)
+/// Larger chunks repeat fewer terms, but there must be enough to keep a GPU busy, or as many for each thread.
+int groupsPerChunk(const Stream& stream, int groups, int groupSize) {
+    const int most = Chunks::kMostAtoms / groupSize;
+    if (stream.onDevice()) {
+        constexpr int kChunksToFillGpu = 132;
+        constexpr int kFewestAtoms = 24;
+        return std::clamp(divideRoundingUp(groups, kChunksToFillGpu), kFewestAtoms / groupSize, most);
+    }
+    const int threads = omp_get_max_threads();
+    const int chunks = threads * std::max(1, divideRoundingUp(groups, threads * most));
+    return std::max(1, divideRoundingUp(groups, chunks));
+}
+
+}  // namespace
+
+Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system, const TermTables& tables,
+               int groupCount)
     : stream_(stream),
       atoms_(atoms),
       shapeTerms_(stream, tables.byShape),
       intermolecularTerms_(stream, tables.intermolecular),
+      types_(stream, tables.types),
       perturbations_(stream, tables.perturbations),
       restraints_(stream, tables.restraints),
       flatBottoms_(stream, tables.flatBottoms),
@@ -22,36 +42,62 @@ Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system
       isGeneral_(
           !tables.perturbations.empty() || !tables.intermolecular.empty() ||
           std::ranges::any_of(kGeneralKinds, [&](TermKind kind) { return system.topology.hasTerm(kind); })),
-      cursors_(stream, kTermKinds) {}
+      groupCount_(groupCount) {}
 
 int Bonded::selectTerms() {
-    const int items = (atoms_.layout.endOfSolute - atoms_.layout.firstSolute) * SelectTerms::kLanes +
-                      static_cast<int>(intermolecularTerms_.size());
-    // Counting first lets each kind have a run of its own, so that the threads of a warp take one branch.
-    const auto select = [&](PackedTerm* local) {
-        launch(stream_, items,
-               SelectTerms{atoms_, shapeTerms_.view(), intermolecularTerms_.data(), cursors_.data(), local});
-        return cursors_.fetch(stream_);
-    };
-    stream_.clear(cursors_.data(), kTermKinds);
-    std::vector<int> starts = select(nullptr);
-    localCount_ = 0;
-    for (int& start : starts) {
-        localCount_ += std::exchange(start, localCount_);
+    // A single domain keeps its groups and terms, and only their slots change.
+    if (atoms_.domain.ranks() > 1 || chunks_.starts == nullptr) {
+        numberGroups();
+        fillChunks();
     }
-    localTerms_.reserve(stream_, localCount_);
-    stream_.copy(cursors_.data(), starts.data(), kTermKinds);
-    select(localTerms_.data());
+    launch(stream_, chunks_.atoms, FindSlots{atoms_, globals_.data(), slots_.data()});
     return localCount_;
 }
 
-template <bool General>
-void Bonded::computeTerms(const StepContext& context) const {
-    launchSumming(stream_, localCount_,
-                  ComputeTerm<General>{atoms_, context, localTerms_.data(), mapNodes_.data(), mapSide_,
-                                       NearestImage(atoms_.box), perturbations_.data(),
-                                       listed_.at(context.lambdas), nonbonded_.at(context.lambdas)},
-                  context.sums());
+void Bonded::numberGroups() {
+    const int groups = atoms_.endOfBonded - atoms_.firstBonded;
+    const int size = atoms_.layout.groupSize;
+    byGlobal_.reserve(stream_, groups);
+    globals_.reserve(stream_, groups);
+    numbers_.reserve(stream_, groups);
+    slots_.reserve(stream_, atoms_.bondedSlots());
+    const GroupIdentity* identities = atoms_.identities + atoms_.firstBonded;
+    launch(stream_, groups, ListGlobals{identities, byGlobal_.keys()});
+    byGlobal_.sort(stream_, groups, groupCount_);
+    launch(stream_, groups, NumberGroups{identities, byGlobal_.order(), globals_.data(), numbers_.data()});
+    chunks_ = {.atoms = atoms_.bondedSlots(),
+               .atomsPerChunk = groupsPerChunk(stream_, groups, size) * size,
+               .slots = slots_.data()};
+}
+
+/// Counts the terms of each run first, and then stores them.
+void Bonded::fillChunks() {
+    const int items = (atoms_.layout.endOfSolute - atoms_.layout.firstSolute) * SelectTerms::kLanes +
+                      static_cast<int>(intermolecularTerms_.size());
+    const auto select = [&](PackedTerm* local) {
+        launch(stream_, items,
+               SelectTerms{atoms_, shapeTerms_.view(), intermolecularTerms_.data(), types_.data(),
+                           numbers_.data(), chunks_, cursors_.data(), local});
+    };
+    const int runs = chunks_.count() * kTermKinds;
+    cursors_.reserve(stream_, runs + 1);
+    starts_.reserve(stream_, runs + 1);
+    stream_.clear(cursors_.data(), runs + 1);
+    select(nullptr);
+    std::vector<int> starts = cursors_.fetch(stream_, runs + 1);
+    const int copies = starts.back();
+    int total = 0;
+    for (int& start : starts) {
+        total += std::exchange(start, total);
+    }
+    localCount_ = starts.back() - copies;
+    localTerms_.reserve(stream_, starts.back());
+    stream_.copy(starts_.data(), starts.data(), runs + 1);
+    stream_.copy(cursors_.data(), starts_.data(), runs + 1);
+    select(localTerms_.data());
+    stream_.synchronize();
+    chunks_.starts = starts_.data();
+    chunks_.terms = localTerms_.data();
 }
 
 template <class Restraint>
@@ -65,8 +111,22 @@ void Bonded::restrain(const Buffer<Restraint>& restraints, const StepContext& co
 }
 
 void Bonded::compute(const StepContext& context) {
-    launch(stream_, atoms_.bondedSlots(), ClearForces{atoms_.bondedForces});
-    isGeneral_ ? computeTerms<true>(context) : computeTerms<false>(context);
+    const BondedInputs inputs{.atoms = atoms_,
+                              .context = context,
+                              .chunks = chunks_,
+                              .types = types_.data(),
+                              .mapNodes = mapNodes_.data(),
+                              .mapSide = mapSide_,
+                              .isGeneral = isGeneral_,
+                              .nearestImage = isGeneral_ ? NearestImage(atoms_.box) : NearestImage(),
+                              .perturbations = perturbations_.data(),
+                              .listed = listed_.at(context.lambdas),
+                              .nonbonded = nonbonded_.at(context.lambdas)};
+    if (!stream_.onDevice()) {
+        withInstructionSet([&](auto set) { computeChunksInPacks<set.value>(inputs); });
+    } else if constexpr (kWithCuda) {
+        computeChunksOnGpu(stream_, inputs);
+    }
     restrain(restraints_, context);
     restrain(flatBottoms_, context);
 }

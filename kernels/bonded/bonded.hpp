@@ -2,7 +2,7 @@
 
 #include "kernels/bonded/bonded_work.hpp"
 #include "kernels/bonded/term_tables.hpp"
-#include "kernels/device/buffer.hpp"
+#include "kernels/device/key_sort.hpp"
 
 namespace lockstep {
 
@@ -10,18 +10,19 @@ namespace lockstep {
 class Bonded {
 public:
     Bonded(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping)
-        : Bonded(stream, atoms, system, packTerms(system, grouping)) {}
+        : Bonded(stream, atoms, system, packTerms(system, grouping), grouping.groupCount()) {}
 
-    /// Rebuilds the local topology after a repartition, and returns its terms. Waits for the stream.
+    /// Rebuilds the local topology after a repartition, and returns its terms. May wait for the stream.
     int selectTerms();
     /// Overwrites the bonded forces.
     void compute(const StepContext& context);
 
 private:
-    Bonded(const Stream& stream, const AtomView& atoms, const System& system, const TermTables& tables);
+    Bonded(const Stream& stream, const AtomView& atoms, const System& system, const TermTables& tables,
+           int groupCount);
 
-    template <bool General>
-    void computeTerms(const StepContext& context) const;
+    void numberGroups();
+    void fillChunks();
     template <class Restraint>
     void restrain(const Buffer<Restraint>& restraints, const StepContext& context) const;
 
@@ -29,6 +30,7 @@ private:
     const AtomView& atoms_;
     Jagged<PackedTerm> shapeTerms_;
     Buffer<PackedTerm> intermolecularTerms_;
+    Buffer<TermType> types_;
     Buffer<Parameters> perturbations_;
     Buffer<PackedRestraint> restraints_;
     Buffer<PackedFlatBottom> flatBottoms_;
@@ -36,9 +38,13 @@ private:
     int mapSide_;
     MixedPotential listed_, nonbonded_;
     bool isGeneral_;
+    int groupCount_;  ///< Of the whole system.
 
-    Buffer<int> cursors_;
+    // The local topology.
+    KeySort byGlobal_;
+    Buffer<int> globals_, numbers_, slots_, starts_, cursors_;
     Buffer<PackedTerm> localTerms_;
+    Chunks chunks_;
     int localCount_ = 0;
 };
 

@@ -1,10 +1,11 @@
 // Each formula takes its atoms' positions relative to any common origin, and gives the energy and their
-// forces.
+// forces. Those of the common kinds take any `Real`: a float, or on the CPU a pack with a term in each lane.
 #pragma once
 
 #include <array>
+#include <limits>
 
-#include "kernels/core/arithmetic.hpp"
+#include "kernels/bonded/trigonometry.hpp"
 #include "kernels/core/term_kinds.hpp"
 #include "kernels/core/units.hpp"
 #include "kernels/core/vec3.hpp"
@@ -12,21 +13,25 @@
 
 namespace lockstep {
 
-template <int Atoms>
-using Points = std::array<Float3, Atoms>;
+template <int Atoms, class Real = float>
+using Points = std::array<Vec3<Real>, Atoms>;
 
-template <int Atoms>
+template <class Real>
+using ParametersOf = std::array<Real, kMostTermParameters>;
+
+template <int Atoms, class Real = float>
 struct TermResult {
-    float energy = 0;
-    Points<Atoms> forces{};
-    Parameters byParameter{};  ///< The energy's derivative by each parameter, for dH/dlambda.
+    Real energy = 0;
+    Points<Atoms, Real> forces{};
+    ParametersOf<Real> byParameter{};  ///< The energy's derivative by each parameter, for dH/dlambda.
 };
 
-LOCKSTEP_HD TermResult<2> harmonicBond(const Points<2>& points, float restLength, float stiffness) {
-    const Float3 bond = points[1] - points[0];
-    const float distance = length(bond);
-    const float stretch = distance - restLength;
-    const Float3 pull = bond * (distance > 0 ? stiffness * stretch / distance : 0);
+template <class Real>
+LOCKSTEP_HD TermResult<2, Real> harmonicBond(const Points<2, Real>& points, Real restLength, Real stiffness) {
+    const Vec3<Real> bond = points[1] - points[0];
+    const Real distance = length(bond);
+    const Real stretch = distance - restLength;
+    const Vec3<Real> pull = bond * select(distance > 0, stiffness * stretch / distance, 0);
     return {stiffness * square(stretch) / 2, {pull, -pull}, {-stiffness * stretch, square(stretch) / 2}};
 }
 
@@ -39,82 +44,88 @@ LOCKSTEP_HD TermResult<2> restraintPotential(const Points<2>& points, const Para
 }
 
 /// The angle at the middle one of three atoms, and its gradient.
+template <class Real>
 class Bend {
 public:
-    LOCKSTEP_HD explicit Bend(const Points<3>& points)
+    LOCKSTEP_HD explicit Bend(const Points<3, Real>& points)
         : left_(points[0] - points[1]),
           right_(points[2] - points[1]),
           normal_(cross(left_, right_)),
           area_(length(normal_)) {}
 
-    [[nodiscard]] LOCKSTEP_HD float angle() const { return std::atan2(area_, dot(left_, right_)); }
-    [[nodiscard]] LOCKSTEP_HD float cosine() const { return dot(left_, right_) / lengths(); }
-    [[nodiscard]] LOCKSTEP_HD float sine() const { return area_ / lengths(); }
+    [[nodiscard]] LOCKSTEP_HD Real angle() const { return arcTangent(area_, dot(left_, right_)); }
+    [[nodiscard]] LOCKSTEP_HD Real cosine() const { return dot(left_, right_) / lengths(); }
+    [[nodiscard]] LOCKSTEP_HD Real sine() const { return area_ / lengths(); }
 
     /// The forces of a potential whose derivative by the angle is `slope`.
-    [[nodiscard]] LOCKSTEP_HD Points<3> forces(float slope) const {
+    [[nodiscard]] LOCKSTEP_HD Points<3, Real> forces(Real slope) const {
         // A straight angle has no plane to bend in.
-        const float torque = area_ > 0 ? slope / area_ : 0;
-        const Float3 onLeft = cross(normal_, left_) * (torque / squaredLength(left_));
-        const Float3 onRight = cross(right_, normal_) * (torque / squaredLength(right_));
+        const Real torque = select(area_ > 0, slope / area_, 0);
+        const Vec3<Real> onLeft = cross(normal_, left_) * (torque / squaredLength(left_));
+        const Vec3<Real> onRight = cross(right_, normal_) * (torque / squaredLength(right_));
         return {onLeft, -(onLeft + onRight), onRight};
     }
 
 private:
-    [[nodiscard]] LOCKSTEP_HD float lengths() const {
-        return std::sqrt(squaredLength(left_) * squaredLength(right_));
+    [[nodiscard]] LOCKSTEP_HD Real lengths() const {
+        return sqrt(squaredLength(left_) * squaredLength(right_));
     }
 
-    Float3 left_, right_, normal_;
-    float area_;
+    Vec3<Real> left_, right_, normal_;
+    Real area_;
 };
 
-LOCKSTEP_HD TermResult<3> harmonicAngle(const Points<3>& points, float restAngle, float stiffness) {
-    const Bend bend(points);
-    const float excess = bend.angle() - restAngle;
+template <class Real>
+LOCKSTEP_HD TermResult<3, Real> harmonicAngle(const Points<3, Real>& points, Real restAngle, Real stiffness) {
+    const Bend<Real> bend(points);
+    const Real excess = bend.angle() - restAngle;
     return {stiffness * square(excess) / 2,
             bend.forces(stiffness * excess),
             {-stiffness * excess, square(excess) / 2}};
 }
 
 LOCKSTEP_HD TermResult<3> restrictedAngle(const Points<3>& points, float restAngle, float stiffness) {
-    const Bend bend(points);
+    const Bend<float> bend(points);
     const Profile profile = restrictedProfile(bend.cosine(), bend.sine(), restAngle, stiffness);
     return {profile.energy, bend.forces(profile.slope), profile.byParameter};
 }
 
-LOCKSTEP_HD TermResult<2> quarticBond(const Points<2>& points, float restSquared, float stiffness) {
-    const Float3 bond = points[1] - points[0];
-    const float excess = squaredLength(bond) - restSquared;
-    const Float3 pull = bond * (stiffness * excess);
+template <class Real>
+LOCKSTEP_HD TermResult<2, Real> quarticBond(const Points<2, Real>& points, Real restSquared, Real stiffness) {
+    const Vec3<Real> bond = points[1] - points[0];
+    const Real excess = squaredLength(bond) - restSquared;
+    const Vec3<Real> pull = bond * (stiffness * excess);
     return {stiffness * square(excess) / 4, {pull, -pull}, {-stiffness * excess / 2, square(excess) / 4}};
 }
 
-LOCKSTEP_HD TermResult<3> cosineAngle(const Points<3>& points, float restCosine, float stiffness) {
-    const Float3 left = normalized(points[0] - points[1]);
-    const Float3 right = normalized(points[2] - points[1]);
-    const float cosine = dot(left, right);
-    const float slope = stiffness * (cosine - restCosine);
-    const Float3 onLeft = multiplyAdd(left, cosine, -right) * (slope / length(points[0] - points[1]));
-    const Float3 onRight = multiplyAdd(right, cosine, -left) * (slope / length(points[2] - points[1]));
+template <class Real>
+LOCKSTEP_HD TermResult<3, Real> cosineAngle(const Points<3, Real>& points, Real restCosine, Real stiffness) {
+    const Vec3<Real> left = normalized(points[0] - points[1]);
+    const Vec3<Real> right = normalized(points[2] - points[1]);
+    const Real cosine = dot(left, right);
+    const Real slope = stiffness * (cosine - restCosine);
+    const Vec3<Real> onLeft = multiplyAdd(left, cosine, -right) * (slope / length(points[0] - points[1]));
+    const Vec3<Real> onRight = multiplyAdd(right, cosine, -left) * (slope / length(points[2] - points[1]));
     return {slope * (cosine - restCosine) / 2,
             {onLeft, -(onLeft + onRight), onRight},
             {-slope, square(cosine - restCosine) / 2}};
 }
 
-LOCKSTEP_HD TermResult<3> ureyBradley(const Points<3>& points, float restAngle, float angleStiffness,
-                                      float restLength, float bondStiffness) {
-    const TermResult<3> angle = harmonicAngle(points, restAngle, angleStiffness);
-    const TermResult<2> ends = harmonicBond({points[0], points[2]}, restLength, bondStiffness);
+template <class Real>
+LOCKSTEP_HD TermResult<3, Real> ureyBradley(const Points<3, Real>& points, Real restAngle,
+                                            Real angleStiffness, Real restLength, Real bondStiffness) {
+    const TermResult<3, Real> angle = harmonicAngle(points, restAngle, angleStiffness);
+    const TermResult<2, Real> ends = harmonicBond({points[0], points[2]}, restLength, bondStiffness);
     return {angle.energy + ends.energy,
             {angle.forces[0] + ends.forces[0], angle.forces[1], angle.forces[2] + ends.forces[1]},
             {angle.byParameter[0], angle.byParameter[1], ends.byParameter[0], ends.byParameter[1]}};
 }
 
 /// The angle between the planes of the first and the last three of four atoms, and its gradient.
+template <class Real>
 class Dihedral {
 public:
-    LOCKSTEP_HD explicit Dihedral(const Points<4>& points)
+    LOCKSTEP_HD explicit Dihedral(const Points<4, Real>& points)
         : first_(points[1] - points[0]),
           axis_(points[2] - points[1]),
           last_(points[3] - points[2]),
@@ -122,49 +133,50 @@ public:
           farNormal_(cross(axis_, last_)) {}
 
     /// The angle, which is zero for cis.
-    [[nodiscard]] LOCKSTEP_HD float angle() const {
-        return std::atan2(length(axis_) * dot(first_, farNormal_), dot(nearNormal_, farNormal_));
+    [[nodiscard]] LOCKSTEP_HD Real angle() const {
+        return arcTangent(length(axis_) * dot(first_, farNormal_), dot(nearNormal_, farNormal_));
     }
 
     /// The angle less `reference`, the shorter way round.
-    [[nodiscard]] LOCKSTEP_HD float twistFrom(float reference) const {
+    [[nodiscard]] LOCKSTEP_HD Real twistFrom(Real reference) const {
         constexpr auto kTurn = static_cast<float>(2 * kPi);
-        const float unwrapped = angle() - reference;
-        return std::fma(-kTurn, std::rint(unwrapped / kTurn), unwrapped);
+        const Real unwrapped = angle() - reference;
+        return fma(-kTurn, nearestWhole(unwrapped * (1 / kTurn)), unwrapped);
     }
 
     /// The forces of a potential whose derivative by the angle is `slope`.
-    [[nodiscard]] LOCKSTEP_HD Points<4> forces(float slope) const {
-        const float nearArea = squaredLength(nearNormal_);
-        const float farArea = squaredLength(farNormal_);
-        if (nearArea == 0 || farArea == 0) {
-            return {};
-        }
-        const float lever = slope * length(axis_);
-        const Float3 onFirst = nearNormal_ * (lever / nearArea);
-        const Float3 onLast = farNormal_ * (-lever / farArea);
+    [[nodiscard]] LOCKSTEP_HD Points<4, Real> forces(Real slope) const {
+        const Real nearArea = squaredLength(nearNormal_);
+        const Real farArea = squaredLength(farNormal_);
+        // Three atoms in a line span no plane.
+        const auto isStraight = lesser(nearArea, farArea) < std::numeric_limits<float>::min();
+        const Real lever = slope * length(axis_);
+        const Vec3<Real> onFirst = nearNormal_ * select(isStraight, Real(0), lever / nearArea);
+        const Vec3<Real> onLast = farNormal_ * select(isStraight, Real(0), -lever / farArea);
         // What the middle atoms exchange so that there is no net torque.
-        const Float3 balance =
-            (onFirst * dot(first_, axis_) - onLast * dot(last_, axis_)) * (1 / squaredLength(axis_));
+        const Vec3<Real> balance = (onFirst * dot(first_, axis_) - onLast * dot(last_, axis_)) *
+                                   select(isStraight, Real(0), 1 / squaredLength(axis_));
         return {onFirst, -onFirst - balance, balance - onLast, onLast};
     }
 
 private:
-    Float3 first_, axis_, last_, nearNormal_, farNormal_;
+    Vec3<Real> first_, axis_, last_, nearNormal_, farNormal_;
 };
 
-LOCKSTEP_HD TermResult<4> periodicDihedral(const Points<4>& points, float phase, float height,
-                                           float multiplicity) {
-    const Dihedral dihedral(points);
-    const float argument = std::fma(multiplicity, dihedral.angle(), -phase);
-    const float profile = 1 + std::cos(argument);
-    const float sine = std::sin(argument);
+template <class Real>
+LOCKSTEP_HD TermResult<4, Real> periodicDihedral(const Points<4, Real>& points, Real phase, Real height,
+                                                 Real multiplicity) {
+    const Dihedral<Real> dihedral(points);
+    const auto [cosine, sine] = cosineAndSine(fma(multiplicity, dihedral.angle(), -phase));
+    const Real profile = 1 + cosine;
     return {height * profile, dihedral.forces(-height * multiplicity * sine), {height * sine, profile}};
 }
 
-LOCKSTEP_HD TermResult<4> harmonicDihedral(const Points<4>& points, float restAngle, float stiffness) {
-    const Dihedral dihedral(points);
-    const float twist = dihedral.twistFrom(restAngle);
+template <class Real>
+LOCKSTEP_HD TermResult<4, Real> harmonicDihedral(const Points<4, Real>& points, Real restAngle,
+                                                 Real stiffness) {
+    const Dihedral<Real> dihedral(points);
+    const Real twist = dihedral.twistFrom(restAngle);
     return {stiffness * square(twist) / 2,
             dihedral.forces(stiffness * twist),
             {-stiffness * twist, square(twist) / 2}};
@@ -173,7 +185,7 @@ LOCKSTEP_HD TermResult<4> harmonicDihedral(const Points<4>& points, float restAn
 /// Harmonic beyond `slack` to either side of the rest angle.
 LOCKSTEP_HD TermResult<4> dihedralRestraint(const Points<4>& points, float restAngle, float slack,
                                             float stiffness) {
-    const Dihedral dihedral(points);
+    const Dihedral<float> dihedral(points);
     const float twist = dihedral.twistFrom(restAngle);
     const float excess = std::fmax(std::fabs(twist) - slack, 0.0F);
     const float slope = stiffness * std::copysign(excess, twist);
@@ -183,27 +195,29 @@ LOCKSTEP_HD TermResult<4> dihedralRestraint(const Points<4>& points, float restA
 }
 
 /// A polynomial in the cosine of the angle from trans.
-LOCKSTEP_HD TermResult<4> ryckaertBellemans(const Points<4>& points, const Parameters& coefficients) {
-    const Dihedral dihedral(points);
-    const float angle = dihedral.angle();
-    const float cosine = -std::cos(angle);
-    float energy = 0;
-    float slope = 0;
+template <class Real>
+LOCKSTEP_HD TermResult<4, Real> ryckaertBellemans(const Points<4, Real>& points,
+                                                  const ParametersOf<Real>& coefficients) {
+    const Dihedral<Real> dihedral(points);
+    const CosineAndSine<Real> fromCis = cosineAndSine(dihedral.angle());
+    const Real cosine = -fromCis.cosine;
+    Real energy = 0;
+    Real slope = 0;
     LOCKSTEP_UNROLL
     for (int power = 5; power >= 0; --power) {
-        slope = std::fma(slope, cosine, energy);
-        energy = std::fma(energy, cosine, coefficients[power]);
+        slope = fma(slope, cosine, energy);
+        energy = fma(energy, cosine, coefficients[power]);
     }
-    Parameters powers{1};
+    ParametersOf<Real> powers{1};
     LOCKSTEP_UNROLL
     for (int power = 1; power <= 5; ++power) {
         powers[power] = powers[power - 1] * cosine;
     }
-    return {energy, dihedral.forces(slope * std::sin(angle)), powers};
+    return {energy, dihedral.forces(slope * fromCis.sine), powers};
 }
 
 LOCKSTEP_HD TermResult<4> restrictedDihedral(const Points<4>& points, float restAngle, float stiffness) {
-    const Dihedral dihedral(points);
+    const Dihedral<float> dihedral(points);
     const float angle = dihedral.angle();
     const Profile profile = restrictedProfile(std::cos(angle), std::sin(angle), restAngle, stiffness);
     return {profile.energy, dihedral.forces(profile.slope), profile.byParameter};
@@ -212,9 +226,9 @@ LOCKSTEP_HD TermResult<4> restrictedDihedral(const Points<4>& points, float rest
 /// A polynomial in the dihedral's cosine, times the cubed sines of its two bond angles. So it fades where
 /// three atoms line up and the dihedral has no meaning.
 LOCKSTEP_HD TermResult<4> bendingTorsion(const Points<4>& points, const Parameters& p) {
-    const Bend nearBend({points[0], points[1], points[2]});
-    const Bend farBend({points[1], points[2], points[3]});
-    const Dihedral dihedral(points);
+    const Bend<float> nearBend({points[0], points[1], points[2]});
+    const Bend<float> farBend({points[1], points[2], points[3]});
+    const Dihedral<float> dihedral(points);
     const float angle = dihedral.angle();
     const float cosine = std::cos(angle);
     float polynomial = 0;
@@ -242,16 +256,18 @@ LOCKSTEP_HD TermResult<4> bendingTorsion(const Points<4>& points, const Paramete
             byParameter};
 }
 
+template <class Real>
 struct PlainPair {
-    float lennardJones, coulomb;
-    float strength;  ///< The force over the distance, positive when it repels.
+    Real lennardJones, coulomb;
+    Real strength;  ///< The force over the distance, positive when it repels.
 };
 
 /// Without a cut-off. `chargeProduct` includes Coulomb's constant.
-LOCKSTEP_HD PlainPair plainPair(float distanceSquared, float c6, float c12, float chargeProduct) {
-    const float inverse2 = 1 / distanceSquared;
-    const float inverse6 = square(inverse2) * inverse2;
-    const float coulomb = chargeProduct * std::sqrt(inverse2);
+template <class Real>
+LOCKSTEP_HD PlainPair<Real> plainPair(Real distanceSquared, Real c6, Real c12, Real chargeProduct) {
+    const Real inverse2 = 1 / distanceSquared;
+    const Real inverse6 = square(inverse2) * inverse2;
+    const Real coulomb = chargeProduct * sqrt(inverse2);
     return {(c12 * inverse6 - c6) * inverse6, coulomb,
             ((12 * c12 * inverse6 - 6 * c6) * inverse6 + coulomb) * inverse2};
 }

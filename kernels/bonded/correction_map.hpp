@@ -28,8 +28,8 @@ struct HermiteSpan {
 
 /// `nodes` are `side` by `side`, from -180 degrees, with the second angle running fastest.
 LOCKSTEP_HD TermResult<5> correctionMap(const Points<5>& points, const MapNode* nodes, int side) {
-    const Dihedral phi({points[0], points[1], points[2], points[3]});
-    const Dihedral psi({points[1], points[2], points[3], points[4]});
+    const Dihedral<float> phi({points[0], points[1], points[2], points[3]});
+    const Dihedral<float> psi({points[1], points[2], points[3], points[4]});
     const HermiteSpan first(phi.angle(), side);
     const HermiteSpan second(psi.angle(), side);
     float energy = 0;

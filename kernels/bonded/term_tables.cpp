@@ -1,11 +1,11 @@
 #include "kernels/bonded/term_tables.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
+#include <map>
 #include <optional>
 #include <utility>
-
-#include "kernels/core/error.hpp"
 
 namespace lockstep {
 namespace {
@@ -19,7 +19,7 @@ Parameters narrow(const TermParameters& parameters) {
 
 /// Sets the parameters of `packed`, and returns its entry for `TermTables::perturbations` if it needs one.
 std::optional<Parameters> packParameters(const System& system, const BondedTerm& term, const Atom& first,
-                                         const Atom& second, PackedTerm& packed) {
+                                         const Atom& second, TermType& packed) {
     const TermParameters& a = term.parameters;
     const TermParameters b = term.parametersB.value_or(a);
     const double coulomb = system.interactions.coulombFactor;
@@ -77,25 +77,30 @@ private:
     PackedTerm pack(const BondedTerm& term, const Atom& first, const Atom& second,
                     const std::vector<int>& slotOfAtom, int origin) {
         const int size = grouping_.groupSize;
-        PackedTerm packed{.kind = term.kind};
+        PackedTerm packed;
         for (int atom = 0; atom < kMostTermAtoms; ++atom) {
             // Unused atoms repeat the first.
             const int slot = slotOfAtom[term.atoms[atom < formOf(term.kind).atoms ? atom : 0]];
             packed.atoms[atom] = 4 * (slot / size - origin) + slot % size;
         }
-        if (const std::optional<Parameters> entry = packParameters(system_, term, first, second, packed)) {
-            if (std::ssize(tables.perturbations) == PackedTerm::kMostPerturbations) {
-                throw Error(ExitCode::BadInput,
-                            "the molecule types have more than 8 million perturbed terms");
-            }
-            packed.perturbation = static_cast<int>(tables.perturbations.size());
+        TermType type{.kind = term.kind};
+        if (const std::optional<Parameters> entry = packParameters(system_, term, first, second, type)) {
+            type.perturbation = static_cast<int>(tables.perturbations.size());
             tables.perturbations.push_back(*entry);
         }
+        const auto [found, isNew] =
+            indexOfType_.try_emplace(std::bit_cast<TypeBits>(type), static_cast<int>(tables.types.size()));
+        if (isNew) {
+            tables.types.push_back(type);
+        }
+        packed.type = found->second;
         return packed;
     }
 
     const System& system_;
     const Grouping& grouping_;
+    using TypeBits = std::array<std::uint32_t, sizeof(TermType) / sizeof(std::uint32_t)>;
+    std::map<TypeBits, int> indexOfType_;
 };
 
 Tether tetherOf(int globalSlot, Double3 fraction, Double3 offset) {

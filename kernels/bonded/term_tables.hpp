@@ -12,6 +12,7 @@ namespace lockstep {
 struct TermTables {
     std::vector<std::vector<PackedTerm>> byShape;  ///< The terms whose first atom each shape holds.
     std::vector<PackedTerm> intermolecular;
+    std::vector<TermType> types;
     /// What perturbed terms need besides. A pair mixes its energies, and has the parameters of state B here.
     /// Any other term mixes its parameters, and has their derivatives by lambda.
     std::vector<Parameters> perturbations;

@@ -9,6 +9,7 @@ namespace lockstep {
 // Called without `std::`, these also find the overloads for packs of numbers (kernels/simd).
 using std::fabs;
 using std::fma;
+using std::sqrt;
 
 template <class T>
 struct Vec3 {
@@ -51,7 +52,7 @@ LOCKSTEP_HD T squaredLength(Vec3<T> a) {
 
 template <class T>
 LOCKSTEP_HD T length(Vec3<T> a) {
-    return std::sqrt(dot(a, a));
+    return sqrt(dot(a, a));
 }
 
 template <class T>

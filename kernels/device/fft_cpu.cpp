@@ -32,6 +32,7 @@ class Scratch {
 public:
     explicit Scratch(int count) : count_(count) {}
 
+    [[nodiscard]] int count() const { return count_; }
     [[nodiscard]] fftwf_complex* first() const { return first_.get(); }
     [[nodiscard]] fftwf_complex* second() const { return second_.get(); }
     [[nodiscard]] float* firstAsReal() const { return first_.get()[0]; }
@@ -39,7 +40,7 @@ public:
 private:
     using Array = std::unique_ptr<fftwf_complex[], void (*)(void*)>;
 
-    std::size_t count_;
+    int count_;
     Array first_{fftwf_alloc_complex(count_), fftwf_free};
     Array second_{fftwf_alloc_complex(count_), fftwf_free};
 };
@@ -53,8 +54,11 @@ template <class Work>
 void shareOut(int count, int scratchModes, const Work& work) {
 #pragma omp parallel
     {
-        const Scratch scratch(scratchModes);
-#pragma omp for nowait
+        thread_local Scratch scratch(0);
+        if (scratch.count() < scratchModes) {
+            scratch = Scratch(scratchModes);
+        }
+#pragma omp for schedule(static) nowait
         for (int index = 0; index < count; ++index) {
             work(index, scratch);
         }

@@ -8,6 +8,26 @@
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
+namespace {
+
+/// A radix sort, from the lowest digit to the highest.
+void sortByDigits(std::span<const std::uint32_t> keys, std::uint32_t highestKey, int* order) {
+    constexpr unsigned kDigitBits = 11;
+    constexpr unsigned kDigits = 1U << kDigitBits;
+    std::iota(order, order + keys.size(), 0);
+    for (unsigned shift = 0; shift < static_cast<unsigned>(std::bit_width(highestKey)); shift += kDigitBits) {
+        std::vector<int> starts(kDigits + 1);
+        for (const std::uint32_t key : keys) {
+            ++starts[(key >> shift) % kDigits + 1];
+        }
+        std::partial_sum(starts.begin(), starts.end(), starts.begin());
+        for (const int index : std::vector(order, order + keys.size())) {
+            order[starts[(keys[index] >> shift) % kDigits]++] = index;
+        }
+    }
+}
+
+}  // namespace
 
 void KeySort::reserve(const Stream& stream, int count) {
     if (static_cast<std::size_t>(count) <= keys_.size()) {
@@ -32,11 +52,9 @@ void KeySort::sort(const Stream& stream, int count, std::uint32_t highestKey) {
         return;
     }
     if (!stream.onDevice()) {
-        const auto keyOf = [keys = keys_.data()](int index) { return keys[index]; };
-        int* order = order_.data();
-        std::copy_n(indices_.data(), count, order);
-        std::stable_sort(order, order + count, [&](int a, int b) { return keyOf(a) < keyOf(b); });
-        std::transform(order, order + count, sortedKeys_.data(), keyOf);
+        sortByDigits({keys_.data(), static_cast<std::size_t>(count)}, highestKey, order_.data());
+        std::transform(order_.data(), order_.data() + count, sortedKeys_.data(),
+                       [keys = keys_.data()](int index) { return keys[index]; });
     } else if constexpr (kWithCuda) {
         sortOnGpu(stream, count, static_cast<int>(std::bit_width(highestKey)), scratch_.span());
     }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/core/sums.hpp"
+#include "kernels/device/loop_shares.hpp"
 #include "kernels/device/stream.hpp"
 
 namespace lockstep {
@@ -15,17 +16,22 @@ void launchOnGpu(const Stream& stream, int count, const Work& work);
 template <class Work, class Total>
 void launchSummingOnGpu(const Stream& stream, int count, const Work& work, Total* total);
 
-/// Items that a CPU thread takes at a time.
+/// The fewest items that a CPU thread takes at a time, unless each is a large piece of work.
 constexpr int kHostChunk = 64;
+
+/// Runs `work(index)` on CPU threads, which take at least `grain` items at a time.
+template <class Work>
+void launchOnCpu(int count, const Work& work, int grain = kHostChunk) {
+    LoopShares shares(count, grain);
+#pragma omp parallel if (count > grain)
+    shares.forEach(work);
+}
 
 /// Queues `work(index)` for every index below `count`.
 template <class Work>
 void launch(const Stream& stream, int count, const Work& work) {
     if (!stream.onDevice()) {
-#pragma omp parallel for schedule(dynamic, kHostChunk) if (count > kHostChunk)
-        for (int index = 0; index < count; ++index) {
-            work(index);
-        }
+        launchOnCpu(count, work);
     } else if constexpr (kWithCuda) {
         launchOnGpu(stream, count, work);
     }
@@ -33,20 +39,15 @@ void launch(const Stream& stream, int count, const Work& work) {
 
 /// Runs `work(index, sums)` on CPU threads and adds their `Sums` to `*total`; with `NoSums` if that is null.
 template <class Work, class Total>
-void launchSummingOnCpu(int count, const Work& work, Total* total) {
-    const auto loop = [&](auto& sums) {
-#pragma omp for schedule(dynamic, kHostChunk) nowait
-        for (int index = 0; index < count; ++index) {
-            work(index, sums);
-        }
-    };
-#pragma omp parallel if (count > kHostChunk)
+void launchSummingOnCpu(int count, const Work& work, Total* total, int grain = kHostChunk) {
+    LoopShares shares(count, grain);
+#pragma omp parallel if (count > grain)
     if (total == nullptr) {
         NoSums none;
-        loop(none);
+        shares.forEach([&](int index) { work(index, none); });
     } else {
         Total sums{};
-        loop(sums);
+        shares.forEach([&](int index) { work(index, sums); });
         sums.addTo(*total);
     }
 }

@@ -10,9 +10,15 @@ struct PositionPack {
     WordPack x, y, z;
     FloatPack charge;
 
+    LOCKSTEP_HD static PositionPack gather(const auto& addressOf) {
+        const auto words = gatherFourWords(addressOf);
+        return {words[0].bits(), words[1].bits(), words[2].bits(), words[3]};
+    }
+
     /// `Metric::between`, lane by lane. `GeneralFrame` never asks for the rectangular short cut.
     template <bool Rectangular>
-    LOCKSTEP_HD friend Vec3<FloatPack> between(const Metric& metric, const PositionPack& from, Position to) {
+    LOCKSTEP_HD friend Vec3<FloatPack> between(const Metric& metric, const PositionPack& from,
+                                               const auto& to) {
         const Triangle<float>& scale = metric.nmPerTick;
         const Vec3 ticks{FloatPack::ofSigned(to.x - from.x), FloatPack::ofSigned(to.y - from.y),
                          FloatPack::ofSigned(to.z - from.z)};
@@ -28,9 +34,8 @@ struct GroupPack {
     WordPack places;
 
     LOCKSTEP_HD PositionPack operator[](int member) const {
-        const auto [x, y, z, charge] = gatherFourWords(
+        return PositionPack::gather(
             [&](int lane) { return positions + std::size_t{places.lanes[lane]} * Size + member; });
-        return {x.bits(), y.bits(), z.bits(), charge};
     }
 };
 

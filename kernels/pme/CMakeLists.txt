@@ -1,1 +1,1 @@
-lockstep_library(pme USES device model)
+lockstep_library(pme USES device model simd)

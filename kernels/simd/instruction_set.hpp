@@ -1,4 +1,4 @@
-// The vector instructions that the CPU's pair kernels are compiled for. All of them give the same bits.
+// The vector instructions that the CPU's kernels are compiled for. All of them give the same bits.
 #pragma once
 
 #include <string_view>

@@ -23,7 +23,6 @@ namespace native {
 using Floats [[gnu::vector_size(4 * kPackWidth)]] = float;
 using Ints [[gnu::vector_size(4 * kPackWidth)]] = std::int32_t;
 using Words [[gnu::vector_size(4 * kPackWidth)]] = std::uint32_t;
-using Quad [[gnu::vector_size(16)]] = float;
 
 // A vector is a row of quads of four lanes. `joinQuads` takes them from `quadAt(first lane)`. `evenLanes` and
 // `oddLanes` work quad by quad, with two lanes of `a` and then two of `b`.

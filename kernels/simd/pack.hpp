@@ -5,6 +5,7 @@
 #include <array>
 
 #include "kernels/simd/native.hpp"
+#include "kernels/simd/quad.hpp"
 
 namespace lockstep::inline LOCKSTEP_PACK_NAMESPACE {
 
@@ -92,22 +93,14 @@ struct FloatPack {
     }
     LOCKSTEP_HD friend FloatPack fabs(FloatPack a) { return native::Floats((a.bits() & 0x7FFFFFFFU).lanes); }
     LOCKSTEP_HD friend FloatPack lesser(FloatPack a, FloatPack b) { return native::lesser(a.lanes, b.lanes); }
+    LOCKSTEP_HD friend FloatPack sqrt(FloatPack a) { return native::sqrt(a.lanes); }
     /// Divides by the square root, because the processor's fast estimate differs from model to model.
     LOCKSTEP_HD friend FloatPack fastInverseSqrt(FloatPack a) { return 1 / native::sqrt(a.lanes); }
     LOCKSTEP_HD friend WordPack roundToInt32(FloatPack a) { return native::Words(native::round(a.lanes)); }
 };
 
-/// Takes a record of four words for each lane from `addressOf(lane)`, and gives a pack for each word.
-LOCKSTEP_HD std::array<FloatPack, 4> gatherFourWords(const auto& addressOf) {
-    std::array<FloatPack, 4> rows;
-    LOCKSTEP_UNROLL
-    for (int row = 0; row < 4; ++row) {
-        rows[row] = native::joinQuads([&](int lane) {
-            native::Quad record;
-            std::memcpy(&record, addressOf(lane + row), sizeof record);
-            return record;
-        });
-    }
+/// Transposes each square of four lanes by four packs.
+LOCKSTEP_HD std::array<FloatPack, 4> transposeQuads(const std::array<FloatPack, 4>& rows) {
     using native::evenLanes, native::oddLanes;
     const native::Floats evenLow = evenLanes(rows[0].lanes, rows[1].lanes);
     const native::Floats evenHigh = evenLanes(rows[2].lanes, rows[3].lanes);
@@ -115,6 +108,32 @@ LOCKSTEP_HD std::array<FloatPack, 4> gatherFourWords(const auto& addressOf) {
     const native::Floats oddHigh = oddLanes(rows[2].lanes, rows[3].lanes);
     return {evenLanes(evenLow, evenHigh), evenLanes(oddLow, oddHigh), oddLanes(evenLow, evenHigh),
             oddLanes(oddLow, oddHigh)};
+}
+
+/// Four packs of words, turned into a record for each lane.
+class LaneRecords {
+public:
+    LOCKSTEP_HD LaneRecords(WordPack a, WordPack b, WordPack c, WordPack d)
+        : rows_(transposeQuads({native::Floats(a.lanes), native::Floats(b.lanes), native::Floats(c.lanes),
+                                native::Floats(d.lanes)})) {}
+
+    LOCKSTEP_HD WordQuad operator[](unsigned lane) const {
+        return loadQuad<WordQuad>(reinterpret_cast<const char*>(&rows_[lane % 4]) +
+                                  lane / 4 * sizeof(WordQuad));
+    }
+
+private:
+    std::array<FloatPack, 4> rows_;
+};
+
+/// Takes a record of four words for each lane from `addressOf(lane)`, and gives a pack for each word.
+LOCKSTEP_HD std::array<FloatPack, 4> gatherFourWords(const auto& addressOf) {
+    std::array<FloatPack, 4> rows;
+    LOCKSTEP_UNROLL
+    for (int row = 0; row < 4; ++row) {
+        rows[row] = native::joinQuads([&](int lane) { return loadQuad<FloatQuad>(addressOf(lane + row)); });
+    }
+    return transposeQuads(rows);
 }
 
 /// The same for records of two words.
@@ -125,7 +144,7 @@ LOCKSTEP_HD std::array<FloatPack, 2> gatherTwoWords(const auto& addressOf) {
         double second = 0;
         std::memcpy(&first, addressOf(lane), sizeof first);
         std::memcpy(&second, addressOf(lane + 1), sizeof second);
-        return native::Quad(Records{first, second});
+        return FloatQuad(Records{first, second});
     };
     const native::Floats low = native::joinQuads(twoFrom);
     const native::Floats high = native::joinQuads([&](int lane) { return twoFrom(lane + 2); });

@@ -5,6 +5,7 @@
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/device/launch.hpp"
+#include "kernels/update/solvent_cpu.hpp"
 
 namespace lockstep {
 namespace {
@@ -158,9 +159,12 @@ void Leapfrog::startPass(const StepContext& context, const Advance& pass) {
 void Leapfrog::finishPass() {
     const Layout& layout = atoms_.layout;
     const Float3* corrections = lincs_.solve(context_, pass_);
+    const bool solventIsDone =
+        !stream_.onDevice() && advanceSolventOnCpu(atoms_, context_, pass_, plans_.data());
+    const int solventGroups = solventIsDone ? 0 : layout.firstSolute;
     const auto advance = [&]<bool Constrained, bool Plain>() {
         launchSumming(
-            stream_, (layout.homeGroups - layout.firstSolute) * layout.groupSize + layout.firstSolute,
+            stream_, (layout.homeGroups - layout.firstSolute) * layout.groupSize + solventGroups,
             AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), corrections},
             context_.sums());
     };

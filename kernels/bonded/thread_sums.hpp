@@ -1,0 +1,41 @@
+// What the CPU's two bonded kernels share.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "kernels/bonded/bonded_work.hpp"
+
+namespace lockstep {
+
+/// The forces on the atoms of one chunk, which one thread sums.
+class ThreadSums {
+public:
+    /// x, y, z and a spare, which are added as one.
+    using Sum [[gnu::vector_size(32)]] = std::int64_t;
+
+    LOCKSTEP_HD ThreadSums(const Chunks& chunks, int chunk)
+        : first_(chunks.firstAtomOf(chunk)), count_(chunks.atomsIn(chunk)) {}
+
+    /// The atoms of other chunks share a sum that is never read.
+    LOCKSTEP_HD Sum& of(int number) { return sums_[std::min<unsigned>(number - first_, count_)]; }
+    LOCKSTEP_HD void add(int number, FixedForce force) { of(number) += Sum{force.x, force.y, force.z, 0}; }
+
+    LOCKSTEP_HD void store(const BondedInputs& inputs) const {
+        for (int atom = 0; atom < count_; ++atom) {
+            const Sum& sum = sums_[atom];
+            inputs.atoms.bondedForce(inputs.chunks.slots[first_ + atom]) = {sum[0], sum[1], sum[2]};
+        }
+    }
+
+private:
+    int first_, count_;
+    alignas(32) Sum sums_[Chunks::kMostAtoms + 1]{};
+};
+
+/// Computes terms one by one, for the kinds whose formulas take no packs. `sums` may be null.
+void computeSingly(const BondedInputs& inputs, std::span<const PackedTerm> terms, ThreadSums& chunkSums,
+                   EnergySums* sums);
+
+}  // namespace lockstep
