@@ -22,7 +22,8 @@ struct FindOwners {
         atoms.unitAnchors[place] = anchor;
         keys[place] = routeKey(rankAt(partition, ticksOf(anchor)), group.shape == atoms.solventShape);
         for (int member = 0; member < size && shape.atoms[member] != kFiller; ++member) {
-            unitReach->include(length(atoms.metric.between(anchor, atoms.positions[place * size + member])));
+            unitReach->include(
+                length(atoms.metric().between(anchor, atoms.positions[place * size + member])));
         }
     }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "app/step/step_context.hpp"
 #include "kernels/collective/pull_force.hpp"
 #include "kernels/collective/slab_correction.hpp"
 
@@ -32,8 +33,7 @@ void CollectiveForces::measure(const StepWork& work) {
     };
     for (const std::unique_ptr<CollectiveForce>& force : forces_) {
         const auto timer = timers_.time(Phase::CollectiveSums, stream);
-        force->measure(stream, atoms_.context(side_, work.step, work.computesEnergy), work.searches,
-                       sumOverDomains);
+        force->measure(stream, contextOf(atoms_, side_, work), work.searches, sumOverDomains);
     }
 }
 
@@ -41,7 +41,7 @@ void CollectiveForces::apply(const StepWork& work) const {
     const Stream& stream = atoms_.stream(side_, Region::Interior);
     for (const std::unique_ptr<CollectiveForce>& force : forces_) {
         const auto timer = timers_.time(Phase::CollectiveForces, stream);
-        force->apply(stream, atoms_.context(side_, work.step, work.computesEnergy));
+        force->apply(stream, contextOf(atoms_, side_, work));
     }
 }
 

@@ -4,17 +4,29 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <fstream>
 
 namespace lockstep {
 namespace {
 
 /// 0 where the system does not say.
-std::int64_t residentBytes() {
+std::int64_t readResidentBytes() {
     std::int64_t mappedPages = 0;
     std::int64_t residentPages = 0;
     std::ifstream("/proc/self/statm") >> mappedPages >> residentPages;
     return residentPages * sysconf(_SC_PAGESIZE);
+}
+
+/// At most 20 ms old: asking takes as long as a small system's step, and the GPU is idle meanwhile.
+std::int64_t residentBytes() {
+    thread_local std::chrono::steady_clock::time_point expiry;
+    thread_local std::int64_t bytes = 0;
+    if (const auto now = std::chrono::steady_clock::now(); now >= expiry) {
+        bytes = readResidentBytes();
+        expiry = now + std::chrono::milliseconds(20);
+    }
+    return bytes;
 }
 
 }  // namespace

@@ -61,15 +61,13 @@ Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, con
     }
     const double kinetic = energyOf(twice) / 2;
     const Potential potential = potential_.compute(sums, box.volume(), twice[6] / 2, system_.lambdasAt(step));
-    const double barPerEnergy = 2 * kBarPerPressureUnit / box.volume();
+    const Stress stress = Stress::of(potential.virial, twice, box.volume());
 
     Energies energies{.step = step,
                       .terms = potential.terms,
-                      .virial = potential.virial,
+                      .virial = stress.virial,
+                      .pressure = stress.pressure,
                       .conserved = potential.total + kinetic - kinetics.thermostatEnergy};
-    for (int element = 0; element < 6; ++element) {
-        energies.pressure[element] = (twice[element] / 2 - potential.virial[element]) * barPerEnergy;
-    }
     NamedValues& terms = energies.terms;
     terms.emplace_back("Potential", potential.total);
     terms.emplace_back("Kinetic En.", kinetic);
@@ -79,7 +77,8 @@ Energies EnergyEvaluator::compute(std::int64_t step, const EnergySums& sums, con
     }
     terms.emplace_back("Temperature", temperatureOf(kinetic, dynamics_.degreesOfFreedom()));
     if (potential.dispersionVirial) {
-        terms.emplace_back("Pres. DC (bar)", -*potential.dispersionVirial * barPerEnergy);
+        terms.emplace_back("Pres. DC (bar)",
+                           -*potential.dispersionVirial * Stress::barPerEnergy(box.volume()));
     }
     terms.emplace_back("Pressure (bar)", meanOfDiagonal(energies.pressure));
     terms.insert(terms.end(), potential.dhdl.begin(), potential.dhdl.end());

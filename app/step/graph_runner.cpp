@@ -15,11 +15,14 @@ constexpr std::size_t kMostGraphs = 32;
 
 /// Steps with one pattern queue the same kernels with the same arguments.
 unsigned patternOf(const StepWork& work) {
-    const bool oddHalfStep = (work.rescalesVelocities || work.measuresKineticEnergy) && work.step % 2 != 0;
+    const bool oddHalfStep =
+        (work.rescalesVelocities || work.measuresKineticEnergy || work.measuresKineticEnergyFirst) &&
+        work.step % 2 != 0;
     unsigned pattern = 0;
-    for (const bool flag :
-         {work.prunes, work.rescalesVelocities, work.measuresKineticEnergy, oddHalfStep, work.removesMomentum,
-          work.computesEnergy, work.driftsBox, work.takesSnapshot()}) {
+    for (const bool flag : {work.prunes, work.rescalesVelocities, work.measuresKineticEnergy, oddHalfStep,
+                            work.removesMomentum, work.computesEnergy, work.couplesPressure, work.driftsBox,
+                            work.queuesBarostat, work.setsEnergiesAside, work.measuresKineticEnergyFirst,
+                            work.queuesBarostatFirst, work.takesSnapshot()}) {
         pattern = pattern << 1U | (flag ? 1U : 0U);
     }
     return pattern;
@@ -52,7 +55,7 @@ void GraphRunner::run(std::span<const StepWork> steps) {
         steps = steps.subspan(1);
         // A lone rank keeps its atoms, so only a new buffer changes what its kernels are given.
         if (std::exchange(allocations_, gpu::allocations()) != gpu::allocations() || world_.size() > 1) {
-            invalidateGraphs();
+            ++generation_;
         }
     }
     if (!steps.empty() && steps.front().step < timedUntil_) {

@@ -28,9 +28,6 @@ public:
     /// Queues consecutive steps, of which only the first may search. Collective.
     void run(std::span<const StepWork> steps);
 
-    /// Says that an argument of a kernel has changed, other than by a search.
-    void invalidateGraphs() { ++generation_; }
-
 private:
     struct CapturedGraph {
         Graph graph;  ///< On rank 0.

@@ -15,12 +15,12 @@ MeshAtoms homeAtoms(const AtomView& view) {
 }  // namespace
 
 std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan, const Peers& peers,
-                                       const Stream& stream, PhaseTimers& timers) {
+                                       const Stream& stream, const Geometry* geometry, PhaseTimers& timers) {
     if (!plan.placement.mesh) {
         return std::make_unique<MeshRole>();
     }
     if (plan.ranks.holdsMesh(peers.world.rank())) {
-        return std::make_unique<MeshServer>(system, plan, peers, stream, timers);
+        return std::make_unique<MeshServer>(system, plan, peers, stream, geometry, timers);
     }
     return std::make_unique<MeshClient>(system, plan, peers, stream, timers);
 }
@@ -43,15 +43,14 @@ void MeshClient::passOn() {
 }
 
 MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
-                       PhaseTimers& timers)
+                       const Geometry* geometry, PhaseTimers& timers)
     : stream_(stream),
       timers_(timers),
       interactions_(system.interactions),
       ranks_(plan.ranks),
       inputs_(system, plan, peers.world, stream),
       rank_(peers.world.rank()),
-      box_(system.box),
-      mesh_(stream, system, plan.forceScale) {
+      mesh_(stream, system, geometry, plan.forceScale) {
     if (const int first = ranks_.ppRanks(); ranks_.pmeRanks > 1) {
         split_.emplace(MeshTeam{*peers.mesh, first, ranks_.pmeRanks, rank_ - first}, stream, system, mesh_);
         longestDrift_ = longestDrift(system, plan.schedule.lists.searchInterval);
@@ -70,7 +69,7 @@ MeshServer::MeshServer(const System& system, const RunPlan& plan, const Peers& p
 void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) {
     const auto [listed, planes] = inputs_.collect(own);
     if (split_) {
-        split_->setFootprints(footprintsOf(ranks_, planes, interactions_, box_, longestDrift_));
+        split_->setFootprints(footprintsOf(ranks_, planes, interactions_, own.box, longestDrift_));
     }
     if (own_) {
         own_->setAtoms(homeAtoms(own));
@@ -86,9 +85,8 @@ void MeshServer::repartition(const AtomView& own, const std::vector<DomainSummar
     }
 }
 
-void MeshServer::setBox(const Box& box) {
-    box_ = box;
-    whole_ ? whole_->setBox(box) : split_->setBox(box);
+void MeshServer::followBox() const {
+    whole_ ? whole_->followBox() : split_->followBox();
 }
 
 void MeshServer::start(const StepWork& work, const StepContext& context) {
@@ -181,7 +179,7 @@ void MeshServer::spread(MeshSource& source) {
 
 void MeshServer::gather(MeshSource& source) {
     const auto timer = timers_.time(Phase::MeshGather, stream_);
-    source.gather(reciprocalOf(box_));
+    source.gather();
 }
 
 void MeshServer::finish() {

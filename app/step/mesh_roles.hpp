@@ -23,11 +23,12 @@ class MeshRole {
 public:
     virtual ~MeshRole() = default;
 
-    /// The rank's own atoms, and every rank's summary. Collective. The transport must be committed next.
+    /// The rank's own atoms and box, and every rank's summary. Collective. The transport must be committed
+    /// next.
     virtual void repartition(const AtomView& /*own*/, const std::vector<DomainSummary>& /*summaries*/) {}
 
-    /// For the steps from now on.
-    virtual void setBox(const Box& /*box*/) {}
+    /// Queues what a change of the geometry calls for. The stream must have waited for that change.
+    virtual void followBox() const {}
 
     /// Queues what needs no other rank. The stream must have waited for the positions.
     virtual void start(const StepWork& /*work*/, const StepContext& /*context*/) {}
@@ -63,10 +64,10 @@ private:
 class MeshServer final : public MeshRole {
 public:
     MeshServer(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,
-               PhaseTimers& timers);
+               const Geometry* geometry, PhaseTimers& timers);
 
     void repartition(const AtomView& own, const std::vector<DomainSummary>& summaries) override;
-    void setBox(const Box& box) override;
+    void followBox() const override;
     void start(const StepWork& work, const StepContext& context) override;
     void passOn() override;
     void computeOnHost() override;
@@ -96,7 +97,6 @@ private:
     RankLayout ranks_;
     MeshInputs inputs_;
     int rank_;
-    Box box_;
     double longestDrift_ = 0;
     Mesh mesh_;
     // One of the two is set.
@@ -109,8 +109,8 @@ private:
     bool regroups_ = false;
 };
 
-/// The role of a PP rank.
+/// The role of a PP rank. `geometry` is on the side of `stream`.
 std::unique_ptr<MeshRole> makeMeshRole(const System& system, const RunPlan& plan, const Peers& peers,
-                                       const Stream& stream, PhaseTimers& timers);
+                                       const Stream& stream, const Geometry* geometry, PhaseTimers& timers);
 
 }  // namespace lockstep

@@ -8,7 +8,7 @@ void PmeRank::step(const StepWork& work) {
     if (work.searches) {
         repartition();
     }
-    server_.start(work, clock_.contextAt(work.step, stream_.side(), sums_.data(), work.computesEnergy,
+    server_.start(work, clock_.contextAt(work.step, stream_.side(), sums_.data(), work.needsSums(),
                                          system_.lambdasAt(work.step)));
     server_.passOn();
     server_.computeOnHost();
@@ -22,7 +22,7 @@ void PmeRank::repartition() {
         }
         return DomainSummary{};
     };
-    server_.repartition({}, divideCompletely(peers_.world, bondedTerms_, joinCommits));
+    server_.repartition({.box = box_}, divideCompletely(peers_.world, bondedTerms_, joinCommits));
     peers_.mesh->commit();
 }
 
@@ -33,7 +33,17 @@ PmeRank::PmeRank(const System& system, const RunPlan& plan, const Peers& peers, 
       stream_(plan.linkSide(peers.world.rank()), Priority::Urgent),
       clock_(stream_),
       sums_(stream_, 1),
-      server_(system, plan, peers, stream_, timers) {}
+      box_(system.box),
+      geometry_(stream_, std::vector{Geometry(box_)}),
+      server_(system, plan, peers, stream_, geometry_.data(), timers) {}
+
+void PmeRank::setBox(const Box& box) {
+    box_ = box;
+    const Geometry geometry(box);
+    stream_.copy(geometry_.data(), &geometry, 1);
+    server_.followBox();
+    stream_.synchronize();
+}
 
 GlobalSums PmeRank::takeSums() {
     server_.findFaults(sums_.data());

@@ -16,7 +16,7 @@ public:
     static void start() {}
     void step(const StepWork& work);
     [[nodiscard]] StepClock& clock() { return clock_; }
-    void setBox(const Box& box) { server_.setBox(box); }
+    void setBox(const Box& box);
     /// Returns and resets the sums of the steps so far.
     GlobalSums takeSums();
     [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
@@ -33,6 +33,8 @@ private:
     Stream stream_;
     StepClock clock_;
     Buffer<GlobalSums> sums_;
+    Box box_;
+    Buffer<Geometry> geometry_;
     MeshServer server_;
 };
 

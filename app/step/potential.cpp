@@ -48,11 +48,7 @@ Potential PotentialEvaluator::compute(const EnergySums& sums, double volume, dou
         potential.total +=
             potential.terms.emplace_back(name, sums.energy(term) + constants[static_cast<int>(term)]).second;
     }
-    for (int element = 0; element < 6; ++element) {
-        potential.virial[element] =
-            sums.virial(element) +
-            (element < 3 ? corrections.dispersionVirial + corrections.netChargeVirial : 0);
-    }
+    potential.virial = corrections_.virialAt(lambdas).addedTo(sums, volume);
     if (correctsDispersion_) {
         potential.dispersionVirial = corrections.dispersionVirial;
     }

@@ -19,12 +19,19 @@ PpRank::PpRank(const System& system, const RunPlan& plan, const Peers& peers, Ph
       balancer_(*peers.sameRole, plan.ranks.grid, plan.balances),
       tasks_(makeForceTasks(atoms_, system, plan, grid_)),
       collective_(atoms_, system, plan, peers, timers),
-      mesh_(makeMeshRole(system, plan, peers, meshStream_, timers)),
+      mesh_(makeMeshRole(system, plan, peers, meshStream_, atoms_.view(meshStream_.side()).geometry, timers)),
       leapfrog_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
       coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping,
                 peers.sameRole->size() > 1
                     ? std::bind_front(&Communicator::allReduceSum, peers.sameRole.get())
                     : SumOverRanks{}) {
+    if (plan.isSelfContained()) {
+        couplingStream_.emplace(placement_.update, Priority::Urgent);
+        sumsSetAside_ = {updateStream().onDevice() ? Memory::Pinned : Memory::Host, 1};
+    }
+    if (plan.schedule.intervals.barostat > 0) {
+        pressure_.emplace(updateStream(), atoms_.view(placement_.update), system, coupling_.kineticSums());
+    }
     if (peers.halo) {
         domains_ = std::make_unique<Domains>(*peers.sameRole, *peers.halo, atoms_, haloStream(), grid_,
                                              plan.schedule.lists.outerRadius);
@@ -47,7 +54,7 @@ void PpRank::start() {
         }
     }
     leapfrog_.placeSites();
-    coupling_.measureBefore(schedule.firstStep);
+    coupling_.measureBefore(updateStream(), schedule.firstStep);
 }
 
 void PpRank::constrainInput() {
@@ -66,25 +73,88 @@ void PpRank::constrainInput() {
 
 void PpRank::resume(const SavedState& state) {
     atoms_.setBox(state.atoms.box);
-    mesh_->setBox(state.atoms.box);
+    adjustMeshToBox();
     restoreAtoms(updateStream(), atoms_.view(placement_.update), plan_.grouping, state.atoms);
     coupling_.restore(state.atoms.step, state.baths);
 }
 
 void PpRank::setBox(const Box& box) {
     atoms_.setBox(box);
-    mesh_->setBox(box);
+    adjustMeshToBox();
     leapfrog_.placeSites();
 }
 
-void PpRank::holdFrozenAtoms(const Box& before) {
-    if (!system_.topology.frozenAxes.empty()) {
-        coupling_.holdFrozenAtoms(before);
-        leapfrog_.placeSites();
+void PpRank::setPressure(const PressureState& state) {
+    if (pressure_) {
+        pressure_->set(state);
     }
 }
 
-/// The step before computed globals, so every stream is idle.
+const PressureState& PpRank::applyBarostat(const StepWork& work, const EnergySums& sums) {
+    pressure_->apply({work.driftsBox, work.couplesPressure},
+                     atoms_.context(placement_.update, work.step, true), sums);
+    if (work.movesBox) {
+        adjustAtomsToBox();
+    }
+    pressure_->copyToHost(HostCopy::Latest);
+    updateStream().synchronize();
+    const PressureState& state = pressure_->onHost(HostCopy::Latest);
+    if (work.movesBox && state.failure == BarostatFailure::None) {
+        atoms_.noteBox(state.barostat.box());
+        adjustMeshToBox();
+    }
+    return state;
+}
+
+void PpRank::adjustAtomsToBox() {
+    pressure_->adjustAtoms();
+    leapfrog_.placeSites();
+}
+
+void PpRank::adjustMeshToBox() {
+    if (placement_.mesh) {
+        updated_.record(updateStream());
+        meshStream_.wait(updated_);
+        mesh_->followBox();
+        join(meshStream_);
+    }
+}
+
+void PpRank::copyCouplingsToHost(const StepWork& work, HostCopy copy) {
+    if (work.computesEnergy) {
+        coupling_.copyToHost(copy);
+    }
+    if (pressure_ && plan_.isSelfContained()) {
+        pressure_->copyToHost(copy);
+    }
+}
+
+const PressureState& PpRank::catchUpWithBarostat() {
+    atoms_.noteBox(pressure_->onHost(HostCopy::Latest).barostat.box());
+    return pressure_->onHost(HostCopy::Latest);
+}
+
+void PpRank::sortAhead() {
+    updated_.record(updateStream());
+    haloStream().wait(updated_);
+    const auto timer = timers_.time(Phase::Sort, haloStream());
+    sort_.sortHome();
+    isSortedAhead_ = true;
+}
+
+int PpRank::atomInSlot(int slot) const {
+    if (!isSortedAhead_) {
+        return atoms_.atomInSlot(slot);
+    }
+    const Layout& layout = atoms_.view(placement_.update).layout;
+    std::vector<int> order(layout.homeGroups);
+    haloStream().copy(order.data(), sort_.order(), order.size());
+    haloStream().synchronize();
+    const auto place = static_cast<int>(std::ranges::find(order, slot / layout.groupSize) - order.begin());
+    return atoms_.atomInSlot(place * layout.groupSize + slot % layout.groupSize);
+}
+
+/// The step before computed globals, so every stream is idle but for a sort.
 void PpRank::repartition(const StepWork& work) {
     summaries_ = divideCompletely(peers_.world, system_.topology.bondedTermCount(),
                                   [&](bool widen) { return buildDomain(work, widen); });
@@ -98,7 +168,9 @@ void PpRank::repartition(const StepWork& work) {
 }
 
 DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
-    {
+    if (std::exchange(isSortedAhead_, false)) {
+        join(haloStream());
+    } else {
         const auto timer = timers_.time(domains_ ? Phase::Repartition : Phase::Sort, haloStream());
         domains_ ? domains_->repartition(balancer_.partition(), sort_, constraintHalo_.get(), widen)
                  : sort_.sortHome();

@@ -12,6 +12,7 @@
 #include "decomposition/domains.hpp"
 #include "kernels/atoms/atom_sample.hpp"
 #include "kernels/coupling/coupling.hpp"
+#include "kernels/coupling/pressure_control.hpp"
 #include "kernels/update/leapfrog.hpp"
 
 namespace lockstep {
@@ -32,13 +33,27 @@ public:
 
     [[nodiscard]] StepClock& clock() { return atoms_.clock(); }
 
-    /// Follows a barostat, which scales the positions with the box.
+    /// Sets the box from outside, between steps. The positions scale with it.
     void setBox(const Box& box);
-    /// After `setBox`, from the box `before` it.
-    void holdFrozenAtoms(const Box& before);
-    void scaleVelocities(Double3 factors) { coupling_.scaleVelocities(factors); }
-    /// The drag of a moving box, for the steps that have one.
-    void setDrag(const Triangle<double>& drag) { drag_ = drag.scaledToFloat(1); }
+    /// Sets the barostat, if there is one, before the first step.
+    void setPressure(const PressureState& state);
+    /// Applies the barostat after a step that computed globals, whose `sums` are over all ranks. Waits for
+    /// it.
+    const PressureState& applyBarostat(const StepWork& work, const EnergySums& sums);
+
+    /// Queues copies of what the host reads of the couplings after `work`. `takeSums` waits for them.
+    void copyCouplingsToHost(const StepWork& work, HostCopy copy);
+    /// After those two, where the steps have queued the barostat themselves: learns what it has done.
+    const PressureState& catchUpWithBarostat();
+    /// After `takeSums`: what the step that `setsEnergiesAside` has left.
+    [[nodiscard]] const EnergySums& sumsSetAside() const { return *sumsSetAside_.data(); }
+    [[nodiscard]] const PressureState& pressureSetAside() const {
+        return pressure_->onHost(HostCopy::SetAside);
+    }
+
+    /// Queues the next step's sort on a self-contained rank, so that the GPU works while the host takes the
+    /// sums.
+    void sortAhead();
 
     /// Waits for the steps so far.
     GlobalSums takeSums() { return atoms_.takeSums(); }
@@ -46,7 +61,8 @@ public:
     [[nodiscard]] std::int64_t listEntries() const { return listEntries_; }
     /// Of all ranks, at the last search.
     [[nodiscard]] const std::vector<DomainSummary>& summaries() const { return summaries_; }
-    [[nodiscard]] int atomInSlot(int slot) const { return atoms_.atomInSlot(slot); }
+    /// For a slot of the latest step.
+    [[nodiscard]] int atomInSlot(int slot) const;
     [[nodiscard]] const Coupling& coupling() const { return coupling_; }
     /// The state that the latest step sampled. Only rank 0 gets it. Collective over the PP ranks.
     [[nodiscard]] Snapshot gatherSnapshot(std::int64_t step) const;
@@ -67,9 +83,14 @@ private:
     void compute(Region region, Side side, const StepWork& work);
     void joinBoundary();
     void collectForces(Region region);
-    VelocityScaling velocityScaling(const StepWork& work, const StepContext& context);
+    void startCoupling(const StepWork& work);
+    VelocityScaling finishCoupling(const StepWork& work);
     void exchangeConstraintHalo();
     void couple(const StepWork& work);
+    void queueBarostat(const StepWork& work);
+    void setEnergiesAside(const StepWork& work);
+    void adjustAtomsToBox();
+    void adjustMeshToBox();
 
     /// Orders the interior stream of its side after what `stream` holds now.
     void join(const Stream& stream);
@@ -80,6 +101,9 @@ private:
     }
     [[nodiscard]] const Stream& haloStream() const {
         return atoms_.stream(placement_.update, Region::Boundary);
+    }
+    [[nodiscard]] const Stream& couplingStream() const {
+        return couplingStream_ ? *couplingStream_ : updateStream();
     }
 
     /// Whether the CPU computes while the halo's forces are in flight, which is then no time of theirs.
@@ -100,10 +124,12 @@ private:
     /// Urgent: the mesh's many short kernels would otherwise queue behind the pair kernel, which fills the
     /// GPU.
     Stream meshStream_;
-    Event forcesReady_;
+    std::optional<Stream> couplingStream_;  ///< Of a self-contained rank.
+    Event forcesReady_, updated_;
 
     CellGrid grid_;
     SpatialSort sort_;
+    bool isSortedAhead_ = false;
     std::unique_ptr<Domains> domains_;  ///< Null with one domain.
     Balancer balancer_;
     std::optional<Phase> haloInFlight_;
@@ -114,7 +140,8 @@ private:
     std::unique_ptr<ConstraintHalo>
         constraintHalo_;  ///< Null with one domain, or without coupled constraints.
     Coupling coupling_;
-    Triangle<float> drag_;
+    std::optional<PressureControl> pressure_;  ///< If there is a barostat.
+    Buffer<EnergySums> sumsSetAside_;          ///< On the host.
 
     std::int64_t listEntries_ = 0;
     std::vector<DomainSummary> summaries_;

@@ -1,5 +1,6 @@
 // One step of a PP rank. A call on the GPU only queues work; a call on the CPU does it.
 #include "app/step/pp_rank.hpp"
+#include "app/step/step_context.hpp"
 
 namespace lockstep {
 
@@ -13,6 +14,7 @@ void PpRank::step(const StepWork& work) {
     startMesh(work);
     startHalo(Phase::HaloPositions);
     compute(Region::Interior, Side::Device, work);
+    startCoupling(work);
     mesh_->passOn();
     finishHalo();
 
@@ -38,8 +40,8 @@ void PpRank::step(const StepWork& work) {
 
     // Constraints that cross a domain's boundary need the neighbours' unconstrained steps.
     timers_.begin(Phase::Update, updateStream());
-    const StepContext context = atoms_.context(placement_.update, work.step, work.computesEnergy);
-    for (const Advance& pass : leapfrog_.passesOfStep(context, velocityScaling(work, context))) {
+    const StepContext context = contextOf(atoms_, placement_.update, work);
+    for (const Advance& pass : leapfrog_.passesOfStep(context, finishCoupling(work))) {
         leapfrog_.startPass(context, pass);
         exchangeConstraintHalo();
         leapfrog_.finishPass();
@@ -64,7 +66,7 @@ void PpRank::shareHomePositions() {
 void PpRank::startMesh(const StepWork& work) {
     if (placement_.mesh) {
         atoms_.waitForPositions(meshStream_, Region::Interior);
-        mesh_->start(work, atoms_.context(meshStream_.side(), work.step, work.computesEnergy));
+        mesh_->start(work, contextOf(atoms_, meshStream_.side(), work));
     }
 }
 
@@ -125,7 +127,7 @@ void PpRank::compute(Region region, Side side, const StepWork& work) {
             if (side == Side::Host) {
                 atoms_.waitForPositions(task->stream(), region);
             }
-            task->compute(work, atoms_.context(side, work.step, work.computesEnergy), timers_);
+            task->compute(work, contextOf(atoms_, side, work), timers_);
         }
     }
 }
@@ -148,10 +150,31 @@ void PpRank::collectForces(Region region) {
     atoms_.collectForces(region);
 }
 
-/// Queues the thermostat, if this step has it.
-VelocityScaling PpRank::velocityScaling(const StepWork& work, const StepContext& context) {
-    return {work.rescalesVelocities ? coupling_.applyThermostat(work.step, context) : nullptr,
-            work.driftsBox ? drag_ : Triangle<float>{}};
+/// Queues, beside the forces, the couplings that this step's update needs.
+void PpRank::startCoupling(const StepWork& work) {
+    if (!work.couplesFirst()) {
+        return;
+    }
+    const Stream& stream = couplingStream();
+    atoms_.waitForPositions(stream, Region::Interior);
+    const auto timer = timers_.time(Phase::Coupling, stream);
+    if (work.measuresKineticEnergyFirst) {
+        coupling_.measureBefore(stream, work.step);
+    }
+    if (work.queuesBarostatFirst) {
+        pressure_->apply(stream, {.couples = true}, atoms_.context(placement_.update, work.step - 1, true));
+    }
+    if (work.rescalesVelocities) {
+        coupling_.applyThermostat(stream, work.step, contextOf(atoms_, placement_.update, work));
+    }
+}
+
+VelocityScaling PpRank::finishCoupling(const StepWork& work) {
+    if (work.couplesFirst()) {
+        join(couplingStream());
+    }
+    return {work.rescalesVelocities ? coupling_.scales() : nullptr,
+            work.driftsBox ? pressure_->drag() : BoxDrag{}};
 }
 
 /// The update's timer pauses meanwhile.
@@ -175,12 +198,37 @@ void PpRank::exchangeConstraintHalo() {
 void PpRank::couple(const StepWork& work) {
     if (work.measuresKineticEnergy) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());
-        coupling_.measureBefore(work.step + 1);
+        coupling_.measureBefore(updateStream(), work.step + 1);
     }
     if (work.removesMomentum) {
         const auto timer = timers_.time(Phase::Coupling, updateStream());
         coupling_.removeMomentum(work.step);
     }
+    if (work.setsEnergiesAside) {
+        setEnergiesAside(work);
+    } else if (work.queuesBarostat) {
+        queueBarostat(work);
+    }
+}
+
+void PpRank::queueBarostat(const StepWork& work) {
+    const auto timer = timers_.time(Phase::Coupling, updateStream());
+    pressure_->apply(updateStream(), {work.driftsBox, work.couplesPressure},
+                     contextOf(atoms_, placement_.update, work));
+    if (work.movesBox) {
+        adjustAtomsToBox();
+        adjustMeshToBox();
+    }
+}
+
+void PpRank::setEnergiesAside(const StepWork& work) {
+    EnergySums* sums = contextOf(atoms_, placement_.update, work).sums();
+    updateStream().copy(sumsSetAside_.data(), sums, 1);
+    if (work.queuesBarostat) {
+        queueBarostat(work);
+    }
+    updateStream().clear(sums, 1);
+    copyCouplingsToHost(work, HostCopy::SetAside);
 }
 
 void PpRank::join(const Stream& stream) {

@@ -12,7 +12,7 @@ namespace lockstep {
 /// How steps are replayed from CUDA graphs.
 enum class Replay {
     Never,
-    Steps,     ///< One at a time, where each search or change of the box invalidates the graphs.
+    Steps,     ///< One at a time, of those that neither couple nor compute energies.
     Stretches  ///< All steps between two that compute globals, in one graph.
 };
 
@@ -43,6 +43,8 @@ struct RunPlan {
         return ranks.holdsMesh(rank) ? placement.mesh.value_or(Side::Host) : placement.update;
     }
 
+    /// Whether one rank has every task on one side, so that its couplings need nothing from the host.
+    [[nodiscard]] bool isSelfContained() const { return ranks.ranks() == 1 && !placement.spansBothSides(); }
     [[nodiscard]] bool hasHalo() const { return ranks.ppRanks() > 1; }
     [[nodiscard]] bool hasMeshLink() const { return placement.mesh && ranks.ranks() > 1; }
 

@@ -21,6 +21,7 @@ struct StepWork {
     bool removesMomentum = false;
     bool couplesPressure = false;  ///< The barostat sees this step's pressure.
     bool driftsBox = false;        ///< Parrinello-Rahman's box drags the atoms, and then moves.
+    bool movesBox = false;         ///< At its end, under any barostat.
     bool computesEnergy = false;
     bool keepsState = false;  ///< A search step that a checkpoint will hold.
     /// Not so for the steps that a resumed run repeats, which have none of the output below.
@@ -35,7 +36,19 @@ struct StepWork {
     bool isSampled = false;  ///< Its state is taken for a comparison, in time that is not counted.
     /// After it, the ranks wait for their GPUs, add up their energies and look for faults.
     bool computesGlobals = false;
+    /// Its energies are only counted, and not written, so the host takes them at the end of the stretch.
+    bool setsEnergiesAside = false;
+    /// It ends with the barostat. Where a step computes globals, the barostat comes after those instead.
+    bool queuesBarostat = false;
+    // What the step before has left to be done beside this one's forces.
+    bool measuresKineticEnergyFirst = false;
+    bool queuesBarostatFirst = false;
 
+    [[nodiscard]] bool needsSums() const { return computesEnergy || couplesPressure; }
+    [[nodiscard]] bool couplesFirst() const {
+        return rescalesVelocities || measuresKineticEnergyFirst || queuesBarostatFirst;
+    }
+    [[nodiscard]] bool hasBarostat() const { return couplesPressure || driftsBox; }
     [[nodiscard]] bool writesFrame() const { return writesPositions || writesVelocities || writesForces; }
     [[nodiscard]] bool takesSnapshot() const {
         return writesFrame() || writesCompressed || keepsState || isSampled || last;
@@ -55,13 +68,14 @@ struct Schedule {
     std::optional<std::int64_t> saveStep;  ///< A search step at which a checkpoint has been asked for.
     bool savesLastStep = false;
     bool boxHasInertia = false;
+    bool isSelfContained = false;  ///< See `RunPlan::isSelfContained`.
     Intervals intervals;
     ListPlan lists;
     std::vector<std::int64_t> sampledSteps;  ///< In rising order.
 
     [[nodiscard]] bool searchesAt(std::int64_t step) const;
     [[nodiscard]] StepWork workAt(std::int64_t step) const;
-    /// The steps from `step` to the next after which the host has work to do, and at most a few thousand.
+    /// The steps from `step` to the next that computes globals, and at most a few thousand.
     [[nodiscard]] std::vector<StepWork> stretchFrom(std::int64_t step) const;
 };
 

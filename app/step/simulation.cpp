@@ -17,20 +17,38 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Every rank has the same box, so all fail together.
-void requireRoom(const Box& box, double cutoff, std::int64_t step) {
-    const Triangle<double>& vectors = box.vectors;
-    const auto fail = [&](const std::string& problem) {
-        throw CollectiveError(ExitCode::RunFailed, fmt::format("step {}: {}", step, problem));
-    };
-    if (!(std::isfinite(box.volume()) && std::min({vectors.xx, vectors.yy, vectors.zz}) > 0)) {
-        fail("the barostat is unstable; equilibrate at constant volume first, or lengthen tau-p");
+constexpr const char* kSumsOutOfRange =
+    "an energy or the virial is beyond the range of the sums, or not a number. Atoms probably overlap: "
+    "minimise the system.";
+
+CollectiveError failureAt(std::int64_t step, std::string_view problem) {
+    return {ExitCode::RunFailed, fmt::format("step {}: {}", step, problem)};
+}
+
+void requireInRange(const EnergySums& sums, std::int64_t step) {
+    if (!sums.energiesAreInRange()) {
+        throw failureAt(step, kSumsOutOfRange);
     }
-    if (box.longestCutoff() < cutoff) {
-        fail(
-            fmt::format("the box has shrunk until it allows a cut-off of only {:.3f} nm, and the input's is "
-                        "{:g} nm; use a larger system or a shorter cut-off",
-                        box.longestCutoff(), cutoff));
+}
+
+/// Every rank has the same barostat, so all fail together.
+void requireSound(const PressureState& state, double cutoff) {
+    switch (state.failure) {
+        case BarostatFailure::None:
+            return;
+        case BarostatFailure::VirialRange:
+            throw failureAt(state.failedStep, kSumsOutOfRange);
+        case BarostatFailure::Unstable:
+            throw failureAt(
+                state.failedStep,
+                "the barostat is unstable; equilibrate at constant volume first, or lengthen tau-p");
+        case BarostatFailure::BoxTooSmall:
+            throw failureAt(
+                state.failedStep,
+                fmt::format(
+                    "the box has shrunk until it allows a cut-off of only {:.3f} nm, and the input's is "
+                    "{:g} nm; use a larger system or a shorter cut-off",
+                    state.barostat.box().longestCutoff(), cutoff));
     }
 }
 
@@ -65,11 +83,12 @@ public:
           schedule_(plan.schedule),
           timers_(plan.traces),
           evaluator_(system),
-          barostat_(
+          pressure_(
               control.resumeFrom != nullptr
                   ? Barostat(system.dynamics, control.resumeFrom->atoms.box, control.resumeFrom->barostat)
                   : Barostat(system.dynamics, system.box,
                              {.boxVelocity = system.dynamics.barostat.boxVelocity})) {
+        schedule_.isSelfContained = plan.isSelfContained();
         world_.collectively([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
         graphs_.emplace(replay, world_, rank_->clock(), timers_,
                         [this](const StepWork& work) { queue(work); });
@@ -78,15 +97,17 @@ public:
     RunResult run() {
         start();
         std::int64_t step = schedule_.firstStep;
+        std::vector<StepWork> next = schedule_.stretchFrom(step);
         while (step <= schedule_.lastStep.value_or(step)) {
             watchdog_.noteStep(step);
-            pollRequests(step);
-            const std::vector<StepWork> steps = schedule_.stretchFrom(step);
+            const std::vector<StepWork> steps =
+                pollRequests(step) ? schedule_.stretchFrom(step) : std::move(next);
             prepare(steps.front());
             graphs_->run(steps);
             result_.timedSteps += std::ssize(steps);
             step += std::ssize(steps);
-            steps.back().computesGlobals ? computeGlobals(steps.back()) : moveBox(steps.back(), {});
+            next = schedule_.stretchFrom(step);  // While the GPU is busy.
+            computeGlobals(steps);
         }
         return finish();
     }
@@ -100,9 +121,12 @@ private:
         } else if constexpr (kHasAtoms) {
             rank_->resume(*control_.resumeFrom);
         } else {
-            rank_->setBox(barostat_.box());
+            rank_->setBox(box());
         }
-        reduceSums(schedule_.firstStep);
+        if constexpr (kHasAtoms) {
+            rank_->setPressure(pressure_);
+        }
+        reduceSums(rank_->takeSums(), schedule_.firstStep);
     }
 
     void queue(const StepWork& work) {
@@ -115,10 +139,11 @@ private:
         }
     }
 
-    /// A checkpoint at a search step needs no steps repeated, so that is where runs stop.
-    void pollRequests(std::int64_t step) {
+    /// A checkpoint at a search step needs no steps repeated, so that is where runs stop. Returns whether a
+    /// request has come.
+    bool pollRequests(std::int64_t step) {
         if (!control_.poll || step <= schedule_.reportsFrom || !schedule_.searchesAt(step)) {
-            return;
+            return false;
         }
         const Request request = std::ranges::max(world_.allGather(control_.poll()));
         if (request == Request::ResetTimers && step < schedule_.resetStep.value_or(INT64_MAX)) {
@@ -131,6 +156,7 @@ private:
             result_.stoppedEarly = step != schedule_.lastStep;
             schedule_.lastStep = step;
         }
+        return request != Request::None;
     }
 
     void prepare(const StepWork& work) {
@@ -144,27 +170,29 @@ private:
         }
 
         if constexpr (kHasAtoms) {
-            if (work.driftsBox) {
-                rank_->setDrag(barostat_.strain());
-            }
             if (work.keepsState) {
                 kept_ = {.lists = schedule_.lists,
                          .baths = rank_->coupling().save(work.step),
-                         .barostat = barostat_.state()};
+                         .barostat = pressure_.barostat.state()};
             }
         }
     }
 
-    /// Sums energies over the ranks, applies the barostat and reports the step. If rank 0 fails to write,
-    /// every rank throws.
-    void computeGlobals(const StepWork& work) {
+    /// Sums energies over the ranks, applies the barostat and reports the last of `steps`. If rank 0 fails to
+    /// write, every rank throws.
+    void computeGlobals(std::span<const StepWork> steps) {
+        const StepWork& work = steps.back();
         watchdog_.noteStep(work.step);
         watchdog_.notePhase("sums over ranks");
-        const GlobalSums globalSums = reduceSums(work.step);
+        timers_.collect();
+        const GlobalSums globalSums = reduceSums(takeSums(work), work.step);
         watchdog_.notePhase("output");
         const Clock::time_point computed = Clock::now();
         result_.wallSeconds = std::chrono::duration<double>(computed - start_).count();
-        timers_.collect();
+        if (const auto aside = std::ranges::find_if(steps, &StepWork::setsEnergiesAside);
+            aside != steps.end()) {
+            reportSetAside(*aside);
+        }
         if (work.takesSnapshot()) {
             result_.finalState = rank_->gatherSnapshot(work.step);
         }
@@ -175,53 +203,88 @@ private:
         Energies& energies = result_.lastEnergies;
         if constexpr (kHasAtoms) {
             if (work.computesEnergy && world_.rank() == 0) {
-                energies = evaluator_.compute(work.step, globalSums.sums, rank_->coupling().kinetics(),
-                                              barostat_.box());
+                energies = evaluator_.compute(work.step, globalSums.sums,
+                                              rank_->coupling().kinetics(HostCopy::Latest), box());
             }
         }
-        const Stress stress =
-            work.couplesPressure ? world_.broadcast(Stress{energies.pressure, energies.virial}) : Stress{};
-        moveBox(work, stress);
-        if (work.isReported) {
-            world_.onRoot([&] { report(work); });
+        if (work.hasBarostat()) {
+            applyBarostat(work, globalSums.sums);
         }
-        if (work.couplesPressure && schedule_.boxHasInertia) {
-            barostat_.accelerate(stress);
-        }
+        report(work, pressure_);
         watchdog_.notePhase("between phases");
         if (work.isSampled) {
             start_ += Clock::now() - computed;
         }
     }
 
-    void moveBox(const StepWork& work, const Stress& stress) {
-        [[maybe_unused]] const Box before = barostat_.box();
-        if (work.driftsBox) {
-            barostat_.drift();
-        } else if (work.couplesPressure && !schedule_.boxHasInertia) {
-            const Double3 velocityFactors = barostat_.rescale(work.step, stress);
-            if constexpr (kHasAtoms) {
-                rank_->scaleVelocities(velocityFactors);
-            }
-        } else {
-            return;
-        }
-        requireRoom(barostat_.box(), system_.interactions.cutoff, work.step);
-        rank_->setBox(barostat_.box());
+    /// Waits for the steps so far, and returns their sums on this rank.
+    GlobalSums takeSums(const StepWork& work) {
         if constexpr (kHasAtoms) {
-            // As in GROMACS, only Parrinello-Rahman's box takes frozen atoms along.
-            if (!schedule_.boxHasInertia) {
-                rank_->holdFrozenAtoms(before);
+            rank_->copyCouplingsToHost(work, HostCopy::Latest);
+            if (schedule_.isSelfContained && schedule_.searchesAt(work.step + 1) && !work.last &&
+                !work.hasBarostat()) {
+                rank_->sortAhead();
             }
         }
-        graphs_->invalidateGraphs();
+        const GlobalSums own = rank_->takeSums();
+        if constexpr (kHasAtoms) {
+            if (schedule_.isSelfContained && schedule_.intervals.barostat > 0) {
+                pressure_ = rank_->catchUpWithBarostat();
+                requireSound(pressure_, system_.interactions.cutoff);
+            }
+        }
+        return own;
     }
 
-    void report(const StepWork& work) {
+    void applyBarostat(const StepWork& work, const EnergySums& sums) {
+        if constexpr (kHasAtoms) {
+            pressure_ = rank_->applyBarostat(work, sums);
+        }
+        pressure_ = world_.broadcast(pressure_);
+        requireSound(pressure_, system_.interactions.cutoff);
+        if constexpr (!kHasAtoms) {
+            if (work.movesBox) {
+                rank_->setBox(box());
+            }
+        }
+    }
+
+    /// Counts the energies of a step that the host did not wait for.
+    void reportSetAside(const StepWork& work) {
+        if constexpr (kHasAtoms) {
+            const EnergySums& sums = rank_->sumsSetAside();
+            requireInRange(sums, work.step);
+            const PressureState& pressure =
+                schedule_.intervals.barostat > 0 ? rank_->pressureSetAside() : pressure_;
+            result_.lastEnergies =
+                evaluator_.compute(work.step, sums, rank_->coupling().kinetics(HostCopy::SetAside),
+                                   work.hasBarostat() ? pressure.boxBefore : pressure.barostat.box());
+            report(work, pressure);
+        }
+    }
+
+    /// What the barostat adds to the conserved energy of a step. Parrinello-Rahman's box counts with the
+    /// velocity that it had before it saw that step.
+    [[nodiscard]] double barostatEnergy(const StepWork& work, const PressureState& after) const {
+        return schedule_.boxHasInertia && work.hasBarostat()
+                   ? Barostat(system_.dynamics, after.barostat.box(), after.stateBefore).energy()
+                   : after.barostat.energy();
+    }
+
+    /// As of the latest step that computed globals.
+    [[nodiscard]] const Box& box() const { return pressure_.barostat.box(); }
+
+    void report(const StepWork& work, const PressureState& pressure) {
+        if (work.isReported) {
+            world_.onRoot([&] { reportOnRoot(work, pressure); });
+        }
+    }
+
+    void reportOnRoot(const StepWork& work, const PressureState& pressure) {
         Energies& energies = result_.lastEnergies;
         if (work.computesEnergy && system_.dynamics.countsHeat()) {
             if (schedule_.intervals.barostat > 0) {
-                energies.includeBarostat(barostat_.energy());
+                energies.includeBarostat(barostatEnergy(work, pressure));
             }
             drift_.add(system_.dynamics.timeAt(work.step), energies.conserved / system_.atoms());
         }
@@ -250,9 +313,8 @@ private:
         return std::move(result_);
     }
 
-    /// Waits for all ranks' work, and ends the run on all if any met a fault.
-    GlobalSums reduceSums(std::int64_t step) {
-        const GlobalSums own = rank_->takeSums();
+    /// Adds up the ranks' sums, and ends the run on all if any met a fault.
+    GlobalSums reduceSums(const GlobalSums& own, std::int64_t step) {
         GlobalSums total;
         for (const GlobalSums& globalSums : world_.allGather(own)) {
             total.merge(globalSums);
@@ -266,13 +328,7 @@ private:
             });
         }
 
-        if (!total.sums.energiesAreInRange()) {
-            throw CollectiveError(
-                ExitCode::RunFailed,
-                fmt::format("step {}: an energy or the virial is beyond the range of the sums, or not a "
-                            "number. Atoms probably overlap: minimise the system.",
-                            step));
-        }
+        requireInRange(total.sums, step);
         return total;
     }
 
@@ -284,7 +340,7 @@ private:
     Schedule schedule_;
     PhaseTimers timers_;
     EnergyEvaluator evaluator_;
-    Barostat barostat_;
+    PressureState pressure_;
     std::unique_ptr<Rank> rank_;
     std::optional<GraphRunner> graphs_;
 
@@ -338,9 +394,7 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
     }
     // A long graph saves microseconds a step, and takes tens of milliseconds to make.
     constexpr int kMostAtomsToGain = 200'000;
-    return system.atoms() <= kMostAtomsToGain && world.size() == 1 && plan.schedule.intervals.barostat == 0
-               ? Replay::Stretches
-               : Replay::Steps;
+    return system.atoms() <= kMostAtomsToGain && world.size() == 1 ? Replay::Stretches : Replay::Steps;
 }
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,

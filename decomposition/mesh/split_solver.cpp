@@ -23,14 +23,14 @@ SplitSolver::SplitSolver(const MeshTeam& team, const Stream& stream, const Syste
         for (const Grid& grid : grids_) {
             spectra.push_back(grid.fft->spectrum()[part].modes);
         }
-        modes_.emplace_back(stream, system, first.block, spectra);
+        modes_.emplace_back(stream, system, mesh.grids().front().geometry, first.block, spectra);
         ++part;
     }
 }
 
-void SplitSolver::setBox(const Box& box) {
-    for (ModeSolver& modes : modes_) {
-        modes.setBox(box);
+void SplitSolver::followBox() const {
+    for (const ModeSolver& modes : modes_) {
+        modes.followBox();
     }
 }
 

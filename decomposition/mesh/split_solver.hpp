@@ -27,8 +27,8 @@ class SplitSolver {
 public:
     SplitSolver(const MeshTeam& team, const Stream& stream, const System& system, const Mesh& mesh);
 
-    /// Sets the box for work queued from now on. Waits for the stream.
-    void setBox(const Box& box);
+    /// Queues what a change of the geometry calls for.
+    void followBox() const;
     /// Sets the footprint of each member. The transport must be committed next.
     void setFootprints(const std::vector<PointSet>& footprints);
 

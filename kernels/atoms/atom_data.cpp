@@ -65,7 +65,7 @@ AtomData::AtomData(const System& system, const Grouping& grouping, float forceSc
       boundaryStream_(interiorStream_.side(), Priority::Urgent),
       clock_(stream(placement.update, Region::Interior)) {
     shapes_.onBothSides = places_.onBothSides = identities_.onBothSides = unitAnchors_.onBothSides =
-        positions_.onBothSides = sums_.onBothSides = placement.spansBothSides();
+        positions_.onBothSides = sums_.onBothSides = geometry_.onBothSides = placement.spansBothSides();
     interiorForces_.onBothSides = placement.pairs == otherSide();
     boundaryForces_.onBothSides = placement.pairs == otherSide() && domain.ranks() > 1;
     meshForces_.onBothSides = placement.mesh == otherSide();
@@ -129,9 +129,18 @@ void AtomData::setLayout(const Layout& layout) {
 }
 
 void AtomData::setBox(const Box& box) {
-    for (AtomView& view : views_) {
-        view.box = box;
-        view.metric = Metric(box);
+    fill(geometry_, {Geometry(box)});
+    for (const Side side : {Side::Host, Side::Device}) {
+        views_[static_cast<int>(side)].box = box;
+        views_[static_cast<int>(side)].geometry = geometry_.on(side);
+    }
+}
+
+void AtomData::noteBox(const Box& box) {
+    if (geometry_.onBothSides) {
+        setBox(box);
+    } else {
+        views_[static_cast<int>(placement_.update)].box = box;
     }
 }
 

@@ -43,8 +43,10 @@ public:
 
     /// Makes room for `layout`, keeping what the arrays hold. The streams must be idle.
     void setLayout(const Layout& layout);
-    /// Sets the box for work queued from now on. Positions are fractions of the box, so they follow it.
+    /// Sets the box. Positions are fractions of it, so they follow. The streams must be idle.
     void setBox(const Box& box);
+    /// The same for a box that a kernel has already put into the geometry on the update's side.
+    void noteBox(const Box& box);
     /// Sets the domain for the next repartition.
     void setDomain(const Domain& domain);
     /// Sets the electric force on a unit charge, in kJ/mol/nm, for work queued from now on.
@@ -98,6 +100,7 @@ private:
     Event haloPositionsCopied_;
     std::array<AtomView, 2> views_;
 
+    Mirrored<Geometry> geometry_;
     Mirrored<GroupShape> shapes_;
     Mirrored<float> fieldCharges_;
     Mirrored<int> places_;

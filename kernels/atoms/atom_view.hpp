@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/atoms/domain.hpp"
+#include "kernels/core/geometry.hpp"
 #include "kernels/core/sums.hpp"
 #include "kernels/model/grouping.hpp"
 
@@ -78,8 +79,9 @@ struct ReturnedForces {
 struct AtomView {
     Layout layout;
     Domain domain;
+    /// For the host at a search. A barostat may move the box at any other time, so kernels use `geometry`.
     Box box;
-    Metric metric;  ///< Of `box`.
+    Geometry* geometry = nullptr;
     float forceScale = 1;
     int solventShape = -1;
     Float3 field;  ///< This step's electric force on a unit charge, times `forceScale`.
@@ -104,6 +106,9 @@ struct AtomView {
     FixedForce* meshForces = nullptr;
     WideForce* bondedForces = nullptr;  ///< From place `firstBonded` on.
     ReturnedForces returned;
+
+    [[nodiscard]] LOCKSTEP_HD const Metric& metric() const { return geometry->metric; }
+    [[nodiscard]] LOCKSTEP_HD const NearestImage& nearestImage() const { return geometry->nearestImage; }
 
     /// The place of a global group, or -1 if it is neither at home nor in the halo.
     [[nodiscard]] LOCKSTEP_HD int find(int global) const {

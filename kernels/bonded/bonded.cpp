@@ -103,10 +103,8 @@ void Bonded::fillChunks() {
 template <class Restraint>
 void Bonded::restrain(const Buffer<Restraint>& restraints, const StepContext& context) const {
     if (restraints.size() > 0) {
-        launchSumming(
-            stream_, static_cast<int>(restraints.size()),
-            RestrainPosition<Restraint>{atoms_, context, NearestImage(atoms_.box), restraints.data()},
-            context.sums());
+        launchSumming(stream_, static_cast<int>(restraints.size()),
+                      RestrainPosition<Restraint>{atoms_, context, restraints.data()}, context.sums());
     }
 }
 
@@ -118,7 +116,6 @@ void Bonded::compute(const StepContext& context) {
                               .mapNodes = mapNodes_.data(),
                               .mapSide = mapSide_,
                               .isGeneral = isGeneral_,
-                              .nearestImage = isGeneral_ ? NearestImage(atoms_.box) : NearestImage(),
                               .perturbations = perturbations_.data(),
                               .listed = listed_.at(context.lambdas),
                               .nonbonded = nonbonded_.at(context.lambdas)};

@@ -2,7 +2,6 @@
 
 #include "kernels/bonded/correction_map.hpp"
 #include "kernels/bonded/local_terms.hpp"
-#include "kernels/core/nearest_image.hpp"
 #include "kernels/perturbed/mixed_potential.hpp"
 #include "kernels/simd/instruction_set.hpp"
 
@@ -24,7 +23,6 @@ struct BondedInputs {
     /// Only the general kernel handles perturbed terms, atoms that are far apart and rare kinds, so that
     /// other inputs pay nothing for them.
     bool isGeneral;
-    NearestImage nearestImage;
     const Parameters* perturbations;
     MixedPotential listed, nonbonded;
 };
@@ -148,8 +146,8 @@ private:
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < Atoms; ++atom) {
             const Float3 wrapped =
-                atoms.metric.between(atoms.positions[slots_[atom - 1]], atoms.positions[slots_[atom]]);
-            points[atom] = points[atom - 1] + (General ? inputs_.nearestImage.of(wrapped) : wrapped);
+                atoms.metric().between(atoms.positions[slots_[atom - 1]], atoms.positions[slots_[atom]]);
+            points[atom] = points[atom - 1] + (General ? atoms.nearestImage().of(wrapped) : wrapped);
         }
         return points;
     }

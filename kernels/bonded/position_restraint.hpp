@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/core/nearest_image.hpp"
 #include "kernels/model/term_profiles.hpp"
 
 namespace lockstep {
@@ -59,7 +58,6 @@ template <class Restraint>
 struct RestrainPosition {
     AtomView atoms;
     StepContext context;
-    NearestImage nearestImage;
     const Restraint* restraints;
 
     template <class Total>
@@ -70,13 +68,14 @@ struct RestrainPosition {
         if (slot < 0) {
             return;
         }
-        const Position reference = atoms.metric.movedFar(tether.origin, tether.offset);
-        const Float3 stretch = nearestImage.of(atoms.metric.between(reference, atoms.positions[slot]));
+        const Position reference = atoms.metric().movedFar(tether.origin, tether.offset);
+        const Float3 stretch =
+            atoms.nearestImage().of(atoms.metric().between(reference, atoms.positions[slot]));
         const Float3 force = restraint.force(stretch);
         atoms.addBondedForce(slot, force, context);
 
         if constexpr (Total::kActive) {
-            restraint.addEnergies(stretch, atoms.metric, sums);
+            restraint.addEnergies(stretch, atoms.metric(), sums);
             // The offset does not scale with the box, so it counts in the virial.
             const Float3 virial = timesEach(stretch + tether.offset, force);
             sums.addVirial({{virial.x, virial.y, virial.z}}, -0.5F);

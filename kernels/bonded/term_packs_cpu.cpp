@@ -63,8 +63,9 @@ private:
             const PositionPack position =
                 PositionPack::gather([&](int lane) { return inputs_.atoms.positions + slotOf(lane, atom); });
             if (atom > 0) {
-                points[atom] = points[atom - 1] + inputs_.nearestImage.of(between<false>(inputs_.atoms.metric,
-                                                                                         previous, position));
+                const Vec3<FloatPack> wrapped = between<false>(inputs_.atoms.metric(), previous, position);
+                points[atom] = points[atom - 1] +
+                               (inputs_.isGeneral ? inputs_.atoms.nearestImage().of(wrapped) : wrapped);
             }
             previous = position;
         }

@@ -26,8 +26,8 @@ struct PullCoordinates {
     /// Where the first group would be if a coordinate with a direction had its reference value.
     [[nodiscard]] LOCKSTEP_HD Position expectedStartOf(int index, const PullInputs& in) const {
         const PullCoordinate& settings = states[index].settings;
-        return in.atoms.metric.movedFar(in.groups[settings.groups[1]].centre,
-                                        (settings.direction * -referenceOf(index, in.context)).as<float>());
+        return in.atoms.metric().movedFar(in.groups[settings.groups[1]].centre,
+                                          (settings.direction * -referenceOf(index, in.context)).as<float>());
     }
 };
 
@@ -135,7 +135,7 @@ private:
             return settings.direction * (reference - cylinderSums[index][4] / cylinderSums[index][0]);
         }
         const Position start = state.startsAtOrigin
-                                   ? in.atoms.metric.movedFar({}, settings.origin.as<float>())
+                                   ? in.atoms.metric().movedFar({}, settings.origin.as<float>())
                                    : in.groups[settings.groups[0]].centre;
         if (settings.geometry == PullGeometry::PeriodicDirection) {
             return timesEach(in.between(start, coordinates.expectedStartOf(index, in)).as<double>(),

@@ -29,7 +29,7 @@ private:
     };
 
     [[nodiscard]] PullInputs inputsFor(const StepContext& context) const {
-        return {atoms_, context, NearestImage(atoms_.box), groups_.data()};
+        return {atoms_, context, groups_.data()};
     }
 
     const AtomView& atoms_;

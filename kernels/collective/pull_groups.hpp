@@ -2,7 +2,6 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/core/nearest_image.hpp"
 
 namespace lockstep {
 
@@ -28,11 +27,10 @@ struct PullGroupState {
 struct PullInputs {
     AtomView atoms;
     StepContext context;
-    NearestImage nearestImage;
     PullGroupState* groups;
 
     [[nodiscard]] LOCKSTEP_HD Float3 between(Position from, Position to) const {
-        return nearestImage.of(atoms.metric.between(from, to));
+        return atoms.nearestImage().of(atoms.metric().between(from, to));
     }
 };
 
@@ -86,7 +84,7 @@ struct TakeGroupSums {
         } else if (group.members > 0) {
             const Double3 offset = Double3{sum[0], sum[1], sum[2]} * (1.0 / group.members);
             (use == Use::Centre ? group.centre : group.reference) =
-                in.atoms.metric.movedFar(group.reference, offset.as<float>());
+                in.atoms.metric().movedFar(group.reference, offset.as<float>());
         }
         sums[index] = {};
     }

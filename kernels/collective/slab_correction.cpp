@@ -23,8 +23,7 @@ SlabCorrection::SlabCorrection(const Stream& stream, const AtomView& atoms, cons
       moments_(stream, 1) {}
 
 SlabInputs SlabCorrection::inputsFor(const StepContext& context) const {
-    return {atoms_, context, charges_.data(), netCharges_,
-            static_cast<float>(2 * kPi * coulombFactor_ / atoms_.box.volume())};
+    return {atoms_, context, charges_.data(), netCharges_, static_cast<float>(2 * kPi * coulombFactor_)};
 }
 
 void SlabCorrection::measure(const Stream& stream, const StepContext& context, bool /*searches*/,

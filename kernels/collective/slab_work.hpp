@@ -18,10 +18,11 @@ struct SlabInputs {
     StepContext context;
     const ByEndState* charges;  ///< By shape and member.
     ByEndState netCharges;
-    float factor;  ///< 2 pi times Coulomb's constant over the volume.
+    float strength;  ///< 2 pi times Coulomb's constant.
 
+    [[nodiscard]] LOCKSTEP_HD float factor() const { return strength * atoms.geometry->inverseVolume; }
     [[nodiscard]] LOCKSTEP_HD float heightOf(int slot) const {
-        return static_cast<float>(atoms.positions[slot].z) * atoms.metric.nmPerTick.zz;
+        return static_cast<float>(atoms.positions[slot].z) * atoms.metric().nmPerTick.zz;
     }
     [[nodiscard]] LOCKSTEP_HD float weightOfState(int state) const {
         return weightOf(static_cast<EndState>(state), context.lambdas[Lambda::Coulomb]);
@@ -59,8 +60,9 @@ struct TakeDipole {
             (*dipoles)[state] = static_cast<float>(dipole);
             if constexpr (Total::kActive) {
                 const double net = in.netCharges[state];
-                const double spread = (*moments)[2 + state] + net * square(in.atoms.box.vectors.zz) / 12;
-                const auto energy = static_cast<float>(in.factor * (square(dipole) - net * spread));
+                const double spread =
+                    (*moments)[2 + state] + net * square(in.atoms.metric().nmPerTick.zz * kTicksPerBox) / 12;
+                const auto energy = static_cast<float>(in.factor() * (square(dipole) - net * spread));
                 sums.addEnergy(EnergyTerm::CoulombReciprocal, in.weightOfState(state) * energy);
                 sums.addDhdl(Lambda::Coulomb,
                              weightDerivativeOf<float>(static_cast<EndState>(state)) * energy);
@@ -80,7 +82,7 @@ struct ApplySlabForce {
         LOCKSTEP_UNROLL
         for (int state = 0; state < 2; ++state) {
             const float field =
-                2 * in.factor * (in.netCharges[state] * in.heightOf(slot) - (*dipoles)[state]);
+                2 * in.factor() * (in.netCharges[state] * in.heightOf(slot) - (*dipoles)[state]);
             force += in.weightOfState(state) * in.charges[in.atoms.shapeSlotOf(slot)][state] * field;
         }
         in.atoms.addToPairForce(Region::Interior, slot, in.atoms.toScaled({0, 0, force}, slot, in.context),

@@ -35,31 +35,31 @@ struct Triangle {
         return {xx * v.x, std::fma(yy, v.y, yx * v.x), std::fma(zz, v.z, std::fma(zy, v.y, zx * v.x))};
     }
 
-    [[nodiscard]] Triangle operator+(const Triangle& b) const {
+    [[nodiscard]] LOCKSTEP_HD Triangle operator+(const Triangle& b) const {
         return {xx + b.xx, yx + b.yx, yy + b.yy, zx + b.zx, zy + b.zy, zz + b.zz};
     }
-    [[nodiscard]] Triangle operator*(T factor) const {
+    [[nodiscard]] LOCKSTEP_HD Triangle operator*(T factor) const {
         return {xx * factor, yx * factor, yy * factor, zx * factor, zy * factor, zz * factor};
     }
-    [[nodiscard]] Triangle operator*(const Triangle& b) const {
+    [[nodiscard]] LOCKSTEP_HD Triangle operator*(const Triangle& b) const {
         const Vec3<T> y = b.rowTimes({yx, yy, 0});
         const Vec3<T> z = b.rowTimes({zx, zy, zz});
         return {xx * b.xx, y.x, y.y, z.x, z.y, z.z};
     }
 
     /// From the diagonal, and the elements yx, zx and zy below it.
-    static Triangle of(Vec3<T> diagonal, Vec3<T> shear) {
+    LOCKSTEP_HD static Triangle of(Vec3<T> diagonal, Vec3<T> shear) {
         return {diagonal.x, shear.x, diagonal.y, shear.y, shear.z, diagonal.z};
     }
     [[nodiscard]] LOCKSTEP_HD Vec3<T> diagonal() const { return {xx, yy, zz}; }
     [[nodiscard]] LOCKSTEP_HD Vec3<T> shear() const { return {yx, zx, zy}; }
 
-    [[nodiscard]] Triangle inverse() const {
+    [[nodiscard]] LOCKSTEP_HD Triangle inverse() const {
         return {1 / xx,          -yx / (xx * yy), 1 / yy, (yx * zy - yy * zx) / (xx * yy * zz),
                 -zy / (yy * zz), 1 / zz};
     }
 
-    [[nodiscard]] Triangle<float> scaledToFloat(T factor) const {
+    [[nodiscard]] LOCKSTEP_HD Triangle<float> scaledToFloat(T factor) const {
         const auto convert = [factor](T element) { return static_cast<float>(element * factor); };
         return {convert(xx), convert(yx), convert(yy), convert(zx), convert(zy), convert(zz)};
     }
@@ -71,42 +71,46 @@ constexpr Int3 neighbourCell(int pair) {
     return {pair / 9 - 1, pair / 3 % 3 - 1, pair % 3 - 1};
 }
 
-/// The box at full precision, for set-up and output. The rows of `vectors` are a, b and c in nm.
+/// The box at full precision. The rows of `vectors` are a, b and c in nm.
 struct Box {
     Triangle<double> vectors;
 
     static Box rectangular(Double3 edges) { return {{edges.x, 0, edges.y, 0, 0, edges.z}}; }
 
-    [[nodiscard]] std::array<Double3, 3> rows() const {
+    [[nodiscard]] LOCKSTEP_HD std::array<Double3, 3> rows() const {
         return {{{vectors.xx, 0, 0}, {vectors.yx, vectors.yy, 0}, {vectors.zx, vectors.zy, vectors.zz}}};
     }
     /// Stretched along x, y and z.
-    [[nodiscard]] Box scaled(Double3 by) const {
+    [[nodiscard]] LOCKSTEP_HD Box scaled(Double3 by) const {
         return {{vectors.xx * by.x, vectors.yx * by.x, vectors.yy * by.y, vectors.zx * by.x,
                  vectors.zy * by.y, vectors.zz * by.z}};
     }
-    [[nodiscard]] double volume() const { return vectors.xx * vectors.yy * vectors.zz; }
-    [[nodiscard]] bool isRectangular() const { return vectors.yx == 0 && vectors.zx == 0 && vectors.zy == 0; }
+    [[nodiscard]] LOCKSTEP_HD double volume() const { return vectors.xx * vectors.yy * vectors.zz; }
+    [[nodiscard]] LOCKSTEP_HD bool isRectangular() const {
+        return vectors.yx == 0 && vectors.zx == 0 && vectors.zy == 0;
+    }
 
     /// The distances between opposite faces.
-    [[nodiscard]] Double3 heights() const {
+    [[nodiscard]] LOCKSTEP_HD_RARE Double3 heights() const {
         const Triangle<double> r = vectors.inverse();
         return {1 / length(Double3{r.xx, r.yx, r.zx}), 1 / length(Double3{0, r.yy, r.zy}), 1 / r.zz};
     }
 
-    [[nodiscard]] double smallestHeight() const {
+    [[nodiscard]] LOCKSTEP_HD_RARE double smallestHeight() const {
         const Double3 all = heights();
         return std::min({all.x, all.y, all.z});
     }
 
     /// The longest cut-off within which an atom has at most one image of another, and that in a neighbouring
     /// box.
-    [[nodiscard]] double longestCutoff() const {
-        double cutoff = smallestHeight();
+    [[nodiscard]] LOCKSTEP_HD_RARE double longestCutoff() const {
+        double nearestSquared = HUGE_VAL;
+        LOCKSTEP_NO_UNROLL
         for (int pair = 0; pair < kNeighbourPairs; ++pair) {
-            cutoff = std::min(cutoff, length(vectors.rowTimes(neighbourCell(pair).as<double>())) / 2);
+            nearestSquared =
+                std::min(nearestSquared, squaredLength(vectors.rowTimes(neighbourCell(pair).as<double>())));
         }
-        return cutoff;
+        return std::min(smallestHeight(), std::sqrt(nearestSquared) / 2);
     }
 
     [[nodiscard]] Position toPosition(Double3 point, float charge) const {
@@ -142,7 +146,7 @@ struct Metric {
     Triangle<float> ticksPerNm;
 
     Metric() = default;
-    explicit Metric(const Box& box)
+    LOCKSTEP_HD_RARE explicit Metric(const Box& box)
         : nmPerTick(box.vectors.scaledToFloat(1 / kTicksPerBox)),
           ticksPerNm(box.vectors.inverse().scaledToFloat(kTicksPerBox)) {}
 

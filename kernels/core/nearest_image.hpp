@@ -16,12 +16,13 @@ public:
 
     /// Finds the nearest image wherever that is within `range` nm. It tries only neighbouring boxes, which
     /// is enough up to 1.5 times the height, and so for any cut-off that the box allows.
-    explicit NearestImage(const Box& box, double range = HUGE_VAL) {
+    LOCKSTEP_HD_RARE explicit NearestImage(const Box& box, double range = HUGE_VAL) {
         if (box.isRectangular()) {
             return;
         }
         const Double3 heights = box.heights();
         surelyNearestSquared_ = static_cast<float>(square(box.smallestHeight() / 2));
+        LOCKSTEP_NO_UNROLL
         for (int index = 0; index < kNeighbourPairs; ++index) {
             const Int3 cell = neighbourCell(index);
             const Double3 shift = box.vectors.rowTimes(cell.as<double>());

@@ -175,7 +175,7 @@ struct EnergySums : Sums<kEnergyTerms + 6 + 2 * kLambdas + 3 + 6> {
 
     /// Whether the energies and the virial are sound. It does not depend on which rank or thread added which
     /// term.
-    [[nodiscard]] bool energiesAreInRange() const { return isInRange(kLargeEnergies); }
+    [[nodiscard]] LOCKSTEP_HD bool energiesAreInRange() const { return isInRange(kLargeEnergies); }
 
 private:
     static constexpr int kFractionalDhdl = kEnergyTerms + 6;
@@ -199,7 +199,7 @@ private:
         }
     }
 
-    [[nodiscard]] bool isInRange(int guard) const {
+    [[nodiscard]] LOCKSTEP_HD bool isInRange(int guard) const {
         return values[guard] < static_cast<std::int64_t>(kHalfRange / kLarge);
     }
 };
@@ -223,7 +223,7 @@ struct FaultRecord {
                                 static_cast<std::uint64_t>(slot)));
     }
 
-    [[nodiscard]] bool occurred() const { return word != 0; }
+    [[nodiscard]] LOCKSTEP_HD bool occurred() const { return word != 0; }
     [[nodiscard]] std::uint32_t step() const { return static_cast<std::uint32_t>(~word >> 32U); }
     [[nodiscard]] FaultKind kind() const { return static_cast<FaultKind>(~word >> kSlotBits & 7U); }
     [[nodiscard]] int slot() const { return static_cast<int>(~word & ((1U << kSlotBits) - 1)); }

@@ -61,33 +61,32 @@ Coupling::Coupling(const Stream& stream, const AtomView& atoms, const System& sy
       momenta_(stream, groupMasses_.size()) {}
 
 template <int Size>
-void Coupling::reduce(Sums<Size>* sums, int count) const {
+void Coupling::reduce(const Stream& stream, Sums<Size>* sums, int count) const {
     if (!sumOverRanks_) {
         return;
     }
     std::vector<std::int64_t> values(static_cast<std::size_t>(count) * Size);
-    stream_.copyBytes(values.data(), sums, count * sizeof(Sums<Size>));
-    stream_.synchronize();
+    stream.copyBytes(values.data(), sums, count * sizeof(Sums<Size>));
+    stream.synchronize();
     sumOverRanks_(values);
-    stream_.copyBytes(sums, values.data(), count * sizeof(Sums<Size>));
-    stream_.synchronize();
+    stream.copyBytes(sums, values.data(), count * sizeof(Sums<Size>));
+    stream.synchronize();
 }
 
-void Coupling::measureBefore(std::int64_t step) {
+void Coupling::measureBefore(const Stream& stream, std::int64_t step) {
     const Motion motion = motionAt(std::max(step - 1, system_.dynamics.firstStep));
-    stream_.clear(kineticBefore(step), couplingGroups());
+    stream.clear(kineticBefore(step), couplingGroups());
     for (int group = 0; group < couplingGroups(); ++group) {
-        launchSumming(stream_, atoms_.layout.homeSlots(), SumKineticEnergy{motion, group},
+        launchSumming(stream, atoms_.layout.homeSlots(), SumKineticEnergy{motion, group},
                       kineticBefore(step) + group);
     }
-    reduce(kineticBefore(step), couplingGroups());
+    reduce(stream, kineticBefore(step), couplingGroups());
 }
 
-const VelocityScale* Coupling::applyThermostat(std::int64_t step, const StepContext& context) {
-    launch(stream_, couplingGroups(),
+void Coupling::applyThermostat(const Stream& stream, std::int64_t step, const StepContext& context) {
+    launch(stream, couplingGroups(),
            ApplyThermostat{system_.dynamics.thermostat, system_.dynamics.seed, context, baths_.data(),
                            kineticBefore(step), states_.data(), scales_.data()});
-    return scales_.data();
 }
 
 void Coupling::removeMomentum(std::int64_t step) {
@@ -97,28 +96,22 @@ void Coupling::removeMomentum(std::int64_t step) {
     for (int group = 0; group < groups; ++group) {
         launchSumming(stream_, slots, SumMomentum{motionAt(step), group}, momenta_.data() + group);
     }
-    reduce(momenta_.data(), groups);
+    reduce(stream_, momenta_.data(), groups);
     launch(stream_, slots, RemoveMomentum{motionAt(step), groups, momenta_.data(), groupMasses_.data()});
 }
 
-void Coupling::scaleVelocities(Double3 factors) {
-    if (factors != Double3{1, 1, 1}) {
-        launch(stream_, atoms_.layout.homeSlots(), ScaleVelocities{atoms_.velocities, factors.as<float>()});
-    }
+void Coupling::copyToHost(HostCopy copy) {
+    kinetic_.copyToHost(stream_, copy);
+    states_.copyToHost(stream_, copy);
 }
 
-void Coupling::holdFrozenAtoms(const Box& before) {
-    const Triangle<double> back = before.vectors + atoms_.box.vectors * -1.0;
-    launch(stream_, atoms_.layout.homeSlots(), HoldFrozenAtoms{atoms_, back.scaledToFloat(1 / kTicksPerBox)});
-}
-
-Kinetics Coupling::kinetics() const {
-    const std::vector<KineticSum> sums = kinetic_.fetch(stream_);
+Kinetics Coupling::kinetics(HostCopy copy) const {
+    const std::span<const KineticSum> sums = kinetic_.onHost(copy);
     Kinetics kinetics{std::vector<KineticSum>(baths_.size())};
     for (std::size_t index = 0; index < sums.size(); ++index) {
         sums[index].addTo(kinetics.halfSteps[index % baths_.size()]);
     }
-    for (const BathState& state : states_.fetch(stream_)) {
+    for (const BathState& state : states_.onHost(copy)) {
         kinetics.thermostatEnergy += state.energyAdded;
     }
     return kinetics;

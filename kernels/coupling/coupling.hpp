@@ -6,7 +6,7 @@
 
 #include "kernels/coupling/coupling_work.hpp"
 #include "kernels/coupling/thermostat.hpp"
-#include "kernels/device/buffer.hpp"
+#include "kernels/device/host_copy.hpp"
 
 namespace lockstep {
 
@@ -26,21 +26,27 @@ public:
     Coupling(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping,
              SumOverRanks sumOverRanks);
 
-    /// Records the kinetic energy of the present velocities as that of half a step before `step`.
-    void measureBefore(std::int64_t step);
+    // These two change no velocity, so they may run beside the forces, in another stream of the same side.
 
-    /// Queues the thermostat and returns where it leaves each group's scale. Needs `measureBefore(step)`.
-    const VelocityScale* applyThermostat(std::int64_t step, const StepContext& context);
+    /// Records the kinetic energy of the present velocities as that of half a step before `step`.
+    void measureBefore(const Stream& stream, std::int64_t step);
+    /// Queues the thermostat, which fills `scales`. Needs `measureBefore(step)`.
+    void applyThermostat(const Stream& stream, std::int64_t step, const StepContext& context);
+
+    /// By coupling group.
+    [[nodiscard]] const VelocityScale* scales() const { return scales_.data(); }
+    /// Of each coupling group, in the last two half steps that were measured.
+    [[nodiscard]] std::span<const KineticSum> kineticSums() const { return kinetic_.span(); }
 
     void removeMomentum(std::int64_t step);
-    void scaleVelocities(Double3 factors);
-    /// Puts frozen atoms back where they were in the box `before` the present one.
-    void holdFrozenAtoms(const Box& before);
+
+    /// Queues a copy of what `kinetics` needs. Both half steps of the latest step must have been measured.
+    void copyToHost(HostCopy copy);
+    /// The kinetic energies around that step, once the stream is idle.
+    [[nodiscard]] Kinetics kinetics(HostCopy copy) const;
 
     // These wait for the stream.
 
-    /// The kinetic energies around the latest step. Both of its half steps must have been measured.
-    [[nodiscard]] Kinetics kinetics() const;
     /// The state before `step`, which needs `measureBefore(step)`.
     [[nodiscard]] std::vector<BathState> save(std::int64_t step) const;
     void restore(std::int64_t step, const std::vector<BathState>& states);
@@ -57,7 +63,7 @@ private:
     }
     /// Sums each of `count` sums over all ranks, in place.
     template <int Size>
-    void reduce(Sums<Size>* sums, int count) const;
+    void reduce(const Stream& stream, Sums<Size>* sums, int count) const;
 
     const Stream& stream_;
     const AtomView& atoms_;
@@ -66,8 +72,8 @@ private:
     Buffer<Mass<float>> masses_;
 
     Buffer<Bath> baths_;
-    Buffer<BathState> states_;    ///< Their kinetic energies are in `kinetic_` instead.
-    Buffer<KineticSum> kinetic_;  ///< The last two half steps.
+    BufferWithHostCopy<BathState> states_;    ///< Their kinetic energies are in `kinetic_` instead.
+    BufferWithHostCopy<KineticSum> kinetic_;  ///< The last two half steps.
     Buffer<VelocityScale> scales_;
     Buffer<Mass<double>> groupMasses_;
     Buffer<MomentumSum> momenta_;

@@ -1,4 +1,5 @@
 #include "kernels/coupling/coupling_work.hpp"
+#include "kernels/coupling/pressure_work.hpp"
 #include "kernels/coupling/thermostat.hpp"
 #include "kernels/device/launch.cuh"
 
@@ -10,5 +11,6 @@ template void launchOnGpu(const Stream&, int, const RemoveMomentum&);
 template void launchOnGpu(const Stream&, int, const ScaleVelocities&);
 template void launchOnGpu(const Stream&, int, const HoldFrozenAtoms&);
 template void launchOnGpu(const Stream&, int, const ApplyThermostat&);
+template void launchOnGpu(const Stream&, int, const ApplyBarostat&);
 
 }  // namespace lockstep

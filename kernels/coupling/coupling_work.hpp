@@ -88,27 +88,4 @@ struct RemoveMomentum {
     }
 };
 
-/// Multiplies the velocities by a factor. One item a slot.
-struct ScaleVelocities {
-    Velocity* velocities;
-    Float3 factors;
-
-    LOCKSTEP_HD void operator()(int slot) const {
-        velocities[slot].value = timesEach(velocities[slot].value, factors);
-    }
-};
-
-/// Moves atoms back along their frozen axes, after they have followed a change of the box. One item a slot.
-struct HoldFrozenAtoms {
-    AtomView atoms;
-    Triangle<float> backPerTick;  ///< The old box less the new one.
-
-    LOCKSTEP_HD void operator()(int slot) const {
-        const Position position = atoms.positions[slot];
-        const Float3 back = backPerTick.rowTimes(ticksOf(position).as<float>());
-        atoms.positions[slot] =
-            atoms.metric.moved(position, back - atoms.velocities[slot].unlessFrozen(back));
-    }
-};
-
 }  // namespace lockstep

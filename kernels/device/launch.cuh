@@ -5,6 +5,7 @@
 
 #include <cstdint>
 
+#include "kernels/device/chain.hpp"
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
@@ -55,14 +56,6 @@ void launchChained(void (*kernel)(Parameters...), const Stream& stream, const La
     gpu::checkLaunch();
 }
 
-/// Also lets the next chained kernel start.
-__device__ __forceinline__ void awaitPredecessor() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.wait;" ::: "memory");
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
-
 __device__ __forceinline__ int globalThread() {
     return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x);
 }
@@ -76,18 +69,43 @@ __device__ __forceinline__ T sumOverLanes(T value, int lanes) {
     return value;
 }
 
+/// The sum of `value` over the whole warp, modulo 2^64.
+__device__ __forceinline__ std::int64_t sumOverWarp(std::int64_t value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    // The hardware adds 32 bits, so each part leaves room for its carries.
+    constexpr unsigned kPartBits = 22;
+    std::uint64_t sum = 0;
+#pragma unroll
+    for (unsigned shift = 0; shift < 64; shift += kPartBits) {
+        const auto part =
+            static_cast<unsigned>(static_cast<std::uint64_t>(value) >> shift) % (1U << kPartBits);
+        sum += std::uint64_t{__reduce_add_sync(kWholeWarp, part)} << shift;
+    }
+    return static_cast<std::int64_t>(sum);
+#else
+    return sumOverLanes(value, kWarpSize);
+#endif
+}
+
 /// Adds every lane's `sums` to `*total`. The whole warp must call it.
 template <class Total>
 __device__ __forceinline__ void addWarpSums(Total& sums, Total* total) {
     if constexpr (Total::kActive) {
+        // All warps add to the same few words, so each lane takes one sum and they add them together.
+        const unsigned lane = threadIdx.x % kWarpSize;
+        std::int64_t own = 0;
 #pragma unroll
         for (std::size_t index = 0; index < sums.values.size(); ++index) {
             // Most kernels add to few of the sums.
             if (__any_sync(kWholeWarp, sums.values[index] != 0) != 0) {
-                const std::int64_t sum = sumOverLanes(sums.values[index], kWarpSize);
-                if (threadIdx.x % kWarpSize == 0) {
-                    addAtomically(total->values[index], sum);
+                const std::int64_t sum = sumOverWarp(sums.values[index]);
+                own = lane == index % kWarpSize ? sum : own;
+            }
+            if (index % kWarpSize == kWarpSize - 1 || index + 1 == sums.values.size()) {
+                if (own != 0) {
+                    addAtomically(total->values[index - index % kWarpSize + lane], own);
                 }
+                own = 0;
             }
         }
     }
@@ -125,12 +143,26 @@ void launchOnGpu(const Stream& stream, int count, const Work& work) {
     launchThreads(forEachItem<Work>, stream, count, count, work);
 }
 
+/// A `Work` that calls `awaitPredecessor` says whether it `startsEarly`.
+template <class Work, class Total>
+void launchItemSums(const Stream& stream, int count, const Work& work, Total* total) {
+    if constexpr (requires { work.startsEarly; }) {
+        if (count > 0) {
+            const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0,
+                                    work.startsEarly};
+            launchChained(sumOverItems<Work, Total>, stream, shape, count, work, total);
+        }
+    } else {
+        launchThreads(sumOverItems<Work, Total>, stream, count, count, work, total);
+    }
+}
+
 template <class Work, class Total>
 void launchSummingOnGpu(const Stream& stream, int count, const Work& work, Total* total) {
     if (total == nullptr) {
-        launchThreads(sumOverItems<Work, NoSums>, stream, count, count, work, nullptr);
+        launchItemSums<Work, NoSums>(stream, count, work, nullptr);
     } else {
-        launchThreads(sumOverItems<Work, Total>, stream, count, count, work, total);
+        launchItemSums(stream, count, work, total);
     }
 }
 

@@ -118,12 +118,7 @@ Corrections CorrectionModel::Sum::at(double volume) const {
             .dispersionVirial = timesVolume.dispersionVirial / volume,
             .dispersionSelfEnergy = constant.dispersionSelfEnergy,
             .coulombSelfEnergy = constant.coulombSelfEnergy,
-            .netChargeEnergy = timesVolume.netChargeEnergy / volume,
-            // The exact derivative is -E/2, but GROMACS uses -E/V, and so does this, for comparable
-            // pressures. The part that a tuned screening adds gets the exact derivative, so that the pressure
-            // does not depend on the split.
-            .netChargeVirial = -gaussianNetCharge / square(volume) -
-                               (timesVolume.netChargeEnergy - gaussianNetCharge) / (2 * volume)};
+            .netChargeEnergy = timesVolume.netChargeEnergy / volume};
 }
 
 Corrections CorrectionModel::at(double volume, const Lambdas& lambdas) const {
@@ -133,11 +128,21 @@ Corrections CorrectionModel::at(double volume, const Lambdas& lambdas) const {
                             &Corrections::dispersionSelfEnergy}) {
         corrections.*term += lambdas.changeOf(Lambda::LennardJones) * slopes.*term;
     }
-    for (const auto term :
-         {&Corrections::coulombSelfEnergy, &Corrections::netChargeEnergy, &Corrections::netChargeVirial}) {
+    for (const auto term : {&Corrections::coulombSelfEnergy, &Corrections::netChargeEnergy}) {
         corrections.*term += lambdas.changeOf(Lambda::Coulomb) * slopes.*term;
     }
     return corrections;
+}
+
+VirialCorrection CorrectionModel::virialAt(const Lambdas& lambdas) const {
+    const double change = lambdas.changeOf(Lambda::Coulomb);
+    const double netCharge = mixed_.timesVolume.netChargeEnergy + change * dhdl_.timesVolume.netChargeEnergy;
+    const double gaussian = mixed_.gaussianNetCharge + change * dhdl_.gaussianNetCharge;
+    // For a net charge the exact derivative is -E/2, but GROMACS uses -E/V, and so does this, for comparable
+    // pressures. The part that a tuned screening adds gets the exact derivative, so that the pressure does
+    // not depend on the split.
+    return {.timesVolume = at(1, lambdas).dispersionVirial - (netCharge - gaussian) / 2,
+            .timesSquaredVolume = -gaussian};
 }
 
 CorrectionModel::CorrectionModel(const System& system) {

@@ -64,8 +64,8 @@ private:
             if (charge.isZero() || otherSlot == slot) {
                 continue;
             }
-            const Float3 separation =
-                rows.nearestImage.of(atoms.metric.between(atoms.positions[otherSlot], atoms.positions[slot]));
+            const Float3 separation = atoms.nearestImage().of(
+                atoms.metric().between(atoms.positions[otherSlot], atoms.positions[slot]));
             const float distanceSquared = squaredLength(separation);
             if (distanceSquared >= cutoffSquared) {
                 continue;

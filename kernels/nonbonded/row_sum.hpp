@@ -81,7 +81,7 @@ private:
     LOCKSTEP_HD RowSum(const PairInputs& inputs, int place)
         : inputs_(inputs),
           place_(place),
-          frame_(inputs.atoms.metric, inputs.rows.nearestImage, inputs.atoms.positions + place * kSize),
+          frame_(inputs.atoms.metric(), inputs.atoms.nearestImage(), inputs.atoms.positions + place * kSize),
           shape_(inputs.solventShape) {}
 
     template <bool Solvent>

@@ -38,8 +38,8 @@ struct LoneThread {
 template <class Frame>
 [[gnu::flatten]] void pruneRow(const PruneInputs& inputs, int place) {
     const Position* positions = inputs.atoms.positions;
-    const Metric metric = inputs.atoms.metric;
-    const Frame frame(metric, inputs.outer.nearestImage, positions + place * Frame::kSize);
+    const Metric metric = inputs.atoms.metric();
+    const Frame frame(metric, inputs.atoms.nearestImage(), positions + place * Frame::kSize);
     const std::uint32_t* outer = inputs.outer.row(place);
     std::uint32_t* inner = inputs.inner.row(place);
     const RowLength length = inputs.outer.lengths[place];

@@ -37,14 +37,8 @@ private:
         return region_ == Region::Interior ? atoms_.layout.homeGroups : atoms_.layout.groups;
     }
     [[nodiscard]] Rows viewOf(const RowStorage& rows) const {
-        return {rows.entries.data(),
-                rows.lengths.data(),
-                rowCount(),
-                atoms_.layout.firstSolute,
-                atoms_.layout.endOfSolute,
-                capacity_,
-                pbcMode_,
-                NearestImage(atoms_.box, plan_.outerRadius)};
+        return {rows.entries.data(),       rows.lengths.data(), rowCount(), atoms_.layout.firstSolute,
+                atoms_.layout.endOfSolute, capacity_,           pbcMode_};
     }
     /// Graphs of steps hold the `PbcMode` and the capacity, and notice a change only by new buffers.
     void dropRows();

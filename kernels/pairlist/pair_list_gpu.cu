@@ -42,7 +42,7 @@ __global__ void __launch_bounds__(kBlockSize) pruneRows(const __grid_constant__ 
         return;
     }
     const Position* positions = inputs.atoms.positions;
-    const Frame frame(inputs.atoms.metric, inputs.outer.nearestImage, positions + place * Frame::kSize);
+    const Frame frame(inputs.atoms.metric(), inputs.atoms.nearestImage(), positions + place * Frame::kSize);
     const RowLength length = inputs.outer.lengths[place];
     const std::uint32_t* outer = inputs.outer.row(place);
     std::uint32_t* inner = inputs.inner.row(place);

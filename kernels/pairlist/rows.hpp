@@ -41,7 +41,6 @@ struct Rows {
     int firstSolute = 0, endOfSolute = 0;
     RowCapacity capacity;
     PbcMode pbcMode = PbcMode::PerPair;
-    NearestImage nearestImage;  ///< Has work to do only with `PbcMode::PerPair`.
 
     [[nodiscard]] LOCKSTEP_HD int capacityAt(int place) const {
         return place >= firstSolute && place < endOfSolute ? capacity.solute : capacity.solvent;

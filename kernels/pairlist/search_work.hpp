@@ -37,7 +37,7 @@ struct BoundGroups {
         const Position centre = atoms.positions[anchor];
         float reach = 0;
         for (int slot = anchor + 1; slot < anchor + atoms.layout.groupSize; ++slot) {
-            reach = std::fmax(reach, length(atoms.metric.between(centre, atoms.positions[slot])));
+            reach = std::fmax(reach, length(atoms.metric().between(centre, atoms.positions[slot])));
         }
         if (reach > allowedReach) {
             context.report(FaultKind::GroupOverstretched, anchor);
@@ -92,7 +92,7 @@ public:
           atoms_(inputs.atoms),
           place_(place),
           own_(inputs.spheres[place]),
-          frame_(inputs.atoms.metric, inputs.rows.nearestImage,
+          frame_(inputs.atoms.metric(), inputs.atoms.nearestImage(),
                  inputs.atoms.positions + place * Frame::kSize),
           row_(inputs.rows.row(place)),
           capacity_(inputs.rows.capacityAt(place)) {}
@@ -222,7 +222,7 @@ private:
         const Float3 heights = inputs_.heights;
         const Sphere other = inputs_.spheres[partner];
         const float touching = inputs_.radius + own_.reach + kSlack + other.reach;
-        const Float3 apart = atoms_.metric.template between<Frame::kPbcMode == PbcMode::Rectangular>(
+        const Float3 apart = atoms_.metric().template between<Frame::kPbcMode == PbcMode::Rectangular>(
             own_.centre(), other.centre());
         // Beyond half a skewed box, the wrapped distance need not be the shortest.
         return squaredLength(apart) <= square(touching) ||

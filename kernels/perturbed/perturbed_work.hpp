@@ -72,8 +72,8 @@ private:
             const bool isOurs = atom.kind == MixedAtom::Kind::Perturbed ? offset * size + other > member
                                                                         : atom.kind == MixedAtom::Kind::Plain;
             const int otherSlot = partner * size + other;
-            const Float3 separation =
-                rows.nearestImage.of(atoms.metric.between(atoms.positions[otherSlot], atoms.positions[slot]));
+            const Float3 separation = atoms.nearestImage().of(
+                atoms.metric().between(atoms.positions[otherSlot], atoms.positions[slot]));
             const float distanceSquared = squaredLength(separation);
             if (!isOurs || (excluded >> other & 1U) != 0 || !potential.reaches(distanceSquared)) {
                 continue;

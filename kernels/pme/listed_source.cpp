@@ -55,10 +55,10 @@ void ListedSource::spread() {
     }
 }
 
-void ListedSource::gather(const Triangle<float>& reciprocal) {
-    plain_->gather(reciprocal);
+void ListedSource::gather() {
+    plain_->gather();
     for (const List& list : lists_) {
-        list.source->gather(reciprocal);
+        list.source->gather();
         launch(stream_, list.count,
                ReturnListedForce{charges_.data() + list.first, all_, listedAtoms(list.first, list.count)});
     }

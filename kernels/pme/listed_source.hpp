@@ -44,7 +44,7 @@ public:
     void setListedCharges(const std::vector<ListedCharge>& charges) override;
     void regroup() override;
     void spread() override;
-    void gather(const Triangle<float>& reciprocal) override;
+    void gather() override;
 
 private:
     /// One grid's run of the listed charges.

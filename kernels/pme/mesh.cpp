@@ -30,11 +30,13 @@ float chooseChargeScale(const System& system) {
 
 }  // namespace
 
-Mesh::Mesh(const Stream& stream, const System& system, float forceScale) : stream_(stream) {
+Mesh::Mesh(const Stream& stream, const System& system, const Geometry* geometry, float forceScale)
+    : stream_(stream) {
     const Int3 size = system.interactions.meshSize;
     for (std::size_t left = gridsOf(system).size(); left > 0; --left) {
         grids_.push_back({.size = size,
                           .order = system.interactions.splineOrder,
+                          .geometry = geometry,
                           .chargeScale = chooseChargeScale(system),
                           .forceScale = forceScale,
                           .charges = charges_.emplace_back(stream, product(size)).data(),

@@ -14,7 +14,8 @@ namespace lockstep {
 /// a solver turns its charges into the potential.
 class Mesh {
 public:
-    Mesh(const Stream& stream, const System& system, float forceScale);
+    /// `geometry` is on the side of `stream` too.
+    Mesh(const Stream& stream, const System& system, const Geometry* geometry, float forceScale);
 
     /// A set of atoms, such as one rank's, that spreads onto this mesh and gathers from it.
     [[nodiscard]] std::unique_ptr<MeshSource> makeSource() const;

@@ -226,8 +226,7 @@ public:
         }
     }
 
-    void gather(const Triangle<float>& reciprocal) override {
-        mesh_.reciprocal = reciprocal;
+    void gather() override {
         launchOnCpu(divideRoundingUp(mesh_.slots, kBatch), [&](int batch) { gatherFrom(batch * kBatch); }, 2);
     }
 

@@ -41,7 +41,7 @@ struct FindTiles {
     }
 };
 
-/// This thread's share of the atoms of a tile. Each is loaded one turn ahead.
+/// This thread's share of the atoms of a tile. Each is loaded one turn ahead, from `start` on.
 class TileAtoms {
 public:
     struct Atom {
@@ -54,8 +54,13 @@ public:
           slots_(tiles.slots),
           begin_(tiles.starts[tile]),
           end_(tiles.starts[tile + 1]),
-          index_(begin_ + static_cast<int>(threadIdx.x)) {
-        load();
+          index_(begin_ + static_cast<int>(threadIdx.x)),
+          next_{hasNext() ? slots_[index_] : 0, {}} {}
+
+    __device__ void start() {
+        if (hasNext()) {
+            next_.position = positions_[next_.slot];
+        }
     }
 
     /// Whether the whole tile has no atoms.
@@ -140,8 +145,9 @@ __global__ void __launch_bounds__(kTileThreads)
     for (unsigned point = threadIdx.x; point < Local::kPoints; point += kTileThreads) {
         charges[point] = 0;
     }
-    awaitPredecessor();
     TileAtoms atoms(mesh, tiles, Local::tile());
+    awaitPredecessor();
+    atoms.start();
     if (atoms.isEmpty()) {
         return;
     }
@@ -175,7 +181,8 @@ __global__ void __launch_bounds__(kTileThreads)
     gatherTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
     using Local = Window<Order, TileEdge>;
     __shared__ float potential[Local::kPoints];
-    TileAtoms atoms(mesh, tiles, Local::tile());  // They have not changed since the spreading.
+    TileAtoms atoms(mesh, tiles, Local::tile());
+    atoms.start();  // They have not moved since the spreading.
     const Local window(mesh.size);
     awaitPredecessor();
     if (atoms.isEmpty()) {
@@ -227,17 +234,19 @@ public:
         launchOnGpu(stream_, mesh_.slots, FindTiles{mesh_, edge_, count_, sort_.keys()});
         sort_.sort(stream_, mesh_.slots, product(count_));
         sort_.findStarts(stream_, starts_.span());
+        hasNewTiles_ = true;
     }
 
     void spread() override {
+        // The kernel reads the tiles before it waits.
+        LaunchShape early = shape();
+        early.startsEarly = !std::exchange(hasNewTiles_, false) && early.startsEarly;
         withWindow([&]<int Order, int Edge>() {
-            launchChained(spreadTiles<Order, Edge>, stream_, shape(), mesh_, tiles());
+            launchChained(spreadTiles<Order, Edge>, stream_, early, mesh_, tiles());
         });
     }
 
-    void gather(const Triangle<float>& reciprocal) override {
-        mesh_.reciprocal = reciprocal;
-
+    void gather() override {
         withWindow([&]<int Order, int Edge>() {
             launchChained(gatherTiles<Order, Edge>, stream_, shape(), mesh_, tiles());
         });
@@ -263,6 +272,7 @@ private:
     Int3 count_;
     KeySort sort_;
     Buffer<int> starts_;
+    bool hasNewTiles_ = false;
 };
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "kernels/core/dispatch.hpp"
+#include "kernels/core/geometry.hpp"
 #include "kernels/core/sums.hpp"
-
 #include "kernels/device/stream.hpp"
 #include "kernels/pme/stencil.hpp"
 
@@ -25,15 +25,10 @@ struct ListedCharge {
     float value = 0;
 };
 
-/// The inverse of the box, in 1/nm.
-inline Triangle<float> reciprocalOf(const Box& box) {
-    return box.vectors.inverse().scaledToFloat(1);
-}
-
 struct MeshView {
     Int3 size;
     int order = 4;
-    Triangle<float> reciprocal;
+    const Geometry* geometry = nullptr;
     float chargeScale = 1;
     float forceScale = 1;
     std::int32_t* charges = nullptr;  ///< Times `chargeScale`; all zero between steps.
@@ -55,9 +50,9 @@ struct MeshView {
 
     LOCKSTEP_HD void storeForce(int slot, float charge, Float3 gradient) const {
         const Float3 points = size.as<float>();
-        const Float3 scaled =
-            reciprocal.timesColumn({gradient.x * points.x, gradient.y * points.y, gradient.z * points.z}) *
-            (-charge * forceScale);
+        const Float3 scaled = geometry->reciprocal.timesColumn(
+                                  {gradient.x * points.x, gradient.y * points.y, gradient.z * points.z}) *
+                              (-charge * forceScale);
         forces[slot] = sumOfMagnitudes(scaled) < kForceLimit ? roundForce(scaled) : overflowedForce();
     }
 };
@@ -77,8 +72,8 @@ public:
     /// arrived.
     virtual void regroup() = 0;
     virtual void spread() = 0;
-    /// Overwrites the forces. `reciprocal` is that of the present box.
-    virtual void gather(const Triangle<float>& reciprocal) = 0;
+    /// Overwrites the forces.
+    virtual void gather() = 0;
 };
 
 std::unique_ptr<MeshSource> makeMeshSourceOnCpu(const MeshView& mesh);

@@ -60,41 +60,44 @@ void solveModes(const Stream& stream, SolveMode<Transform> work, const StepConte
 
 }  // namespace
 
-ModeSolver::ModeSolver(const Stream& stream, const System& system, MeshBlock modes,
+ModeSolver::ModeSolver(const Stream& stream, const System& system, const Geometry* geometry, MeshBlock modes,
                        std::span<Complex* const> spectra)
     : stream_(stream),
-      interactions_(system.interactions),
-      modes_{modes, system.interactions.meshSize, {}},
+      modes_{modes, system.interactions.meshSize, geometry},
       moduli_(stream, splineModuli(system.interactions)) {
     const std::vector<GridKind> grids = gridsOf(system);
     const auto spectrumOf = [&](GridKind kind) {
         const auto found = std::ranges::find(grids, kind);
         return found != grids.end() ? spectra[found - grids.begin()] : nullptr;
     };
-    coulomb_.work = {.spectrum = spectrumOf(GridKind::Charge),
-                     .changeSpectrum = spectrumOf(GridKind::ChargeChange)};
-    dispersion_.work = {.spectrum = spectrumOf(GridKind::Dispersion),
-                        .changeSpectrum = spectrumOf(GridKind::DispersionChange)};
-    setBox(system.box);
+    prepare(coulomb_, system.interactions, spectrumOf(GridKind::Charge), spectrumOf(GridKind::ChargeChange));
+    prepare(dispersion_, system.interactions, spectrumOf(GridKind::Dispersion),
+            spectrumOf(GridKind::DispersionChange));
+    followBox();
+    stream_.synchronize();
 }
 
 template <class Transform>
-void ModeSolver::tabulate(Part<Transform>& part, const Box& box) {
-    if (SolveMode<Transform>& work = part.work; work.spectrum != nullptr) {
+void ModeSolver::prepare(Part<Transform>& part, const Interactions& interactions, Complex* spectrum,
+                         Complex* changeSpectrum) {
+    if (spectrum != nullptr) {
         part.influences.reserve(stream_, modes_.count());
-        work.modes = modes_;
-        work.transform = Transform(interactions_, box);
-        work.influences = part.influences.data();
-        launch(stream_, modes_.count(),
-               TabulateInfluence<Transform>{modes_, work.transform, moduli_.data(), part.influences.data()});
+        part.work = {modes_, Transform(interactions), part.influences.data(), spectrum, changeSpectrum};
     }
 }
 
-void ModeSolver::setBox(const Box& box) {
-    modes_.reciprocal = reciprocalOf(box);
-    tabulate(coulomb_, box);
-    tabulate(dispersion_, box);
-    stream_.synchronize();  // A captured graph is launched in another stream.
+template <class Transform>
+void ModeSolver::tabulate(const Part<Transform>& part) const {
+    if (part.work.spectrum != nullptr) {
+        launch(stream_, modes_.count(),
+               TabulateInfluence<Transform>{modes_, part.work.transform, moduli_.data(),
+                                            part.influences.data()});
+    }
+}
+
+void ModeSolver::followBox() const {
+    tabulate(coulomb_);
+    tabulate(dispersion_);
 }
 
 void ModeSolver::solve(const StepContext& context) const {

@@ -12,11 +12,11 @@ namespace lockstep {
 class ModeSolver {
 public:
     /// `spectra` hold the block for each of the mesh's grids.
-    ModeSolver(const Stream& stream, const System& system, MeshBlock modes,
+    ModeSolver(const Stream& stream, const System& system, const Geometry* geometry, MeshBlock modes,
                std::span<Complex* const> spectra);
 
-    /// Sets the box for work queued from now on. Waits for the stream.
-    void setBox(const Box& box);
+    /// Queues what a change of the geometry calls for.
+    void followBox() const;
     void solve(const StepContext& context) const;
     /// For a kernel that solves as part of its transforms, where there is one grid.
     [[nodiscard]] const SolveMode<CoulombTransform>& work() const { return coulomb_.work; }
@@ -30,10 +30,12 @@ private:
     };
 
     template <class Transform>
-    void tabulate(Part<Transform>& part, const Box& box);
+    void prepare(Part<Transform>& part, const Interactions& interactions, Complex* spectrum,
+                 Complex* changeSpectrum);
+    template <class Transform>
+    void tabulate(const Part<Transform>& part) const;
 
     const Stream& stream_;
-    const Interactions& interactions_;
     Modes modes_;
     Buffer<float> moduli_;
     Part<CoulombTransform> coulomb_;

@@ -17,11 +17,10 @@ public:
     static constexpr Lambda kLambda = Lambda::Coulomb;
 
     CoulombTransform() = default;
-    CoulombTransform(const Interactions& interactions, const Box& box)
-        : screening_(interactions),
-          prefactor_(static_cast<float>(interactions.coulombFactor / (kPi * box.volume()))) {}
+    explicit CoulombTransform(const Interactions& interactions)
+        : screening_(interactions), prefactor_(static_cast<float>(interactions.coulombFactor / kPi)) {}
 
-    /// The potential of a unit charge, over the splines' squared `modulus`.
+    /// The potential of a unit charge in a unit volume, over the splines' squared `modulus`.
     [[nodiscard]] LOCKSTEP_HD float influence(float waveSquared, float modulus) const {
         return waveSquared == 0 ? 0 : prefactor_ * screening_.at(waveSquared) / (waveSquared * modulus);
     }
@@ -42,10 +41,10 @@ public:
     static constexpr Lambda kLambda = Lambda::LennardJones;
 
     DispersionTransform() = default;
-    DispersionTransform(const Interactions& interactions, const Box& box) {
+    explicit DispersionTransform(const Interactions& interactions) {
         const double beta = dispersionBetaOf(interactions);
         scale_ = static_cast<float>(square(kPi / beta));
-        prefactor_ = static_cast<float>(-std::pow(std::sqrt(kPi) * beta, 3) / box.volume());
+        prefactor_ = static_cast<float>(-std::pow(std::sqrt(kPi) * beta, 3));
     }
 
     [[nodiscard]] LOCKSTEP_HD float influence(float waveSquared, float modulus) const {

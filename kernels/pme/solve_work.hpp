@@ -30,12 +30,12 @@ struct TakeCharges {
 /// A block of the modes of a real mesh.
 struct Modes : MeshBlock {
     Int3 meshSize;
-    Triangle<float> reciprocal;
+    const Geometry* geometry = nullptr;
 
     /// In cycles per nm.
     [[nodiscard]] LOCKSTEP_HD Float3 waveOf(Int3 index) const {
         const auto centred = [](int at, int period) { return 2 * at < period ? at : at - period; };
-        return reciprocal.timesColumn(
+        return geometry->reciprocal.timesColumn(
             Int3{centred(index.x, meshSize.x), centred(index.y, meshSize.y), index.z}.as<float>());
     }
 };
@@ -53,7 +53,7 @@ struct TabulateInfluence {
         const Int3 index = modes.indexOf(mode);
         const float waveSquared = squaredLength(modes.waveOf(index));
         const float modulus = moduli[index.x] * moduli[size.x + index.y] * moduli[size.x + size.y + index.z];
-        influences[mode] = transform.influence(waveSquared, modulus);
+        influences[mode] = transform.influence(waveSquared, modulus) * modes.geometry->inverseVolume;
     }
 };
 

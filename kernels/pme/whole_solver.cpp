@@ -22,7 +22,7 @@ WholeSolver::WholeSolver(const Stream& stream, const System& system, const Mesh&
       grids_(mesh.grids()),
       storage_(stream, grids_.size() * modesOf(grids_[0].size).count()),
       spectra_(equalParts(storage_.span(), grids_.size())),
-      modes_(stream, system, modesOf(grids_[0].size), spectra_) {
+      modes_(stream, system, grids_[0].geometry, modesOf(grids_[0].size), spectra_) {
     bool fuses = false;
     if constexpr (kWithCuda) {
         fuses = stream.onDevice() && grids_.size() == 1 && canFuseSolve(grids_[0].size);

@@ -10,8 +10,8 @@ class WholeSolver {
 public:
     WholeSolver(const Stream& stream, const System& system, const Mesh& mesh);
 
-    /// Sets the box for work queued from now on. Waits for the stream.
-    void setBox(const Box& box) { modes_.setBox(box); }
+    /// Queues what a change of the geometry calls for.
+    void followBox() const { modes_.followBox(); }
     /// Turns the charges into the potential. All sources must have spread.
     void solve(const StepContext& context);
 

@@ -54,7 +54,7 @@ struct Advance {
 
     [[nodiscard]] LOCKSTEP_HD bool isPlain() const {
         return freezing == Freezing::None && accelerations == nullptr && friction == nullptr &&
-               massChange == 0 && lengthChange == 0 && sumOfMagnitudes(scaling.drag.shear()) == 0;
+               massChange == 0 && lengthChange == 0 && !scaling.drag.mayShear;
     }
 
     /// The motion of an atom with `velocity` and a scaled `force`, in a plain pass.
@@ -79,7 +79,8 @@ struct Advance {
         }
         const Float3 acceleration =
             accelerations != nullptr ? accelerations[velocity.accelerationGroup] : Float3{};
-        const Float3 shear{0, scaling.drag.yx * old.x, scaling.drag.zx * old.x + scaling.drag.zy * old.y};
+        const Triangle<float> drag = scaling.drag.value();
+        const Float3 shear{0, drag.yx * old.x, drag.zx * old.x + drag.zy * old.y};
         const Float3 kicked = plainStep(atoms, velocity, force, inverseMass).velocity.value;
         velocity.value = velocity.unlessFrozen(
             multiplyAdd(acceleration * kickTime - shear, scaling.scaleOf(velocity).change, kicked));

@@ -162,11 +162,13 @@ void Leapfrog::finishPass() {
     const bool solventIsDone =
         !stream_.onDevice() && advanceSolventOnCpu(atoms_, context_, pass_, plans_.data());
     const int solventGroups = solventIsDone ? 0 : layout.firstSolute;
+    const int items = (layout.homeGroups - layout.firstSolute) * layout.groupSize + solventGroups;
+    constexpr int kMostItemsToChain = 60'000;  // A kernel that fits the GPU all at once is bound by latency.
     const auto advance = [&]<bool Constrained, bool Plain>() {
-        launchSumming(
-            stream_, (layout.homeGroups - layout.firstSolute) * layout.groupSize + solventGroups,
-            AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), corrections},
-            context_.sums());
+        launchSumming(stream_, items,
+                      AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(),
+                                                                 corrections, items <= kMostItemsToChain},
+                      context_.sums());
     };
     if (pass_.isPlain()) {
         dispatch<false, true>(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/device/chain.hpp"
 #include "kernels/update/advance.hpp"
 #include "kernels/update/constraint_formulas.hpp"
 #include "kernels/update/sites_work.hpp"
@@ -34,6 +35,7 @@ struct AdvanceConstraintGroup {
     Advance pass;
     const ConstraintGroupPlan* plans;  ///< By shape and member.
     const Float3* coupledCorrections;  ///< By slot.
+    bool startsEarly = false;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int item, Total& sums) const {
@@ -72,6 +74,7 @@ private:
             members[atom] = plan.members[atom];
             slots[atom] = places[atom] * atoms.layout.groupSize + members[atom];
         }
+        awaitPredecessor();  // Only a search changes what has been read so far.
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             positions[atom] = atoms.positions[slots[atom]];
@@ -106,7 +109,7 @@ private:
                     Plain ? pass.plainStep(atoms, velocities[atom], force, inverseMass)
                           : pass.anyStep(atoms, context, slots[atom], velocities[atom], force, inverseMass);
                 velocities[atom] = free.velocity;
-                before[atom] = atoms.metric.between(positions[0], positions[atom]);
+                before[atom] = atoms.metric().between(positions[0], positions[atom]);
                 steps[atom] = free.step;
             }
         }
@@ -135,22 +138,22 @@ private:
                 const bool mayCoast = Plain || pass.freezing != Freezing::SomeAxes;
                 const Float3 step =
                     (mayCoast ? steps[atom] : velocities[atom].unlessFrozen(steps[atom])) + correction;
-                if (!atoms.metric.canMoveBy(step)) {
+                if (!atoms.metric().canMoveBy(step)) {
                     context.report(FaultKind::Displacement, slots[atom]);
                 }
                 velocities[atom].value = multiplyAdd(correction, rate, velocities[atom].value);
                 atoms.velocities[slots[atom]] = velocities[atom];
                 if (pass.movesPositions) {
                     atoms.positions[slots[atom]] = positions[atom] =
-                        atoms.metric.moved(positions[atom], step);
+                        atoms.metric().moved(positions[atom], step);
                 }
             }
         }
         if constexpr (Kind == ConstraintGroupKind::Settle) {
             if (carriesSite) {
                 putSite(atoms, slots[0] + kWaterSite, positions[0],
-                        plan.site().offset(atoms.metric.between(positions[0], positions[1]),
-                                           atoms.metric.between(positions[0], positions[2])));
+                        plan.site().offset(atoms.metric().between(positions[0], positions[1]),
+                                           atoms.metric().between(positions[0], positions[2])));
             }
         }
         if constexpr (Total::kActive) {
@@ -168,7 +171,7 @@ private:
         LOCKSTEP_UNROLL
         for (int atom = 1; atom < static_cast<int>(Room); ++atom) {
             if (atom < plan.size) {
-                const float distance = length(atoms.metric.between(positions[0], positions[atom]));
+                const float distance = length(atoms.metric().between(positions[0], positions[atom]));
                 sums.addConstraintError((distance - plan.lengths[atom]) / plan.lengths[atom]);
             }
         }

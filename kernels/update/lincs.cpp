@@ -24,6 +24,10 @@ void Lincs::assign(Patches fragments, const std::vector<PatchAtom>& sent, int re
     const BondEnds ends(patches);
     iteration_ = iterationFor(settings_, patches.hasTriangles);
     patchCount_ = static_cast<int>(patches.patches.size());
+    widest_ = 0;
+    for (const Patch& patch : patches.patches) {
+        widest_ = std::min(std::max({widest_, patch.atoms, patch.bonds}), kPatchSize);
+    }
     sentCount_ = static_cast<int>(sent.size());
     const auto fill = [this](auto& buffer, const auto& values) {
         buffer.reserve(stream_, values.size());
@@ -53,6 +57,7 @@ PatchInputs Lincs::inputsFor(const StepContext& context, const Advance& pass) co
             .pass = pass,
             .iteration = iteration_,
             .count = patchCount_,
+            .widest = widest_,
             .patches = patches_.data(),
             .patchAtoms = patchAtoms_.data(),
             .bonds = bonds_.data(),

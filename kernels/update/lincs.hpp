@@ -33,6 +33,7 @@ private:
     const AtomView& atoms_;
     LincsSettings settings_;
     Iteration iteration_;
+    int widest_ = 0;
     int patchCount_ = 0, sentCount_ = 0;
     Buffer<Patch> patches_;
     Buffer<PatchAtom> patchAtoms_, sentAtoms_;

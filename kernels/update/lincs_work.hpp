@@ -26,12 +26,24 @@ struct FreeMotion {
     Float3 step;  ///< The step that it would make without constraints.
 };
 
+/// Adds to an atom's `move` what the push of one of its bonds does.
+LOCKSTEP_HD Float3 addPush(BondEnd end, const Float3* pushes, Float3 move) {
+    return multiplyAdd(pushes[end.bond], end.signedInverseMass, move);
+}
+
+/// What a bond needs to know of each of its atoms.
+struct alignas(16) BoundAtom {
+    Ticks start;
+    float inverseMass = 0;
+};
+
 struct PatchInputs {
     AtomView atoms;
     StepContext context;
     Advance pass;
     Iteration iteration;
     int count;
+    int widest;  ///< The most atoms or bonds in a patch, up to `kPatchSize`.
     const Patch* patches;
     const PatchAtom* patchAtoms;
     const PatchBond* bonds;
@@ -75,6 +87,10 @@ struct PatchInputs {
         return atom.inverseMass * inverseMassFactorOf(atom);
     }
 
+    [[nodiscard]] LOCKSTEP_HD BoundAtom boundAtomOf(PatchAtom atom) const {
+        return {ticksOf(positionOf(atom)), inverseMassOf(atom)};
+    }
+
     LOCKSTEP_HD void keepIfOwn(PatchAtom atom, Float3 move) const {
         if (atom.isOwn) {
             corrections[slotOf(atom)] = move;
@@ -85,7 +101,7 @@ struct PatchInputs {
     [[nodiscard]] LOCKSTEP_HD Float3 moveOf(const Patch& patch, int atom, const Float3* pushes) const {
         Float3 move;
         for (const BondEnd end : ends[patch.firstAtom + atom]) {
-            move = multiplyAdd(pushes[end.bond], end.signedInverseMass, move);
+            move = addPush(end, pushes, move);
         }
         return move;
     }
@@ -96,14 +112,18 @@ class LincsBond {
 public:
     LincsBond() = default;
 
-    LOCKSTEP_HD LincsBond(const PatchInputs& inputs, const Patch& patch, int index, const Float3* freeSteps)
-        : bond_(inputs.bonds[patch.firstBond + index]),
-          before_(inputs.atoms.metric.between(inputs.positionOf(inputs.atomOf(patch, bond_.atoms[0])),
-                                              inputs.positionOf(inputs.atomOf(patch, bond_.atoms[1])))),
-          direction_(normalized(before_)),
-          free_(before_ + across(freeSteps)),
-          reducedMass_(1 / (inputs.inverseMassOf(inputs.atomOf(patch, bond_.atoms[0])) +
-                            inputs.inverseMassOf(inputs.atomOf(patch, bond_.atoms[1])))) {
+    /// `atomAt` gives the `BoundAtom` of an atom of the patch.
+    template <class AtomAt>
+    LOCKSTEP_HD LincsBond(const PatchInputs& inputs, const PatchBond& bond, const AtomAt& atomAt,
+                          const Float3* freeSteps)
+        : bond_(bond) {
+        const BoundAtom first = atomAt(bond.atoms[0]);
+        const BoundAtom second = atomAt(bond.atoms[1]);
+        before_ = inputs.atoms.metric().between({first.start.x, first.start.y, first.start.z},
+                                                {second.start.x, second.start.y, second.start.z});
+        direction_ = normalized(before_);
+        free_ = before_ + across(freeSteps);
+        reducedMass_ = 1 / (first.inverseMass + second.inverseMass);
         bond_.length = std::fma(inputs.pass.lengthChange, bond_.lengthPerLambda, bond_.length);
     }
 
@@ -183,7 +203,10 @@ LOCKSTEP_HD void solvePatch(const PatchInputs& inputs, const Patch& patch, Patch
     Float3* moves = scratch.moves;
     LincsBond* bonds = scratch.bonds;
     forEach(patch.atoms, [&](int atom) { moves[atom] = inputs.freeStepOf(inputs.atomOf(patch, atom)); });
-    forEach(patch.bonds, [&](int bond) { bonds[bond] = LincsBond(inputs, patch, bond, moves); });
+    const auto atomAt = [&](int atom) { return inputs.boundAtomOf(inputs.atomOf(patch, atom)); };
+    forEach(patch.bonds, [&](int bond) {
+        bonds[bond] = LincsBond(inputs, inputs.bonds[patch.firstBond + bond], atomAt, moves);
+    });
     forEach(patch.atoms, [&](int atom) { moves[atom] = {}; });
     for (int round = 0; round < inputs.iteration.rounds; ++round) {
         forEach(patch.bonds, [&](int bond) { bonds[bond].startRound(round, moves); });

@@ -70,9 +70,7 @@ SiteLevel Sites::levelOf(int firstSlot, int level) const {
 
 void Sites::place(int firstSlot, int levels) const {
     for (int level = 1; level <= levels; ++level) {
-        launch(stream_, atoms_.layout.homeSlots() - firstSlot,
-               PlaceSites{levelOf(firstSlot, level),
-                          weighted_.size() > 0 ? NearestImage(atoms_.box) : NearestImage()});
+        launch(stream_, atoms_.layout.homeSlots() - firstSlot, PlaceSites{levelOf(firstSlot, level)});
     }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "kernels/atoms/atom_sample.hpp"
-#include "kernels/core/nearest_image.hpp"
 #include "kernels/model/site_formulas.hpp"
 #include "kernels/update/advance.hpp"
 
@@ -58,22 +57,21 @@ struct SiteLevel {
             slots[parent] = slotOf(slot, plan.parents[parent]);
         }
         const Position origin = atoms.positions[slots[0]];
-        return {slots, atoms.metric.between(origin, atoms.positions[slots[1]]),
-                atoms.metric.between(origin, atoms.positions[slots[2]]),
-                atoms.metric.between(origin, atoms.positions[slots[3]])};
+        return {slots, atoms.metric().between(origin, atoms.positions[slots[1]]),
+                atoms.metric().between(origin, atoms.positions[slots[2]]),
+                atoms.metric().between(origin, atoms.positions[slots[3]])};
     }
 };
 
 /// Moves the site in `slot` to `offset` nm from `origin`.
 LOCKSTEP_HD void putSite(const AtomView& atoms, int slot, Position origin, Float3 offset) {
     origin.charge = atoms.positions[slot].charge;
-    atoms.positions[slot] = atoms.metric.moved(origin, offset);
+    atoms.positions[slot] = atoms.metric().moved(origin, offset);
 }
 
 /// Builds the sites' positions from their parents'. One item a slot of `sites`.
 struct PlaceSites {
     SiteLevel sites;
-    NearestImage nearestImage;  ///< For centres, whose parents may be far apart.
 
     LOCKSTEP_HD void operator()(int item) const {
         const int slot = sites.firstSlot + item;
@@ -98,8 +96,9 @@ private:
         Float3 offset;
         for (int index = plan.firstWeighted + 1; index < plan.endOfWeighted; ++index) {
             const WeightedParent next = sites.weighted[index];
-            const Float3 arm = atoms.metric.between(origin, atoms.positions[sites.slotOf(slot, next.parent)]);
-            offset = multiplyAdd(nearestImage.of(arm), next.weight, offset);
+            const Float3 arm =
+                atoms.metric().between(origin, atoms.positions[sites.slotOf(slot, next.parent)]);
+            offset = multiplyAdd(atoms.nearestImage().of(arm), next.weight, offset);
         }
         putSite(atoms, slot, origin, offset);
     }

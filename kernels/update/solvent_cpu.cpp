@@ -50,7 +50,7 @@ struct AdvanceSolvent {
                 velocities.set(molecule, atom, free.velocity.value);
                 steps.set(molecule, atom, free.step);
                 before.set(molecule, atom,
-                           atoms.metric.between(atoms.positions[slotOf(place, 0)], atoms.positions[slot]));
+                           atoms.metric().between(atoms.positions[slotOf(place, 0)], atoms.positions[slot]));
             }
         }
 
@@ -79,11 +79,11 @@ struct AdvanceSolvent {
                 const int slot = slotOf(firstPlace + molecule, atom);
                 const Float3 correction = Atoms == 3 ? corrections.at(molecule, atom) : Float3{};
                 const Float3 step = steps.at(molecule, atom) + correction;
-                if (!atoms.metric.canMoveBy(step)) {
+                if (!atoms.metric().canMoveBy(step)) {
                     context.report(FaultKind::Displacement, slot);
                 }
                 atoms.velocities[slot].value = multiplyAdd(correction, rate, velocities.at(molecule, atom));
-                atoms.positions[slot] = atoms.metric.moved(atoms.positions[slot], step);
+                atoms.positions[slot] = atoms.metric().moved(atoms.positions[slot], step);
             }
         }
     }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/systems/builtin.hpp"
+#include "kernels/core/error.hpp"
 #include "kernels/core/units.hpp"
 #include "tests/input/fixtures.hpp"
 #include "tests/physics/reference.hpp"
@@ -119,6 +120,43 @@ TEST_ON_BOTH_SIDES("A moving box keeps its bits when it is divided", "[coupling]
     }
 }
 
+// A step that logs energies applies the barostat after the host has taken the sums, and any other at
+// once.
+TEST_ON_BOTH_SIDES("A barostat gives the same bits whether or not the host looks", "[coupling]") {
+    using enum BarostatKind;
+    const auto [name, kind, interval] =
+        GENERATE(table<const char*, BarostatKind, int>({{"polymer-triclinic", ParrinelloRahman, 1},
+                                                        {"polymer-triclinic", ParrinelloRahman, 5},
+                                                        {"beads", CellRescale, 2},
+                                                        {"feature-frozen", Berendsen, 3},
+                                                        {"feature-slab", CellRescale, 5},
+                                                        {"feature-pull", ParrinelloRahman, 2},
+                                                        {"feature-lj-pme", CellRescale, 5}}));
+    System system = loadFixture(name);
+    system.dynamics.steps = 45;
+    system.dynamics.intervals = {.energy = 0, .thermostat = 5, .momentumRemoval = 20, .barostat = interval};
+    system.dynamics.barostat = {
+        .kind = kind, .time = 4, .compressibility = {4.5e-5, 4.5e-5, 4.5e-5}, .temperature = 300};
+    const History unseen = run(system, side, 10);
+    system.dynamics.intervals.log = 1;
+    const History watched = run(system, side, 10);
+    CAPTURE(name, interval);
+    CHECK(unseen.energies.size() == 2);
+    CHECK(unseen.frames.back().box.volume() != system.box.volume());
+    CHECK(unseen.frames.back().hash() == watched.frames.back().hash());
+    CHECK(unseen.energies.back().conserved == watched.energies.back().conserved);
+
+    // Energies that are not written wait for the end of their stretch of steps.
+    system.dynamics.intervals.log = 0;
+    system.dynamics.intervals.energy = 3;
+    const History waiting = run(system, side, 10);
+    REQUIRE(waiting.energies.size() == 16);
+    for (const Energies& energies : waiting.energies) {
+        const Energies& wanted = watched.energies.at(energies.step - system.dynamics.firstStep);
+        CHECK((energies.terms == wanted.terms && energies.details == wanted.details));
+    }
+}
+
 TEST_ON_BOTH_SIDES("A skewed box may shrink under twice its list radius, in any layout", "[coupling]") {
     System system = loadFixture("polymer-triclinic");
     system.list = {.driftTolerance = -1, .radius = system.box.smallestHeight() / 2 - 0.002, .lifetime = 10};
@@ -149,7 +187,16 @@ TEST_ON_BOTH_SIDES("A box that shrinks under twice the cut-off ends the run", "[
     system.dynamics.steps = 2000;
     system.interactions.cutoff = system.list.radius = 0.4 * system.box.smallestHeight();
     system.dynamics.barostat.pressure = system.dynamics.barostat.pressure * 4;
-    CHECK_THROWS_WITH(run(system, side), Catch::Matchers::ContainsSubstring("the box has shrunk"));
+    std::string message;
+    try {
+        run(system, side);
+    } catch (const Error& error) {
+        message = error.what();
+    }
+    CHECK_THAT(message, Catch::Matchers::ContainsSubstring("the box has shrunk"));
+    // The host now looks only at searches, and still names the same step and box.
+    system.dynamics.intervals.energy = 0;
+    CHECK_THROWS_WITH(run(system, side), message);
 }
 
 }  // namespace

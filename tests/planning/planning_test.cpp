@@ -82,6 +82,26 @@ TEST_CASE("Work falls on absolute step numbers") {
     CHECK_FALSE(schedule.workAt(12).computesGlobals);
 }
 
+TEST_CASE("A barostat ends a stretch of steps only where the host must add up the sums") {
+    Schedule schedule{.boxHasInertia = true,
+                      .intervals = {.energy = 100, .thermostat = 10, .barostat = 10},
+                      .lists = {.searchInterval = 50}};
+    CHECK(schedule.stretchFrom(1).back().step == 1);
+    CHECK(schedule.stretchFrom(2).back().step == 10);
+
+    schedule.isSelfContained = true;
+    const std::vector<StepWork> steps = schedule.stretchFrom(1);
+    REQUIRE(steps.back().step == 49);
+    CHECK(schedule.stretchFrom(100).front().setsEnergiesAside);
+    CHECK(schedule.stretchFrom(100).back().step == 149);
+    const StepWork& coupling = steps[9];
+    const StepWork& drifting = steps[10];
+    CHECK((coupling.needsSums() && !coupling.computesEnergy));
+    CHECK(
+        (coupling.measuresKineticEnergyFirst && !coupling.measuresKineticEnergy && !coupling.queuesBarostat));
+    CHECK((drifting.measuresKineticEnergyFirst && drifting.queuesBarostatFirst && drifting.queuesBarostat));
+}
+
 TEST_CASE("Flags take GROMACS's spellings") {
     CHECK(parse("").input.tpr == "topol.tpr");
     CHECK(parse("-s run").input.tpr == "run.tpr");

@@ -44,7 +44,7 @@ CouplingEvents::CouplingEvents(const Dynamics& dynamics, std::int64_t from, std:
         if (work.driftsBox) {
             byStep[step].drag = changeSteps.size();
         }
-        if (schedule.boxHasInertia ? work.driftsBox : work.couplesPressure) {
+        if (work.movesBox) {
             byStep[step + 1].stretch = changeSteps.size();
             changeSteps.push_back(work.driftsBox ? step : step + 1);
         }
@@ -175,7 +175,8 @@ void Replayer::scaleVelocities(const CouplingEvents::Event& event, const Couplin
     }
     const Double3 drag =
         event.drag ? exponentials(strainOf(*event.drag, factors)) - Double3{1, 1, 1} : Double3{};
-    const VelocityScaling scaling{scales.data(), Triangle<float>::of(drag.as<float>(), {})};
+    const auto matrix = Triangle<float>::of(drag.as<float>(), {});
+    const VelocityScaling scaling{scales.data(), {&matrix}};
     const std::vector<std::uint8_t>& groups = stepper_.system().topology.couplingGroups;
     for (std::size_t atom = 0; atom < masses_.size(); ++atom) {
         if (masses_[atom] > 0) {

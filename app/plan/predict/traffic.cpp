@@ -96,7 +96,8 @@ private:
     std::vector<int> findOwners(const Partition& partition, LongestLength& unitReach) {
         AtomView view = all_.view();
         view.shapes = plan_.grouping.shapes.data();
-        view.metric = Metric(box_);
+        Geometry geometry(box_);
+        view.geometry = &geometry;
         std::vector<std::uint32_t> keys(all_.count());
         launch(host_, all_.count(), FindOwners{view, partition.data(), keys.data(), &unitReach});
         std::vector<int> owners(keys.size());
