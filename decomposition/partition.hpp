@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/pairlist/work_census.hpp"
+#include "kernels/pairlist/work_sample.hpp"
 
 namespace lockstep {
 

@@ -1,1 +1,1 @@
-lockstep_library(step USES bonded collective coupling decomposition nonbonded split_mesh)
+lockstep_library(step USES bonded collective coupling decomposition nonbonded perturbed split_mesh tiles)

@@ -2,65 +2,97 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+
+#include "kernels/nonbonded/dispersion_pairs.hpp"
+#include "kernels/nonbonded/nonbonded.hpp"
+#include "kernels/pairlist/row_list.hpp"
+#include "kernels/perturbed/perturbed_pairs.hpp"
+#include "kernels/tiles/tile_list.hpp"
 
 namespace lockstep {
+namespace {
 
-PairTask::PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
-                   const CellGrid& grid)
-    : ForceTask(atoms, plan.placement.pairs, region),
-      countsWork_(plan.hasHalo()),
-      list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists, grid),
-      nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {
-    if (system.topology.hasPerturbedAtoms()) {
-        perturbed_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
+/// `List` is the CPU's `RowList` or the GPU's `TileList`.
+template <class List>
+class PairTask final : public ForceTask {
+public:
+    PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
+             const CellGrid& grid, const auto&... listOptions)
+        : ForceTask(atoms, plan.placement.pairs, region),
+          countsWork_(plan.hasHalo()),
+          prunes_(plan.schedule.lists.prunes()),
+          list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists,
+                grid, listOptions...),
+          nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {
+        if (system.topology.hasPerturbedAtoms()) {
+            perturbed_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
+        }
+        if (system.interactions.dispersionTolerance) {
+            dispersion_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
+        }
     }
-    if (system.interactions.dispersionTolerance) {
-        dispersion_.emplace(stream(), atoms.view(stream().side()), region, system, plan.grouping);
-    }
-}
 
-void PairTask::findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) {
-    const auto timer =
-        timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
-    nonbonded_.findWork();
-    summary.listEntries += list_.search(context);
-    if (countsWork_) {
-        list_.prune();
-        work_ = list_.countWork();
-        summary.pairWork += work_;
+    void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override {
+        const auto timer =
+            timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
+        nonbonded_.findWork();
+        summary.listEntries += list_.search(context);
+        if (countsWork_) {
+            work_ = list_.pruneAndCount();
+            summary.pairWork += work_;
+        } else if (!prunes_) {
+            list_.prune();
+        }
     }
-    if (perturbed_) {
-        perturbed_->findAtoms();
-    }
-}
 
-void PairTask::compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) {
-    const bool interior = region() == Region::Interior;
-    if (work.prunes && !(countsWork_ && work.searches)) {
-        const auto timer = timers.time(interior ? Phase::Prune : Phase::BoundaryPrune, stream());
-        list_.prune();
+    void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override {
+        const bool interior = region() == Region::Interior;
+        if (work.prunes && !(countsWork_ && work.searches)) {
+            const auto timer = timers.time(interior ? Phase::Prune : Phase::BoundaryPrune, stream());
+            list_.prune();
+        }
+        const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
+        nonbonded_.compute(list_.view(), context);
+        if (perturbed_) {
+            sumListedPairs(stream(), perturbed_->at(context), list_.view());
+        }
+        if (dispersion_) {
+            sumListedPairs(stream(), dispersion_->at(context), list_.view());
+        }
     }
-    const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
-    nonbonded_.compute(list_.rows(), context);
-    if (perturbed_) {
-        perturbed_->compute(list_.rows(), context);
-    }
-    if (dispersion_) {
-        dispersion_->compute(list_.rows(), context);
-    }
-}
 
-void PairTask::sampleWork(double density, std::vector<WorkSample>& samples) {
-    const auto count = static_cast<int>(std::ceil(density * static_cast<double>(work_)));
-    std::ranges::copy(list_.sampleWork(count), std::back_inserter(samples));
-}
+    void sampleWork(double density, std::vector<WorkSample>& samples) override {
+        const auto count = static_cast<int>(std::ceil(density * static_cast<double>(work_)));
+        std::ranges::copy(list_.sampleWork(count), std::back_inserter(samples));
+    }
+
+private:
+    bool countsWork_;  ///< Then the search itself prunes the list for the first time.
+    bool prunes_;      ///< Whether any step does.
+    std::int64_t work_ = 0;
+    List list_;
+    Nonbonded nonbonded_;
+    std::optional<PerturbedPairs> perturbed_;
+    std::optional<DispersionPairs> dispersion_;
+};
+
+}  // namespace
 
 std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, const System& system,
                                                        const RunPlan& plan, const CellGrid& grid) {
     std::vector<std::unique_ptr<ForceTask>> tasks;
-    tasks.push_back(std::make_unique<PairTask>(atoms, Region::Interior, system, plan, grid));
+    const auto addPairs = [&](Region region) {
+        if (plan.placement.pairs == Side::Device) {
+            tasks.push_back(
+                std::make_unique<PairTask<TileList>>(atoms, region, system, plan, grid, plan.tiling));
+        } else {
+            tasks.push_back(std::make_unique<PairTask<RowList>>(atoms, region, system, plan, grid));
+        }
+    };
+    addPairs(Region::Interior);
     if (plan.hasHalo()) {
-        tasks.push_back(std::make_unique<PairTask>(atoms, Region::Boundary, system, plan, grid));
+        addPairs(Region::Boundary);
     }
     if (plan.placement.bonded) {
         tasks.push_back(std::make_unique<BondedTask>(atoms, *plan.placement.bonded, system, plan.grouping));

@@ -2,16 +2,15 @@
 // overwrites a force array of its own.
 #pragma once
 
-#include <optional>
+#include <memory>
+#include <vector>
 
 #include "app/step/domain_summary.hpp"
 #include "app/step/phase_timers.hpp"
 #include "app/step/run_plan.hpp"
+#include "kernels/atoms/cell_grid.hpp"
 #include "kernels/bonded/bonded.hpp"
-#include "kernels/nonbonded/dispersion_pairs.hpp"
-#include "kernels/nonbonded/nonbonded.hpp"
-#include "kernels/pairlist/pair_list.hpp"
-#include "kernels/perturbed/perturbed_pairs.hpp"
+#include "kernels/pairlist/work_sample.hpp"
 
 namespace lockstep {
 
@@ -33,24 +32,6 @@ public:
 private:
     const Stream& stream_;
     Region region_;
-};
-
-class PairTask final : public ForceTask {
-public:
-    PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
-             const CellGrid& grid);
-
-    void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override;
-    void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
-    void sampleWork(double density, std::vector<WorkSample>& samples) override;
-
-private:
-    bool countsWork_;  ///< Then the search itself prunes the list for the first time.
-    std::int64_t work_ = 0;
-    PairList list_;
-    Nonbonded nonbonded_;
-    std::optional<PerturbedPairs> perturbed_;
-    std::optional<DispersionPairs> dispersion_;
 };
 
 /// Any term may reach into the halo, so all are boundary work.

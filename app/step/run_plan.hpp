@@ -6,6 +6,7 @@
 #include "app/step/schedule.hpp"
 #include "decomposition/rank_layout.hpp"
 #include "kernels/atoms/atom_data.hpp"
+#include "kernels/tiles/tiling.hpp"
 
 namespace lockstep {
 
@@ -27,6 +28,7 @@ struct RunPlan {
     std::optional<bool> balances;  ///< Whether domain boundaries follow the work; unset, only if that pays.
     bool traces = false;
     bool usesGraphs = true;          ///< Where `replayOf` finds that they can be had.
+    Tiling tiling;                   ///< Only tests make any of its choices.
     std::vector<std::string> notes;  ///< For the user, on what was decided and why.
 
     /// The placement as a PP rank sees it: the forces of a mesh elsewhere arrive beside the update.

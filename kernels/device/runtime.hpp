@@ -22,6 +22,11 @@ struct Description {
     bool underMps = false;
 };
 
+struct Capacity {
+    int multiprocessors = 0;
+    int sharedBytesPerBlock = 0;  ///< For a kernel that asks for all it can get.
+};
+
 /// The GPUs that this process can see; 0 without a driver.
 int count();
 /// Why `count()` is 0.
@@ -29,6 +34,8 @@ std::string whyAbsent();
 /// Makes `device` the GPU of the calling thread.
 void select(int device);
 Description describeSelected();
+/// Of the selected GPU.
+Capacity capacity();
 /// Throws if the last kernel launch failed.
 void checkLaunch();
 

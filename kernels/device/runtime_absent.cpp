@@ -17,6 +17,7 @@ int count() { return 0; }
 std::string whyAbsent() { return "this binary was built without CUDA"; }
 void select(int /*device*/) { refuse(); }
 Description describeSelected() { refuse(); }
+Capacity capacity() { refuse(); }
 void checkLaunch() { refuse(); }
 
 void* allocateDevice(std::size_t /*bytes*/) { refuse(); }

@@ -68,6 +68,17 @@ Description describeSelected() {
     return {properties.name, uuid, underMps != 0};
 }
 
+Capacity capacity() {
+    const auto ask = [](cudaDeviceAttr attribute) {
+        int device = 0;
+        int value = 0;
+        check(cudaGetDevice(&device), "name itself");
+        check(cudaDeviceGetAttribute(&value, attribute, device), "describe itself");
+        return value;
+    };
+    return {ask(cudaDevAttrMultiProcessorCount), ask(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+}
+
 void checkLaunch() {
     check(cudaGetLastError(), "launch a kernel");
 }

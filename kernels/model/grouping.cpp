@@ -37,6 +37,11 @@ bool hasSimplePairs(const MoleculeType& molecule) {
     return molecule.terms.empty();
 }
 
+/// The pair kernels take members 1 and 2 of the solvent to be alike, as water's hydrogens are.
+bool areTwins(const Atom& first, const Atom& second) {
+    return first.charge == second.charge && first.type == second.type;
+}
+
 /// The one group, of four, of a water like TIP4P.
 std::optional<Triplet> asFourSiteWater(const Topology& topology, const MoleculeType& molecule) {
     if (molecule.size() != kMaxGroupSize || molecule.settles.size() != 1 || molecule.sites.size() != 1) {
@@ -48,7 +53,8 @@ std::optional<Triplet> asFourSiteWater(const Topology& topology, const MoleculeT
     const auto [oxygen, first, second] = water.atoms;
     if (site.kind != SiteKind::InPlane || !std::ranges::equal(site.parents(), water.atoms) ||
         molecule.atoms[oxygen].charge != 0 || molecule.atoms[site.atoms[0]].charge == 0 ||
-        !hasSimplePairs(molecule) || hasOuterLennardJones(topology, molecule, oxygen)) {
+        !areTwins(molecule.atoms[first], molecule.atoms[second]) || !hasSimplePairs(molecule) ||
+        hasOuterLennardJones(topology, molecule, oxygen)) {
         return std::nullopt;
     }
     return Triplet{{oxygen, first, second, site.atoms[0]},
@@ -96,7 +102,10 @@ bool canBeSolvent(const Topology& topology, const Grouping& grouping, int type) 
     if (grouping.molecules[type].groups != 1 || molecule.size() != grouping.groupSize) {
         return false;
     }
-    const int anchor = grouping.shapes[grouping.molecules[type].firstShape].atoms[0];
+    const auto [anchor, first, second, site] = grouping.shapes[grouping.molecules[type].firstShape].atoms;
+    if (grouping.groupSize > 1 && !areTwins(molecule.atoms[first], molecule.atoms[second])) {
+        return false;
+    }
     const ConstraintGroup constraintGroup = findConstraintGroups(molecule).front();
     const bool isRigid = std::ssize(constraintGroup.atoms) == molecule.size() &&
                          constraintGroup.kind != ConstraintGroupKind::Coupled &&

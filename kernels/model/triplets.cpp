@@ -6,6 +6,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <set>
 
 #include "kernels/model/constraint_groups.hpp"
 #include "kernels/model/site_formulas.hpp"
@@ -13,7 +14,8 @@
 namespace lockstep {
 namespace {
 
-constexpr int kMaxPieceAtoms = 6;
+constexpr int kMaxPieceAtoms = 9;
+constexpr int kMaxPairedAtoms = 6;  ///< Of a piece that is made of two.
 constexpr double kFar = std::numeric_limits<double>::infinity();
 
 /// A bond that can be trusted to stay near its length.
@@ -106,44 +108,6 @@ int tripletsFor(std::size_t atoms) {
     return divideRoundingUp(static_cast<int>(atoms), 3);
 }
 
-/// The atoms of each piece. A piece that was merged into another is left empty.
-std::vector<std::vector<int>> formPieces(const std::vector<ConstraintGroup>& constraintGroups,
-                                         const Links& links) {
-    std::vector<std::vector<int>> pieces;
-    std::vector<int> pieceOf(links.size());
-    for (const ConstraintGroup& constraintGroup : constraintGroups) {
-        for (const int atom : constraintGroup.atoms) {
-            pieceOf[atom] = static_cast<int>(pieces.size());
-        }
-        pieces.push_back(constraintGroup.atoms);
-    }
-    const auto mergeWhere = [&](const auto& wanted) {
-        for (int atom = 0; atom < std::ssize(links); ++atom) {
-            for (const Link& link : links[atom]) {
-                std::vector<int>& mine = pieces[pieceOf[atom]];
-                std::vector<int>& other = pieces[pieceOf[link.partner]];
-                if (&mine != &other && mine.size() + other.size() <= kMaxPieceAtoms &&
-                    wanted(link.partner, mine.size(), other.size())) {
-                    for (const int moved : other) {
-                        pieceOf[moved] = pieceOf[atom];
-                        mine.push_back(moved);
-                    }
-                    other.clear();
-                }
-            }
-        }
-    };
-    // An atom at the end of a branch has only one piece to join, so it goes first.
-    mergeWhere([&](int partner, auto, auto other) { return other == 1 && links[partner].size() == 1; });
-    mergeWhere([](int, auto mine, auto other) { return mine % 3 != 0 && (mine + other) % 3 == 0; });
-    for (int pass = 0; pass < 2; ++pass) {
-        mergeWhere([](int, auto mine, auto other) {
-            return tripletsFor(mine + other) < tripletsFor(mine) + tripletsFor(other);
-        });
-    }
-    return pieces;
-}
-
 using PathLengths = std::array<std::array<double, kMaxPieceAtoms>, kMaxPieceAtoms>;
 
 PathLengths shortestPaths(const std::vector<int>& piece, const Links& links) {
@@ -183,25 +147,113 @@ Triplet tripletOf(const std::vector<int>& piece, const PathLengths& paths, unsig
     return triplet;
 }
 
-std::vector<Triplet> cutPiece(const std::vector<int>& piece, const Links& links) {
-    const PathLengths paths = shortestPaths(piece, links);
-    const unsigned everyone = (1U << piece.size()) - 1;
-    if (piece.size() <= 3) {
-        return {tripletOf(piece, paths, everyone)};
+double summedReach(const std::vector<Triplet>& triplets) {
+    return std::accumulate(triplets.begin(), triplets.end(), 0.0,
+                           [](double sum, const Triplet& triplet) { return sum + triplet.reach; });
+}
+
+/// Cuts the members whose bits are set in `members` into as few triplets as can be, with the least summed
+/// reach.
+std::vector<Triplet> cutMembers(const std::vector<int>& piece, const PathLengths& paths, unsigned members) {
+    if (std::popcount(members) <= 3) {
+        return {tripletOf(piece, paths, members)};
     }
     std::vector<Triplet> best;
-    double leastReach = kFar;
-    for (unsigned half = 1; half < everyone; half += 2) {
-        if (std::popcount(half) <= 3 && std::popcount(everyone & ~half) <= 3) {
-            const std::vector halves{tripletOf(piece, paths, half),
-                                     tripletOf(piece, paths, everyone & ~half)};
-            if (halves[0].reach + halves[1].reach < leastReach) {
-                leastReach = halves[0].reach + halves[1].reach;
-                best = halves;
+    const unsigned first = members & -members;
+    for (unsigned chosen = first; chosen < members; chosen += 2 * first) {
+        const unsigned rest = members & ~chosen;
+        if ((chosen & ~members) == 0 && std::popcount(chosen) <= 3 &&
+            tripletsFor(std::popcount(rest)) < tripletsFor(std::popcount(members))) {
+            std::vector<Triplet> cut = cutMembers(piece, paths, rest);
+            cut.insert(cut.begin(), tripletOf(piece, paths, chosen));
+            if (best.empty() || summedReach(cut) < summedReach(best)) {
+                best = std::move(cut);
             }
         }
     }
     return best;
+}
+
+std::vector<Triplet> cutPiece(const std::vector<int>& piece, const Links& links) {
+    return cutMembers(piece, shortestPaths(piece, links), (1U << piece.size()) - 1);
+}
+
+/// Merges a piece with two of its neighbours where that saves a triplet, as in ethanol's CH3, CH2 and OH.
+void mergeChains(std::vector<std::vector<int>>& pieces, std::vector<int>& pieceOf, const Links& links) {
+    // A triplet that reaches farther has too many partners.
+    constexpr double kLongestReach = 0.27;
+    const auto tryMerging = [&](int middle, int left, int right) {
+        std::vector<int> merged;
+        int triplets = 0;
+        for (const int piece : {middle, left, right}) {
+            merged.insert(merged.end(), pieces[piece].begin(), pieces[piece].end());
+            triplets += tripletsFor(pieces[piece].size());
+        }
+        if (merged.size() > kMaxPieceAtoms || tripletsFor(merged.size()) == triplets ||
+            std::ranges::max(cutPiece(merged, links), {}, &Triplet::reach).reach > kLongestReach) {
+            return false;
+        }
+        for (const int atom : merged) {
+            pieceOf[atom] = middle;
+        }
+        pieces[middle] = std::move(merged);
+        pieces[left] = pieces[right] = {};
+        return true;
+    };
+    for (int middle = 0; middle < std::ssize(pieces); ++middle) {
+        std::set<int> neighbours;
+        for (const int atom : pieces[middle]) {
+            for (const Link& link : links[atom]) {
+                neighbours.insert(pieceOf[link.partner]);
+            }
+        }
+        neighbours.erase(middle);
+        bool isMerged = false;
+        for (const int left : neighbours) {
+            for (const int right : neighbours) {
+                isMerged = isMerged || (left < right && tryMerging(middle, left, right));
+            }
+        }
+    }
+}
+
+/// The atoms of each piece. A piece that was merged into another is left empty.
+std::vector<std::vector<int>> formPieces(const std::vector<ConstraintGroup>& constraintGroups,
+                                         const Links& links) {
+    std::vector<std::vector<int>> pieces;
+    std::vector<int> pieceOf(links.size());
+    for (const ConstraintGroup& constraintGroup : constraintGroups) {
+        for (const int atom : constraintGroup.atoms) {
+            pieceOf[atom] = static_cast<int>(pieces.size());
+        }
+        pieces.push_back(constraintGroup.atoms);
+    }
+    const auto mergeWhere = [&](const auto& wanted) {
+        for (int atom = 0; atom < std::ssize(links); ++atom) {
+            for (const Link& link : links[atom]) {
+                std::vector<int>& mine = pieces[pieceOf[atom]];
+                std::vector<int>& other = pieces[pieceOf[link.partner]];
+                if (&mine != &other && mine.size() + other.size() <= kMaxPairedAtoms &&
+                    wanted(link.partner, mine.size(), other.size())) {
+                    for (const int moved : other) {
+                        pieceOf[moved] = pieceOf[atom];
+                        mine.push_back(moved);
+                    }
+                    other.clear();
+                }
+            }
+        }
+    };
+    // An atom at the end of a branch has only one piece to join, so it goes first.
+    mergeWhere([&](int partner, auto, auto other) { return other == 1 && links[partner].size() == 1; });
+    mergeWhere([](int, auto mine, auto other) { return mine % 3 != 0 && (mine + other) % 3 == 0; });
+    for (int pass = 0; pass < 2; ++pass) {
+        mergeWhere([](int, auto mine, auto other) {
+            return tripletsFor(mine + other) < tripletsFor(mine) + tripletsFor(other);
+        });
+    }
+    mergeChains(pieces, pieceOf, links);
+    return pieces;
 }
 
 /// The pieces of each unit, in order: those that virtual sites tie together, or else one alone.

@@ -14,8 +14,8 @@ struct Triplet {
     bool startsUnit = false;
 };
 
-/// Constraint groups are merged with their bonded neighbours into *pieces* of up to six atoms, so as to need
-/// few fillers, and each piece is cut into one or two triplets. A *unit* is a piece, or all pieces that
+/// Constraint groups are merged with their bonded neighbours into *pieces* of up to nine atoms, so as to need
+/// few fillers, and each piece is cut into up to three triplets. A *unit* is a piece, or all pieces that
 /// virtual sites tie together. The triplets of a unit are consecutive, and the anchor of the first is the
 /// anchor of the unit. Coupled constraints count as bonds here, so they do cross from unit to unit.
 std::vector<Triplet> cutIntoTriplets(const MoleculeType& molecule);

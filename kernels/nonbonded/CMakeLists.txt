@@ -1,1 +1,1 @@
-lockstep_library(nonbonded PACK_SOURCES row_packs_cpu.cpp USES pairlist)
+lockstep_library(nonbonded PACK_SOURCES row_packs_cpu.cpp USES tiles)

@@ -1,14 +1,12 @@
 #include "kernels/nonbonded/dispersion_pairs.hpp"
 
-#include "kernels/device/launch.hpp"
 #include "kernels/model/dispersion_mesh.hpp"
 
 namespace lockstep {
 
 DispersionPairs::DispersionPairs(const Stream& stream, const AtomView& atoms, Region region,
                                  const System& system, const Grouping& grouping)
-    : stream_(stream),
-      atoms_(atoms),
+    : atoms_(atoms),
       region_(region),
       cutoffSquared_(static_cast<float>(square(system.interactions.lennardJonesEnd()))),
       exclusions_(stream, findExcludedGroups(system.topology, grouping)) {
@@ -26,12 +24,12 @@ DispersionPairs::DispersionPairs(const Stream& stream, const AtomView& atoms, Re
     charges_ = Buffer(stream, grouping.tabulate(system.topology, chargeOf));
 }
 
-void DispersionPairs::compute(const Rows& rows, const StepContext& context) const {
-    const int lanes = stream_.onDevice() ? 8 : 1;
-    launchSumming(stream_, rows.count * atoms_.layout.groupSize * lanes,
-                  RemoveMeshDispersion{atoms_, context, region_, rows, lanes, share_, cutoffSquared_, shift_,
-                                       charges_.data(), exclusions_.view()},
-                  context.sums());
+ListedPairs<RemoveMeshDispersion> DispersionPairs::at(const StepContext& context) const {
+    return {{share_, cutoffSquared_, shift_, context.lambdas[Lambda::LennardJones], charges_.data()},
+            atoms_,
+            context,
+            region_,
+            exclusions_.view()};
 }
 
 }  // namespace lockstep

@@ -11,11 +11,10 @@ public:
     DispersionPairs(const Stream& stream, const AtomView& atoms, Region region, const System& system,
                     const Grouping& grouping);
 
-    /// Adds to the pair forces of its region, so it must follow `Nonbonded::compute` in the stream.
-    void compute(const Rows& rows, const StepContext& context) const;
+    /// A step's work, for `sumListedPairs`.
+    [[nodiscard]] ListedPairs<RemoveMeshDispersion> at(const StepContext& context) const;
 
 private:
-    const Stream& stream_;
     const AtomView& atoms_;
     Region region_;
     EwaldFit share_;

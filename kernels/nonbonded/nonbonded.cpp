@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/device/launch.hpp"
-#include "kernels/pairlist/exclusions.hpp"
+#include "kernels/nonbonded/row_packs.hpp"
 
 namespace lockstep {
 namespace {
@@ -81,13 +81,15 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
     shapes_ = Buffer(stream, shapes);
     table_ = Buffer(stream, table);
     const PairPotential potential = potentialOf(system.interactions);
-    inputs_ = {.region = region,
-               .form = {potential.ewald.forceDegree, lennardJonesFormOf(system.interactions, grouping)},
-               .potential = potential,
-               .chargeFactor = static_cast<float>(chargeFactor),
+    inputs_ = {
+        .region = region,
+        .form = {potential.ewald.forceDegree, lennardJonesFormOf(system.interactions, grouping)},
+        .potential = potential,
+        .chargeFactor = static_cast<float>(chargeFactor),
 
-               .table = table_.data(),
-               .types = topology.atomTypes + 1};
+        .table = table_.data(),
+        .types = topology.atomTypes + 1,
+        .gentleStrengthSquared = static_cast<float>(square(kGentleForce / system.interactions.cutoff))};
 
     if (const int solvent = grouping.solventShape; solvent >= 0) {
         inputs_.solventShape = shapes[solvent];
@@ -95,6 +97,7 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
             return member < kWaterSite ? shapes[solvent].types[member] : topology.atomTypes;
         };
         for (int a = 0; a < grouping.groupSize; ++a) {
+            inputs_.solventCharges[a] = static_cast<float>(grouping.atomOf(topology, solvent, a)->charge);
             for (int b = 0; b < grouping.groupSize; ++b) {
                 const PairCoefficients coefficients = table[typeOf(a) * inputs_.types + typeOf(b)];
                 const double product = grouping.atomOf(topology, solvent, a)->charge *
@@ -116,12 +119,15 @@ void Nonbonded::findWork() {
 
 void Nonbonded::compute(const Rows& rows, const StepContext& context) {
     inputs_.atoms = atoms_;
-    inputs_.rows = rows;
     inputs_.context = context;
-    if (!stream_.onDevice()) {
-        sumRowsOnCpu(inputs_);
-    } else if constexpr (kWithCuda) {
-        sumRowsOnGpu(stream_, inputs_);
+    withInstructionSet([&](auto set) { sumRowsInPacks<set.value>({inputs_, rows}); });
+}
+
+void Nonbonded::compute(const Tiles& tiles, const StepContext& context) {
+    inputs_.atoms = atoms_;
+    inputs_.context = context;
+    if constexpr (kWithCuda) {
+        sumTilesOnGpu(stream_, inputs_, tiles);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "kernels/device/buffer.hpp"
 #include "kernels/nonbonded/pair_inputs.hpp"
+#include "kernels/pairlist/rows.hpp"
 
 namespace lockstep {
 
@@ -13,8 +14,9 @@ public:
 
     /// After a repartition.
     void findWork();
-    /// Overwrites the pair forces of its region.
+    // These overwrite the pair forces of its region.
     void compute(const Rows& rows, const StepContext& context);
+    void compute(const Tiles& tiles, const StepContext& context);
 
 private:
     const Stream& stream_;

@@ -1,75 +1,168 @@
-#include "kernels/device/launch.cuh"
-#include "kernels/nonbonded/row_sum.hpp"
+// The GPU's pair kernel: a block takes a tile, and each of its threads one lane of the list at a time.
+#include "kernels/core/dispatch.hpp"
+#include "kernels/nonbonded/own_pairs.hpp"
+#include "kernels/nonbonded/tile_sums.cuh"
+#include "kernels/tiles/tiling.hpp"
 
 namespace lockstep {
 namespace {
 
-/// Holds the plain step of triplets to the 80 registers that keep six blocks resident, and the kernels that
-/// need more to five blocks; 0 sets no bound.
-template <class Row, class Total>
-constexpr int blocksPerMultiprocessor() {
-    if (Row::kSize == 1 || Total::kActive) {
-        return 0;
-    }
-    return Row::kSize > kWaterSite || Row::kForm.lennardJones != LennardJonesForm::Plain ? 5 : 6;
-}
-
-/// 2^`laneBits` neighbouring lanes share a row.
-template <class Row, class Total>
-__global__ void __launch_bounds__(kBlockSize, blocksPerMultiprocessor<Row, Total>())
-    sumRows(const __grid_constant__ PairInputs inputs, int laneBits, Total* total) {
-    const int lanes = 1 << laneBits;
-    const int index = globalThread() >> laneBits;
-    const int lane = globalThread() & (lanes - 1);
-    const bool hasRow = index < inputs.rows.count;
-    // The solute's rows take longest, so they start first.
-    const int rotated = index + inputs.atoms.layout.firstSolute;
-    const int place = rotated < inputs.rows.count ? rotated : rotated - inputs.rows.count;
+template <int Size, class Total>
+__global__ void __launch_bounds__(kBlockSize)
+    startForces(const __grid_constant__ PairInputs inputs, int slots, Total* total) {
+    awaitPredecessor();
     Total sums{};
-    RowForces<Row::kSize> row;
-    if (hasRow) {
-        row = Row::of(inputs, place, lane, lanes, sums);
-    }
-    for (int distance = lanes / 2; distance > 0; distance /= 2) {
-        const auto across = [distance](auto value) { return __shfl_xor_sync(kWholeWarp, value, distance); };
-#pragma unroll
-        for (int member = 0; member < Row::kSize; ++member) {
-            const FixedForce force = row.forces[member];
-            row.add(member, {across(force.x), across(force.y), across(force.z)}, across(row.loads[member]));
-        }
-    }
-    if (hasRow && lane == 0) {
-        row.store(inputs, place);
+    if (globalThread() < slots) {
+        startPairForce<Size>(inputs, globalThread(), sums);
     }
     addWarpSums(sums, total);
 }
 
-/// Few lanes a row waste the least at its end; a small system needs more to fill the GPU. Most boundary
-/// rows are short or empty.
-int laneBitsFor(int rows, Region region) {
-    const int enoughThreads = region == Region::Interior ? 150'000 : 75'000;
-    int bits = 3;
-    while ((1 << bits) < kWarpSize && rows < enoughThreads >> bits) {
-        ++bits;
+template <int Size, PairForm Form, PairKind Kind, class Total>
+__device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums<Size>& tile,
+                                        const TilePass& pass, const ListWord* words, Total& sums) {
+    using Pair = GroupPair<Size, Form, Kind>;
+    // Entries are fetched ahead of their use: several, if each takes only a few instructions.
+    constexpr int kAhead = Size == 1 && !Total::kActive ? 4 : 1;
+    static_assert(2 * kAhead * kBatchLanes <= kReadAhead);
+    const ListWord head = readOnce(words);
+    std::array<ListWord, kAhead> next;
+#pragma unroll
+    for (ListWord& entry : next) {
+        entry = readOnce(words += kBatchLanes);
     }
-    return bits;
+    if (static_cast<unsigned>(head.image() - pass.firstHead) >= static_cast<unsigned>(pass.heads)) {
+        return;
+    }
+    const int image = head.image() - pass.firstHead + pass.headsFrom;
+    PairGroup<Size> own = tile.groupAt(image, Pair::kOwnSolvent);
+#pragma unroll
+    for (float& charge : own.atoms.charges) {
+        charge *= inputs.chargeFactor;
+    }
+
+    std::array<Vec3<std::uint32_t>, Pair::kOwnMembers> onOwn{};
+    const auto addEntry = [&](ListWord entry) {
+        const int partner = entry.image() - pass.firstEntry;
+        const Pair pair(inputs, tile.table(), own, tile.groupAt(partner, Pair::kPartnerSolvent),
+                        entry.detail(), sums);
+        if (!pair.isGentle(inputs)) [[unlikely]] {
+            tile.addChecked(pair, image, partner);
+            return;
+        }
+        const auto forces = pair.rounded();
+#pragma unroll
+        for (int member = 0; member < Pair::kOwnMembers; ++member) {
+            onOwn[member] += forces[member].template as<std::uint32_t>();
+        }
+        tile.template add<Pair::kPartnerMembers>(partner, &forces[Pair::kOwnMembers]);
+    };
+    const auto takeNext = [&](int turn) { return std::exchange(next[turn], readOnce(words += kBatchLanes)); };
+    const auto isInPass = [&](ListWord entry) {
+        return static_cast<unsigned>(entry.image() - pass.firstEntry) < static_cast<unsigned>(pass.entries);
+    };
+#pragma unroll 1
+    for (int left = static_cast<int>(head.detail()); left > 0; left -= kAhead) {
+        if constexpr (kAhead == 1) {
+            // A branch between the load and the pair's work would make the pair wait for that load.
+            if (isInPass(next[0])) [[likely]] {
+                addEntry(takeNext(0));
+            } else {
+                next[0] = {__ldg(&(words += kBatchLanes)->bits)};
+            }
+        } else {
+#pragma unroll
+            for (int turn = 0; turn < kAhead; ++turn) {
+                if (turn < left && isInPass(next[turn])) {
+                    addEntry(next[turn]);
+                }
+                takeNext(turn);
+            }
+        }
+    }
+    tile.template add<Pair::kOwnMembers>(image, onOwn.data());
+}
+
+/// The warps take turns at the batches. `batch` is this warp's next, counted from the first of this kind, and
+/// is left counted from the first of the next kind.
+template <int Size, PairForm Form, PairKind Kind, class Total>
+__device__ __forceinline__ void sumBatches(const PairInputs& inputs, const Tiles& list, const TilePass& pass,
+                                           int& batch, Total& sums) {
+    const TileSums<Size> tile(inputs, pass.images());
+    const int lanes = list.tiles[blockIdx.x].lanes[static_cast<int>(Kind)];
+    const int first = list.tiles[blockIdx.x].firstBatch[static_cast<int>(Kind)];
+    const int batches = divideRoundingUp(lanes, kBatchLanes);
+    for (; batch < batches; batch += warpsInBlock()) {
+        if (batch + warpsInBlock() < batches && laneInWarp() <= list.laneLength) {
+            prefetch(list.laneAt(first + batch + warpsInBlock(), 0) + laneInWarp() * kBatchLanes);
+        }
+        if (batch * kBatchLanes + laneInWarp() < lanes) {
+            sumLane<Size, Form, Kind>(inputs, tile, pass, list.laneAt(first + batch, laneInWarp()), sums);
+        }
+        __syncwarp();
+    }
+    batch -= batches;
+}
+
+/// nvcc takes no struct as a template argument of a kernel.
+template <int Size, int EwaldDegree, LennardJonesForm LennardJones, class Total>
+__global__ void __launch_bounds__(mostPairThreads(Size), 1)
+    sumTiles(const __grid_constant__ PairInputs inputs, const __grid_constant__ Tiles list,
+             EnergySums* total) {
+    constexpr PairForm kForm{EwaldDegree, LennardJones};
+    const Tile& tile = list.tiles[blockIdx.x];
+    const bool fits = TileMemory{Size}.forForces(tile.innerImages, tile.innerSolutes) <= list.forceBytes;
+    const int length = list.forceBytes / TileMemory{Size}.forForces(2, 2);
+    const int stretches = fits ? min(tile.innerImages, 1) : divideRoundingUp(tile.innerImages, length);
+#pragma unroll 1
+    for (int index = 0; index < square(stretches); ++index) {
+        const TilePass pass = fits ? TilePass::whole(tile) : TilePass::part(tile, length, stretches, index);
+        __syncthreads();
+        TileSums<Size>(inputs, pass.images()).load(list, tile, pass);
+        __syncthreads();
+
+        Total sums{};
+        int batch = warpInBlock();
+        sumBatches<Size, kForm, PairKind::SoluteSolute>(inputs, list, pass, batch, sums);
+        sumBatches<Size, kForm, PairKind::SoluteSolvent>(inputs, list, pass, batch, sums);
+        sumBatches<Size, kForm, PairKind::SolventSolvent>(inputs, list, pass, batch, sums);
+        if constexpr (Total::kActive) {
+            addWarpSums(sums, total);
+        }
+        __syncthreads();
+
+        awaitPredecessor();
+        const TileSums<Size> tileSums(inputs, pass.images());
+        tileSums.flush();
+        if (total != nullptr) {
+            tileSums.addVirial(list, total);
+        }
+    }
+    awaitPredecessor();
 }
 
 }  // namespace
 
-void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs) {
-    const int laneBits = laneBitsFor(inputs.rows.count, inputs.region);
-    const std::int64_t threads = std::int64_t{inputs.rows.count} << laneBits;
-    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, inputs.form,
-                 [&]<class Frame, PairForm Form>() {
-                     if (inputs.context.wantsEnergy) {
-                         launchThreads(sumRows<RowSum<GeneralFrame<Frame>, Form>, EnergySums>, stream,
-                                       threads, inputs, laneBits, inputs.context.sums());
-                     } else {
-                         launchThreads(sumRows<RowSum<Frame, Form>, NoSums>, stream, threads, inputs,
-                                       laneBits, nullptr);
-                     }
-                 });
+void sumTilesOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& list) {
+    const Layout& layout = inputs.atoms.layout;
+    const int slots = inputs.region == Region::Interior ? layout.homeSlots() : layout.slots();
+    EnergySums* total = inputs.context.sums();
+    const LaunchShape shape{dim3(list.count), list.threads,
+                            static_cast<std::size_t>(list.forceBytes + sharedTableBytes(inputs)), slots > 0};
+    dispatch<1, 3, 4>(layout.groupSize, [&](auto size) {
+        constexpr int kSize = size.value;
+        if (total != nullptr) {
+            launchThreads(startForces<kSize, EnergySums>, stream, slots, inputs, slots, total);
+        } else {
+            launchThreads(startForces<kSize, NoSums>, stream, slots, inputs, slots, nullptr);
+        }
+        withPairForm<kSize>(inputs.form, [&]<PairForm Form>() {
+            const bool wantsEnergies = total != nullptr && !inputs.context.virialOnly;
+            launchBlocks(wantsEnergies ? sumTiles<kSize, Form.ewaldDegree, Form.lennardJones, EnergySums>
+                                       : sumTiles<kSize, Form.ewaldDegree, Form.lennardJones, NoSums>,
+                         stream, shape, inputs, list, total);
+        });
+    });
 }
 
 template void launchOnGpu(const Stream&, int, const PlaceShapes&);

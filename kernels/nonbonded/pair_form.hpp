@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/nonbonded/ewald_fit.hpp"
-#include "kernels/pairlist/rows.hpp"
+#include "kernels/pairlist/exclusions.hpp"
 
 namespace lockstep {
 
@@ -31,27 +31,34 @@ void withFirstCovering([[maybe_unused]] PairForm needed, const Body& body) {
     }
 }
 
-/// Calls `body.operator()<Frame, Form>()` with the fastest variant that covers `needed`. Only common cases
-/// have one of their own.
-template <class Body>
-void withPairForm(int groupSize, PbcMode pbcMode, PairForm needed, const Body& body) {
-    withRowFrame(groupSize, pbcMode, [&]<class Frame>() {
-        constexpr PairForm kUncharged{0};
-        constexpr PairForm kCompact{kCompactDegree};
-        constexpr PairForm kCompactSwitched{kCompactDegree, LennardJonesForm::ForceSwitched};
-        constexpr PairForm kEwald{kShortDegree};
-        constexpr PairForm kSwitched{kShortDegree, LennardJonesForm::ForceSwitched};
-        const auto withForm = [&]<PairForm Form>() { body.template operator()<Frame, Form>(); };
-        if constexpr (Frame::kPbcMode == PbcMode::PerPair) {
-            withFirstCovering<>(needed, withForm);
-        } else if constexpr (Frame::kSize == 1) {
-            withFirstCovering<kUncharged, kEwald>(needed, withForm);
-        } else if constexpr (Frame::kSize == 3) {
-            withFirstCovering<kUncharged, kCompact, kCompactSwitched, kEwald, kSwitched>(needed, withForm);
-        } else {
-            withFirstCovering<kCompact, kEwald>(needed, withForm);
-        }
-    });
+/// Calls `body.operator()<Form>()` with the fastest variant that covers `needed`. Only common cases have one
+/// of their own.
+template <int GroupSize, class Body>
+void withPairForm(PairForm needed, const Body& body) {
+    constexpr PairForm kUncharged{0};
+    constexpr PairForm kCompact{kCompactDegree};
+    constexpr PairForm kCompactSwitched{kCompactDegree, LennardJonesForm::ForceSwitched};
+    constexpr PairForm kEwald{kShortDegree};
+    constexpr PairForm kSwitched{kShortDegree, LennardJonesForm::ForceSwitched};
+    if constexpr (GroupSize == 1) {
+        withFirstCovering<kUncharged, kEwald>(needed, body);
+    } else if constexpr (GroupSize == 3) {
+        withFirstCovering<kUncharged, kCompact, kCompactSwitched, kEwald, kSwitched>(needed, body);
+    } else {
+        withFirstCovering<kCompact, kEwald>(needed, body);
+    }
+}
+
+// What is known of a group's member when a kernel is compiled.
+template <int GroupSize, PairForm Form>
+LOCKSTEP_HD constexpr bool mayHaveLennardJones(bool solvent, int member) {
+    const bool anchorAlone = Form.lennardJones == LennardJonesForm::Plain || GroupSize > kWaterSite;
+    return member < (solvent && anchorAlone ? 1 : soluteMembers(GroupSize));
+}
+
+template <int GroupSize, PairForm Form>
+LOCKSTEP_HD constexpr bool mayHaveCharge(bool solvent, int member) {
+    return Form.ewaldDegree > 0 && (GroupSize <= kWaterSite || member != (solvent ? 0 : kWaterSite));
 }
 
 }  // namespace lockstep

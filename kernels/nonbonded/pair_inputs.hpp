@@ -19,11 +19,14 @@ struct SolventPair {
     float chargeProduct = 0;
 };
 
+/// Scaled forces up to this are added without a check of the range. More than 32 such would have to push one
+/// atom the same way for its sum to wrap around unseen.
+constexpr std::int32_t kGentleForce = 1 << 26;
+
 struct PairInputs {
     AtomView atoms;
     StepContext context;
     Region region = Region::Interior;
-    Rows rows;
 
     PairForm form;  ///< The least that will do.
     PairPotential potential;
@@ -36,6 +39,17 @@ struct PairInputs {
     // Between two solvent groups nothing has to be looked up.
     PairShape solventShape;
     std::array<std::array<SolventPair, kMaxGroupSize>, kMaxGroupSize> solventPairs{};
+    std::array<float, kMaxGroupSize> solventCharges{};
+
+    /// Below this sum of (force / distance)^2 over a pair of groups, no two atoms exert `kGentleForce`.
+    float gentleStrengthSquared = 0;
+
+    [[nodiscard]] LOCKSTEP_HD const PairShape& shapeAt(int place) const {
+        return shapes[place - atoms.layout.firstSolute];
+    }
+    [[nodiscard]] LOCKSTEP_HD FixedForce* output() const {
+        return region == Region::Interior ? atoms.interiorForces : atoms.boundaryForces;
+    }
 };
 
 /// One item a solute group. It saves the kernel one look-up an entry.
@@ -47,7 +61,7 @@ struct PlaceShapes {
     LOCKSTEP_HD void operator()(int item) const { byPlace[item] = byShape[identities[item].shape]; }
 };
 
-void sumRowsOnCpu(const PairInputs& inputs);
-void sumRowsOnGpu(const Stream& stream, const PairInputs& inputs);
+struct Tiles;
+void sumTilesOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& list);
 
 }  // namespace lockstep

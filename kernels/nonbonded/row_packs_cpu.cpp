@@ -35,14 +35,13 @@ struct PackSums {
     }
 };
 
-/// Does for every lane what `OneEntry` does.
+/// How a `RowSum` fetches its partners: one in each lane.
 struct PackOfEntries {
     using Real = FloatPack;
     using Word = WordPack;
     using Fixed = WordPack;
     using Tensor = TensorPack;
     using Shapes = std::array<const PairShape*, kPackWidth>;
-    static constexpr bool kAlwaysUnrolls = false;  ///< That would take minutes to compile.
 
     LOCKSTEP_HD static Word read(const std::uint32_t* entries, int count) {
         return Word::load(entries, count);
@@ -70,36 +69,42 @@ struct PackOfEntries {
     }
     LOCKSTEP_HD static Coefficients<Real> lookUp(const PairInputs& inputs, int ownType, PairShape partner,
                                                  int member) {
-        return OneEntry::lookUp(inputs, ownType, partner, member).as<Real>();
+        return inputs.table[ownType * inputs.types + partner.types[member]].as<Real>();
     }
 };
 
 template <class Row, class Total>
-[[gnu::flatten]] void sumRow(const PairInputs& inputs, int place, Total sums) {
+[[gnu::flatten]] void sumRow(const RowInputs& inputs, int place, Total sums) {
     const auto lanes = Row::of(inputs, place, 0, kPackWidth, sums);
-    RowForces<Row::kSize> row;
     for (int member = 0; member < Row::kSize; ++member) {
+        const int slot = place * Row::kSize + member;
         const Vec3<WordPack>& force = lanes.forces[member];
-        row.add(member, {force.x.signedSum(), force.y.signedSum(), force.z.signedSum()},
-                lanes.loads[member].sum());
+        inputs.output()[slot] = {force.x.signedSum(), force.y.signedSum(), force.z.signedSum()};
+        if (!(lanes.loads[member].sum() < kForceLimit)) {
+            inputs.context.report(FaultKind::ForceRange, slot);
+        }
     }
-    row.store(inputs, place);
 }
 
 }  // namespace
 
 template <>
-void sumRowsInPacks<kPackSet>(const PairInputs& inputs) {
-    void (*plainRow)(const PairInputs&, int, NoSums) = nullptr;
-    void (*energyRow)(const PairInputs&, int, PackSums) = nullptr;
-    withPairForm(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, inputs.form,
-                 [&]<class Frame, PairForm Form>() {
-                     // Higher coefficients are zero and change no bit, so energy steps can share fewer
-                     // kernels.
-                     constexpr PairForm kLong{Form.ewaldDegree > 0 ? kLongDegree : 0, Form.lennardJones};
-                     plainRow = sumRow<RowSum<GeneralFrame<Frame>, Form, PackOfEntries>, NoSums>;
-                     energyRow = sumRow<RowSum<GeneralFrame<Frame>, kLong, PackOfEntries>, PackSums>;
-                 });
+void sumRowsInPacks<kPackSet>(const RowInputs& inputs) {
+    void (*plainRow)(const RowInputs&, int, NoSums) = nullptr;
+    void (*energyRow)(const RowInputs&, int, PackSums) = nullptr;
+    withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, [&]<class Frame>() {
+        const auto choose = [&]<PairForm Form>() {
+            // Higher coefficients are zero and change no bit, so energy steps can share fewer kernels.
+            constexpr PairForm kLong{Form.ewaldDegree > 0 ? kLongDegree : 0, Form.lennardJones};
+            plainRow = sumRow<RowSum<GeneralFrame<Frame>, Form, PackOfEntries>, NoSums>;
+            energyRow = sumRow<RowSum<GeneralFrame<Frame>, kLong, PackOfEntries>, PackSums>;
+        };
+        if constexpr (Frame::kPbcMode == PbcMode::PerPair) {
+            withFirstCovering<>(inputs.form, choose);
+        } else {
+            withPairForm<Frame::kSize>(inputs.form, choose);
+        }
+    });
     const auto work = [&]<class Total>(int place, Total& sums) {
         if constexpr (Total::kActive) {
             energyRow(inputs, place, {sums});

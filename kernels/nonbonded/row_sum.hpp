@@ -1,15 +1,15 @@
-// The forces on one group from the partners in its row.
+// The forces on one group from the partners in its row, on the CPU.
 //
 // The atom pairs of one entry are added in floating point, in an order that the topology fixes. Each entry's
 // sum is then rounded to integers, so neither the order of entries nor their division among lanes changes a
 // bit.
 #pragma once
 
-#include "kernels/nonbonded/one_entry.hpp"
+#include "kernels/nonbonded/row_packs.hpp"
 
 namespace lockstep {
 
-template <int Size, class Entries = OneEntry>
+template <int Size, class Entries>
 struct RowForces {
     using Real = Entries::Real;
     using Fixed = Entries::Fixed;
@@ -24,21 +24,9 @@ struct RowForces {
         total = {addWrapping(total.x, term.x), addWrapping(total.y, term.y), addWrapping(total.z, term.z)};
         loads[member] += load;
     }
-
-    LOCKSTEP_HD void store(const PairInputs& inputs, int place) const {
-        FixedForce* output =
-            inputs.region == Region::Interior ? inputs.atoms.interiorForces : inputs.atoms.boundaryForces;
-        LOCKSTEP_UNROLL
-        for (int member = 0; member < Size; ++member) {
-            output[place * Size + member] = forces[member];
-            if (!(loads[member] < kForceLimit)) {
-                inputs.context.report(FaultKind::ForceRange, place * Size + member);
-            }
-        }
-    }
 };
 
-template <class Frame, PairForm Form, class Entries = OneEntry>
+template <class Frame, PairForm Form, class Entries>
 class RowSum {
 public:
     static constexpr int kSize = Frame::kSize;
@@ -46,14 +34,14 @@ public:
 
     /// The share of row `place` that falls to `lane` of `lanes`.
     template <class Total>
-    LOCKSTEP_HD static RowForces<kSize, Entries> of(const PairInputs& inputs, int place, int lane, int lanes,
+    LOCKSTEP_HD static RowForces<kSize, Entries> of(const RowInputs& inputs, int place, int lane, int lanes,
                                                     Total& sums) {
         if (inputs.region == Region::Boundary && inputs.rows.lengths[place].total == 0) {
             return {};
         }
         RowSum row(inputs, place);
         if (inputs.atoms.layout.isSolute(place)) {
-            row.shape_ = OneEntry::shapeAt(inputs, place);
+            row.shape_ = inputs.shapeAt(place);
             row.addRow<Kind::Solute>(lane, lanes, sums);
         } else {
             row.addRow<Kind::Solvent>(lane, lanes, sums);
@@ -69,16 +57,7 @@ private:
 
     static constexpr int kSoluteMembers = soluteMembers(kSize);
 
-    // What is known of a member when the kernel is compiled.
-    LOCKSTEP_HD static constexpr bool mayHaveLennardJones(bool solvent, int member) {
-        const bool anchorAlone = Form.lennardJones == LennardJonesForm::Plain || kSize > kWaterSite;
-        return member < (solvent && anchorAlone ? 1 : kSoluteMembers);
-    }
-    LOCKSTEP_HD static constexpr bool mayHaveCharge(bool solvent, int member) {
-        return Form.ewaldDegree > 0 && (kSize <= kWaterSite || member != (solvent ? 0 : kWaterSite));
-    }
-
-    LOCKSTEP_HD RowSum(const PairInputs& inputs, int place)
+    LOCKSTEP_HD RowSum(const RowInputs& inputs, int place)
         : inputs_(inputs),
           place_(place),
           frame_(inputs.atoms.metric(), inputs.atoms.nearestImage(), inputs.atoms.positions + place * kSize),
@@ -139,10 +118,11 @@ private:
             const std::array<Vec3<Real>, kSize> separations = frame_.separationsFrom(position);
             LOCKSTEP_UNROLL
             for (int member = 0; member < kSize; ++member) {
-                const bool hasLennardJones = !kAllExcluded && mayHaveLennardJones(kOwnSolvent, member) &&
-                                             mayHaveLennardJones(kPartnerSolvent, other);
-                const bool hasCoulomb =
-                    mayHaveCharge(kOwnSolvent, member) && mayHaveCharge(kPartnerSolvent, other);
+                const bool hasLennardJones = !kAllExcluded &&
+                                             mayHaveLennardJones<kSize, Form>(kOwnSolvent, member) &&
+                                             mayHaveLennardJones<kSize, Form>(kPartnerSolvent, other);
+                const bool hasCoulomb = mayHaveCharge<kSize, Form>(kOwnSolvent, member) &&
+                                        mayHaveCharge<kSize, Form>(kPartnerSolvent, other);
                 if ((Partner == Kind::Self && member == other) || (!hasCoulomb && !hasLennardJones)) {
                     continue;
                 }
@@ -176,7 +156,7 @@ private:
         };
         constexpr bool kCommonest = kOwnSolvent && Partner == Kind::Solvent && !Total::kActive &&
                                     Form.lennardJones != LennardJonesForm::Any;
-        if constexpr (Entries::kAlwaysUnrolls || kCommonest) {
+        if constexpr (kCommonest) {
             LOCKSTEP_UNROLL
             for (int other = 0; other < kSize; ++other) {
                 addAtom(other);
@@ -203,7 +183,7 @@ private:
         }
     }
 
-    const PairInputs& inputs_;
+    const RowInputs& inputs_;
     int place_;
     Frame frame_;
     PairShape shape_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/pairlist/search_work.hpp"
+#include "kernels/pairlist/row_search.hpp"
 #include "kernels/simd/instruction_set.hpp"
 
 namespace lockstep {

@@ -17,10 +17,7 @@ LOCKSTEP_HD unsigned nearLanes(const Frame& frame, const Position* positions, Wo
         .bits();
 }
 
-struct LoneThread {
-    static constexpr int kLanes = 1;
-    static int lane() { return 0; }
-
+struct PackScan {
     /// Calls `body(place)` for each group from `begin` to `end` that is within the search's radius.
     template <class Frame>
     [[gnu::flatten, gnu::noinline]] static void forEachNear(const Frame& frame, const SearchInputs& inputs,
@@ -66,7 +63,7 @@ void searchInPacks<kPackSet>(const SearchInputs& inputs) {
     withRowFrame(inputs.atoms.layout.groupSize, inputs.rows.pbcMode, [&]<class Frame>() {
 #pragma omp parallel for schedule(dynamic, kHostChunk)
         for (int place = 0; place < inputs.rows.count; ++place) {
-            RowSearch<GeneralFrame<Frame>, LoneThread>(inputs, place).run();
+            RowSearch<GeneralFrame<Frame>, PackScan>(inputs, place).run();
         }
     });
 }

@@ -1,4 +1,4 @@
-// The pair list as kernels see it.
+// The CPU's pair list as kernels see it.
 //
 // A group has a row of the other groups near it. Each pair is in the rows of both its groups, on one rank, so
 // a row's forces need no atomics.
@@ -11,7 +11,7 @@
 #include "kernels/core/box.hpp"
 #include "kernels/core/dispatch.hpp"
 #include "kernels/core/nearest_image.hpp"
-#include "kernels/model/grouping.hpp"
+#include "kernels/pairlist/exclusions.hpp"
 
 namespace lockstep {
 
@@ -54,24 +54,6 @@ struct Rows {
     [[nodiscard]] LOCKSTEP_HD std::uint32_t* row(int place) const { return entries + offsetOf(place); }
 };
 
-/// The members that a solute group may fill. Only they can be excluded from another group.
-LOCKSTEP_HD constexpr int soluteMembers(int groupSize) {
-    return groupSize < kWaterSite ? groupSize : kWaterSite;
-}
-
-/// An `ExcludedGroup`'s mask as an entry holds it: with bit `own member * soluteMembers + its member`.
-LOCKSTEP_HD std::uint32_t packMask(std::uint32_t mask, int groupSize) {
-    const int members = soluteMembers(groupSize);
-    if (members == groupSize) {
-        return mask;
-    }
-    std::uint32_t packed = 0;
-    for (int member = 0; member < members; ++member) {
-        packed |= (mask >> (member * groupSize) & ((1U << members) - 1)) << (member * members);
-    }
-    return packed;
-}
-
 /// An entry holds the partner's place under a mask of the excluded atom pairs.
 LOCKSTEP_HD constexpr unsigned placeBits(int groupSize) {
     return 32 - square(soluteMembers(groupSize));
@@ -83,18 +65,6 @@ LOCKSTEP_HD constexpr std::uint32_t placeMask(int groupSize) {
 
 LOCKSTEP_HD int placeInEntry(std::uint32_t entry, int groupSize) {
     return static_cast<int>(entry & placeMask(groupSize));
-}
-
-/// Reads an entry that will not be needed again soon, leaving the cache to positions.
-LOCKSTEP_HD std::uint32_t readOnce(const std::uint32_t* entry) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
-    // The whole cache line comes to L2, so that the lanes' next turns do not wait for memory.
-    std::uint32_t value = 0;
-    asm("ld.global.cs.L2::128B.u32 %0, [%1];" : "=r"(value) : "l"(entry));
-    return value;
-#else
-    return *entry;
-#endif
 }
 
 /// A free function, so that a `PositionPack` can overload it.

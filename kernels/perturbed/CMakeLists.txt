@@ -1,1 +1,1 @@
-lockstep_library(perturbed USES pairlist)
+lockstep_library(perturbed USES tiles)

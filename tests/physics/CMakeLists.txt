@@ -8,3 +8,6 @@ foreach(topic forces pme pairlist dynamics coupling sites constraints restraints
             ENVIRONMENT OMP_NUM_THREADS=1 SKIP_REGULAR_EXPRESSION "there is no GPU to test on")
     endforeach()
 endforeach()
+
+add_test(NAME tiling.gpu COMMAND physics_tests "[tiling]")
+set_tests_properties(tiling.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU to test on")

@@ -2,11 +2,15 @@
 
 #include <omp.h>
 
+#include <map>
+#include <set>
+
 #include "app/setup/planning.hpp"
 #include "app/step/simulation.hpp"
 #include "comm/ranks/launch.hpp"
 #include "kernels/atoms/spatial_sort.hpp"
-#include "kernels/pairlist/pair_list.hpp"
+#include "kernels/pairlist/row_list.hpp"
+#include "kernels/tiles/tile_list.hpp"
 
 namespace lockstep::test {
 namespace {
@@ -55,6 +59,53 @@ std::vector<T> fetch(const Stream& stream, const T* data, std::size_t count) {
     return values;
 }
 
+/// By place, and from both sides.
+std::vector<GroupPair> pairsIn(const Rows& rows, const Stream& /*stream*/, const AtomView& atoms) {
+    std::vector<GroupPair> pairs;
+    for (int place = 0; place < rows.count; ++place) {
+        for (const std::uint32_t entry : std::span(rows.row(place), rows.lengths[place].total)) {
+            pairs.emplace_back(place, placeInEntry(entry, atoms.layout.groupSize));
+        }
+    }
+    return pairs;
+}
+
+/// The same. A pair that is listed under several periodic images comes once, but twice if one image is
+/// repeated.
+std::vector<GroupPair> pairsIn(Tiles list, const Stream& stream, const AtomView& atoms) {
+    const std::vector<Position> positions = fetch(stream, atoms.positions, atoms.layout.slots());
+    const auto anchorOf = [&](GroupImage image) {
+        return image.unwrap(positions[image.place * atoms.layout.groupSize]);
+    };
+    std::map<GroupPair, std::multiset<std::array<std::int64_t, 3>>> separations;
+    const auto note = [&](GroupImage from, GroupImage to) {
+        const Unwrapped apart = anchorOf(to) - anchorOf(from);
+        separations[{from.place, to.place}].insert({apart.x, apart.y, apart.z});
+    };
+    for (const Tile& tile : fetch(stream, list.tiles, list.count)) {
+        const std::vector<GroupImage> images =
+            fetch(stream, list.innerImages + tile.firstImage, tile.innerImages);
+        for (int kind = 0; kind < kPairKinds; ++kind) {
+            const ListWord* first = list.laneAt(tile.firstBatch[kind], 0);
+            const int batches = divideRoundingUp(tile.lanes[kind], kBatchLanes);
+            const std::vector<ListWord> words =
+                fetch(stream, first, list.laneAt(tile.firstBatch[kind] + batches, 0) - first);
+            for (int lane = 0; lane < tile.lanes[kind]; ++lane) {
+                const ListWord* head = &words[list.laneAt(tile.firstBatch[kind], lane) - first];
+                for (unsigned entry = 1; entry <= head->detail(); ++entry) {
+                    note(images[head->image()], images[head[entry * kBatchLanes].image()]);
+                    note(images[head[entry * kBatchLanes].image()], images[head->image()]);
+                }
+            }
+        }
+    }
+    std::vector<GroupPair> pairs;
+    for (const auto& [pair, listed] : separations) {
+        pairs.insert(pairs.end(), std::ranges::adjacent_find(listed) == listed.end() ? 1 : 2, pair);
+    }
+    return pairs;
+}
+
 }  // namespace
 
 Side gpuOrSkip() {
@@ -77,6 +128,12 @@ RunPlan planFor(const System& system, const std::vector<std::string>& flags, boo
 
 History run(const System& system, Side side, std::optional<int> searchInterval) {
     return follow(system, planOn(side, system, searchInterval));
+}
+
+History runTiled(const System& system, int searchInterval, const Tiling& tiling) {
+    RunPlan plan = planOn(Side::Device, system, searchInterval);
+    plan.tiling = tiling;
+    return follow(system, plan);
 }
 
 History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
@@ -123,20 +180,20 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
     const int groups = plan.grouping.groupCount();
     const CellGrid grid(system.box, outerRadius, groups);
     SpatialSort sort(stream, view, grid);
-    PairList list(stream, view, Region::Interior, system, plan.grouping, lists, grid);
     sort.sortHome();
-    list.search(atoms.context(side, 0, false));
-    list.prune();
-
-    const Rows rows = list.rows();
+    const auto search = [&](auto list) {
+        list.search(atoms.context(side, 0, false));
+        list.prune();
+        return pairsIn(list.view(), stream, view);
+    };
+    std::vector<GroupPair> pairs =
+        side == Side::Device
+            ? search(TileList(stream, view, Region::Interior, system, plan.grouping, lists, grid))
+            : search(RowList(stream, view, Region::Interior, system, plan.grouping, lists, grid));
     const std::vector<GroupIdentity> identities = fetch(stream, view.identities, groups);
-    const std::vector<RowLength> lengths = fetch(stream, rows.lengths, groups);
-    std::vector<GroupPair> pairs;
-    for (int place = 0; place < groups; ++place) {
-        for (const std::uint32_t entry : fetch(stream, rows.row(place), lengths[place].total)) {
-            pairs.emplace_back(identities[place].global,
-                               identities[placeInEntry(entry, plan.grouping.groupSize)].global);
-        }
+    for (auto& [place, partner] : pairs) {
+        place = identities[place].global;
+        partner = identities[partner].global;
     }
     return pairs;
 }

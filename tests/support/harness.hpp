@@ -48,7 +48,10 @@ struct History {
 /// Runs the system's own steps with all tasks on `side`.
 History run(const System& system, Side side, std::optional<int> searchInterval = {});
 
-/// The same over thread ranks.
+/// The same on the GPU, with the pairs dealt out as `tiling` says.
+History runTiled(const System& system, int searchInterval, const Tiling& tiling);
+
+/// The same as `run` over thread ranks.
 History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
                    TransportKind transport);
 
@@ -62,7 +65,7 @@ struct Evaluation {
 /// The first step alone, at the system's positions as they are, with a list that misses nothing.
 Evaluation evaluate(System system, Side side, Tasks tasks = Tasks::All);
 
-/// A row's group and one of its partners, both in topology order.
+/// A group and one of its partners, both in topology order.
 using GroupPair = std::pair<int, int>;
 
 /// The entries of a list searched to `outerRadius` and then, if there is an `innerRadius`, pruned to that.

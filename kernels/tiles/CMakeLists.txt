@@ -1,0 +1,1 @@
+lockstep_library(tiles USES pairlist)

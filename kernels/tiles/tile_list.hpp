@@ -1,0 +1,63 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/pairlist/list_plan.hpp"
+#include "kernels/tiles/tile_inputs.hpp"
+#include "kernels/tiles/tiling.hpp"
+
+namespace lockstep {
+
+/// The GPU's outer and inner lists of one region.
+class TileList {
+public:
+    TileList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
+             const Grouping& grouping, const ListPlan& plan, const CellGrid& grid, const Tiling& tiling = {});
+
+    /// Fills the outer list and returns its entries, each counted for both its groups. The groups must just
+    /// have been sorted. Waits for the stream, to see if the list fits.
+    std::int64_t search(const StepContext& context);
+    /// Fills the inner list. Each search needs this before the pair kernel runs.
+    void prune();
+    /// Prunes too, and counts the inner list as `search` does the outer. Waits for the stream.
+    std::int64_t pruneAndCount();
+    /// Draws about `count` of those entries; only with several domains. Waits for the stream.
+    std::vector<WorkSample> sampleWork(int count);
+
+    [[nodiscard]] const Tiles& view() const { return list_; }
+
+private:
+    /// Returns whether all had room.
+    bool trySearch(const GroupCells::View& cells);
+    bool growToFit(const TileSummary& summary);
+    /// Returns whether the tiles of the inner list should fit the pair kernel.
+    bool sizePairKernel(int groups);
+    /// Returns whether there are now more bricks.
+    bool refine(int groups);
+    PruneSummary measurePruning();
+    Bricks prepareBricks(int groups);
+
+    const Stream& stream_;
+    const AtomView& atoms_;
+    ListPlan plan_;
+    Tiling wanted_, tiling_;
+    GroupCells cells_;
+    Jagged<ExcludedGroup> exclusions_;
+    Tiles list_;
+    int queueLength_ = 256;
+    std::int64_t entries_ = 0;
+    std::int64_t work_ = 0;
+
+    Buffer<int> firstBins_, weights_;
+    Buffer<std::int64_t> histograms_;
+    Buffer<PruneSummary> pruned_;
+    Buffer<TileSummary> summary_;
+    Buffer<Tile> tiles_;
+    Buffer<GroupImage> images_, innerImages_;
+    Buffer<Segment> segments_;
+    Buffer<ListWord> outer_, inner_;
+    Buffer<Ticks> corners_;
+    Buffer<int> drawn_;
+};
+
+}  // namespace lockstep
