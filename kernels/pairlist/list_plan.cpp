@@ -11,6 +11,7 @@
 #include "kernels/core/error.hpp"
 #include "kernels/model/limits.hpp"
 #include "kernels/pairlist/buffer_model.hpp"
+#include "kernels/pairlist/rows.hpp"
 
 namespace lockstep {
 namespace {

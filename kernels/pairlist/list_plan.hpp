@@ -4,9 +4,10 @@
 #include <string_view>
 
 #include "kernels/model/grouping.hpp"
-#include "kernels/pairlist/rows.hpp"
 
 namespace lockstep {
+
+enum class PbcMode;
 
 /// A search fills the outer list. Pruning makes from it the inner list, which the pair kernel reads.
 struct ListPlan {

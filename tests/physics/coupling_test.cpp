@@ -7,6 +7,7 @@
 #include "app/systems/builtin.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/units.hpp"
+#include "kernels/pairlist/rows.hpp"
 #include "tests/input/fixtures.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
