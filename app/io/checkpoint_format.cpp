@@ -9,6 +9,7 @@
 #include "app/io/encoder.hpp"
 #include "app/io/input_file.hpp"
 #include "kernels/core/error.hpp"
+#include "kernels/model/force_scale.hpp"
 #include "kernels/model/limits.hpp"
 
 namespace lockstep {
@@ -198,6 +199,7 @@ void layOut(auto& file, auto& checkpoint) {
     auto& shearing = state.barostat.boxVelocity;
     file.sectionIf("SHER", shearing.shear() != Double3{},
                    [&] { file.fields(shearing.yx, shearing.zx, shearing.zy); });
+    file.sectionIf("WIDE", state.widening > 0, [&] { file.fields(state.widening); });
     file.section("OUTS", [&] {
         file.list(checkpoint.outputs, 24, [&](auto& output) {
             file.fields(output.kind, output.path, output.mark.size, output.mark.tailChecksum);
@@ -217,6 +219,7 @@ void requireSensible(const Checkpoint& checkpoint) {
                      state.reachedStep - state.atoms.step <= lists.searchInterval &&
                      state.reachedStep < std::int64_t{1} << 62U,
                  "its steps are out of range");
+    requireSound(state.widening >= 0 && state.widening <= kMostWidening, "its range of forces is invalid");
     requireSound(box.xx > 0 && box.yy > 0 && box.zz > 0, "its box has an edge that is not positive");
     requireSound(boxBeyondLimits(state.atoms.box).empty(), "its box is out of range");
     requireSound(state.atoms.positions.size() == state.atoms.velocities.size(),

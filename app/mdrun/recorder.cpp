@@ -94,6 +94,13 @@ void Recorder::finish(const RunResult& result, const SoloTimes& solo) {
         files_.log(warning);
         fmt::print(stderr, "{}", warning);
     }
+    if (result.widenedAt) {
+        print(
+            fmt::format("\nNOTE: very large forces arose, so from step {} on forces were rounded more "
+                        "coarsely, in the end to "
+                        "{:.1e} kJ/mol/nm.\n",
+                        *result.widenedAt, (1 << result.widening) / job_.plan.forceScale));
+    }
     if (result.drift) {
         files_.log(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "kernels/core/error.hpp"
 #include "kernels/model/force_scale.hpp"
 
@@ -135,6 +137,7 @@ RunPlan planRun(const System& system, const RunRequest& request, const Resources
     plan.placement = placeTasks(system, request.placement, resources, plan.notes);
     const ForceScale scale = chooseForceScale(system);
     plan.forceScale = scale.chosen;
+    plan.mostWidening = kMostWidening - std::ilogb(scale.usual / scale.chosen);
     if (scale.chosen < scale.usual) {
         plan.notes.push_back(
             fmt::format("The input starts with very large forces, so forces are rounded to {:.1e} kJ/mol/nm "

@@ -84,6 +84,12 @@ void PpRank::setBox(const Box& box) {
     leapfrog_.placeSites();
 }
 
+void PpRank::widenForces(int bits) {
+    atoms_.widenForces(bits);
+    tasks_.clear();
+    tasks_ = makeForceTasks(atoms_, system_, plan_, grid_);
+}
+
 void PpRank::setPressure(const PressureState& state) {
     if (pressure_) {
         pressure_->set(state);

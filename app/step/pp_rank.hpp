@@ -35,6 +35,8 @@ public:
 
     /// Sets the box from outside, between steps. The positions scale with it.
     void setBox(const Box& box);
+    /// Widens the range of the forces by so many more bits, before a step that searches.
+    void widenForces(int bits);
     /// Sets the barostat, if there is one, before the first step.
     void setPressure(const PressureState& state);
     /// Applies the barostat after a step that computed globals, whose `sums` are over all ranks. Waits for

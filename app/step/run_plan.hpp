@@ -23,8 +23,9 @@ struct RunPlan {
     Placement placement;  ///< `mesh` is where the mesh is computed, on whichever rank.
     Grouping grouping;
     Schedule schedule;
-    float forceScale = 1;          ///< See `ForceScale`.
-    bool overlap = true;           ///< Of interior work with the halo.
+    float forceScale = 1;  ///< See `ForceScale`.
+    int mostWidening = 0;  ///< The bits by which the range of the forces may still widen during the run.
+    bool overlap = true;   ///< Of interior work with the halo.
     std::optional<bool> balances;  ///< Whether domain boundaries follow the work; unset, only if that pays.
     bool traces = false;
     bool usesGraphs = true;          ///< Where `replayOf` finds that they can be had.

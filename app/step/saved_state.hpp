@@ -19,6 +19,7 @@ struct SavedState {
     ListPlan lists;
     std::vector<BathState> baths;  ///< By coupling group.
     BarostatState barostat;
+    int widening = 0;  ///< See `AtomView::widening`.
 };
 
 }  // namespace lockstep

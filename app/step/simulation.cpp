@@ -78,6 +78,7 @@ public:
            Replay replay)
         : system_(system),
           control_(control),
+          mostWidening_(plan.mostWidening),
           world_(peers.world),
           hooks_(peers.hooks),
           schedule_(plan.schedule),
@@ -120,6 +121,7 @@ private:
             rank_->start();
         } else if constexpr (kHasAtoms) {
             rank_->resume(*control_.resumeFrom);
+            widenForces(control_.resumeFrom->widening, schedule_.firstStep);
         } else {
             rank_->setBox(box());
         }
@@ -127,6 +129,14 @@ private:
             rank_->setPressure(pressure_);
         }
         reduceSums(rank_->takeSums(), schedule_.firstStep);
+    }
+
+    void widenForces(int bits, std::int64_t step) {
+        if (bits > 0) {
+            rank_->widenForces(bits);
+            result_.widening += bits;
+            result_.widenedAt = result_.widenedAt.value_or(step);
+        }
     }
 
     void queue(const StepWork& work) {
@@ -170,10 +180,14 @@ private:
         }
 
         if constexpr (kHasAtoms) {
+            if (work.searches && std::exchange(metStrongForce_, false)) {
+                widenForces(std::min(kWideningBits, mostWidening_ - result_.widening), work.step);
+            }
             if (work.keepsState) {
                 kept_ = {.lists = schedule_.lists,
                          .baths = rank_->coupling().save(work.step),
-                         .barostat = pressure_.barostat.state()};
+                         .barostat = pressure_.barostat.state(),
+                         .widening = result_.widening};
             }
         }
     }
@@ -186,6 +200,7 @@ private:
         watchdog_.notePhase("sums over ranks");
         timers_.collect();
         const GlobalSums globalSums = reduceSums(takeSums(work), work.step);
+        metStrongForce_ = metStrongForce_ || globalSums.metStrongForce != 0;
         watchdog_.notePhase("output");
         const Clock::time_point computed = Clock::now();
         result_.wallSeconds = std::chrono::duration<double>(computed - start_).count();
@@ -334,6 +349,8 @@ private:
 
     const System& system_;
     const RunControl& control_;
+    int mostWidening_;
+    bool metStrongForce_ = false;  ///< Since the last search.
     const Communicator& world_;
     const std::vector<ChannelHook*>& hooks_;
     Watchdog& watchdog_ = Watchdog::own();

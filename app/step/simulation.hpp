@@ -38,7 +38,10 @@ struct RunResult {
     Energies firstEnergies, lastEnergies;
     Snapshot finalState;
     bool stoppedEarly = false;
-    bool missedReset = false;      ///< The timers were to be restarted, but the run ended first.
+    bool missedReset = false;  ///< The timers were to be restarted, but the run ended first.
+    /// The first step at which the range of the forces widened, and the bits by which it has in all.
+    std::optional<std::int64_t> widenedAt;
+    int widening = 0;
     std::optional<double> drift;   ///< Of the conserved energy, in kJ/mol/ps per atom.
     std::int64_t listEntries = 0;  ///< Over all searches and ranks. It does not depend on the layout.
 

@@ -144,6 +144,13 @@ void AtomData::noteBox(const Box& box) {
     }
 }
 
+void AtomData::widenForces(int bits) {
+    for (AtomView& view : views_) {
+        view.forceScale = std::ldexp(view.forceScale, -bits);
+        view.widening += bits;
+    }
+}
+
 void AtomData::setDomain(const Domain& domain) {
     for (AtomView& view : views_) {
         view.domain = domain;

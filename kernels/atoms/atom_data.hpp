@@ -47,6 +47,8 @@ public:
     void setBox(const Box& box);
     /// The same for a box that a kernel has already put into the geometry on the update's side.
     void noteBox(const Box& box);
+    /// Widens the range of the forces by so many more bits. Tables that carry the scale must be made anew.
+    void widenForces(int bits);
     /// Sets the domain for the next repartition.
     void setDomain(const Domain& domain);
     /// Sets the electric force on a unit charge, in kJ/mol/nm, for work queued from now on.

@@ -83,6 +83,9 @@ struct AtomView {
     Box box;
     Geometry* geometry = nullptr;
     float forceScale = 1;
+    /// The bits by which the range of the forces has widened during the run. The mesh's forces are smooth and
+    /// never need that, so they keep the first scale.
+    int widening = 0;
     int solventShape = -1;
     Float3 field;  ///< This step's electric force on a unit charge, times `forceScale`.
 
@@ -147,9 +150,7 @@ struct AtomView {
     /// `force`, in kJ/mol/nm, scaled and rounded. A force out of range is reported for `slot`.
     [[nodiscard]] LOCKSTEP_HD WideForce toScaled(Float3 force, int slot, const StepContext& context) const {
         const Float3 scaled = force * forceScale;
-        if (!(sumOfMagnitudes(scaled) < kForceLimit)) {
-            context.report(FaultKind::ForceRange, slot);
-        }
+        context.checkForce(sumOfMagnitudes(scaled), slot);
         return roundForce(scaled).as<std::int64_t>();
     }
 
@@ -182,7 +183,7 @@ struct AtomView {
         const int slot = place * layout.groupSize + member;
         const FixedForce mesh = meshForces != nullptr ? meshForces[slot] : FixedForce{};
         return boundaryForce(place, member) + interiorForces[slot].as<std::int64_t>() +
-               mesh.as<std::int64_t>();
+               coarsened(mesh, widening);
     }
 
     /// The whole force on a home atom, times `forceScale`.

@@ -76,9 +76,11 @@ private:
         using Signed [[gnu::vector_size(16)]] = std::int32_t;
         for (int atom = 0; atom < std::ssize(forces); ++atom) {
             const Vec3<FloatPack> scaled = forces[atom] * inputs_.atoms.forceScale;
-            const unsigned isInRange = (sumOfMagnitudes(scaled) < kForceLimit).bits();
-            for (unsigned lanes = ~isInRange & ((1U << count_) - 1); lanes != 0; lanes &= lanes - 1) {
-                inputs_.context.report(FaultKind::ForceRange, slotOf(std::countr_zero(lanes), atom));
+            const FloatPack magnitudes = sumOfMagnitudes(scaled);
+            const unsigned isWeak = (magnitudes < kStrongForce).bits();
+            for (unsigned lanes = ~isWeak & ((1U << count_) - 1); lanes != 0; lanes &= lanes - 1) {
+                const int lane = std::countr_zero(lanes);
+                inputs_.context.checkForce(magnitudes.lanes[lane], slotOf(lane, atom));
             }
             const LaneRecords records(roundToInt32(scaled.x), roundToInt32(scaled.y), roundToInt32(scaled.z),
                                       0);

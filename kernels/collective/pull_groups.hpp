@@ -107,11 +107,12 @@ struct ShareGroupForce {
             return WideForce{std::llrint(force.x * share), std::llrint(force.y * share),
                              std::llrint(force.z * share)};
         };
-        if (sumOfMagnitudes(force) * (member.shareThrough - member.shareBefore) < kForceLimit) {
+        const auto magnitude =
+            static_cast<float>(sumOfMagnitudes(force) * (member.shareThrough - member.shareBefore));
+        in.context.checkForce(magnitude, slot);
+        if (magnitude < kForceLimit) {
             in.atoms.addToPairForce(Region::Interior, slot,
                                     upTo(member.shareThrough) - upTo(member.shareBefore), in.context);
-        } else {
-            in.context.report(FaultKind::ForceRange, slot);
         }
     }
 };

@@ -18,6 +18,9 @@ using WideForce = Vec3<std::int64_t>;
 
 /// A scaled force is safe to convert while its magnitudes add up to less than this, just under 2^31.
 constexpr float kForceLimit = 2.1e9F;
+/// After a scaled force as strong as this, the next search widens the range of the forces by so many bits.
+constexpr int kWideningBits = 4;
+constexpr float kStrongForce = kForceLimit / (1 << kWideningBits);
 
 LOCKSTEP_HD FixedForce roundForce(Float3 scaled) {
     return {roundToInt32(scaled.x), roundToInt32(scaled.y), roundToInt32(scaled.z)};
@@ -27,6 +30,13 @@ LOCKSTEP_HD FixedForce roundForce(Float3 scaled) {
 /// the atom's total too large, and reports it.
 LOCKSTEP_HD FixedForce overflowedForce() {
     return {INT32_MAX, INT32_MAX, INT32_MAX};
+}
+
+/// `force` in units that are 2^bits times as large. The marker above stays out of range.
+LOCKSTEP_HD WideForce coarsened(FixedForce force, int bits) {
+    const int shift = force.x == INT32_MAX ? 0 : bits;
+    const auto rounded = [shift](std::int64_t units) { return (units + (1 << shift >> 1)) >> shift; };
+    return {rounded(force.x), rounded(force.y), rounded(force.z)};
 }
 
 /// Adds to a sum that other threads may be adding to, and returns whether it stays in range.
@@ -235,10 +245,12 @@ struct FaultRecord {
 struct GlobalSums {
     EnergySums sums;
     FaultRecord fault;
+    std::uint64_t metStrongForce = 0;  ///< 1 if so.
 
     void merge(const GlobalSums& other) {
         other.sums.addTo(sums);
         raiseAtomically(fault.word, other.fault.word);
+        raiseAtomically(metStrongForce, other.metStrongForce);
     }
 };
 
@@ -259,6 +271,16 @@ struct StepContext {
     [[nodiscard]] EnergySums* sums() const { return wantsEnergy ? &globalSums->sums : nullptr; }
     LOCKSTEP_HD void report(FaultKind kind, int slot) const {
         globalSums->fault.report(static_cast<std::uint32_t>(step()), kind, slot);
+    }
+    /// Checks the `sumOfMagnitudes` of a scaled force that is the same in every layout: one term, or the
+    /// total on an atom.
+    LOCKSTEP_HD void checkForce(float magnitude, int slot) const {
+        if (!(magnitude < kStrongForce)) [[unlikely]] {
+            raiseAtomically(globalSums->metStrongForce, 1);
+            if (!(magnitude < kForceLimit)) {
+                report(FaultKind::ForceRange, slot);
+            }
+        }
     }
 };
 

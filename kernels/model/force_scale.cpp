@@ -97,10 +97,8 @@ ForceScale chooseForceScale(const System& system) {
     // Several large forces may meet in one atom, and the atoms that they launch collide harder than they
     // began.
     constexpr double kHeadroomAtStart = 16;
-    // A wider range would round ordinary forces to fewer than four digits. Such a start is an explosion.
-    constexpr double kMostWidening = 256;
     const double usual = kHeadroom * typicalForce(system);
-    const double limit = kMostWidening * usual;
+    const double limit = std::ldexp(usual, kMostWidening);
     const double atStart = kHeadroomAtStart * largestStartingForce(system, usual / kHeadroomAtStart, limit);
     return {scaleForRange(usual), scaleForRange(std::clamp(atStart, usual, limit))};
 }

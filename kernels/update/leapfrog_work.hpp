@@ -101,9 +101,7 @@ private:
                 if (carriesSite) {
                     force += fromOwnSite[atom];
                 }
-                if (!(sumOfMagnitudes(force) < kForceLimit)) {
-                    context.report(FaultKind::ForceRange, slots[atom]);
-                }
+                context.checkForce(sumOfMagnitudes(force), slots[atom]);
                 const float inverseMass = plan.inverseMasses[atom];
                 const FreeStep free =
                     Plain ? pass.plainStep(atoms, velocities[atom], force, inverseMass)

@@ -42,9 +42,7 @@ struct AdvanceSolvent {
             for (int atom = 0; atom < Atoms; ++atom) {
                 const int slot = slotOf(place, atom);
                 const Float3 force = forceWithSites(atoms, pass.fromSites, place, plan.members[atom]);
-                if (!(sumOfMagnitudes(force) < kForceLimit)) {
-                    context.report(FaultKind::ForceRange, slot);
-                }
+                context.checkForce(sumOfMagnitudes(force), slot);
                 const FreeStep free =
                     pass.plainStep(atoms, atoms.velocities[slot], force, plan.inverseMasses[atom]);
                 velocities.set(molecule, atom, free.velocity.value);

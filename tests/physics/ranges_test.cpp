@@ -72,6 +72,36 @@ TEST_ON_BOTH_SIDES("The range of the forces covers springs that start far from r
     }
 }
 
+TEST_ON_BOTH_SIDES("A force that grows during the run widens the range, alike in every layout", "[forces]") {
+    // A spring between two frozen molecules gets longer and longer at rest.
+    constexpr double kStiffness = 1e5;
+    constexpr double kGrowth = 100;
+    const System water = buildSystem("water", 1500, 1);
+    System system = water;
+    system.topology.frozenAxes.resize(system.atoms());
+    std::fill_n(system.topology.frozenAxes.begin(), 6, kFullyFrozen);
+    const double rest = length(Reference(system).separation(0, 3));
+    system.topology.intermolecularTerms = {{TermKind::HarmonicPotential,
+                                            {0, 3},
+                                            {rest, kStiffness},
+                                            TermParameters{rest + kGrowth, kStiffness}}};
+    system.dynamics.steps = 40;
+    system.perturbation.emplace().path.perStep = 1.0 / 40;
+    REQUIRE(kStiffness * kGrowth * planFor(system, {}).forceScale > kForceLimit);
+
+    const Snapshot last = run(system, side, 2).frames.back();
+    CHECK(std::abs(length(last.forces[0]) / (kStiffness * kGrowth) - 1) < 1e-3);
+    const std::vector<Double3> unaffected = evaluate(atFrame(water, last), side).forces;
+    std::vector<Double3> coarse = unaffected;
+    std::transform(last.forces.begin() + 6, last.forces.end(), coarse.begin() + 6,
+                   [](Float3 force) { return force.as<double>(); });
+    CHECK(rmsDifference(coarse, unaffected) < 1e-3 * rms(unaffected));
+
+    const RankLayout ranks{.grid = {2, 1, 1}, .pmeRanks = 1};
+    CHECK(runDivided(system, side, 2, ranks, TransportKind::Peer).frames.back().hash() == last.hash());
+    CHECK(runResumed(system, side, 2, 20).frames.back().hash() == last.hash());
+}
+
 TEST_CASE("Only the state at the input's lambda widens the range of the forces", "[forces][cpu]") {
     const auto isWidened = [](double lambda) {
         System system = buildSystem("argon", 500, 1);

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "app/io/checkpoint_format.hpp"
 #include "app/setup/planning.hpp"
 #include "app/step/simulation.hpp"
 #include "comm/ranks/launch.hpp"
@@ -20,7 +21,8 @@ RunPlan planOn(Side side, const System& system, std::optional<int> searchInterva
 }
 
 /// Runs the plan's ranks as threads, and throws what they fail with.
-History follow(const System& system, const RunPlan& plan, TransportKind transport = TransportKind::Staged) {
+History follow(const System& system, const RunPlan& plan, TransportKind transport = TransportKind::Staged,
+               const SavedState* resumed = nullptr) {
     History history{plan.schedule.lists};
     const auto observe = [&](const StepReport& report) {
         if (report.energies != nullptr) {
@@ -29,6 +31,9 @@ History follow(const System& system, const RunPlan& plan, TransportKind transpor
         if (report.snapshot != nullptr) {
             history.frames.push_back(*report.snapshot);
         }
+        if (report.saved != nullptr) {
+            history.checkpoint.state = *report.saved;
+        }
     };
     const auto specIf = [&](bool needed) {
         return needed ? std::optional(TransportSpec{transport}) : std::nullopt;
@@ -36,7 +41,8 @@ History follow(const System& system, const RunPlan& plan, TransportKind transpor
     const auto command = [&](const Communicator& world) {
         omp_set_num_threads(1);
         const RunResult result =
-            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())}, {observe});
+            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())},
+                     {.observe = observe, .resumeFrom = resumed});
         if (world.rank() == 0) {
             history.listEntries = result.listEntries;
         }
@@ -141,6 +147,14 @@ History runDivided(const System& system, Side side, int searchInterval, const Ra
     RunPlan plan = planOn(side, system, searchInterval);
     plan.ranks = ranks;
     return follow(system, plan, transport);
+}
+
+History runResumed(const System& system, Side side, int searchInterval, std::int64_t step) {
+    RunPlan plan = planOn(side, system, searchInterval);
+    plan.schedule.saveStep = step;
+    const Checkpoint read = decodeCheckpoint(encodeCheckpoint(follow(system, plan).checkpoint));
+    plan.schedule.firstStep = plan.schedule.reportsFrom = step;
+    return follow(system, plan, TransportKind::Staged, &read.state);
 }
 
 Evaluation evaluate(System system, Side side, Tasks tasks) {

@@ -9,6 +9,7 @@
 
 #include "app/cli/options.hpp"
 #include "app/host/environment.hpp"
+#include "app/io/checkpoint.hpp"
 #include "app/step/energies.hpp"
 #include "app/step/run_plan.hpp"
 #include "comm/transport/table.hpp"
@@ -43,6 +44,7 @@ struct History {
     std::vector<Energies> energies;
     std::vector<Snapshot> frames;
     std::int64_t listEntries = 0;
+    Checkpoint checkpoint;  ///< The last one, if any was due.
 };
 
 /// Runs the system's own steps with all tasks on `side`.
@@ -54,6 +56,9 @@ History runTiled(const System& system, int searchInterval, const Tiling& tiling)
 /// The same as `run` over thread ranks.
 History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
                    TransportKind transport);
+
+/// The same as `run`, but only from `step` on, and from a checkpoint of that search step.
+History runResumed(const System& system, Side side, int searchInterval, std::int64_t step);
 
 enum class Tasks { All, PairsOnly };
 
