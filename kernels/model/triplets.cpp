@@ -147,13 +147,13 @@ Triplet tripletOf(const std::vector<int>& piece, const PathLengths& paths, unsig
     return triplet;
 }
 
-double summedReach(const std::vector<Triplet>& triplets) {
+double summedSquaredReach(const std::vector<Triplet>& triplets) {
     return std::accumulate(triplets.begin(), triplets.end(), 0.0,
-                           [](double sum, const Triplet& triplet) { return sum + triplet.reach; });
+                           [](double sum, const Triplet& triplet) { return sum + square(triplet.reach); });
 }
 
-/// Cuts the members whose bits are set in `members` into as few triplets as can be, with the least summed
-/// reach.
+/// Cuts the members whose bits are set in `members` into as few triplets as can be, with the least sum of
+/// squared reaches.
 std::vector<Triplet> cutMembers(const std::vector<int>& piece, const PathLengths& paths, unsigned members) {
     if (std::popcount(members) <= 3) {
         return {tripletOf(piece, paths, members)};
@@ -166,7 +166,7 @@ std::vector<Triplet> cutMembers(const std::vector<int>& piece, const PathLengths
             tripletsFor(std::popcount(rest)) < tripletsFor(std::popcount(members))) {
             std::vector<Triplet> cut = cutMembers(piece, paths, rest);
             cut.insert(cut.begin(), tripletOf(piece, paths, chosen));
-            if (best.empty() || summedReach(cut) < summedReach(best)) {
+            if (best.empty() || summedSquaredReach(cut) < summedSquaredReach(best)) {
                 best = std::move(cut);
             }
         }
