@@ -66,6 +66,9 @@ std::vector<ConstraintGroupPlan> planConstraintGroups(const Topology& topology, 
             water.siteB = rule.b;
         }
     }
+    for (auto shape = plans.begin(); shape != plans.end(); shape += size) {
+        std::ranges::stable_sort(shape, shape + size, std::greater{}, &ConstraintGroupPlan::size);
+    }
     return plans;
 }
 
@@ -116,6 +119,11 @@ Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& sy
     constrained_ = std::ranges::any_of(
         plans, [](const ConstraintGroupPlan& plan) { return plan.kind != ConstraintGroupKind::Free; });
     plans_ = Buffer(stream, plans);
+    for (int index = 0; index < std::ssize(plans); ++index) {
+        if (plans[index].size > 0) {
+            mostLeaders_ = std::max(mostLeaders_, index % grouping.groupSize + 1);
+        }
+    }
 }
 
 std::array<Advance, 2> Leapfrog::initialPasses() const {
@@ -162,13 +170,14 @@ void Leapfrog::finishPass() {
     const bool solventIsDone =
         !stream_.onDevice() && advanceSolventOnCpu(atoms_, context_, pass_, plans_.data());
     const int solventGroups = solventIsDone ? 0 : layout.firstSolute;
-    const int items = (layout.homeGroups - layout.firstSolute) * layout.groupSize + solventGroups;
+    const int items = (layout.homeGroups - layout.firstSolute) * mostLeaders_ + solventGroups;
     constexpr int kMostItemsToChain = 60'000;  // A kernel that fits the GPU all at once is bound by latency.
     const auto advance = [&]<bool Constrained, bool Plain>() {
-        launchSumming(stream_, items,
-                      AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(),
-                                                                 corrections, items <= kMostItemsToChain},
-                      context_.sums());
+        launchSumming(
+            stream_, items,
+            AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), mostLeaders_,
+                                                       corrections, items <= kMostItemsToChain},
+            context_.sums());
     };
     if (pass_.isPlain()) {
         dispatch<false, true>(

@@ -50,6 +50,7 @@ private:
 
     bool constrained_ = false;
     Buffer<ConstraintGroupPlan> plans_;
+    int mostLeaders_ = 0;  ///< In one group.
     Sites sites_;
     Lincs lincs_;
     // Of the pass that has been started.

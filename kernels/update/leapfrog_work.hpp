@@ -7,7 +7,8 @@
 
 namespace lockstep {
 
-/// The constraint group whose first atom is in one slot of a shape. For any other slot, the size is 0.
+/// A constraint group whose first atom, its *leader*, is in a group of some shape. A shape has room for one
+/// for each member, the largest first. The size of any that is spare is 0.
 struct alignas(16) ConstraintGroupPlan {
     int size = 0;
     ConstraintGroupKind kind = ConstraintGroupKind::Free;
@@ -24,7 +25,8 @@ struct alignas(16) ConstraintGroupPlan {
     [[nodiscard]] LOCKSTEP_HD SiteRule site() const { return {SiteKind::InPlane, siteA, siteB}; }
 };
 
-/// Sums the forces, integrates and constrains. One item a home solute slot, then one a home solvent group.
+/// Sums the forces, integrates and constrains. The first items take the first leader of each home solute
+/// group, the next ones the second, and so on up to `mostLeaders`. Then comes one item a home solvent group.
 /// Plain passes get lighter kernels, and the lightest without constraints.
 template <bool Constrained, bool Plain = true>
 struct AdvanceConstraintGroup {
@@ -33,19 +35,21 @@ struct AdvanceConstraintGroup {
     AtomView atoms;
     StepContext context;
     Advance pass;
-    const ConstraintGroupPlan* plans;  ///< By shape and member.
+    const ConstraintGroupPlan* plans;  ///< By shape and leader.
+    int mostLeaders;
     const Float3* coupledCorrections;  ///< By slot.
     bool startsEarly = false;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int item, Total& sums) const {
         const Layout& layout = atoms.layout;
-        const int soluteSlots = (layout.homeGroups - layout.firstSolute) * layout.groupSize;
-        const bool solute = item < soluteSlots;
-        const int place = solute ? layout.firstSolute + item / layout.groupSize : item - soluteSlots;
+        const int solutes = layout.homeGroups - layout.firstSolute;
+        const bool solute = item < solutes * mostLeaders;
+        const int leader = solute ? item / solutes : 0;
+        const int place =
+            solute ? layout.firstSolute + item - leader * solutes : item - solutes * mostLeaders;
         const GroupIdentity group = solute ? atoms.identities[place] : GroupIdentity{0, atoms.solventShape};
-        const ConstraintGroupPlan plan =
-            plans[group.shape * layout.groupSize + (solute ? item % layout.groupSize : 0)];
+        const ConstraintGroupPlan plan = plans[group.shape * layout.groupSize + leader];
         if constexpr (Constrained) {
             if (plan.kind == ConstraintGroupKind::Settle) {
                 advance<ConstraintGroupKind::Settle, 3>(plan, place, group.global, sums);
