@@ -58,7 +58,10 @@ public:
                     pair.switchCoefficients = inputs.potential.switchOf(pair.coefficients);
                 }
             }
-            const float strength = pair.template force<Form>(inputs.potential, hasCoulomb, hasLennardJones);
+            const float strength =
+                kOwnSolvent && index > 0
+                    ? pair.template force<kOuterForm>(inputs.potential, hasCoulomb, hasLennardJones)
+                    : pair.template force<Form>(inputs.potential, hasCoulomb, hasLennardJones);
             squaredStrengths_ = fma(strength, strength, squaredStrengths_);
             forces_[member] = multiplyAdd(separation, strength, forces_[member]);
             if (other > 0) {
@@ -106,6 +109,11 @@ public:
     }
 
 private:
+    /// Between two solvent groups, the anchors take the force switch of all atoms: see `moveSwitchToAnchors`.
+    static constexpr PairForm kOuterForm{
+        Form.ewaldDegree,
+        Form.lennardJones == LennardJonesForm::ForceSwitched ? LennardJonesForm::Plain : Form.lennardJones};
+
     /// The solvent's members 1 and 2 are alike, which saves loading their parameters twice.
     LOCKSTEP_HD static constexpr int twinOf(int member) { return member == 2 ? 1 : member; }
 

@@ -69,6 +69,23 @@ std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& groupi
     return shapes;
 }
 
+/// CHARMM's water has Lennard-Jones terms on its hydrogens, so weak that a force switch changes them by less
+/// than one unit of the sums. The GPU switches the anchors by that much more instead, which keeps the
+/// pressure. Any stronger terms need the general kernel.
+void moveSwitchToAnchors(PairInputs& inputs) {
+    const float cutoff = std::sqrt(inputs.potential.cutoffSquared);
+    const float depth = cutoff - inputs.potential.dispersion.start;
+    SwitchCoefficients& anchors = inputs.solventPairs[0][0].switchCoefficients;
+    for (int pair = 1; pair < square(kMaxGroupSize); ++pair) {
+        const SwitchCoefficients outer =
+            inputs.solventPairs[pair / kMaxGroupSize][pair % kMaxGroupSize].switchCoefficients;
+        anchors = {anchors.quadratic + outer.quadratic, anchors.cubic + outer.cubic};
+        if (std::abs(outer.quadratic + outer.cubic * depth) * square(depth) >= 1) {
+            inputs.form.lennardJones = LennardJonesForm::Any;
+        }
+    }
+}
+
 }  // namespace
 
 Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
@@ -105,6 +122,9 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
                 inputs_.solventPairs[a][b] = {coefficients, potential.switchOf(coefficients),
                                               static_cast<float>(chargeFactor * product)};
             }
+        }
+        if (stream.onDevice()) {
+            moveSwitchToAnchors(inputs_);
         }
     }
 }

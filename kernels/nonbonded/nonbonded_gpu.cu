@@ -147,14 +147,17 @@ void sumTilesOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& 
     const Layout& layout = inputs.atoms.layout;
     const int slots = inputs.region == Region::Interior ? layout.homeSlots() : layout.slots();
     EnergySums* total = inputs.context.sums();
+    constexpr int kMostSlotsToChain = 60'000;
+    const LaunchShape bySlot{dim3(divideRoundingUp(slots, kBlockSize)), kBlockSize, 0,
+                             slots <= kMostSlotsToChain};
     const LaunchShape shape{dim3(list.count), list.threads,
                             static_cast<std::size_t>(list.forceBytes + sharedTableBytes(inputs)), slots > 0};
     dispatch<1, 3, 4>(layout.groupSize, [&](auto size) {
         constexpr int kSize = size.value;
         if (total != nullptr) {
-            launchThreads(startForces<kSize, EnergySums>, stream, slots, inputs, slots, total);
+            launchBlocks(startForces<kSize, EnergySums>, stream, bySlot, inputs, slots, total);
         } else {
-            launchThreads(startForces<kSize, NoSums>, stream, slots, inputs, slots, nullptr);
+            launchBlocks(startForces<kSize, NoSums>, stream, bySlot, inputs, slots, nullptr);
         }
         withPairForm<kSize>(inputs.form, [&]<PairForm Form>() {
             const bool wantsEnergies = total != nullptr && !inputs.context.virialOnly;

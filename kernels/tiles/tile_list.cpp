@@ -10,9 +10,11 @@
 namespace lockstep {
 namespace {
 
-/// The finest unit in which floats hold a tile's coordinates exactly. It follows from the input alone.
+/// A unit in which floats hold a tile's coordinates exactly. It follows from the input alone.
 int unitExponentFor(const ListPlan& plan, const Grouping& grouping) {
-    const double range = std::max(kRangeInRadii * (plan.outerRadius + grouping.reach), 1.0);
+    // Single atoms take less shared memory than groups, so their bricks are wider.
+    const double radii = kRangeInRadii + (grouping.groupSize == 1 ? 1 : 0);
+    const double range = std::max(radii * (plan.outerRadius + grouping.reach), 1.0);
     return static_cast<int>(std::ceil(std::log2(range))) - kExactBits;
 }
 
