@@ -3,7 +3,7 @@
 
 #include "kernels/bonded/thread_sums.hpp"
 #include "kernels/device/launch.hpp"
-#include "kernels/pairlist/position_pack.hpp"
+#include "kernels/simd/position_pack.hpp"
 
 namespace lockstep {
 namespace {
@@ -63,7 +63,7 @@ private:
             const PositionPack position =
                 PositionPack::gather([&](int lane) { return inputs_.atoms.positions + slotOf(lane, atom); });
             if (atom > 0) {
-                const Vec3<FloatPack> wrapped = between<false>(inputs_.atoms.metric(), previous, position);
+                const Vec3<FloatPack> wrapped = between(inputs_.atoms.metric(), previous, position);
                 points[atom] = points[atom - 1] +
                                (inputs_.isGeneral ? inputs_.atoms.nearestImage().of(wrapped) : wrapped);
             }

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/device/launch.hpp"
-#include "kernels/nonbonded/row_packs.hpp"
+#include "kernels/nonbonded/row_forces.hpp"
 
 namespace lockstep {
 namespace {
@@ -108,6 +108,9 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
         .types = topology.atomTypes + 1,
         .gentleStrengthSquared = static_cast<float>(square(kGentleForce / system.interactions.cutoff))};
 
+    if (!stream.onDevice()) {
+        rowForces_ = std::make_unique<RowForces>(table, inputs_.types);
+    }
     if (const int solvent = grouping.solventShape; solvent >= 0) {
         inputs_.solventShape = shapes[solvent];
         const auto typeOf = [&](int member) {
@@ -129,6 +132,8 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
     }
 }
 
+Nonbonded::~Nonbonded() = default;
+
 void Nonbonded::findWork() {
     const int groups = atoms_.layout.endOfSolute - atoms_.layout.firstSolute;
     placedShapes_.reserve(stream_, groups);
@@ -140,7 +145,7 @@ void Nonbonded::findWork() {
 void Nonbonded::compute(const Rows& rows, const StepContext& context) {
     inputs_.atoms = atoms_;
     inputs_.context = context;
-    withInstructionSet([&](auto set) { sumRowsInPacks<set.value>({inputs_, rows}); });
+    rowForces_->compute(inputs_, rows);
 }
 
 void Nonbonded::compute(const Tiles& tiles, const StepContext& context) {

@@ -6,11 +6,14 @@
 
 namespace lockstep {
 
+class RowForces;
+
 /// Lennard-Jones and short-range Coulomb forces, on the side of `stream`.
 class Nonbonded {
 public:
     Nonbonded(const Stream& stream, const AtomView& atoms, Region region, const System& system,
               const Grouping& grouping);
+    ~Nonbonded();
 
     /// After a repartition.
     void findWork();
@@ -24,6 +27,7 @@ private:
     Buffer<PairShape> shapes_, placedShapes_;
     Buffer<PairCoefficients> table_;
     PairInputs inputs_;
+    std::unique_ptr<RowForces> rowForces_;  ///< Only on the CPU.
 };
 
 }  // namespace lockstep

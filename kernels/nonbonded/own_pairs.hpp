@@ -16,7 +16,10 @@ LOCKSTEP_HD void startPairForce(const PairInputs& inputs, int slot, Total& sums)
     const int member = slot % Size;
     Float3 force;
     LOCKSTEP_UNROLL
-    for (int ahead = 1; ahead < (inputs.region == Region::Interior ? Size : 0); ++ahead) {
+    for (int ahead = 1; ahead < Size; ++ahead) {
+        if (inputs.region != Region::Interior) {
+            break;
+        }
         const int other = (member + ahead) % Size;
         const Position own = atoms.positions[slot];
         const Position partner = atoms.positions[place * Size + other];

@@ -1,6 +1,7 @@
 #include "kernels/pairlist/group_cells.hpp"
 
 #include "kernels/device/launch.hpp"
+#include "kernels/simd/instruction_set.hpp"
 
 namespace lockstep {
 namespace {
@@ -21,7 +22,7 @@ GroupCells::GroupCells(const Stream& stream, const AtomView& atoms, Region regio
 
 GroupCells::View GroupCells::find(const StepContext& context, float allowedReach) {
     const int groups = region_ == Region::Interior ? atoms_.layout.homeGroups : atoms_.layout.groups;
-    spheres_.reserve(stream_, groups);
+    spheres_.reserve(stream_, groups + kWidestPack);  // The CPU reads whole vectors of them.
     const View view{grid_,           groups,         static_cast<int>(endOfZones(region_)),
                     spheres_.data(), starts_.data(), reaches_.data()};
     stream_.clear(reaches_.data(), reaches_.size());

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/nearest_image.hpp"
 #include "kernels/model/limits.hpp"
 #include "kernels/pairlist/buffer_model.hpp"
 #include "kernels/pairlist/rows.hpp"

@@ -3,19 +3,18 @@
 #include <limits>
 
 #include "kernels/core/random.hpp"
-#include "kernels/pairlist/list_packs.hpp"
 
 namespace lockstep {
 namespace {
 
 /// Returns whether `capacity` was too small. Rows seldom outgrow the slack that it then gets.
-bool growToFit(int& capacity, std::uint64_t longestRow) {
-    constexpr int kEntriesPerCacheLine = 32;
-    const auto longest = static_cast<int>(longestRow);
+bool growToFit(int& capacity, int longestRow) {
+    constexpr int kEntriesPerCacheLine = 16;
+    const int longest = longestRow + kWidestPack;
     if (longest <= capacity) {
         return false;
     }
-    capacity = divideRoundingUp(longest + longest / 16, kEntriesPerCacheLine) * kEntriesPerCacheLine;
+    capacity = divideRoundingUp(longest + longest / 8, kEntriesPerCacheLine) * kEntriesPerCacheLine;
     return true;
 }
 
@@ -39,15 +38,23 @@ std::int64_t RowList::search(const StepContext& context) {
                                    ? static_cast<float>(atoms_.box.smallestHeight() / 2 - plan_.outerRadius)
                                    : std::numeric_limits<float>::max();
     const GroupCells::View cells = cells_.find(context, allowedReach);
-    const SearchSummary summary = fillOuterRows(cells);
-    const bool soluteGrew = growToFit(capacity_.solute, summary.longestRow[0]);
-    if (growToFit(capacity_.solvent, summary.longestRow[1]) || soluteGrew) {
+    fillOuterRows(cells);
+    RowCapacity longest;
+    std::int64_t entries = 0;
+    for (int place = 0; place < rowCount(); ++place) {
+        const int length = outer_.lengths.data()[place].total;
+        int& ofKind = atoms_.layout.isSolute(place) ? longest.solute : longest.solvent;
+        ofKind = std::max(ofKind, length);
+        entries += length;
+    }
+    const bool soluteGrew = growToFit(capacity_.solute, longest.solute);
+    if (growToFit(capacity_.solvent, longest.solvent) || soluteGrew) {
         fillOuterRows(cells);
     }
-    return summary.entries;
+    return entries;
 }
 
-SearchSummary RowList::fillOuterRows(const GroupCells::View& cells) {
+void RowList::fillOuterRows(const GroupCells::View& cells) {
     const auto makeRoom = [&](RowStorage& rows, int count) {
         rows.entries.reserve(stream_, viewOf(rows).offsetOf(count));
         rows.lengths.reserve(stream_, count);
@@ -55,17 +62,14 @@ SearchSummary RowList::fillOuterRows(const GroupCells::View& cells) {
     makeRoom(outer_, rowCount());
     makeRoom(inner_, plan_.prunes() ? rowCount() : 0);
 
-    SearchSummary summary;
     const SearchInputs inputs{.atoms = atoms_,
                               .region = region_,
                               .cells = cells,
                               .radius = static_cast<float>(plan_.outerRadius),
                               .heights = atoms_.box.heights().as<float>(),
                               .exclusions = exclusions_.view(),
-                              .summary = &summary,
                               .rows = viewOf(outer_)};
     withInstructionSet([&](auto set) { searchInPacks<set.value>(inputs); });
-    return summary;
 }
 
 void RowList::prune() {

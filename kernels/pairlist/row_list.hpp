@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernels/device/buffer.hpp"
+#include "kernels/pairlist/list_packs.hpp"
 #include "kernels/pairlist/list_plan.hpp"
-#include "kernels/pairlist/row_search.hpp"
 #include "kernels/pairlist/work_sample.hpp"
 
 namespace lockstep {
@@ -39,7 +39,7 @@ private:
         return {rows.entries.data(),       rows.lengths.data(), rowCount(), atoms_.layout.firstSolute,
                 atoms_.layout.endOfSolute, capacity_,           pbcMode_};
     }
-    SearchSummary fillOuterRows(const GroupCells::View& cells);
+    void fillOuterRows(const GroupCells::View& cells);
 
     const Stream& stream_;
     const AtomView& atoms_;

@@ -11,6 +11,8 @@ namespace lockstep {
 /// An instruction set. Its value is the number of floats in a vector.
 enum class InstructionSet { Portable = 4, Avx2 = 8, Avx512 = 16 };
 
+constexpr int kWidestPack = static_cast<int>(InstructionSet::Avx512);
+
 /// The sets that this processor supports, the widest last.
 const std::vector<InstructionSet>& availableInstructionSets();
 

@@ -17,6 +17,8 @@ struct PackMask {
 
     /// One bit a lane.
     [[nodiscard]] LOCKSTEP_HD unsigned bits() const { return native::bitsOf(lanes); }
+    [[nodiscard]] LOCKSTEP_HD unsigned failingBits() const { return bits() ^ ((1U << kPackWidth) - 1); }
+    [[nodiscard]] LOCKSTEP_HD bool holdsEverywhere() const { return failingBits() == 0; }
 
     LOCKSTEP_HD friend PackMask operator&&(PackMask a, PackMask b) { return {a.lanes & b.lanes}; }
 };
@@ -29,23 +31,13 @@ struct WordPack {
     LOCKSTEP_HD WordPack(native::Words words) : lanes(words) {}
     LOCKSTEP_HD WordPack(std::uint32_t word) : lanes(native::Words{} + word) {}
 
-    /// Reads at most `count` words. Spare lanes repeat the first.
-    LOCKSTEP_HD static WordPack load(const std::uint32_t* words, int count) {
-        const native::Ints wanted = PackMask::ofFirst(count).lanes;
-        return wanted ? native::loadWhere(wanted, words) : WordPack(*words).lanes;
-    }
+    LOCKSTEP_HD static WordPack load(const std::uint32_t* words) { return loadQuad<native::Words>(words); }
+    LOCKSTEP_HD static WordPack countFrom(int first) { return native::Words(first + native::kLaneIndices); }
 
-    /// `count` successive numbers. Spare lanes repeat the first.
-    LOCKSTEP_HD static WordPack countFrom(int first, int count) {
-        return native::Words(first + (native::kLaneIndices & PackMask::ofFirst(count).lanes));
-    }
-
-    [[nodiscard]] LOCKSTEP_HD std::int32_t signedSum() const {
-        std::uint32_t total = 0;
-        for (int lane = 0; lane < kPackWidth; ++lane) {
-            total += lanes[lane];
-        }
-        return static_cast<std::int32_t>(total);
+    /// Stores the lanes that have a bit side by side, and returns their number. `to` needs room for all
+    /// lanes.
+    LOCKSTEP_HD int storeWhere(unsigned bits, std::uint32_t* to) const {
+        return native::storeWhere(bits, lanes, to);
     }
 
     LOCKSTEP_HD friend WordPack addWrapping(WordPack a, WordPack b) { return a.lanes + b.lanes; }
@@ -68,14 +60,6 @@ struct FloatPack {
 
     [[nodiscard]] LOCKSTEP_HD WordPack bits() const { return native::Words(lanes); }
 
-    [[nodiscard]] LOCKSTEP_HD float sum() const {
-        float total = 0;
-        for (int lane = 0; lane < kPackWidth; ++lane) {
-            total += lanes[lane];
-        }
-        return total;
-    }
-
     LOCKSTEP_HD FloatPack operator-() const { return -lanes; }
     LOCKSTEP_HD FloatPack& operator+=(FloatPack b) { return *this = lanes + b.lanes; }
     LOCKSTEP_HD friend FloatPack operator+(FloatPack a, FloatPack b) { return a.lanes + b.lanes; }
@@ -94,10 +78,38 @@ struct FloatPack {
     LOCKSTEP_HD friend FloatPack fabs(FloatPack a) { return native::Floats((a.bits() & 0x7FFFFFFFU).lanes); }
     LOCKSTEP_HD friend FloatPack lesser(FloatPack a, FloatPack b) { return native::lesser(a.lanes, b.lanes); }
     LOCKSTEP_HD friend FloatPack sqrt(FloatPack a) { return native::sqrt(a.lanes); }
-    /// Divides by the square root, because the processor's fast estimate differs from model to model.
-    LOCKSTEP_HD friend FloatPack fastInverseSqrt(FloatPack a) { return 1 / native::sqrt(a.lanes); }
+    /// To 2e-7. The processor's own estimate differs from model to model, and its divider is slow. So this
+    /// takes a guess g from the bits, for which a g^2 lies between 3/4 and 27/32, and multiplies it by a
+    /// polynomial that is 1 / sqrt(a g^2) there.
+    LOCKSTEP_HD friend FloatPack fastInverseSqrt(FloatPack a) {
+        constexpr float kCentre = 51.0F / 64;
+        constexpr std::array kFactor{1.12022412F, -0.702884376F, 0.661538005F, -0.694169104F, 0.762340307F};
+        const FloatPack guess = native::Floats((0x5F200000U - (a.bits() >> 1U)).lanes);
+        return guess * evaluatePolynomial<4>(kFactor, fma(a * guess, guess, -kCentre));
+    }
     LOCKSTEP_HD friend WordPack roundToInt32(FloatPack a) { return native::Words(native::round(a.lanes)); }
 };
+
+/// The longest table in which `lookUpShort` finds entries.
+constexpr int kShortTable = 2 * kPackWidth;
+
+/// `table[index]` in each lane. It reads `kShortTable` entries.
+LOCKSTEP_HD FloatPack lookUpShort(const float* table, WordPack indices) {
+    return native::lookUpShort(table, indices.lanes);
+}
+
+/// The same in a table of any `size`, with room for a multiple of `kShortTable` entries.
+LOCKSTEP_HD FloatPack lookUp(const float* table, int size, WordPack indices) {
+    constexpr int kMostParts = kPackWidth / 4 - 1;  // Beyond that, loading lane by lane is faster.
+    if (size > kMostParts * kShortTable) {
+        return native::lookUp(table, indices.lanes);
+    }
+    FloatPack found = lookUpShort(table, indices);
+    for (int first = kShortTable; first < size; first += kShortTable) {
+        found = select({native::Ints(indices.lanes) >= first}, lookUpShort(table + first, indices), found);
+    }
+    return found;
+}
 
 /// Transposes each square of four lanes by four packs.
 LOCKSTEP_HD std::array<FloatPack, 4> transposeQuads(const std::array<FloatPack, 4>& rows) {
@@ -110,6 +122,17 @@ LOCKSTEP_HD std::array<FloatPack, 4> transposeQuads(const std::array<FloatPack, 
             oddLanes(oddLow, oddHigh)};
 }
 
+/// Adds up the quads of a pack, modulo 2^32.
+LOCKSTEP_HD WordQuad sumOfQuads(WordPack words) {
+    WordQuad total{};
+    LOCKSTEP_UNROLL
+    for (int lane = 0; lane < kPackWidth; lane += 4) {
+        total +=
+            WordQuad{words.lanes[lane], words.lanes[lane + 1], words.lanes[lane + 2], words.lanes[lane + 3]};
+    }
+    return total;
+}
+
 /// Four packs of words, turned into a record for each lane.
 class LaneRecords {
 public:
@@ -120,6 +143,12 @@ public:
     LOCKSTEP_HD WordQuad operator[](unsigned lane) const {
         return loadQuad<WordQuad>(reinterpret_cast<const char*>(&rows_[lane % 4]) +
                                   lane / 4 * sizeof(WordQuad));
+    }
+
+    /// Over all lanes, modulo 2^32.
+    [[nodiscard]] LOCKSTEP_HD WordQuad sum() const {
+        return sumOfQuads(addWrapping(addWrapping(rows_[0].bits(), rows_[1].bits()),
+                                      addWrapping(rows_[2].bits(), rows_[3].bits())));
     }
 
 private:

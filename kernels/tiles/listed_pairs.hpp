@@ -7,6 +7,8 @@
 //   operator()(ListedPair, sums) which returns the force on the first atom, and adds the pair's energies.
 #pragma once
 
+#include <vector>
+
 #include "kernels/device/jagged.hpp"
 #include "kernels/device/launch.hpp"
 #include "kernels/pairlist/rows.hpp"
@@ -105,43 +107,42 @@ void sumListedPairs(const Stream& stream, const ListedPairs<Formula>& pairs, con
     }
 }
 
-/// A pair is in both its groups' rows. A group with a marked atom takes it, and of two such the earlier in
-/// the topology.
 template <class Formula>
 void sumListedPairs(const Stream& stream, const ListedPairs<Formula>& pairs, const Rows& rows) {
     sumWithinGroups(stream, pairs);
     const AtomView& atoms = pairs.atoms;
     const int size = atoms.layout.groupSize;
-    const auto hasMark = [&](int place) {
-        bool any = false;
-        for (int slot = place * size; slot < (place + 1) * size; ++slot) {
-            any = any || pairs.isMarked(slot);
-        }
-        return any;
-    };
-    // A few marked groups may lie side by side, so several items share a row.
-    constexpr int kShares = Formula::kNeedsBoth ? 1 : 8;
     const int first = pairs.firstSlot() / size;
-    const auto sumShare = [&](int item, auto& sums) {
-        const int place = first + item / kShares;
-        for (int slot = hasMark(place) ? place * size : (place + 1) * size; slot < (place + 1) * size;
-             ++slot) {
-            const auto separationFrom = [&](int other) {
-                return atoms.nearestImage().of(
-                    atoms.metric().between(atoms.positions[other], atoms.positions[slot]));
-            };
-            const int entries = Formula::kNeedsBoth && !pairs.isMarked(slot) ? 0 : rows.lengths[place].total;
-            WideForce force;
-            for (int index = item % kShares; index < entries; index += kShares) {
-                const int partner = placeInEntry(rows.row(place)[index], size);
-                if (atoms.identities[place].global < atoms.identities[partner].global || !hasMark(partner)) {
-                    force += pairs.addPartner(slot, partner, separationFrom, sums);
+    std::vector<std::uint8_t> hasMark(rows.count);
+    launchOnCpu(rows.count - first, [&](int item) {
+        for (int slot = (first + item) * size; slot < (first + item + 1) * size; ++slot) {
+            hasMark[first + item] |= pairs.isMarked(slot) ? 1U : 0U;
+        }
+    });
+    const auto sumRow = [&](int item, auto& sums) {
+        const int place = first + item;
+        const RowLength length = rows.lengths[place];
+        const bool ownHasMark = hasMark[place] != 0;
+        const int begin = ownHasMark ? 0 : (Formula::kNeedsBoth ? length.total : length.solvent);
+        std::array<WideForce, kMaxGroupSize> forces{};
+        for (int index = begin; index < length.total; ++index) {
+            const int partner = placeInEntry(rows.row(place)[index], size);
+            for (int member = 0; member < size && (ownHasMark || hasMark[partner] != 0); ++member) {
+                const int slot = place * size + member;
+                const auto separationFrom = [&](int other) {
+                    return atoms.nearestImage().of(
+                        atoms.metric().between(atoms.positions[other], atoms.positions[slot]));
+                };
+                if (!Formula::kNeedsBoth || pairs.isMarked(slot)) {
+                    forces[member] += pairs.addPartner(slot, partner, separationFrom, sums);
                 }
             }
-            atoms.addToPairForce(pairs.region, slot, force, pairs.context);
+        }
+        for (int member = 0; member < size; ++member) {
+            atoms.addToPairForce(pairs.region, place * size + member, forces[member], pairs.context);
         }
     };
-    launchSummingOnCpu((rows.count - first) * kShares, sumShare, pairs.context.sums());
+    launchSummingOnCpu(rows.count - first, sumRow, pairs.context.sums());
 }
 
 }  // namespace lockstep

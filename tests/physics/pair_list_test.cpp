@@ -152,6 +152,20 @@ TEST_ON_BOTH_SIDES("The lists find every pair in a mostly empty box", "[pairlist
     checkList(listedPairs(system, side, 1.1, 0.95), distances, 0.95);
 }
 
+// Neither of two such atoms is ahead of the other, if they share a plane or are half a box apart.
+TEST_ON_BOTH_SIDES("The lists hold each pair of a perfect lattice once", "[pairlist]") {
+    constexpr int kSide = 8;
+    System system = buildSystem("argon", kSide * kSide * kSide, 1);
+    const double spacing = system.box.vectors.xx / kSide;
+    for (int atom = 0; atom < system.atoms(); ++atom) {
+        system.positions[atom] =
+            Int3{atom % kSide, atom / kSide % kSide, atom / kSide / kSide}.as<double>() * spacing;
+    }
+    const GroupDistances distances(system);
+    const double radius = (kSide / 2 + 0.05) * spacing;
+    checkList(listedPairs(system, side, radius, std::nullopt), distances, radius);
+}
+
 TEST_ON_BOTH_SIDES("The pairs that a list misses stay within the buffer tolerance", "[pairlist]") {
     for (System system : {loadFixture("polymer"), loadFixture("sites-all-bonds"), liquidArgon(1000)}) {
         for (const double tolerance : {5e-3, 5e-4}) {

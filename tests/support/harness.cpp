@@ -71,6 +71,7 @@ std::vector<GroupPair> pairsIn(const Rows& rows, const Stream& /*stream*/, const
     for (int place = 0; place < rows.count; ++place) {
         for (const std::uint32_t entry : std::span(rows.row(place), rows.lengths[place].total)) {
             pairs.emplace_back(place, placeInEntry(entry, atoms.layout.groupSize));
+            pairs.emplace_back(placeInEntry(entry, atoms.layout.groupSize), place);
         }
     }
     return pairs;
