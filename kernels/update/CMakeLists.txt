@@ -1,1 +1,1 @@
-lockstep_library(update USES atoms)
+lockstep_library(update PACK_SOURCES solvent_packs_cpu.cpp USES atoms simd)

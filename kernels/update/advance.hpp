@@ -57,10 +57,15 @@ struct Advance {
                massChange == 0 && lengthChange == 0 && !scaling.drag.mayShear;
     }
 
+    /// Turns a scaled force into a change of velocity.
+    [[nodiscard]] LOCKSTEP_HD float kickFactor(const AtomView& atoms, float inverseMass) const {
+        return kickTime / atoms.forceScale * inverseMass;
+    }
+
     /// The motion of an atom with `velocity` and a scaled `force`, in a plain pass.
     [[nodiscard]] LOCKSTEP_HD FreeStep plainStep(const AtomView& atoms, Velocity velocity, Float3 force,
                                                  float inverseMass) const {
-        velocity.value = scaling.kicked(velocity, force, kickTime / atoms.forceScale * inverseMass);
+        velocity.value = scaling.kicked(velocity, force, kickFactor(atoms, inverseMass));
         return {velocity, velocity.value * driftTime};
     }
 

@@ -5,7 +5,7 @@
 
 #include "kernels/core/dispatch.hpp"
 #include "kernels/device/launch.hpp"
-#include "kernels/update/solvent_cpu.hpp"
+#include "kernels/update/usual_pass.hpp"
 
 namespace lockstep {
 namespace {
@@ -120,6 +120,8 @@ Leapfrog::Leapfrog(const Stream& stream, const AtomView& atoms, const System& sy
         plans, [](const ConstraintGroupPlan& plan) { return plan.kind != ConstraintGroupKind::Free; });
     plans_ = Buffer(stream, plans);
     for (int index = 0; index < std::ssize(plans); ++index) {
+        soluteHoldsWater_ = soluteHoldsWater_ || (plans[index].kind == ConstraintGroupKind::Settle &&
+                                                  index / grouping.groupSize != grouping.solventShape);
         if (plans[index].size > 0) {
             mostLeaders_ = std::max(mostLeaders_, index % grouping.groupSize + 1);
         }
@@ -167,15 +169,23 @@ void Leapfrog::startPass(const StepContext& context, const Advance& pass) {
 void Leapfrog::finishPass() {
     const Layout& layout = atoms_.layout;
     const Float3* corrections = lincs_.solve(context_, pass_);
-    const bool solventIsDone =
-        !stream_.onDevice() && advanceSolventOnCpu(atoms_, context_, pass_, plans_.data());
-    const int solventGroups = solventIsDone ? 0 : layout.firstSolute;
-    const int items = (layout.homeGroups - layout.firstSolute) * mostLeaders_ + solventGroups;
+    // What the CPU's faster kernels leave falls to the general one.
+    int solventGroups = layout.firstSolute;
+    int leaders = mostLeaders_;
+    if (!stream_.onDevice() && pass_.isPlain() && pass_.movesPositions && !context_.wantsEnergy) {
+        const UsualPass usual{atoms_, context_, pass_, plans_.data()};
+        withInstructionSet([&](auto set) { solventGroups = advanceSolventInPacks<set.value>(usual); });
+        if (!soluteHoldsWater_) {
+            advanceSoluteOnCpu(usual, corrections);
+            leaders = 0;
+        }
+    }
+    const int items = (layout.homeGroups - layout.firstSolute) * leaders + solventGroups;
     constexpr int kMostItemsToChain = 60'000;  // A kernel that fits the GPU all at once is bound by latency.
     const auto advance = [&]<bool Constrained, bool Plain>() {
         launchSumming(
             stream_, items,
-            AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), mostLeaders_,
+            AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), leaders,
                                                        corrections, items <= kMostItemsToChain},
             context_.sums());
     };

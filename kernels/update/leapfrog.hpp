@@ -49,6 +49,7 @@ private:
     Buffer<Friction> friction_;  ///< Empty without Langevin dynamics.
 
     bool constrained_ = false;
+    bool soluteHoldsWater_ = false;  ///< A second kind of rigid water counts as solute.
     Buffer<ConstraintGroupPlan> plans_;
     int mostLeaders_ = 0;  ///< In one group.
     Sites sites_;

@@ -31,9 +31,16 @@ struct VelocityScaling {
     /// `velocity` after a change of `force` times `factor`. It leaves out the drag off the diagonal.
     [[nodiscard]] LOCKSTEP_HD Float3 kicked(Velocity velocity, Float3 force, float factor) const {
         const VelocityScale scale = scaleOf(velocity);
-        const Float3 kept =
-            multiplyAdd(drag.value().diagonal(), -scale.change, Float3{scale.old, scale.old, scale.old});
-        return multiplyAdd(force, factor * scale.change, timesEach(velocity.value, kept));
+        return kicked(velocity.value, scale.old, scale.change, force, factor);
+    }
+
+    /// The same with the parts of a `VelocityScale`. `Real` is a float or a pack of them.
+    template <class Real>
+    [[nodiscard]] LOCKSTEP_HD Vec3<Real> kicked(Vec3<Real> velocity, Real old, Real change, Vec3<Real> force,
+                                                float factor) const {
+        const Vec3<Real> kept =
+            multiplyAdd(drag.value().diagonal().as<Real>(), -change, Vec3<Real>{old, old, old});
+        return multiplyAdd(force, factor * change, timesEach(velocity, kept));
     }
 };
 
