@@ -84,8 +84,9 @@ std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, co
     std::vector<std::unique_ptr<ForceTask>> tasks;
     const auto addPairs = [&](Region region) {
         if (plan.placement.pairs == Side::Device) {
-            tasks.push_back(
-                std::make_unique<PairTask<TileList>>(atoms, region, system, plan, grid, plan.tiling));
+            Tiling tiling = plan.tiling;
+            tiling.runsBesideMesh = plan.placement.mesh == Side::Device && plan.ranks.pmeRanks == 0;
+            tasks.push_back(std::make_unique<PairTask<TileList>>(atoms, region, system, plan, grid, tiling));
         } else {
             tasks.push_back(std::make_unique<PairTask<RowList>>(atoms, region, system, plan, grid));
         }

@@ -11,13 +11,19 @@ Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, i
     // A block's sixth is left for the other tasks' kernels, which run beside the pairs.
     choose(wanted.sharedBytes, device.sharedBytesPerBlock * 5 / 6 - TileMemory::kSpareBytes);
 
-    // A tile has several partners for each row. Bricks come in whole waves, of one for each multiprocessor.
+    // A small system waits for the mesh's chain of short kernels, which is faster on multiprocessors of its
+    // own.
+    constexpr int kMostRowsToMakeWay = 80;
+    const bool makesWay = wanted.runsBesideMesh && rows <= kMostRowsToMakeWay * device.multiprocessors;
+    const int wave = makesWay ? divideRoundingUp(2 * device.multiprocessors, 3) : device.multiprocessors;
+
+    // A tile has several partners for each row. Bricks come in whole waves.
     constexpr int kImagesPerRow = 4;
     constexpr int kFewestRows = 8;
     const int mostRows =
         std::max(wanted.sharedBytes / TileMemory{groupSize}.forForces(kImagesPerRow, 0), kFewestRows);
-    const int waves = divideRoundingUp(rows, mostRows * device.multiprocessors);
-    choose(wanted.bricks, std::clamp(rows / kFewestRows, 1, std::max(waves, 1) * device.multiprocessors));
+    const int waves = std::max(divideRoundingUp(rows, mostRows * wave), 1);
+    choose(wanted.bricks, std::clamp(rows / kFewestRows, 1, waves * wave));
 
     // Long lanes have less overhead, and short ones keep all threads busy in a small tile.
     const int rowsInBrick = rows / wanted.bricks;
@@ -25,8 +31,9 @@ Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, i
                               : rowsInBrick >= 120                 ? 8
                               : rowsInBrick >= 30                  ? 4
                                                                    : 2);
-    // Fewer threads leave registers for the other tasks' kernels, which take most of a small system's step.
-    choose(wanted.threads, groupSize == 1 ? 1024 : rowsInBrick >= 120 ? 512 : 384);
+    // Fewer threads leave registers for the mesh, or for a second tile, which computes while the first loads.
+    const bool sharesRegisters = (wanted.runsBesideMesh && !makesWay) || (groupSize == 1 && waves > 1);
+    choose(wanted.threads, sharesRegisters ? 512 : mostPairThreads(groupSize));
     return wanted;
 }
 

@@ -10,6 +10,7 @@ struct Tiling {
     int sharedBytes = 0;  ///< The most that one tile may take.
     int threads = 0;      ///< Of a block of the pair kernel.
     int laneLength = 0;
+    bool runsBesideMesh = false;  ///< No choice, but a fact that the choices allow for.
 };
 
 /// No tile gets less.
