@@ -171,7 +171,7 @@ private:
                 const WordPack lead = others.x - centre.x;
                 const unsigned ties = wanted & (addWrapping(lead, lead) == 0).bits();
                 wanted =
-                    (wanted & ~ties & (lead >> 31U == 0).bits()) | (ties != 0 ? laterOf(ties, first) : 0);
+                    (wanted & ~ties & ((lead >> 31U) == 0).bits()) | (ties != 0 ? laterOf(ties, first) : 0);
             }
             next += WordPack::countFrom(first).storeWhere(wanted, next);
         }

@@ -128,7 +128,6 @@ private:
     void shakeBonds(int atom, const std::array<int, kLanes>& open, std::array<int, kLanes>& missed) {
         LaneAtoms& centre = atoms_[0];
         LaneAtoms& end = atoms_[atom];
-#pragma GCC ivdep
         for (int lane = 0; lane < kLanes; ++lane) {
             const int acts = atom < open[lane] ? 1 : 0;
             Float3 ofCentre = centre.corrections.at(lane);

@@ -162,7 +162,7 @@ TEST_ON_BOTH_SIDES("The lists hold each pair of a perfect lattice once", "[pairl
             Int3{atom % kSide, atom / kSide % kSide, atom / kSide / kSide}.as<double>() * spacing;
     }
     const GroupDistances distances(system);
-    const double radius = (kSide / 2 + 0.05) * spacing;
+    const double radius = (0.5 * kSide + 0.05) * spacing;
     checkList(listedPairs(system, side, radius, std::nullopt), distances, radius);
 }
 
