@@ -16,14 +16,17 @@ struct RankLayout {
     [[nodiscard]] int ppRanks() const { return product(grid); }
     [[nodiscard]] int ranks() const { return ppRanks() + pmeRanks; }
     [[nodiscard]] bool isPmeRank(int rank) const { return rank >= ppRanks(); }
-    /// The mesh is on the PME ranks, or else on the first PP rank.
-    [[nodiscard]] bool holdsMesh(int rank) const { return pmeRanks > 0 ? isPmeRank(rank) : rank == 0; }
-    /// The first of the consecutive PP ranks that a PME rank spreads and gathers for. `pmeRank` counts from
-    /// 0.
-    [[nodiscard]] int firstClientOf(int pmeRank) const { return pmeRank * ppRanks() / pmeRanks; }
+
+    // The mesh is shared by the PME ranks, or else by all ranks.
+    [[nodiscard]] int firstMeshRank() const { return pmeRanks > 0 ? ppRanks() : 0; }
+    [[nodiscard]] int meshRanks() const { return ranks() - firstMeshRank(); }
+    [[nodiscard]] bool holdsMesh(int rank) const { return rank >= firstMeshRank(); }
+    /// The first of the consecutive PP ranks whose atoms a rank with a mesh spreads and gathers. `member`
+    /// counts from `firstMeshRank`.
+    [[nodiscard]] int firstClientOf(int member) const { return member * ppRanks() / meshRanks(); }
     /// The rank that spreads and gathers for `ppRank`.
     [[nodiscard]] int meshRankOf(int ppRank) const {
-        return pmeRanks > 0 ? ppRanks() + ((ppRank + 1) * pmeRanks - 1) / ppRanks() : 0;
+        return firstMeshRank() + ((ppRank + 1) * meshRanks() - 1) / ppRanks();
     }
 };
 

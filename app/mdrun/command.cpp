@@ -16,14 +16,15 @@ namespace lockstep::mdrun {
 namespace {
 
 /// Frees this rank's copy of the whole system's initial state, and returns unused heap to the system. Call it
-/// once the ranks have taken their atoms. Rank 0 keeps the positions, as the output takes the atom count from
-/// them.
+/// once the ranks have taken their atoms. Rank 0 keeps its copy, for the output and in case the run goes
+/// back.
 void releaseFirstState(Job& job) {
+    if (job.world->rank() == 0) {
+        return;
+    }
     System& system = job.input.system;
     system.velocities = std::vector<Double3>();
-    if (job.world->rank() != 0) {
-        system.positions = std::vector<Double3>();
-    }
+    system.positions = std::vector<Double3>();
     if (job.resumed) {
         Snapshot& atoms = job.resumed->state.atoms;
         atoms = {.step = atoms.step, .box = atoms.box};
@@ -31,6 +32,18 @@ void releaseFirstState(Job& job) {
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
+}
+
+/// Undoes that. Collective.
+void regainFirstState(Job& job) {
+    System& system = job.input.system;
+    system.positions = job.world->broadcast(std::move(system.positions));
+    system.velocities = job.world->broadcast(std::move(system.velocities));
+    if (job.resumed) {
+        Snapshot& atoms = job.resumed->state.atoms;
+        atoms.positions = job.world->broadcast(std::move(atoms.positions));
+        atoms.velocities = job.world->broadcast(std::move(atoms.velocities));
+    }
 }
 
 RunRequest requestOf(const Options& options) {
@@ -72,7 +85,8 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
                      {.observe = [&](const StepReport& report) { recorder->record(report); },
                       .poll = poll,
                       .resumeFrom = job.resumedState(),
-                      .onReset = [&](std::int64_t step) { recorder->announceReset(step); }});
+                      .onReset = [&](std::int64_t step) { recorder->announceReset(step); },
+                      .beforeRewind = [&] { regainFirstState(job); }});
         const std::string whyStopped = interruptions.explainStop(result.finalState.step);
         world.onRoot([&] {
             if (result.stoppedEarly) {
