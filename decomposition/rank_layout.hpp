@@ -39,6 +39,10 @@ struct LayoutProblem {
     std::string undividable;  ///< If not empty, the feature that keeps all atoms on one rank.
 };
 
+/// Whether there are more than 12 PP ranks, and their largest prime factor exceeds their number to the power
+/// 2/3. That makes thin domains, and GROMACS refuses to choose a grid for them.
+bool hasLargePrimeFactor(int ppRanks);
+
 /// The grid of `ranks` domains with the least halo, if any has domains at least half the cut-off thick.
 std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 
@@ -46,8 +50,9 @@ std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 /// ranks.
 std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks);
 
-/// Chooses the layout for `ranks` ranks. `pmeRanks` is -npme, where -1 leaves the choice open, and `grid` is
-/// -dd. If nothing fits, throws `ExitCode::BadInput` with the reason and the nearest rank counts that work.
+/// Chooses the layout for `ranks` ranks. `pmeRanks` is -npme, where -1 prefers one PME rank to none unless
+/// that leaves a large prime of PP ranks, and `grid` is -dd. If nothing fits, throws `ExitCode::BadInput`
+/// with the reason and the nearest rank counts that work.
 RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid);
 
 }  // namespace lockstep

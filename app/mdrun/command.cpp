@@ -9,6 +9,7 @@
 #include "app/mdrun/interruptions.hpp"
 #include "app/mdrun/pinning.hpp"
 #include "app/mdrun/recorder.hpp"
+#include "app/plan/predict/fastest_layout.hpp"
 #include "app/setup/launch.hpp"
 #include "comm/ranks/abort.hpp"
 
@@ -62,7 +63,7 @@ RunRequest requestOf(const Options& options) {
 
 ExitCode runRank(const Options& options, const Communicator& launched) {
     Interruptions interruptions(options, launched);
-    Job job = prepareJob(options, requestOf(options), launched);
+    Job job = prepareJob(options, requestOf(options), launched, plan::fastestLayout);
     pinIfAsked(job);
     const Communicator& world = *job.world;
     const std::vector<TransportKind>& asked = options.comm.transports;

@@ -71,6 +71,12 @@ class OnGpu(CommandTest):
                 with self.subTest(f"{system} {layout}"):
                     self.assertEqual(self.report(f"{run} {layout}", ranks=ranks)["state_hash"], wanted)
 
+    def test_the_default_layout_is_the_fastest_that_plan_predicts(self) -> None:
+        system = "-system water -atoms 12k -nstlist 10"
+        plan = self.report(f"plan {system} -predict -gpus 4 -comm peer -machine hgx-h100")
+        fastest = min(plan["prediction"]["estimates"], key=lambda estimate: estimate["ms_per_step"])
+        self.assertEqual(self.report(f"{system} -ntmpi 4 -nsteps 0")["ranks"], fastest["ranks"])
+
     def test_all_placements_agree_to_rounding(self) -> None:
         velocities = []
         for places in itertools.product(("cpu", "gpu"), repeat=len(TASKS)):
