@@ -150,16 +150,9 @@ struct Metric {
         : nmPerTick(box.vectors.scaledToFloat(1 / kTicksPerBox)),
           ticksPerNm(box.vectors.inverse().scaledToFloat(kTicksPerBox)) {}
 
-    /// The vector from `from` to the nearest image of `to`, in nm. `Rectangular` only skips terms that are
-    /// zero.
-    template <bool Rectangular = false>
+    /// The vector from `from` to the nearest image of `to`, in nm.
     [[nodiscard]] LOCKSTEP_HD Float3 between(Position from, Position to) const {
-        const Float3 ticks = ticksBetween(from, to).as<float>();
-        if constexpr (Rectangular) {
-            return {ticks.x * nmPerTick.xx, ticks.y * nmPerTick.yy, ticks.z * nmPerTick.zz};
-        } else {
-            return nmPerTick.rowTimes(ticks);
-        }
+        return nmPerTick.rowTimes(ticksBetween(from, to).as<float>());
     }
 
     /// Whether `step` is finite and well within half the box.
