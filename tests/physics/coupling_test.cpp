@@ -33,7 +33,7 @@ System idealGas() {
     return system;
 }
 
-TEST_ON_BOTH_SIDES("Graphs follow a box that shrinks into another PbcMode", "[coupling]") {
+TEST_ON_BOTH_SIDES("Graphs and lists follow a box that shrinks below twice the list's radius", "[coupling]") {
     constexpr int kSearchInterval = 13;
     System system = buildSystem("water", 1500, 1);
     const Grouping grouping = groupAtoms(system.topology);

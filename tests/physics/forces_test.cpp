@@ -151,6 +151,24 @@ TEST_ON_BOTH_SIDES("Switched Lennard-Jones forces are the gradient of their ener
     }
 }
 
+TEST_CASE("A force switch on water's hydrogens gives the CPU's forces and pressure", "[forces][gpu]") {
+    System system = buildSystem("water", 3000, 1);
+    system.interactions.cutoff = 1.2;
+    system.interactions.switchRadius = 1;
+    system.interactions.shiftLennardJones = false;
+    system.interactions.lennardJonesSwitch = Switch::Force;
+    Topology& topology = system.topology;
+    REQUIRE(topology.atomTypes == 2);
+    for (const double dispersion : {4.4e-5, 4.4e-2}) {  // CHARMM's, and too strong to leave unswitched.
+        topology.lennardJonesTable[1] = topology.lennardJonesTable[2] = {dispersion, dispersion * 3e-5};
+        const Evaluation gpu = evaluate(system, gpuOrSkip());
+        const Evaluation cpu = evaluate(system, Side::Host);
+        CHECK(rmsDifference(gpu.forces, cpu.forces) / rms(cpu.forces) < kForceTolerance);
+        const double pressure = cpu.energies["Pressure (bar)"];
+        CHECK(std::abs(gpu.energies["Pressure (bar)"] - pressure) < 0.3 + 1e-5 * std::abs(pressure));
+    }
+}
+
 TEST_ON_BOTH_SIDES("Lennard-Jones may end before the Coulomb cut-off", "[forces]") {
     System system = loadFixture("polymer");
     const Energies whole = evaluate(system, side).energies;
