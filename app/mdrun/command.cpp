@@ -17,16 +17,19 @@ namespace lockstep::mdrun {
 namespace {
 
 /// Frees this rank's copy of the whole system's initial state, and returns unused heap to the system. Call it
-/// once the ranks have taken their atoms. Rank 0 keeps its copy, for the output and in case the run goes
-/// back.
+/// once the ranks have taken their atoms. Rank 0 keeps the positions, as the output takes the atom count from
+/// them, and all of it if a shared mesh could make the run go back.
 void releaseFirstState(Job& job) {
-    if (job.world->rank() == 0) {
-        return;
-    }
+    const bool isRoot = job.world->rank() == 0;
+    const bool keepsAll = isRoot && job.plan.placement.mesh && job.plan.ranks.meshRanks() > 1;
     System& system = job.input.system;
-    system.velocities = std::vector<Double3>();
-    system.positions = std::vector<Double3>();
-    if (job.resumed) {
+    if (!isRoot) {
+        system.positions = std::vector<Double3>();
+    }
+    if (!keepsAll) {
+        system.velocities = std::vector<Double3>();
+    }
+    if (!keepsAll && job.resumed) {
         Snapshot& atoms = job.resumed->state.atoms;
         atoms = {.step = atoms.step, .box = atoms.box};
     }
