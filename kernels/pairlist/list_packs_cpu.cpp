@@ -38,7 +38,9 @@ template <class Frame>
         result.total += WordPack::load(entries + first).storeWhere(near, kept + result.total);
         result.solvent += std::popcount(near & firstLanes(length.solvent - first));
     }
-    padRow(kept + result.total, place);
+    if (result.total > 0) {
+        padRow(kept + result.total, place);
+    }
     return result;
 }
 
@@ -225,7 +227,8 @@ void searchInPacks<kPackSet>(const SearchInputs& inputs) {
         const RowLength length =
             keep(inputs.atoms, place, inputs.radius, places.data(), candidates, near.data());
         rows.lengths[place] = length;
-        if (length.total + kPackWidth <= rows.capacityAt(place)) {
+        // Most rows of the boundary are empty, and memory that is never touched costs nothing.
+        if (length.total > 0 && length.total + kPackWidth <= rows.capacityAt(place)) {
             std::copy_n(near.data(), length.total + kPackWidth, rows.row(place));
             markExclusions(inputs, place, {rows.row(place) + length.solvent, rows.row(place) + length.total});
         }
