@@ -2,8 +2,9 @@
 
 #include <map>
 #include <memory>
+#include <vector>
 
-#include "comm/transport/message_group.hpp"
+#include "comm/transport/transport.hpp"
 #include "decomposition/routes.hpp"
 
 namespace lockstep {
@@ -16,12 +17,7 @@ public:
     enum class Tag { Groups = 2, Constraints = 3, Sums = 4 };
 
     Exchange(Transport& transport, Tag tag, int ownRank, int groupSize, const Stream& stream)
-        : transport_(transport),
-          tag_(tag),
-          ownRank_(ownRank),
-          groupSize_(groupSize),
-          stream_(stream),
-          messages_(stream) {}
+        : transport_(transport), tag_(tag), ownRank_(ownRank), groupSize_(groupSize), stream_(stream) {}
 
     /// Makes the channels for `routes`, in both directions. They serve from the transport's next commit on.
     void reserve(const Routes& routes, std::size_t mostBytesPerSlot);
@@ -38,7 +34,7 @@ public:
     }
 
     /// After this, work on the stream sees all that was received, and may overwrite what was sent.
-    void finish() { messages_.finish(); }
+    void finish();
 
 private:
     void startBytes(const Routes& routes, const std::byte* out, std::byte* in, std::size_t bytesPerGroup);
@@ -48,7 +44,7 @@ private:
     int ownRank_, groupSize_;
     const Stream& stream_;
     std::map<int, std::unique_ptr<Channel>> channels_;
-    MessageGroup messages_;
+    std::vector<Channel*> sending_, receiving_;
 };
 
 }  // namespace lockstep

@@ -1,1 +1,1 @@
-lockstep_library(mdrun COLD USES predict report)
+lockstep_library(mdrun COLD USES report)

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "app/step/mesh_part.hpp"
+#include "app/step/mesh_roles.hpp"
 #include "app/step/peers.hpp"
 #include "app/step/run_plan.hpp"
-#include "decomposition/mesh_link.hpp"
-#include "kernels/device/step_clock.hpp"
 #include "kernels/model/snapshot.hpp"
 
 namespace lockstep {
@@ -22,8 +20,7 @@ public:
     /// Returns and resets the sums of the steps so far.
     GlobalSums takeSums();
     [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
-    /// Of the forces that the latest step sent back. Waits for the stream.
-    [[nodiscard]] std::uint64_t hashOwnShare() const;
+    [[nodiscard]] std::uint64_t hashOwnShare() const { return server_.hashClientForces(); }
     /// The mesh's own faults concern no one atom.
     [[nodiscard]] static int atomInSlot(int /*slot*/) { return 0; }
 
@@ -32,16 +29,13 @@ private:
 
     const System& system_;
     const Peers& peers_;
-    PhaseTimers& timers_;
     std::int64_t bondedTerms_;
-    int firstClient_, endOfClients_;
     Stream stream_;
     StepClock clock_;
     Buffer<GlobalSums> sums_;
+    Box box_;
     Buffer<Geometry> geometry_;
-    MeshInputs inputs_;
-    MeshPart mesh_;
-    PmeClients clients_;
+    MeshServer server_;
 };
 
 }  // namespace lockstep

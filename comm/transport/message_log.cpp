@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "comm/ranks/replay.hpp"
-#include "comm/transport/copy_batch.hpp"
 #include "comm/transport/decorator.hpp"
 
 namespace lockstep {
@@ -34,12 +33,7 @@ public:
     void startSend(ConstBytes /*bytes*/) override {}
     void finishSend() override {}
     void startReceive(Bytes bytes) override { incoming_ = bytes; }
-    void finishReceive() override {
-        stream_.copy(incoming_.data(), log_.take(incoming_.size()).data(), incoming_.size());
-    }
-    void finishReceiveIn(CopyBatch& batch) override {
-        batch.add({incoming_.data(), log_.take(incoming_.size()).data(), incoming_.size()});
-    }
+    void finishReceive() override { log_.take(stream_, incoming_); }
 
 private:
     const Stream& stream_;
@@ -88,13 +82,12 @@ void MessageLog::append(const Stream& stream, ConstBytes message) {
     stream.copy(messages_.back().data(), message.data(), message.size());
 }
 
-ConstBytes MessageLog::take(std::size_t bytes) {
-    if (messages_.empty() || messages_.front().size() != bytes) {
+void MessageLog::take(const Stream& stream, Bytes message) {
+    if (messages_.empty() || messages_.front().size() != message.size()) {
         throw strayedFromRecording();
     }
-    const ConstBytes message = messages_.front();
+    stream.copy(message.data(), messages_.front().data(), message.size());
     messages_.pop_front();
-    return message;
 }
 
 }  // namespace lockstep

@@ -1,6 +1,7 @@
 #include "comm/transport/zero_copy_path.hpp"
 
 #include "comm/transport/transport.hpp"
+#include "kernels/device/gpu_sharing.hpp"
 
 namespace lockstep {
 
@@ -10,16 +11,16 @@ void ZeroCopyPath::offer(Bytes buffer, const Stream& stream) {
     ++offered_;
 }
 
-void ZeroCopyPath::awaitMessage(const Stream& stream, CopyBatch& batch) const {
+void ZeroCopyPath::awaitMessage(const Stream& stream) const {
     stream.wait(messageStored_);
     // The next kernel may be one that starts early and then waits for its predecessor (see `launchChained`).
     // CUDA defines that only for the previous kernel of one stream, so put an ordinary, empty one in between.
     if (stream.onDevice() && senderGpu_ != gpu::selectedDevice()) {
-        batch.add({nullptr, nullptr, 0});
+        gpu::queueCopy({nullptr, nullptr, 0}, stream);
     }
 }
 
-bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream, CopyBatch& batch) {
+bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream) {
     if (++tried_ != offered_) {
         return false;
     }
@@ -27,11 +28,12 @@ bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream, CopyBatc
     stream.wait(bufferFree_);
     if (stream.onDevice()) {
         senderGpu_ = gpu::selectedDevice();
+        gpu::queueCopy({room.data(), message.data(), room.size()}, stream);
+    } else {
+        stream.copy(room.data(), message.data(), room.size());
     }
-    batch.add({room.data(), message.data(), room.size()}, [this, &stream] {
-        messageStored_.record(stream);
-        taken_ = tried_;
-    });
+    messageStored_.record(stream);
+    taken_ = tried_;
     return true;
 }
 

@@ -61,10 +61,9 @@ void solveModes(const Stream& stream, SolveMode<Transform> work, const StepConte
 }  // namespace
 
 ModeSolver::ModeSolver(const Stream& stream, const System& system, const Geometry* geometry, MeshBlock modes,
-                       const std::vector<int>& order, std::span<Complex* const> spectra)
+                       std::span<Complex* const> spectra)
     : stream_(stream),
-      order_(stream, order),
-      modes_{modes, system.interactions.meshSize, geometry, order_.data()},
+      modes_{modes, system.interactions.meshSize, geometry},
       moduli_(stream, splineModuli(system.interactions)) {
     const std::vector<GridKind> grids = gridsOf(system);
     const auto spectrumOf = [&](GridKind kind) {

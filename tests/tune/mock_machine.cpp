@@ -23,7 +23,8 @@ void succeed(Trial& trial, double speed) {
     const Layout& layout = trial.layout;
     trial.speed = speed;
     trial.energies = {{"Potential", -1e5}};
-    trial.hashes.assign(layout.copies, fmt::format("{}.{}", trial.steps, layout.tasksOn(Side::Host)));
+    trial.hashes.assign(layout.copies, fmt::format("{}.{}.{}", trial.steps, layout.tasksOn(Side::Host),
+                                                   std::max(1, layout.npme)));
     trial.phases = {{0, "Pair forces", "compute", 0.05}};
 }
 

@@ -6,7 +6,6 @@
 
 #include "app/compare/hooks/hook_kernels.hpp"
 #include "comm/transport/decorator.hpp"
-#include "decomposition/mesh/split_solver.hpp"
 #include "kernels/core/box.hpp"
 #include "kernels/device/buffer.hpp"
 #include "kernels/device/launch.hpp"
@@ -43,8 +42,7 @@ public:
     void finishReceive() override {
         ChannelDecorator::finishReceive();
         // A force message is recognised by its size: one force for each position that was sent.
-        const bool holdsForces = message_.size() * sizeof(Position) == sent_ * sizeof(FixedForce);
-        if (message_.empty() || !(holdsForces || injector_.injection_.link == ChannelInfo::Link::Mesh)) {
+        if (message_.empty() || message_.size() * sizeof(Position) != sent_ * sizeof(FixedForce)) {
             return;
         }
         if (std::exchange(armed_, false)) {
@@ -84,8 +82,7 @@ private:
 };
 
 std::unique_ptr<Channel> Injector::wrap(std::unique_ptr<Channel> channel, const ChannelInfo& info) {
-    if (info.link != injection_.link ||
-        (info.link == ChannelInfo::Link::Mesh && info.tag != MeshTeam::kFirstTag)) {
+    if (info.link != injection_.link) {
         return channel;
     }
     auto faulty = std::make_unique<FaultyChannel>(std::move(channel), *this, info);
