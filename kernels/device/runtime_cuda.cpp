@@ -3,7 +3,6 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "kernels/core/error.hpp"
-#include "kernels/device/implied_edges.hpp"
 #include "kernels/device/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -194,9 +193,6 @@ bool isCapturing(StreamHandle stream) {
 GraphHandle endCapture(StreamHandle stream, GraphHandle earlier) {
     cudaGraph_t recording = nullptr;
     cudaError_t status = cudaStreamEndCapture(stream, &recording);
-    if (status == cudaSuccess) {
-        dropImpliedEdges(recording);
-    }
     GraphHandle graph = earlier;
     cudaGraphExecUpdateResultInfo outcome{};
     if (status == cudaSuccess &&

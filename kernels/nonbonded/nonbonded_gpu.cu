@@ -18,33 +18,19 @@ __global__ void __launch_bounds__(kBlockSize)
     addWarpSums(sums, total);
 }
 
-/// The head of a lane and its first entries. Entries are fetched ahead of their use: several, if each takes
-/// only a few instructions.
-template <int Size, class Total>
-struct LaneStart {
-    static constexpr int kAhead = Size == 1 && !Total::kActive ? 4 : 1;
-    static_assert(2 * kAhead * kBatchLanes <= kReadAhead);
-
-    ListWord head;
-    std::array<ListWord, kAhead> entries;
-
-    __device__ __forceinline__ explicit LaneStart(const ListWord* words) : head(readOnce(words)) {
-#pragma unroll
-        for (ListWord& entry : entries) {
-            entry = readOnce(words += kBatchLanes);
-        }
-    }
-};
-
 template <int Size, PairForm Form, PairKind Kind, class Total>
 __device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums<Size>& tile,
-                                        const TilePass& pass, const ListWord* words,
-                                        LaneStart<Size, Total> start, Total& sums) {
+                                        const TilePass& pass, const ListWord* words, Total& sums) {
     using Pair = GroupPair<Size, Form, Kind>;
-    constexpr int kAhead = LaneStart<Size, Total>::kAhead;
-    const ListWord head = start.head;
-    std::array<ListWord, kAhead>& next = start.entries;
-    words += kAhead * kBatchLanes;
+    // Entries are fetched ahead of their use: several, if each takes only a few instructions.
+    constexpr int kAhead = Size == 1 && !Total::kActive ? 4 : 1;
+    static_assert(2 * kAhead * kBatchLanes <= kReadAhead);
+    const ListWord head = readOnce(words);
+    std::array<ListWord, kAhead> next;
+#pragma unroll
+    for (ListWord& entry : next) {
+        entry = readOnce(words += kBatchLanes);
+    }
     if (static_cast<unsigned>(head.image() - pass.firstHead) >= static_cast<unsigned>(pass.heads)) {
         return;
     }
@@ -94,7 +80,7 @@ __device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums
             }
         }
     }
-    tile.addInTurns(image, onOwn);
+    tile.template add<Pair::kOwnMembers>(image, onOwn.data());
 }
 
 /// The warps take turns at the batches. `batch` is this warp's next, counted from the first of this kind, and
@@ -106,19 +92,14 @@ __device__ __forceinline__ void sumBatches(const PairInputs& inputs, const Tiles
     const int lanes = list.tiles[blockIdx.x].lanes[static_cast<int>(Kind)];
     const int first = list.tiles[blockIdx.x].firstBatch[static_cast<int>(Kind)];
     const int batches = divideRoundingUp(lanes, kBatchLanes);
-    const auto laneIn = [&](int index) { return list.laneAt(first + min(index, batches - 1), laneInWarp()); };
-    if (batch < batches) {
-        LaneStart<Size, Total> next(laneIn(batch));
-        for (; batch < batches; batch += warpsInBlock()) {
-            const ListWord* following = laneIn(batch + warpsInBlock());
-            const LaneStart<Size, Total> start = next;
-            next = LaneStart<Size, Total>(following);
-            prefetch(following + min(laneInWarp(), list.laneLength) * kBatchLanes - laneInWarp());
-            if (batch * kBatchLanes + laneInWarp() < lanes) {
-                sumLane<Size, Form, Kind>(inputs, tile, pass, laneIn(batch), start, sums);
-            }
-            __syncwarp();
+    for (; batch < batches; batch += warpsInBlock()) {
+        if (batch + warpsInBlock() < batches && laneInWarp() <= list.laneLength) {
+            prefetch(list.laneAt(first + batch + warpsInBlock(), 0) + laneInWarp() * kBatchLanes);
         }
+        if (batch * kBatchLanes + laneInWarp() < lanes) {
+            sumLane<Size, Form, Kind>(inputs, tile, pass, list.laneAt(first + batch, laneInWarp()), sums);
+        }
+        __syncwarp();
     }
     batch -= batches;
 }

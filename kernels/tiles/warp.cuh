@@ -114,12 +114,6 @@ void launchBlocks(void (*kernel)(Parameters...), const Stream& stream, const Lau
         // Thread ranks share this limit, so all set the same.
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              gpu::capacity().sharedBytesPerBlock - kMostStaticSharedBytes);
-        // The driver would leave no shared memory beside a large block, and other streams' kernels would
-        // wait.
-        const bool isLarge =
-            2 * shape.sharedBytes > static_cast<std::size_t>(gpu::capacity().sharedBytesPerBlock);
-        cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
-                             isLarge ? cudaSharedmemCarveoutMaxShared : cudaSharedmemCarveoutDefault);
     }
     launchChained(kernel, stream, shape, arguments...);
 }
