@@ -65,6 +65,7 @@ __device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums
     for (int left = static_cast<int>(head.detail()); left > 0; left -= kAhead) {
         if constexpr (kAhead == 1) {
             // A branch between the load and the pair's work would make the pair wait for that load.
+            // NOLINTNEXTLINE(readability-inconsistent-ifelse-braces): it misreads the attribute.
             if (isInPass(next[0])) [[likely]] {
                 addEntry(takeNext(0));
             } else {

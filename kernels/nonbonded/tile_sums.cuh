@@ -44,9 +44,10 @@ public:
     __device__ TileSums(const PairInputs& inputs, int images)
         : inputs_(inputs),
           images_(images),
-          coordinates_(tileMemory() + sharedTableBytes(inputs) / sizeof(float4), images),
+          coordinates_(&tileMemory()[sharedTableBytes(inputs) / sizeof(float4)], images),
           forces_(keptShared(static_cast<int*>(coordinates_.end()))),
           solutes_(keptShared(reinterpret_cast<SoluteAtoms*>(places() + images))),
+          // NOLINTNEXTLINE(performance-no-int-to-ptr): hiding it from the optimiser is the purpose.
           table_(reinterpret_cast<const PairCoefficients*>(keptInRegister(reinterpret_cast<std::uintptr_t>(
               sharedTableBytes(inputs) > 0 ? sharedTable() : inputs.table)))) {}
 

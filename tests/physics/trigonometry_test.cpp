@@ -1,5 +1,6 @@
 #include "kernels/bonded/trigonometry.hpp"
 
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 
 namespace lockstep::test {
