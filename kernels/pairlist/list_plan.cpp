@@ -20,7 +20,8 @@ namespace {
 // Longer lives save little, and their wide lists would widen every halo.
 constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100, 200};
 
-/// Time a step, in pair-kernel entries a row. The weights are the kernels' measured times an entry.
+/// Time a step, in pair-kernel entries a row, with each pair counted for both its groups. The weights are
+/// rough times an entry.
 double costOf(const ListPlan& plan, const System& system, const Grouping& grouping) {
     const bool triplets = grouping.groupSize > 1;
     const double searchWeight = triplets ? 4 : 8;
@@ -45,7 +46,7 @@ Box smallestExpectedBox(const System& system) {
                                                   : system.box;
 }
 
-/// How much longer the kernels take than in a large box.
+/// How much longer the CPU's kernels take than in a large box. The plan is the same for the GPU.
 double slowdownIn(const Box& box, const ListPlan& plan, const Grouping& grouping) {
     constexpr double kPerPair = 1.3;
     constexpr double kPerShift = 0.3;
