@@ -20,28 +20,17 @@ void Exchange::reserve(const Routes& routes, std::size_t mostBytesPerSlot) {
 
 void Exchange::startBytes(const Routes& routes, const std::byte* out, std::byte* in,
                           std::size_t bytesPerGroup) {
+    messages_.clear();
     for (const Routes::Leg& leg : routes.legs) {
         const ConstBytes outgoing(out + leg.out.first * bytesPerGroup, leg.out.count * bytesPerGroup);
         const Bytes incoming(in + leg.in.first * bytesPerGroup, leg.in.count * bytesPerGroup);
         if (leg.peer == ownRank_) {
             stream_.copy(incoming.data(), outgoing.data(), outgoing.size());
-            continue;
-        }
-        Channel* channel = channels_.at(leg.peer).get();
-        if (!incoming.empty()) {
-            receiving_.emplace_back(channel)->startReceive(incoming);
-        }
-        if (!outgoing.empty()) {
-            sending_.emplace_back(channel)->startSend(outgoing);
+        } else {
+            messages_.add({channels_.at(leg.peer).get(), leg.peer, outgoing, incoming});
         }
     }
-}
-
-void Exchange::finish() {
-    std::ranges::for_each(receiving_, &Channel::finishReceive);
-    std::ranges::for_each(sending_, &Channel::finishSend);
-    receiving_.clear();
-    sending_.clear();
+    messages_.start();
 }
 
 }  // namespace lockstep

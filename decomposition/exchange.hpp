@@ -2,9 +2,8 @@
 
 #include <map>
 #include <memory>
-#include <vector>
 
-#include "comm/transport/transport.hpp"
+#include "comm/transport/message_group.hpp"
 #include "decomposition/routes.hpp"
 
 namespace lockstep {
@@ -17,7 +16,12 @@ public:
     enum class Tag { Groups = 2, Constraints = 3, Sums = 4 };
 
     Exchange(Transport& transport, Tag tag, int ownRank, int groupSize, const Stream& stream)
-        : transport_(transport), tag_(tag), ownRank_(ownRank), groupSize_(groupSize), stream_(stream) {}
+        : transport_(transport),
+          tag_(tag),
+          ownRank_(ownRank),
+          groupSize_(groupSize),
+          stream_(stream),
+          messages_(stream) {}
 
     /// Makes the channels for `routes`, in both directions. They serve from the transport's next commit on.
     void reserve(const Routes& routes, std::size_t mostBytesPerSlot);
@@ -34,7 +38,7 @@ public:
     }
 
     /// After this, work on the stream sees all that was received, and may overwrite what was sent.
-    void finish();
+    void finish() { messages_.finish(); }
 
 private:
     void startBytes(const Routes& routes, const std::byte* out, std::byte* in, std::size_t bytesPerGroup);
@@ -44,7 +48,7 @@ private:
     int ownRank_, groupSize_;
     const Stream& stream_;
     std::map<int, std::unique_ptr<Channel>> channels_;
-    std::vector<Channel*> sending_, receiving_;
+    MessageGroup messages_;
 };
 
 }  // namespace lockstep

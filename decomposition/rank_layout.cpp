@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "kernels/core/error.hpp"
@@ -91,6 +92,14 @@ std::string nearestLayouts(const LayoutProblem& problem, int ranks, int pmeRanks
 
 }  // namespace
 
+bool hasLargePrimeFactor(int ppRanks) {
+    int largest = ppRanks;
+    for (int factor = 2; factor * factor <= largest;) {
+        largest % factor == 0 ? largest /= factor : ++factor;
+    }
+    return ppRanks > 12 && std::pow(largest, 3) > std::pow(ppRanks, 2);
+}
+
 std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks) {
     std::optional<Int3> best;
     for (int x = ranks; x >= 1; --x) {
@@ -117,9 +126,9 @@ std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks
 }
 
 RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid) {
-    // One PME rank is preferred: without it, every rank waits for the one that has both a domain and the
-    // mesh. Several would change the rounding, so they must be asked for.
-    for (const int separate : pmeRanks < 0 ? std::vector{1, 0} : std::vector{pmeRanks}) {
+    const bool wouldLeavePrime = hasLargePrimeFactor(ranks - 1);
+    const std::vector<int> usual = wouldLeavePrime ? std::vector{0, 1} : std::vector{1, 0};
+    for (const int separate : pmeRanks < 0 ? usual : std::vector{pmeRanks}) {
         const std::optional<Int3> cells = grid ? grid : bestGrid(problem, ranks - separate);
         if ((separate == 0 || problem.usesMesh) && cells && fits(problem, *cells) &&
             product(*cells) + separate == ranks) {

@@ -16,14 +16,17 @@ struct RankLayout {
     [[nodiscard]] int ppRanks() const { return product(grid); }
     [[nodiscard]] int ranks() const { return ppRanks() + pmeRanks; }
     [[nodiscard]] bool isPmeRank(int rank) const { return rank >= ppRanks(); }
-    /// The mesh is on the PME ranks, or else on the first PP rank.
-    [[nodiscard]] bool holdsMesh(int rank) const { return pmeRanks > 0 ? isPmeRank(rank) : rank == 0; }
-    /// The first of the consecutive PP ranks that a PME rank spreads and gathers for. `pmeRank` counts from
-    /// 0.
-    [[nodiscard]] int firstClientOf(int pmeRank) const { return pmeRank * ppRanks() / pmeRanks; }
+
+    // The mesh is shared by the PME ranks, or else by all ranks.
+    [[nodiscard]] int firstMeshRank() const { return pmeRanks > 0 ? ppRanks() : 0; }
+    [[nodiscard]] int meshRanks() const { return ranks() - firstMeshRank(); }
+    [[nodiscard]] bool holdsMesh(int rank) const { return rank >= firstMeshRank(); }
+    /// The first of the consecutive PP ranks whose atoms a rank with a mesh spreads and gathers. `member`
+    /// counts from `firstMeshRank`.
+    [[nodiscard]] int firstClientOf(int member) const { return member * ppRanks() / meshRanks(); }
     /// The rank that spreads and gathers for `ppRank`.
     [[nodiscard]] int meshRankOf(int ppRank) const {
-        return pmeRanks > 0 ? ppRanks() + ((ppRank + 1) * pmeRanks - 1) / ppRanks() : 0;
+        return firstMeshRank() + ((ppRank + 1) * meshRanks() - 1) / ppRanks();
     }
 };
 
@@ -36,6 +39,10 @@ struct LayoutProblem {
     std::string undividable;  ///< If not empty, the feature that keeps all atoms on one rank.
 };
 
+/// Whether there are more than 12 PP ranks, and their largest prime factor exceeds their number to the power
+/// 2/3. That makes thin domains, and GROMACS refuses to choose a grid for them.
+bool hasLargePrimeFactor(int ppRanks);
+
 /// The grid of `ranks` domains with the least halo, if any has domains at least half the cut-off thick.
 std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 
@@ -43,8 +50,9 @@ std::optional<Int3> bestGrid(const LayoutProblem& problem, int ranks);
 /// ranks.
 std::vector<RankLayout> validLayouts(const LayoutProblem& problem, int mostRanks);
 
-/// Chooses the layout for `ranks` ranks. `pmeRanks` is -npme, where -1 leaves the choice open, and `grid` is
-/// -dd. If nothing fits, throws `ExitCode::BadInput` with the reason and the nearest rank counts that work.
+/// Chooses the layout for `ranks` ranks. `pmeRanks` is -npme, where -1 prefers one PME rank to none unless
+/// that leaves a large prime of PP ranks, and `grid` is -dd. If nothing fits, throws `ExitCode::BadInput`
+/// with the reason and the nearest rank counts that work.
 RankLayout chooseLayout(const LayoutProblem& problem, int ranks, int pmeRanks, std::optional<Int3> grid);
 
 }  // namespace lockstep

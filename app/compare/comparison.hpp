@@ -44,7 +44,6 @@ struct Comparison {
 
     Runs reference{"one rank"};
     std::vector<Runs> runs;
-    std::optional<RoundingCheck> rounding;  ///< Only with several PME ranks.
     std::vector<std::string> unavailable;   ///< Why something that was asked for could not run.
     std::vector<std::string> leftOut;       ///< The same for transports that -comm did not name.
     std::vector<std::string> failedProbes;  ///< Transports that delivered wrong data before any run.

@@ -1,8 +1,5 @@
 #include "app/compare/hash_trace.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 namespace lockstep::compare {
 namespace {
 
@@ -87,33 +84,13 @@ std::optional<AtomDifference> differingAtoms(const Snapshot& expected, const Sna
     return difference.count > 0 ? std::optional(difference) : std::nullopt;
 }
 
-std::string differingTerm(const Energies& expected, const Energies& found, double tolerance) {
-    const double scale = tolerance > 0 ? std::max(1.0, std::abs(expected["Coul. recip."])) : 0;
+std::string differingTerm(const Energies& expected, const Energies& found) {
     for (const auto& [name, value] : expected.terms) {
-        if (!(std::abs(found[name] - value) <= tolerance * std::max(scale, std::abs(value)))) {
+        if (found[name] != value) {
             return name;
         }
     }
     return {};
-}
-
-RoundingCheck::RoundingCheck(const HashTrace& oneRank, const HashTrace& split, double forceQuantum) {
-    // Transforms in another order change a single-precision mesh by about 1e-6 of itself, and so move a few
-    // forces to the next quantum. Losing one mesh plane or one atom changes some force by 1e-2 or more.
-    constexpr double kTolerance = 1e-4;
-    constexpr double kQuanta = 8;
-    const Snapshot& expected = *oneRank.state();
-    double squares = 0;
-    for (const Float3& force : expected.forces) {
-        squares += squaredLength(force.as<double>());
-    }
-    forceTolerance = kTolerance * std::sqrt(squares / static_cast<double>(expected.forces.size())) +
-                     kQuanta * forceQuantum;
-    if (const std::optional<AtomDifference> atoms = differingAtoms(expected, *split.state())) {
-        worst = *atoms;
-        forceError = forceGap(expected, *split.state(), worst.atom - 1);
-    }
-    term = differingTerm(*oneRank.energies(), *split.energies(), kTolerance);
 }
 
 }  // namespace lockstep::compare

@@ -58,20 +58,7 @@ struct AtomDifference {
 /// Nothing if only the boxes differ.
 std::optional<AtomDifference> differingAtoms(const Snapshot& expected, const Snapshot& found);
 
-/// The name of the first energy term that differs by more than `tolerance`; empty if none does. The tolerance
-/// is relative to the largest of the term itself, the PME mesh's energy and 1 kJ/mol.
-std::string differingTerm(const Energies& expected, const Energies& found, double tolerance = 0);
-
-/// Compares the first step of a run on several PME ranks with that of one rank. They may differ by rounding.
-struct RoundingCheck {
-    AtomDifference worst;
-    double forceError = 0, forceTolerance = 0;  ///< On any one atom, in kJ/mol/nm.
-    std::string term;                           ///< An energy that differs by more than rounding.
-
-    /// Forces are summed in whole multiples of `forceQuantum`.
-    RoundingCheck(const HashTrace& oneRank, const HashTrace& split, double forceQuantum);
-
-    [[nodiscard]] bool passes() const { return forceError <= forceTolerance && term.empty(); }
-};
+/// The name of the first energy term that differs; empty if none does.
+std::string differingTerm(const Energies& expected, const Energies& found);
 
 }  // namespace lockstep::compare

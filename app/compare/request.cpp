@@ -39,9 +39,11 @@ Injection readInjection(const FlagReader& flags, const RunPlan& plan) {
     if (last == first) {
         refuse("-inject needs a run of at least one step");
     }
+    const ChannelInfo::Link toMesh =
+        plan.ranks.pmeRanks > 0 ? ChannelInfo::Link::Pme : ChannelInfo::Link::Mesh;
     return {static_cast<Injection::Kind>(kind - Injection::kNames.begin()),
             flags.number("inject-step", first + 1, last).value_or((first + last + 1) / 2),
-            link == "halo" ? ChannelInfo::Link::Halo : ChannelInfo::Link::Pme};
+            link == "halo" ? ChannelInfo::Link::Halo : toMesh};
 }
 
 }  // namespace

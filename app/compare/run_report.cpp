@@ -52,12 +52,8 @@ std::string describeLocation(const Difference& difference) {
 }
 
 std::string reasonFor(const Comparison& comparison) {
-    const std::optional<RoundingCheck>& rounding = comparison.rounding;
     if (const Runs* runs = comparison.firstToDiffer()) {
-        const bool againstFirst = rounding && rounding->passes();
-        return fmt::format("{} differs from {} {}", runs->name,
-                           againstFirst ? "a first run over " + comparison.runs.front().name : "one rank",
-                           describeLocation(*runs->difference));
+        return fmt::format("{} differs from one rank {}", runs->name, describeLocation(*runs->difference));
     }
     if (const auto& reasons =
             comparison.failedProbes.empty() ? comparison.unavailable : comparison.failedProbes;
@@ -67,9 +63,7 @@ std::string reasonFor(const Comparison& comparison) {
     if (comparison.verdict() == Verdict::Unavailable) {
         return "a verdict takes two distinct transports, whose messages take different paths";
     }
-    return rounding
-               ? "every transport gave the same bits, and the first step agrees with one rank to rounding"
-               : "every transport gave the same bits as one rank";
+    return "every transport gave the same bits as one rank";
 }
 
 /// GROMACS's commands for the same run, staged and then direct. For a built-in system they name the topol.tpr
@@ -169,13 +163,6 @@ std::string describeRuns(const Job& job, const Comparison& comparison) {
     std::string text = "\n" + formatTable(speeds, "<><><", 2);
     if (traffic.size() > 1) {
         text += "\n" + formatTable(traffic, "<<<>", 2);
-    }
-    if (const std::optional<RoundingCheck>& rounding = comparison.rounding) {
-        text += fmt::format(
-            "\nThe mesh is split over several PME ranks. The first step's forces are within {:.2g} kJ/mol/nm "
-            "of "
-            "one rank's; the limit is {:.2g}.\n",
-            rounding->forceError, rounding->forceTolerance);
     }
     return text;
 }
@@ -281,9 +268,7 @@ std::string comparisonJson(const Job& job, const CompareRequest& request, const 
         json["runs"].push_back(runsJson(job, comparison, runs));
     }
     json["reference"] = comparison.reference.hash ? summaryJson(comparison.reference) : Json();
-    json["first_step_forces"] = partOf(comparison.rounding, [](const RoundingCheck& check) {
-        return Json{{"error", check.forceError}, {"tolerance", check.forceTolerance}};
-    });
+    json["first_step_forces"] = Json();  // Always null, for the scripts that read it.
     json["unavailable"] = comparison.unavailable;
     json["left_out"] = comparison.leftOut;
     json["first_difference"] = differenceJson(comparison.firstToDiffer());

@@ -167,38 +167,12 @@ private:
         }
     }
 
-    /// Makes the run that all others must match, which is the run on one rank. Several PME ranks round
-    /// differently, so with them the baseline is a run over the first transport, and only its first step is
-    /// checked against the run on one rank.
+    /// Makes the run that all others must match, which is the run on one rank.
     void runBaseline() {
         baseline_ = {comparison_.reference.name};
         Outcome alone = runner_.run(baseline_, nullptr);
         record(alone, true, comparison_.reference);
         trace_ = std::move(alone.trace);
-        if (job_.plan.ranks.pmeRanks <= 1) {
-            return;
-        }
-        Comparison::Runs& first = comparison_.runs.front();
-        baseline_ = {first.name + ", baseline", transports_.front(), true};
-        Outcome split = runner_.run(baseline_, nullptr);
-        first.difference = split.difference;
-        hung_ = split.hung;
-        if (split.trace.state()) {
-            const RoundingCheck& check =
-                comparison_.rounding.emplace(trace_, split.trace, 1 / job_.plan.forceScale);
-            if (!check.passes() && !first.difference) {
-                const std::int64_t step = job_.plan.schedule.firstStep;
-                first.difference = {.steps = {step - 1, step}, .term = check.term};
-                if (check.forceError > check.forceTolerance) {
-                    first.difference->atoms = check.worst;
-                    first.difference->rank = split.rankHolding(check.worst.position);
-                }
-            }
-        }
-        trace_ = std::move(split.trace);
-        if (runner_.controlComm().onAnyRank(first.difference.has_value())) {
-            transports_.clear();  // The baseline is wrong, so further runs would show nothing.
-        }
     }
 
     void runRound(int round, const LinkTransports& transports, Comparison::Runs& runs) {
@@ -221,6 +195,24 @@ private:
             runs.difference = runner_.locate(trial, outcome, baseline_, trace_);
         }
         hung_ = outcome.hung;
+        checkRewinds(outcome, runs);
+    }
+
+    /// A wrong message can throw an atom out of its footprint on the mesh. The run then repeats those steps,
+    /// which must not hide the fault.
+    void checkRewinds(const Outcome& outcome, Comparison::Runs& runs) {
+        if (!outcome.result || runs.difference) {
+            return;
+        }
+        rewinds_ = rewinds_.value_or(outcome.result->rewinds);
+        if (outcome.result->rewinds != rewinds_) {
+            const Schedule& schedule = job_.plan.schedule;
+            runs.difference = {
+                .steps = {schedule.firstStep - 1, *schedule.lastStep},
+                .failure = fmt::format("an atom left its rank's part of the mesh {} time(s), but "
+                                       "{} time(s) in the first run",
+                                       outcome.result->rewinds, *rewinds_)};
+        }
     }
 
     static void record(const Outcome& outcome, bool isTimed, Comparison::Runs& runs) {
@@ -242,6 +234,7 @@ private:
     Trial baseline_;
     HashTrace trace_;  ///< Of the baseline.
     Comparison comparison_;
+    std::optional<int> rewinds_;  ///< Of the first run on all ranks.
     bool hung_ = false, savedJson_ = false;
 };
 

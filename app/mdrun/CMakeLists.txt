@@ -1,1 +1,1 @@
-lockstep_library(mdrun COLD USES report)
+lockstep_library(mdrun COLD USES predict report)

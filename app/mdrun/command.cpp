@@ -9,6 +9,7 @@
 #include "app/mdrun/interruptions.hpp"
 #include "app/mdrun/pinning.hpp"
 #include "app/mdrun/recorder.hpp"
+#include "app/plan/predict/fastest_layout.hpp"
 #include "app/setup/launch.hpp"
 #include "comm/ranks/abort.hpp"
 
@@ -17,20 +18,36 @@ namespace {
 
 /// Frees this rank's copy of the whole system's initial state, and returns unused heap to the system. Call it
 /// once the ranks have taken their atoms. Rank 0 keeps the positions, as the output takes the atom count from
-/// them.
+/// them, and all of it if a shared mesh could make the run go back.
 void releaseFirstState(Job& job) {
+    const bool isRoot = job.world->rank() == 0;
+    const bool keepsAll = isRoot && job.plan.placement.mesh && job.plan.ranks.meshRanks() > 1;
     System& system = job.input.system;
-    system.velocities = std::vector<Double3>();
-    if (job.world->rank() != 0) {
+    if (!isRoot) {
         system.positions = std::vector<Double3>();
     }
-    if (job.resumed) {
+    if (!keepsAll) {
+        system.velocities = std::vector<Double3>();
+    }
+    if (!keepsAll && job.resumed) {
         Snapshot& atoms = job.resumed->state.atoms;
         atoms = {.step = atoms.step, .box = atoms.box};
     }
 #ifdef __GLIBC__
     malloc_trim(0);
 #endif
+}
+
+/// Undoes that. Collective.
+void regainFirstState(Job& job) {
+    System& system = job.input.system;
+    system.positions = job.world->broadcast(std::move(system.positions));
+    system.velocities = job.world->broadcast(std::move(system.velocities));
+    if (job.resumed) {
+        Snapshot& atoms = job.resumed->state.atoms;
+        atoms.positions = job.world->broadcast(std::move(atoms.positions));
+        atoms.velocities = job.world->broadcast(std::move(atoms.velocities));
+    }
 }
 
 RunRequest requestOf(const Options& options) {
@@ -49,7 +66,7 @@ RunRequest requestOf(const Options& options) {
 
 ExitCode runRank(const Options& options, const Communicator& launched) {
     Interruptions interruptions(options, launched);
-    Job job = prepareJob(options, requestOf(options), launched);
+    Job job = prepareJob(options, requestOf(options), launched, plan::fastestLayout);
     pinIfAsked(job);
     const Communicator& world = *job.world;
     const std::vector<TransportKind>& asked = options.comm.transports;
@@ -72,7 +89,8 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
                      {.observe = [&](const StepReport& report) { recorder->record(report); },
                       .poll = poll,
                       .resumeFrom = job.resumedState(),
-                      .onReset = [&](std::int64_t step) { recorder->announceReset(step); }});
+                      .onReset = [&](std::int64_t step) { recorder->announceReset(step); },
+                      .beforeRewind = [&] { regainFirstState(job); }});
         const std::string whyStopped = interruptions.explainStop(result.finalState.step);
         world.onRoot([&] {
             if (result.stoppedEarly) {

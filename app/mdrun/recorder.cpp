@@ -101,6 +101,13 @@ void Recorder::finish(const RunResult& result, const SoloTimes& solo) {
                         "{:.1e} kJ/mol/nm.\n",
                         *result.widenedAt, (1 << result.widening) / job_.plan.forceScale));
     }
+    if (result.rewinds > 0) {
+        print(
+            fmt::format("\nNOTE: an atom outran its rank's part of the mesh {} time(s), so steps were "
+                        "repeated with wider "
+                        "margins. The result is the same, but the timings cover only the steps since then.\n",
+                        result.rewinds));
+    }
     if (result.drift) {
         files_.log(fmt::format("\n  Conserved energy drift: {:.2e} kJ/mol/ps per atom\n", *result.drift));
     }

@@ -48,10 +48,11 @@ std::string describePlacement(const Placement& placement) {
 
 std::string describeTraffic(const RunResult& result) {
     const std::int64_t meshBytes = result.bytesPerStep({Phase::MeshHalo, Phase::MeshSolve});
-    return fmt::format("\n  Bytes a step: {} for the halo, {} for the PME link{}\n",
-                       result.bytesPerStep({Phase::HaloPositions, Phase::HaloForces, Phase::HaloConstraints}),
-                       result.bytesPerStep({Phase::SendPositions, Phase::SendForces}),
-                       meshBytes > 0 ? fmt::format(", {} among the PME ranks", meshBytes) : "");
+    return fmt::format(
+        "\n  Bytes a step: {} for the halo, {} for the PME link{}\n",
+        result.bytesPerStep({Phase::HaloPositions, Phase::HaloForces, Phase::HaloConstraints}),
+        result.bytesPerStep({Phase::SendPositions, Phase::SendForces}),
+        meshBytes > 0 ? fmt::format(", {} among the ranks that share the mesh", meshBytes) : "");
 }
 
 std::string describeLoad(const RunPlan& plan, const RunResult& result) {

@@ -1,6 +1,7 @@
 #include "app/setup/job.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "app/setup/planning.hpp"
 #include "app/setup/transport_choice.hpp"
@@ -14,7 +15,8 @@ const char* Job::bufferLabel() const {
     return onDevice ? "device" : "host";
 }
 
-Job prepareJob(const Options& options, const RunRequest& request, const Communicator& world) {
+Job prepareJob(const Options& options, const RunRequest& request, const Communicator& world,
+               LayoutChoice choose) {
     Job job{options, readEnvironment()};
     const Resources resources{world.size(), whyNoGpu(world), job.environment};
     world.collectively([&] {
@@ -34,6 +36,11 @@ Job prepareJob(const Options& options, const RunRequest& request, const Communic
     if (std::ranges::min(starts) != std::ranges::max(starts)) {
         throw CollectiveError(ExitCode::BadInput,
                               "the ranks see different checkpoints; give -cpi a file that all share");
+    }
+    if (choose != nullptr && request.layout.pmeRanks < 0 && !request.layout.grid) {
+        const std::set nodes(world.nodesOfRanks().begin(), world.nodesOfRanks().end());
+        world.onRoot([&] { job.plan.ranks = choose(job, world.size(), static_cast<int>(nodes.size())); });
+        job.plan.ranks = world.broadcast(job.plan.ranks);
     }
     const std::vector<int> order = orderRanks(job.plan.ranks, world.nodesOfRanks());
     job.world = world.split(0, order[world.rank()]);

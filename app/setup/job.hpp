@@ -28,7 +28,12 @@ struct Job {
     [[nodiscard]] const char* bufferLabel() const;
 };
 
-/// Plans `request` for the input that `options` name. Collective.
-Job prepareJob(const Options& options, const RunRequest& request, const Communicator& world);
+/// Picks a layout of `ranks` ranks on `nodes` nodes for a job that has its input and plan.
+using LayoutChoice = RankLayout (*)(const Job& job, int ranks, int nodes);
+
+/// Plans `request` for the input that `options` name. `choose`, if given, decides where -npme and -dd do not.
+/// Collective.
+Job prepareJob(const Options& options, const RunRequest& request, const Communicator& world,
+               LayoutChoice choose = nullptr);
 
 }  // namespace lockstep

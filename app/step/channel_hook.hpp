@@ -11,7 +11,7 @@ namespace lockstep {
 struct ChannelInfo {
     enum class Link {
         Halo,
-        Pme,  ///< Between a PP rank and the rank that holds the mesh.
+        Pme,  ///< Between a PP rank and its PME rank.
         Mesh  ///< Between the ranks that share a mesh.
     };
 
@@ -25,8 +25,10 @@ class ChannelHook {
 public:
     virtual ~ChannelHook() = default;
 
-    /// The channel to use instead of `channel`. It lasts to the end of the run.
+    /// The channel to use instead of `channel`. It lasts to the end of the run, or until `forgetChannels`.
     virtual std::unique_ptr<Channel> wrap(std::unique_ptr<Channel> channel, const ChannelInfo& info) = 0;
+    /// The run goes back to an earlier step, with new channels.
+    virtual void forgetChannels() {}
 
     // Around the queueing of each step, when no message is open. They may be collective.
     virtual void beforeStep(const StepWork& /*work*/) {}

@@ -7,12 +7,6 @@
 namespace lockstep {
 
 Error errorFrom(const FaultRecord& fault, std::int64_t step, int atom) {
-    if (fault.kind() == FaultKind::StrayCharge) {
-        return {ExitCode::RunFailed,
-                fmt::format("by step {}, an atom had moved out of its PME rank's part of the mesh since the "
-                            "last search. If the system is stable, give a smaller -nstlist, or -npme 1.",
-                            step)};
-    }
     const std::int64_t faultStep = step - (static_cast<std::uint32_t>(step) - fault.step());
     if (fault.kind() == FaultKind::EmptyCylinder) {
         return {ExitCode::RunFailed,

@@ -6,7 +6,10 @@ namespace lockstep {
 
 MeshInputs::MeshInputs(const System& system, const RunPlan& plan, const Communicator& world,
                        const Stream& stream)
-    : world_(world), stream_(stream), listsSolvent_(system.interactions.dispersionTolerance.has_value()) {
+    : world_(world),
+      stream_(stream),
+      listsSolvent_(system.interactions.dispersionTolerance.has_value()),
+      hasPmeRanks_(plan.ranks.pmeRanks > 0) {
     if (const std::vector<GridKind> grids = gridsOf(system); grids.size() > 1) {
         for (const GridKind grid : grids) {
             listedValues_.push_back(plan.grouping.tabulate(system.topology, [&](const Atom& atom) {
@@ -14,20 +17,29 @@ MeshInputs::MeshInputs(const System& system, const RunPlan& plan, const Communic
             }));
         }
     }
-    if (plan.ranks.pmeRanks > 1) {
-        planes_.emplace(stream, system.interactions.meshSize);
+    if (plan.ranks.meshRanks() > 1) {
+        cores_.emplace(stream, system.interactions.meshSize);
     }
 }
 
-MeshInputs::ByRank MeshInputs::collect(const AtomView& own) const {
-    ByRank inputs;
-    if (!listedValues_.empty()) {
+MeshInputs::OfAll MeshInputs::collect(const AtomView& own, int furthestExcursion) const {
+    OfAll inputs{.listed = std::vector<std::vector<ListedCharge>>(world_.size())};
+    if (!listedValues_.empty() && hasPmeRanks_) {
         inputs.listed = world_.allGatherVectors(listedCharges(own));
+    } else if (!listedValues_.empty()) {
+        inputs.listed[world_.rank()] = listedCharges(own);
     }
-    inputs.listed.resize(world_.size());
-    if (planes_) {
-        inputs.planes = world_.allGatherVectors(
-            planes_->find({own.positions, static_cast<std::size_t>(own.layout.homeSlots())}));
+    if (cores_) {
+        struct Extent {
+            MeshBlock core;
+            int furthestExcursion;
+        };
+        const MeshBlock core =
+            cores_->find({own.positions, static_cast<std::size_t>(own.layout.homeSlots())});
+        for (const Extent& extent : world_.allGather(Extent{core, furthestExcursion})) {
+            inputs.cores.push_back(extent.core);
+            inputs.furthestExcursion = std::max(inputs.furthestExcursion, extent.furthestExcursion);
+        }
     }
     return inputs;
 }
@@ -53,13 +65,14 @@ std::vector<ListedCharge> MeshInputs::listedCharges(const AtomView& own) const {
     return charges;
 }
 
-std::vector<PointSet> footprintsOf(const RankLayout& ranks, std::span<const OccupiedPlanes> planes,
-                                   const Interactions& interactions, const Box& box, double drift) {
-    std::vector<PointSet> footprints(ranks.pmeRanks);
-    for (int member = 0; member < ranks.pmeRanks; ++member) {
+std::vector<Footprint> footprintsOf(const RankLayout& ranks, std::span<const MeshBlock> cores,
+                                    const Interactions& interactions, int margin) {
+    std::vector<Footprint> footprints(ranks.meshRanks());
+    for (int member = 0; member < ranks.meshRanks(); ++member) {
         const int first = ranks.firstClientOf(member);
-        footprints[member] = footprintOf(planes.subspan(first, ranks.firstClientOf(member + 1) - first),
-                                         interactions, box, drift);
+        const MeshBlock core =
+            coverOf(cores.subspan(first, ranks.firstClientOf(member + 1) - first), interactions.meshSize);
+        footprints[member] = Footprint::around(core, margin, interactions.splineOrder, interactions.meshSize);
     }
     return footprints;
 }

@@ -5,7 +5,7 @@
 
 #include "app/step/run_plan.hpp"
 #include "comm/ranks/communicator.hpp"
-#include "decomposition/mesh/footprint.hpp"
+#include "decomposition/mesh/cores.hpp"
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/pme/mesh_work.hpp"
 
@@ -14,16 +14,19 @@ namespace lockstep {
 /// What the mesh must learn of each rank's atoms at a repartition.
 class MeshInputs {
 public:
-    /// By rank.
-    struct ByRank {
+    struct OfAll {
+        /// By rank. Without PME ranks, each rank has only its own.
         std::vector<std::vector<ListedCharge>> listed;
-        std::vector<OccupiedPlanes> planes;  ///< Only if ranks share the mesh.
+        // Only if ranks share the mesh.
+        std::vector<MeshBlock> cores;  ///< By rank.
+        int furthestExcursion = 0;
     };
 
     MeshInputs(const System& system, const RunPlan& plan, const Communicator& world, const Stream& stream);
 
-    /// Collective. `own` is on the side of the stream.
-    [[nodiscard]] ByRank collect(const AtomView& own) const;
+    /// Collective. `own` is on the side of the stream, and `furthestExcursion` is what this rank's mesh has
+    /// seen.
+    [[nodiscard]] OfAll collect(const AtomView& own, int furthestExcursion) const;
 
 private:
     [[nodiscard]] std::vector<ListedCharge> listedCharges(const AtomView& own) const;
@@ -32,12 +35,12 @@ private:
     const Stream& stream_;
     std::vector<std::vector<float>>
         listedValues_;  ///< By grid, shape and member. Empty if nothing is listed.
-    bool listsSolvent_;
-    std::optional<PlaneFinder> planes_;
+    bool listsSolvent_, hasPmeRanks_;
+    std::optional<CoreFinder> cores_;
 };
 
-/// Of each PME rank, from the planes of each PP rank.
-std::vector<PointSet> footprintsOf(const RankLayout& ranks, std::span<const OccupiedPlanes> planes,
-                                   const Interactions& interactions, const Box& box, double drift);
+/// Of each rank that shares the mesh, from the `cores` of each PP rank.
+std::vector<Footprint> footprintsOf(const RankLayout& ranks, std::span<const MeshBlock> cores,
+                                    const Interactions& interactions, int margin);
 
 }  // namespace lockstep

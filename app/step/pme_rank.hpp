@@ -1,8 +1,10 @@
 #pragma once
 
-#include "app/step/mesh_roles.hpp"
+#include "app/step/mesh_part.hpp"
 #include "app/step/peers.hpp"
 #include "app/step/run_plan.hpp"
+#include "decomposition/mesh_link.hpp"
+#include "kernels/device/step_clock.hpp"
 #include "kernels/model/snapshot.hpp"
 
 namespace lockstep {
@@ -20,7 +22,8 @@ public:
     /// Returns and resets the sums of the steps so far.
     GlobalSums takeSums();
     [[nodiscard]] static Snapshot gatherSnapshot(std::int64_t /*step*/) { return {}; }
-    [[nodiscard]] std::uint64_t hashOwnShare() const { return server_.hashClientForces(); }
+    /// Of the forces that the latest step sent back. Waits for the stream.
+    [[nodiscard]] std::uint64_t hashOwnShare() const;
     /// The mesh's own faults concern no one atom.
     [[nodiscard]] static int atomInSlot(int /*slot*/) { return 0; }
 
@@ -29,13 +32,16 @@ private:
 
     const System& system_;
     const Peers& peers_;
+    PhaseTimers& timers_;
     std::int64_t bondedTerms_;
+    int firstClient_, endOfClients_;
     Stream stream_;
     StepClock clock_;
     Buffer<GlobalSums> sums_;
-    Box box_;
     Buffer<Geometry> geometry_;
-    MeshServer server_;
+    MeshInputs inputs_;
+    MeshPart mesh_;
+    PmeClients clients_;
 };
 
 }  // namespace lockstep

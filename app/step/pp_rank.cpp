@@ -167,7 +167,7 @@ void PpRank::repartition(const StepWork& work) {
     for (const DomainSummary& summary : summaries_) {
         listEntries_ += summary.listEntries;
     }
-    mesh_->repartition(atoms_.view(meshStream_.side()), summaries_);
+    mesh_->repartition(atoms_.view(meshStream_.side()));
     if (peers_.mesh) {
         peers_.mesh->commit();
     }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/step/collective_forces.hpp"
+#include "app/step/domain_summary.hpp"
 #include "app/step/force_tasks.hpp"
 #include "app/step/mesh_roles.hpp"
 #include "app/step/peers.hpp"

@@ -22,9 +22,9 @@ void PpRank::step(const StepWork& work) {
     compute(Region::Boundary, Side::Host, work);
     collectForces(Region::Boundary);
 
-    // The halo's forces go home while the CPU computes its share of the interior.
+    // The halo's forces go home during the rest of the mesh and the CPU's share of the interior.
     startHalo(Phase::HaloForces);
-    mesh_->computeOnHost();
+    mesh_->complete();
     compute(Region::Interior, Side::Host, work);
     finishHalo();
     collective_.measure(work);

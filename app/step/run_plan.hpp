@@ -28,8 +28,9 @@ struct RunPlan {
     bool overlap = true;   ///< Of interior work with the halo.
     std::optional<bool> balances;  ///< Whether domain boundaries follow the work; unset, only if that pays.
     bool traces = false;
-    bool usesGraphs = true;          ///< Where `replayOf` finds that they can be had.
-    Tiling tiling;                   ///< Only tests make any of its choices.
+    bool usesGraphs = true;  ///< Where `replayOf` finds that they can be had.
+    int marginFactor = 1;    ///< Of the mesh's footprints. `simulate` raises it when an atom has left one.
+    Tiling tiling;           ///< Only tests make any of its choices.
     std::vector<std::string> notes;  ///< For the user, on what was decided and why.
 
     /// The placement as a PP rank sees it: the forces of a mesh elsewhere arrive beside the update.
@@ -41,7 +42,7 @@ struct RunPlan {
         return local;
     }
 
-    /// Where `rank` has its buffers for the link between PP ranks and the mesh.
+    /// Where `rank` has its buffers for the messages of the mesh.
     [[nodiscard]] Side linkSide(int rank) const {
         return ranks.holdsMesh(rank) ? placement.mesh.value_or(Side::Host) : placement.update;
     }

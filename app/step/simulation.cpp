@@ -70,32 +70,46 @@ std::unique_ptr<Transport> makeHooked(const std::optional<TransportSpec>& spec, 
     return std::make_unique<DecoratedTransport>(std::move(transport), wrap);
 }
 
+/// How far a run has come. It outlives a `Runner`: when an atom leaves its rank's footprint on the mesh, the
+/// run goes back to the last state that it kept, and a new `Runner` repeats the steps from there with wider
+/// margins.
+struct RunProgress {
+    RunPlan plan;
+    const SavedState* start = nullptr;  ///< Null for the input's state.
+    SavedState kept;                    ///< The `start`, once the run has gone back to a state of its own.
+    std::int64_t reportedStep = INT64_MIN;
+    DriftMeter drift;
+    RunResult result;
+};
+
 /// Takes one rank, of either role, through the schedule.
 template <class Rank>
 class Runner {
 public:
-    Runner(const System& system, const RunPlan& plan, const Peers& peers, const RunControl& control,
+    Runner(const System& system, RunProgress& progress, const Peers& peers, const RunControl& control,
            Replay replay)
         : system_(system),
           control_(control),
-          mostWidening_(plan.mostWidening),
+          mostWidening_(progress.plan.mostWidening),
           world_(peers.world),
           hooks_(peers.hooks),
-          schedule_(plan.schedule),
-          timers_(plan.traces),
+          progress_(progress),
+          schedule_(progress.plan.schedule),
+          timers_(progress.plan.traces),
           evaluator_(system),
-          pressure_(
-              control.resumeFrom != nullptr
-                  ? Barostat(system.dynamics, control.resumeFrom->atoms.box, control.resumeFrom->barostat)
-                  : Barostat(system.dynamics, system.box,
-                             {.boxVelocity = system.dynamics.barostat.boxVelocity})) {
+          pressure_(progress.start != nullptr
+                        ? Barostat(system.dynamics, progress.start->atoms.box, progress.start->barostat)
+                        : Barostat(system.dynamics, system.box,
+                                   {.boxVelocity = system.dynamics.barostat.boxVelocity})) {
+        const RunPlan& plan = progress.plan;
         schedule_.isSelfContained = plan.isSelfContained();
         world_.collectively([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
         graphs_.emplace(replay, world_, rank_->clock(), timers_,
                         [this](const StepWork& work) { queue(work); });
     }
 
-    RunResult run() {
+    /// Returns false if an atom has left its footprint, and the progress has gone back.
+    bool run() {
         start();
         std::int64_t step = schedule_.firstStep;
         std::vector<StepWork> next = schedule_.stretchFrom(step);
@@ -108,20 +122,24 @@ public:
             result_.timedSteps += std::ssize(steps);
             step += std::ssize(steps);
             next = schedule_.stretchFrom(step);  // While the GPU is busy.
-            computeGlobals(steps);
+            if (!computeGlobals(steps)) {
+                rewind();
+                return false;
+            }
         }
-        return finish();
+        finish();
+        return true;
     }
 
 private:
     static constexpr bool kHasAtoms = std::is_same_v<Rank, PpRank>;
 
     void start() {
-        if (control_.resumeFrom == nullptr) {
+        if (progress_.start == nullptr) {
             rank_->start();
         } else if constexpr (kHasAtoms) {
-            rank_->resume(*control_.resumeFrom);
-            widenForces(control_.resumeFrom->widening, schedule_.firstStep);
+            rank_->resume(*progress_.start);
+            widenForces(progress_.start->widening, schedule_.firstStep);
         } else {
             rank_->setBox(box());
         }
@@ -152,7 +170,8 @@ private:
     /// A checkpoint at a search step needs no steps repeated, so that is where runs stop. Returns whether a
     /// request has come.
     bool pollRequests(std::int64_t step) {
-        if (!control_.poll || step <= schedule_.reportsFrom || !schedule_.searchesAt(step)) {
+        if (!control_.poll || step <= std::max(schedule_.reportsFrom, progress_.reportedStep) ||
+            !schedule_.searchesAt(step)) {
             return false;
         }
         const Request request = std::ranges::max(world_.allGather(control_.poll()));
@@ -170,7 +189,7 @@ private:
     }
 
     void prepare(const StepWork& work) {
-        if (work.resetsTimers && control_.onReset) {
+        if (work.resetsTimers && control_.onReset && work.step > progress_.reportedStep) {
             world_.onRoot([&] { control_.onReset(work.step); });
         }
         if (work.resetsTimers || work.step == schedule_.firstStep) {
@@ -193,14 +212,17 @@ private:
     }
 
     /// Sums energies over the ranks, applies the barostat and reports the last of `steps`. If rank 0 fails to
-    /// write, every rank throws.
-    void computeGlobals(std::span<const StepWork> steps) {
+    /// write, every rank throws. Returns false, and reports nothing, if an atom has left its footprint.
+    bool computeGlobals(std::span<const StepWork> steps) {
         const StepWork& work = steps.back();
         watchdog_.noteStep(work.step);
         watchdog_.notePhase("sums over ranks");
         timers_.collect();
         const GlobalSums globalSums = reduceSums(takeSums(work), work.step);
         metStrongForce_ = metStrongForce_ || globalSums.metStrongForce != 0;
+        if (globalSums.fault.occurred()) {
+            return false;
+        }
         watchdog_.notePhase("output");
         const Clock::time_point computed = Clock::now();
         result_.wallSeconds = std::chrono::duration<double>(computed - start_).count();
@@ -230,6 +252,31 @@ private:
         if (work.isSampled) {
             start_ += Clock::now() - computed;
         }
+        progress_.reportedStep = std::max(progress_.reportedStep, work.step);
+        return true;
+    }
+
+    /// Collective.
+    void rewind() {
+        constexpr int kMarginFactor = 4;
+        if (control_.beforeRewind) {
+            control_.beforeRewind();
+        }
+        if (world_.broadcast(!kept_.atoms.positions.empty())) {
+            progress_.kept = {
+                .atoms = {world_.broadcast(kept_.atoms.step), world_.broadcast(kept_.atoms.box),
+                          world_.broadcast(kept_.atoms.positions), world_.broadcast(kept_.atoms.velocities)},
+                .baths = world_.broadcast(kept_.baths),
+                .barostat = world_.broadcast(kept_.barostat),
+                .widening = world_.broadcast(kept_.widening)};
+            progress_.start = &progress_.kept;
+            schedule_.firstStep = progress_.kept.atoms.step;
+        }
+        progress_.plan.schedule = schedule_;
+        progress_.plan.marginFactor *= kMarginFactor;
+        ++result_.rewinds;
+        result_.widening = 0;  // Resuming restores it.
+        std::ranges::for_each(hooks_, &ChannelHook::forgetChannels);
     }
 
     /// Waits for the steps so far, and returns their sums on this rank.
@@ -290,7 +337,7 @@ private:
     [[nodiscard]] const Box& box() const { return pressure_.barostat.box(); }
 
     void report(const StepWork& work, const PressureState& pressure) {
-        if (work.isReported) {
+        if (work.isReported && work.step > progress_.reportedStep) {
             world_.onRoot([&] { reportOnRoot(work, pressure); });
         }
     }
@@ -312,7 +359,7 @@ private:
                           work.savesState ? &kept_ : nullptr});
     }
 
-    RunResult finish() {
+    void finish() {
         watchdog_.notePhase("final output");
         result_.missedReset =
             schedule_.resetStep ? schedule_.resetStep > schedule_.lastStep : schedule_.resetsOnRequest;
@@ -325,14 +372,16 @@ private:
         }
         result_.drift = drift_.hasSlope() ? std::optional(drift_.slope()) : std::nullopt;
         result_.timedPicoseconds = static_cast<double>(result_.timedSteps) * system_.dynamics.timeStep;
-        return std::move(result_);
     }
 
-    /// Adds up the ranks' sums, and ends the run on all if any met a fault.
+    /// Adds up the ranks' sums, and ends the run on all if any met a fault, unless `rewind` can mend that.
     GlobalSums reduceSums(const GlobalSums& own, std::int64_t step) {
         GlobalSums total;
         for (const GlobalSums& globalSums : world_.allGather(own)) {
             total.merge(globalSums);
+        }
+        if (total.fault.occurred() && total.fault.kind() == FaultKind::StrayCharge) {
+            return total;
         }
         if (total.fault.occurred()) {
             // Only the rank that met the earliest knows its atom.
@@ -354,6 +403,7 @@ private:
     const Communicator& world_;
     const std::vector<ChannelHook*>& hooks_;
     Watchdog& watchdog_ = Watchdog::own();
+    RunProgress& progress_;
     Schedule schedule_;
     PhaseTimers timers_;
     EnergyEvaluator evaluator_;
@@ -362,9 +412,9 @@ private:
     std::optional<GraphRunner> graphs_;
 
     Clock::time_point start_;
-    DriftMeter drift_;
+    DriftMeter& drift_ = progress_.drift;
     SavedState kept_;
-    RunResult result_;
+    RunResult& result_ = progress_.result;
 };
 
 }  // namespace
@@ -426,14 +476,18 @@ RunResult simulate(const System& system, const RunPlan& plan, const Communicator
     Watchdog::own().noteRank(world.rank());
     // A GPU may wait for another rank, and its host then blocks in CUDA, even while it closes the transports.
     const double gpuTimeout = world.size() > 1 && plan.usesGpu(world.rank()) ? world.timeout() : 0;
-    std::optional<Watchdog::ScopedTimeout> limit;
-    const Peers peers = connect();
-    const auto run = [&](auto&& runner) {
-        limit.emplace(gpuTimeout, nullptr);
-        return runner.run();
-    };
-    return isPmeRank ? run(Runner<PmeRank>(system, plan, peers, control, replay))
-                     : run(Runner<PpRank>(system, plan, peers, control, replay));
+    RunProgress progress{plan, control.resumeFrom};
+    for (bool ended = false; !ended;) {
+        std::optional<Watchdog::ScopedTimeout> limit;
+        const Peers peers = connect();
+        const auto run = [&](auto&& runner) {
+            limit.emplace(gpuTimeout, nullptr);
+            return runner.run();
+        };
+        ended = isPmeRank ? run(Runner<PmeRank>(system, progress, peers, control, replay))
+                          : run(Runner<PpRank>(system, progress, peers, control, replay));
+    }
+    return std::move(progress.result);
 }
 
 }  // namespace lockstep

@@ -28,6 +28,9 @@ struct RunControl {
     std::function<Request()> poll;                   ///< If set, called on every rank before each search.
     const SavedState* resumeFrom = nullptr;          ///< On every rank; null starts from the input.
     std::function<void(std::int64_t step)> onReset;  ///< If set, called on rank 0 before the timers restart.
+    /// If set, called on every rank before the run goes back. That reads the system's state and `resumeFrom`
+    /// again.
+    std::function<void()> beforeRewind;
     bool hashesOwnShare = false;
 };
 
@@ -42,6 +45,7 @@ struct RunResult {
     /// The first step at which the range of the forces widened, and the bits by which it has in all.
     std::optional<std::int64_t> widenedAt;
     int widening = 0;
+    int rewinds = 0;  ///< How often an atom left its footprint and the run went back. On every rank.
     std::optional<double> drift;   ///< Of the conserved energy, in kJ/mol/ps per atom.
     std::int64_t listEntries = 0;  ///< Over all searches and ranks. It does not depend on the layout.
 

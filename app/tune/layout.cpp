@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <tuple>
+
+#include "decomposition/rank_layout.hpp"
 
 namespace lockstep::tune {
 namespace {
@@ -14,16 +15,6 @@ auto transportPreference(std::optional<TransportKind> transport) {
     const TransportTraits traits = transport ? traitsOf(*transport) : TransportTraits{};
     return std::tuple(traits.needsProcesses, traits.needsGpu, transport == TransportKind::Staged, !transport,
                       transport);
-}
-
-/// GROMACS refuses to choose a grid for more than 12 PP ranks if their largest prime factor exceeds their
-/// number to the power 2/3.
-bool hasLargePrimeFactor(int ppRanks) {
-    int largest = ppRanks;
-    for (int factor = 2; factor * factor <= largest;) {
-        largest % factor == 0 ? largest /= factor : ++factor;
-    }
-    return ppRanks > 12 && std::pow(largest, 3) > std::pow(ppRanks, 2);
 }
 
 }  // namespace

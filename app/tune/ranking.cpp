@@ -31,10 +31,8 @@ std::string describeEnergyMismatch(const Trial& trial, const Trial& reference) {
     return "";
 }
 
-/// A mesh divided among several PME ranks agrees with a whole one only to rounding.
 bool mustHaveSameBits(const Trial& a, const Trial& b) {
-    return a.steps == b.steps && isSamePlacement(a.layout.placement, b.layout.placement) &&
-           std::max(1, a.layout.npme) == std::max(1, b.layout.npme);
+    return a.steps == b.steps && isSamePlacement(a.layout.placement, b.layout.placement);
 }
 
 struct Verification {

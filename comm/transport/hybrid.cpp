@@ -34,6 +34,8 @@ public:
     void finishSend() override { chosen_->finishSend(); }
     void startReceive(Bytes bytes) override { chosen_->startReceive(bytes); }
     void finishReceive() override { chosen_->finishReceive(); }
+    void startSendIn(CopyBatch& batch, ConstBytes bytes) override { chosen_->startSendIn(batch, bytes); }
+    void finishReceiveIn(CopyBatch& batch) override { chosen_->finishReceiveIn(batch); }
 
 private:
     ChannelEnd end_;

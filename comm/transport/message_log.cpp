@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "comm/ranks/replay.hpp"
+#include "comm/transport/copy_batch.hpp"
 #include "comm/transport/decorator.hpp"
 
 namespace lockstep {
@@ -33,7 +34,12 @@ public:
     void startSend(ConstBytes /*bytes*/) override {}
     void finishSend() override {}
     void startReceive(Bytes bytes) override { incoming_ = bytes; }
-    void finishReceive() override { log_.take(stream_, incoming_); }
+    void finishReceive() override {
+        stream_.copy(incoming_.data(), log_.take(incoming_.size()).data(), incoming_.size());
+    }
+    void finishReceiveIn(CopyBatch& batch) override {
+        batch.add({incoming_.data(), log_.take(incoming_.size()).data(), incoming_.size()});
+    }
 
 private:
     const Stream& stream_;
@@ -82,12 +88,13 @@ void MessageLog::append(const Stream& stream, ConstBytes message) {
     stream.copy(messages_.back().data(), message.data(), message.size());
 }
 
-void MessageLog::take(const Stream& stream, Bytes message) {
-    if (messages_.empty() || messages_.front().size() != message.size()) {
+ConstBytes MessageLog::take(std::size_t bytes) {
+    if (messages_.empty() || messages_.front().size() != bytes) {
         throw strayedFromRecording();
     }
-    stream.copy(message.data(), messages_.front().data(), message.size());
+    const ConstBytes message = messages_.front();
     messages_.pop_front();
+    return message;
 }
 
 }  // namespace lockstep

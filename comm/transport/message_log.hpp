@@ -19,8 +19,8 @@ public:
 
     /// Queues a copy of `message` into the log.
     void append(const Stream& stream, ConstBytes message);
-    /// Queues a copy of the first message that has not been taken. Throws if it has another size.
-    void take(const Stream& stream, Bytes message);
+    /// The first message that has not been taken. Throws unless it has that many `bytes`.
+    [[nodiscard]] ConstBytes take(std::size_t bytes);
 
 private:
     std::vector<Buffer<std::byte>> blocks_;

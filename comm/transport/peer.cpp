@@ -118,19 +118,25 @@ public:
           fromPeer_(fmt::format("a message from rank {}", peer)) {}
 
     void startSend(ConstBytes bytes) override {
+        CopyBatch batch(stream);
+        startSendIn(batch, bytes);
+        batch.queue();
+    }
+
+    void startSendIn(CopyBatch& batch, ConstBytes bytes) override {
         ZeroCopyPath* path = zeroCopyPathTo(peer, outbox);
         // A captured graph cannot use the mailbox, whose slot and count change with each message. So wait for
         // the receiver's buffer, which also gives every capture the same nodes.
         if (!bytes.empty() && path != nullptr && stream.isCapturing()) {
             world.waitForMessage([&] { return path->isOffered(); }, toPeer_);
         }
-        if (bytes.empty() || (path != nullptr && path->tryToStore(bytes, stream))) {
+        if (bytes.empty() || (path != nullptr && path->tryToStore(bytes, stream, batch))) {
             return;
         }
         ++sent;
         waitOnStream(&MailboxFlags::taken, takenBefore(sent));
         std::byte* slot = windows->memoryOf(peer, stream.side()) + slotFor(outbox, sent, bytes);
-        copyAndRaise(slot, bytes, &MailboxFlags::arrived, sent);
+        copyAndRaise(batch, slot, bytes, &MailboxFlags::arrived, sent);
     }
 
     /// Waits for a free slot for the next message, because `startSend` must not wait.
@@ -144,8 +150,14 @@ public:
     }
 
     void finishReceive() override {
+        CopyBatch batch(stream);
+        finishReceiveIn(batch);
+        batch.queue();
+    }
+
+    void finishReceiveIn(CopyBatch& batch) override {
         const Bytes destination = std::exchange(destination_, {});
-        if (destination.empty() || arrivesByZeroCopy()) {
+        if (destination.empty() || arrivesByZeroCopy(batch)) {
             return;
         }
         ++received;
@@ -153,7 +165,7 @@ public:
         waitOnStream(&MailboxFlags::arrived, received);
         const std::byte* slot =
             windows->memoryOf(world.rank(), stream.side()) + slotFor(inbox, received, destination);
-        copyAndRaise(destination.data(), {slot, destination.size()}, &MailboxFlags::taken, received);
+        copyAndRaise(batch, destination.data(), {slot, destination.size()}, &MailboxFlags::taken, received);
     }
 
 private:
@@ -165,7 +177,7 @@ private:
 
     /// Waits until the sender has chosen the mailbox or the zero-copy path. For the latter, it queues the
     /// stream's wait and returns true.
-    [[nodiscard]] bool arrivesByZeroCopy() const {
+    [[nodiscard]] bool arrivesByZeroCopy(CopyBatch& batch) const {
         const ZeroCopyPath* path = zeroCopyPathTo(world.rank(), inbox);
         if (path == nullptr) {
             return false;
@@ -176,7 +188,7 @@ private:
         if (!path->wasTaken()) {
             return false;
         }
-        path->awaitMessage(stream);
+        path->awaitMessage(stream, batch);
         return true;
     }
 
@@ -202,17 +214,19 @@ private:
         }
     }
 
-    void copyAndRaise(std::byte* to, ConstBytes from, Flag flag, std::uint64_t count) const {
+    void copyAndRaise(CopyBatch& batch, std::byte* to, ConstBytes from, Flag flag,
+                      std::uint64_t count) const {
+        gpu::SignalledCopy copy{to, from.data(), from.size()};
         if (stream.onDevice()) {
-            const bool receives = flag == &MailboxFlags::taken;
-            gpu::queueCopy({to, from.data(), from.size(), &(peerFlags(Side::Device)->*flag).count, count,
-                            &ownFlags(Side::Device)->blocksDone,
-                            receives ? &ownFlags(Side::Device)->arrived.count : nullptr},
-                           stream);
-        } else {
-            stream.copy(to, from.data(), from.size());
+            copy.flag = &(peerFlags(Side::Device)->*flag).count;
+            copy.value = count;
+            copy.blocksDone = &ownFlags(Side::Device)->blocksDone;
+            copy.announcedBy =
+                flag == &MailboxFlags::taken ? &ownFlags(Side::Device)->arrived.count : nullptr;
         }
-        std::atomic_ref((peerFlags(Side::Host)->*flag).count).store(count);
+        batch.add(copy, [queued = &(peerFlags(Side::Host)->*flag).count, count] {
+            std::atomic_ref(*queued).store(count);
+        });
     }
 
     bool hostWaits_;

@@ -8,6 +8,8 @@
 
 namespace lockstep {
 
+class CopyBatch;
+
 /// This rank's end of a persistent two-way connection. Its buffers are on the host or on the GPU, as its
 /// stream is.
 ///
@@ -39,6 +41,11 @@ public:
     virtual void startReceive(Bytes bytes) = 0;
     /// After this, work queued on the stream sees the message.
     virtual void finishReceive() = 0;
+
+    // The same two, but a transport that copies with a kernel may leave that to `batch`. They are complete
+    // once the batch is queued.
+    virtual void startSendIn(CopyBatch& /*batch*/, ConstBytes bytes) { startSend(bytes); }
+    virtual void finishReceiveIn(CopyBatch& /*batch*/) { finishReceive(); }
 };
 
 /// All ranks make and destroy their transports together, in the same order. A destructor that runs because of

@@ -1,7 +1,6 @@
 #include "comm/transport/zero_copy_path.hpp"
 
 #include "comm/transport/transport.hpp"
-#include "kernels/device/gpu_sharing.hpp"
 
 namespace lockstep {
 
@@ -11,16 +10,16 @@ void ZeroCopyPath::offer(Bytes buffer, const Stream& stream) {
     ++offered_;
 }
 
-void ZeroCopyPath::awaitMessage(const Stream& stream) const {
+void ZeroCopyPath::awaitMessage(const Stream& stream, CopyBatch& batch) const {
     stream.wait(messageStored_);
     // The next kernel may be one that starts early and then waits for its predecessor (see `launchChained`).
     // CUDA defines that only for the previous kernel of one stream, so put an ordinary, empty one in between.
     if (stream.onDevice() && senderGpu_ != gpu::selectedDevice()) {
-        gpu::queueCopy({nullptr, nullptr, 0}, stream);
+        batch.add({nullptr, nullptr, 0});
     }
 }
 
-bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream) {
+bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream, CopyBatch& batch) {
     if (++tried_ != offered_) {
         return false;
     }
@@ -28,12 +27,11 @@ bool ZeroCopyPath::tryToStore(ConstBytes message, const Stream& stream) {
     stream.wait(bufferFree_);
     if (stream.onDevice()) {
         senderGpu_ = gpu::selectedDevice();
-        gpu::queueCopy({room.data(), message.data(), room.size()}, stream);
-    } else {
-        stream.copy(room.data(), message.data(), room.size());
     }
-    messageStored_.record(stream);
-    taken_ = tried_;
+    batch.add({room.data(), message.data(), room.size()}, [this, &stream] {
+        messageStored_.record(stream);
+        taken_ = tried_;
+    });
     return true;
 }
 

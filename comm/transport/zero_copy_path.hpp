@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "comm/ranks/communicator.hpp"
-#include "kernels/device/stream.hpp"
+#include "comm/transport/copy_batch.hpp"
 
 namespace lockstep {
 
@@ -19,12 +19,13 @@ public:
     /// Whether the sender stored into the latest buffer. Final once the message has arrived by either path.
     [[nodiscard]] bool wasTaken() const { return taken_ == offered_; }
     /// Makes the receiver's stream wait for the store. Call it only if `wasTaken`.
-    void awaitMessage(const Stream& stream) const;
+    void awaitMessage(const Stream& stream, CopyBatch& batch) const;
 
     /// Whether the receiver has offered a buffer for the sender's next message.
     [[nodiscard]] bool isOffered() const { return offered_ > tried_; }
-    /// Queues the store, or returns false if no buffer is offered yet. The sender calls it for each message.
-    [[nodiscard]] bool tryToStore(ConstBytes message, const Stream& stream);
+    /// Adds the store to `batch`, or returns false if no buffer is offered yet. The sender calls it for each
+    /// message.
+    [[nodiscard]] bool tryToStore(ConstBytes message, const Stream& stream, CopyBatch& batch);
 
 private:
     /// The numbers of the latest messages, counted from 1.

@@ -1,88 +1,141 @@
 #include "decomposition/mesh/split_solver.hpp"
 
-namespace lockstep {
+#include "kernels/device/launch.hpp"
 
-SplitSolver::Grid::Grid(const MeshTeam& team, int firstTag, const Stream& stream, const MeshView& spread)
-    : fft(planDistributedFft(team, firstTag + 1, spread.size, stream)),
-      charges(stream, fft->pointsOf(team.own).count()),
-      whole(spread),
-      owned{.size = fft->pointsOf(team.own).size,
-            .chargeScale = spread.chargeScale,
-            .charges = charges.data(),
-            .values = fft->values()},
-      halo(team, firstTag, stream, sizeof(float)) {}
+namespace lockstep {
+namespace {
+
+// Each grid has a channel to each member for its modes, and one for each run between them.
+constexpr int kModeChannel = 0, kFirstRunChannel = 1, kMostRuns = 2;
+
+template <class T>
+Bytes bytesAt(T* first, int count) {
+    return std::as_writable_bytes(std::span(first, count));
+}
+
+}  // namespace
 
 SplitSolver::SplitSolver(const MeshTeam& team, const Stream& stream, const System& system, const Mesh& mesh)
-    : stream_(stream), own_(team.own) {
-    for (int tag = MeshTeam::kFirstTag; const MeshView& grid : mesh.grids()) {
-        grids_.emplace_back(team, tag, stream, grid).fft->listMessages(transposeMessages_);
-        tag += 1 + kFftTags;
-    }
-    for (int part = 0; const DistributedFft::Spectrum& first : grids_.front().fft->spectrum()) {
-        std::vector<Complex*> spectra;
-        for (const Grid& grid : grids_) {
-            spectra.push_back(grid.fft->spectrum()[part].modes);
-        }
-        modes_.emplace_back(stream, system, mesh.grids().front().geometry, first.block, spectra);
-        ++part;
-    }
-}
-
-void SplitSolver::followBox() const {
-    for (const ModeSolver& modes : modes_) {
-        modes.followBox();
-    }
-}
-
-void SplitSolver::setFootprints(const std::vector<PointSet>& footprints) {
-    if (std::exchange(footprints_, footprints) == footprints) {
-        return;
-    }
-    haloMessages_ = {};
-    for (Grid& grid : grids_) {
-        grid.halo.plan(
-            {[&](int member) { return footprints[member]; }, {.size = grid.whole.size}},
-            {[&](int member) { return PointSet::of(grid.fft->pointsOf(member)); }, grid.fft->pointsOf(own_)});
-        for (const Direction direction : {Direction::Forward, Direction::Backward}) {
-            grid.halo.listMessages(direction, haloMessages_[static_cast<int>(direction)]);
+    : team_(team),
+      stream_(stream),
+      mesh_(mesh),
+      division_{system.interactions.meshSize, team.size},
+      solver_(stream, system, mesh.grids().front().geometry, division_, team.own),
+      chargesToSlabs_(stream),
+      modesToColumns_(stream),
+      modesToPlanes_(stream),
+      potentialToFootprints_(stream) {
+    const int points = division_.slabOf(team.own).count();
+    for (int index = 0; index < std::ssize(mesh.grids()); ++index) {
+        Grid& grid = grids_.emplace_back();
+        grid.slabCharges = Buffer<std::int32_t>(stream, points);
+        grid.slabValues = Buffer<float>(stream, points);
+        slabs_.push_back({.chargeScale = mesh.grids()[index].chargeScale,
+                          .charges = grid.slabCharges.data(),
+                          .values = grid.slabValues.data()});
+        for (int member = 0; member < team.size; ++member) {
+            const Bytes planes = std::as_writable_bytes(solver_.planeModesFor(index, member));
+            const Bytes columns = std::as_writable_bytes(solver_.columnModesFrom(index, member));
+            if (member != team.own && !(planes.empty() && columns.empty())) {
+                modesToColumns_.add(connect(member, index, kModeChannel, planes, columns));
+                modesToPlanes_.add(connect(member, index, kModeChannel, columns, planes));
+            }
         }
     }
 }
 
-void SplitSolver::collectCharges() {
-    for (Grid& grid : grids_) {
-        grid.halo.start<PackAndClear>(Direction::Forward, grid.whole.charges);
+MessageGroup::Member SplitSolver::connect(int member, int grid, int use, ConstBytes out, Bytes in) {
+    const int peer = team_.firstRank + member;
+    const int tag = MeshTeam::kFirstTag + grid * (kFirstRunChannel + kMostRuns) + use;
+    std::unique_ptr<Channel>& channel = channels_[{peer, tag}];
+    if (!channel) {
+        channel = team_.transport.connect(peer, tag, stream_);
     }
-    for (Grid& grid : grids_) {
-        grid.halo.finish<UnpackAdding>(grid.owned.charges);
+    const std::size_t bytes = std::max(out.size(), in.size());
+    channel->reserve(bytes, bytes);
+    return {channel.get(), peer, out, in};
+}
+
+void SplitSolver::setFootprints(std::span<const Footprint> footprints) {
+    chargesToSlabs_.clear();
+    potentialToFootprints_.clear();
+    for (int grid = 0; grid < std::ssize(grids_); ++grid) {
+        planRuns(grid, footprints);
     }
 }
 
-void SplitSolver::solve(const StepContext& context) {
-    for (const Grid& grid : grids_) {
-        launch(stream_, product(grid.owned.size), TakeCharges{grid.owned, context});
-        grid.fft->forward();
+void SplitSolver::planRuns(int index, std::span<const Footprint> footprints) {
+    Grid& grid = grids_[index];
+    const MeshView& own = mesh_.grids()[index];
+    const auto runsBetween = [&](int footprint, int slab) {
+        return runsIn(footprints[footprint].points, division_.slabOf(slab), division_.size.x);
+    };
+    std::size_t guestPoints = 0;
+    for (int member = 0; member < team_.size; ++member) {
+        for (const PlaneRun& run : runsBetween(member, team_.own)) {
+            guestPoints += member != team_.own ? run.points.count() : 0;
+        }
     }
-    for (const ModeSolver& modes : modes_) {
-        modes.solve(context);
+    grid.guestCharges.reserve(stream_, guestPoints);
+    grid.guestValues.reserve(stream_, guestPoints);
+
+    grid.runs.clear();
+    allLines_ = 0;
+    const auto hold = [&](const MeshBlock& points, std::int32_t* charges, float* values) {
+        grid.runs.push_back({allLines_, points, charges, values});
+        allLines_ += points.size.x * points.size.y;
+    };
+    for (const PlaneRun& run : runsBetween(team_.own, team_.own)) {
+        hold(run.points, own.charges + run.firstPoint, own.values + run.firstPoint);
     }
+    std::vector<PlaneRun> allLeaving;
+    std::size_t place = 0;
+    for (int member = 0; member < team_.size; ++member) {
+        std::vector<PlaneRun> leaving = runsBetween(team_.own, member);
+        std::vector<PlaneRun> arriving = runsBetween(member, team_.own);
+        const std::size_t runs = member != team_.own ? std::max(leaving.size(), arriving.size()) : 0;
+        leaving.resize(runs);
+        arriving.resize(runs);
+        for (int run = 0; run < std::ssize(leaving); ++run) {
+            const int first = leaving[run].firstPoint;
+            const int out = leaving[run].points.count();
+            const int in = arriving[run].points.count();
+            std::int32_t* charges = grid.guestCharges.data() + place;
+            float* values = grid.guestValues.data() + place;
+            chargesToSlabs_.add(connect(member, index, kFirstRunChannel + run,
+                                        bytesAt(own.charges + first, out), bytesAt(charges, in)));
+            potentialToFootprints_.add(connect(member, index, kFirstRunChannel + run, bytesAt(values, in),
+                                               bytesAt(own.values + first, out)));
+            hold(arriving[run].points, charges, values);
+            allLeaving.push_back(leaving[run]);
+            place += in;
+        }
+    }
+    linesInSlab_ = allLines_;
+    for (const PlaneRun& run : allLeaving) {
+        hold(run.points, own.charges + run.firstPoint, nullptr);
+    }
+    grid.runsOnSide.reserve(stream_, grid.runs.size());
+    stream_.copy(grid.runsOnSide.data(), grid.runs.data(), grid.runs.size());
+}
+
+HeldRuns SplitSolver::runsOf(const Grid& grid) const {
+    return {grid.runsOnSide.data(), static_cast<int>(grid.runs.size()), stream_.onDevice() ? 32 : 1,
+            division_.size};
+}
+
+void SplitSolver::sumCharges(const StepContext& context) const {
     for (const Grid& grid : grids_) {
-        grid.fft->backward();
+        const HeldRuns runs = runsOf(grid);
+        launch(stream_, allLines_ * runs.itemsPerLine,
+               AddRuns{runs, grid.slabCharges.data(), &mesh_.grids().front().excursions->left, context});
     }
 }
 
-void SplitSolver::returnPotential() {
-    for (Grid& grid : grids_) {
-        grid.halo.start(Direction::Backward, grid.owned.values);
-    }
-    for (Grid& grid : grids_) {
-        grid.halo.finish(grid.whole.values);
-    }
-}
-
-void SplitSolver::findStrayCharge(GlobalSums* globalSums) const {
+void SplitSolver::sharePotential() const {
     for (const Grid& grid : grids_) {
-        launch(stream_, product(grid.whole.size), ReportStrayCharge{grid.whole.charges, &globalSums->fault});
+        const HeldRuns runs = runsOf(grid);
+        launch(stream_, linesInSlab_ * runs.itemsPerLine, FillRuns{runs, grid.slabValues.data()});
     }
 }
 

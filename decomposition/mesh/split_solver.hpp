@@ -1,69 +1,70 @@
 #pragma once
 
-#include <list>
+#include <map>
 
-#include "decomposition/mesh/distributed_fft.hpp"
+#include "comm/transport/message_group.hpp"
+#include "decomposition/mesh/overlap.hpp"
 #include "kernels/pme/mesh.hpp"
-#include "kernels/pme/mode_solver.hpp"
+#include "kernels/pme/slab_solver.hpp"
 
 namespace lockstep {
 
-/// Reports charge that lay outside the footprint, and so was never sent. One item a mesh point.
-struct ReportStrayCharge {
-    const std::int32_t* charges;
-    FaultRecord* fault;
+/// The ranks that share a mesh, which are successive among those of `transport`.
+struct MeshTeam {
+    /// Of the first grid's modes. Lower ones are for the links to the PP ranks.
+    static constexpr int kFirstTag = 10;
 
-    LOCKSTEP_HD void operator()(int point) const {
-        if (charges[point] != 0) {
-            // The step is unknown. Reporting the last possible one lets any other fault take precedence.
-            fault->report(UINT32_MAX, FaultKind::StrayCharge, 0);
-        }
-    }
+    Transport& transport;
+    int firstRank = 0, size = 1;
+    int own = 0;  ///< Counted from `firstRank`.
 };
 
 /// From charges to potential, where a team shares the mesh. Each member has spread some atoms on its own
-/// `Mesh`. Charges reach their owners as integers, so who spread which atom changes no bit.
+/// footprint. Charges reach their slabs as integers, so who spread which atom changes no bit.
 class SplitSolver {
 public:
     SplitSolver(const MeshTeam& team, const Stream& stream, const System& system, const Mesh& mesh);
 
     /// Queues what a change of the geometry calls for.
-    void followBox() const;
-    /// Sets the footprint of each member. The transport must be committed next.
-    void setFootprints(const std::vector<PointSet>& footprints);
+    void followBox() const { solver_.followBox(); }
+    /// Sets each member's footprint, once the mesh holds this one's. The transport must be
+    /// committed next.
+    void setFootprints(std::span<const Footprint> footprints);
 
-    // The three parts of a step, each collective over the team.
-    void collectCharges();
-    void solve(const StepContext& context);
-    void returnPotential();
-
-    /// What this rank sends in the first and last part of a step, and in the second.
-    [[nodiscard]] const std::vector<Message>& haloMessages(Direction direction) const {
-        return haloMessages_[static_cast<int>(direction)];
-    }
-    [[nodiscard]] const std::vector<Message>& transposeMessages() const { return transposeMessages_; }
-
-    /// Reports a fault if any step so far put charge outside a footprint. Call it before the footprints
-    /// change.
-    void findStrayCharge(GlobalSums* globalSums) const;
+    // A step, in this order. Each group of messages must start and finish between the calls around it.
+    [[nodiscard]] MessageGroup& chargesToSlabs() { return chargesToSlabs_; }
+    void sumCharges(const StepContext& context) const;
+    void transformPlanes(const StepContext& context) const { solver_.transformPlanes(slabs_, context); }
+    [[nodiscard]] MessageGroup& modesToColumns() { return modesToColumns_; }
+    void solveColumns(const StepContext& context) const { solver_.solveColumns(context); }
+    [[nodiscard]] MessageGroup& modesToPlanes() { return modesToPlanes_; }
+    void restorePlanes() const { solver_.restorePlanes(slabs_); }
+    void sharePotential() const;
+    [[nodiscard]] MessageGroup& potentialToFootprints() { return potentialToFootprints_; }
 
 private:
     struct Grid {
-        Grid(const MeshTeam& team, int firstTag, const Stream& stream, const MeshView& spread);
-
-        std::unique_ptr<DistributedFft> fft;
-        Buffer<std::int32_t> charges;
-        MeshView whole, owned;
-        Redistribution halo;
+        Buffer<std::int32_t> slabCharges, guestCharges;  ///< The guests are other members' runs in this slab.
+        Buffer<float> slabValues, guestValues;
+        std::vector<HeldRun> runs;  ///< First those in this slab.
+        Buffer<HeldRun> runsOnSide;
     };
 
+    void planRuns(int index, std::span<const Footprint> footprints);
+    /// Makes room for these messages, either way, on the channel of that grid and `use`.
+    MessageGroup::Member connect(int member, int grid, int use, ConstBytes out, Bytes in);
+    [[nodiscard]] HeldRuns runsOf(const Grid& grid) const;
+
+    MeshTeam team_;
     const Stream& stream_;
-    int own_;
-    std::list<Grid> grids_;
-    std::vector<ModeSolver> modes_;
-    std::vector<PointSet> footprints_;
-    std::array<std::vector<Message>, 2> haloMessages_;
-    std::vector<Message> transposeMessages_;
+    const Mesh& mesh_;
+    MeshSlabs division_;
+    SlabSolver solver_;
+    std::vector<Grid> grids_;
+    std::vector<MeshView> slabs_;
+    int linesInSlab_ = 0, allLines_ = 0;                                ///< Of each grid's runs.
+    std::map<std::pair<int, int>, std::unique_ptr<Channel>> channels_;  ///< By rank and tag.
+    MessageGroup chargesToSlabs_, modesToColumns_, modesToPlanes_, potentialToFootprints_;
 };
 
 }  // namespace lockstep

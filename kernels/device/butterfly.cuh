@@ -4,26 +4,13 @@
 #include <array>
 
 #include "kernels/core/arithmetic.hpp"
+#include "kernels/core/complex.hpp"
 #include "kernels/core/units.hpp"
-#include "kernels/device/fft.hpp"
 
 namespace lockstep {
 
-__device__ __forceinline__ Complex operator-(Complex a, Complex b) {
-    return {a.real - b.real, a.imaginary - b.imaginary};
-}
-
-__device__ __forceinline__ Complex operator*(Complex a, Complex b) {
-    return {std::fma(a.real, b.real, -a.imaginary * b.imaginary),
-            std::fma(a.real, b.imaginary, a.imaginary * b.real)};
-}
-
 __device__ __forceinline__ Complex multiplyAdd(Complex a, float factor, Complex b) {
     return {std::fma(a.real, factor, b.real), std::fma(a.imaginary, factor, b.imaginary)};
-}
-
-__device__ __forceinline__ Complex conjugate(Complex a) {
-    return {a.real, -a.imaginary};
 }
 
 __device__ __forceinline__ Complex timesMinusI(Complex a) {

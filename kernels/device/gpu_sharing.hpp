@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include "kernels/device/stream.hpp"
@@ -58,8 +59,8 @@ struct SignalledCopy {
     const std::uint64_t* announcedBy = nullptr;
 };
 
-/// One kernel.
-void queueCopy(const SignalledCopy& copy, const Stream& stream);
+/// One kernel for every 16 copies, which are made in any order.
+void queueCopies(std::span<const SignalledCopy> copies, const Stream& stream);
 
 /// Holds `stream` back until `*flag` is at least `value`. No kernel spins meanwhile, so the wait cannot
 /// starve the work that it waits for. Remote writes are then flushed, if the GPU offers that.

@@ -13,50 +13,59 @@ namespace lockstep {
 /// Divides numbers below 2^20 faster than the GPU's integer division does.
 class SmallDivisor {
 public:
-    __device__ explicit SmallDivisor(int divisor) : reciprocal_(reciprocalOf(divisor)) {}
-    [[nodiscard]] __device__ int into(int number) const {
+    LOCKSTEP_HD explicit SmallDivisor(int divisor) : reciprocal_(reciprocalOf(divisor)) {}
+    [[nodiscard]] LOCKSTEP_HD int into(int number) const {
         return static_cast<int>((static_cast<float>(number) + 0.5F) * reciprocal_);
     }
 
 private:
-    __device__ static float reciprocalOf(int divisor) { return __fdividef(1, static_cast<float>(divisor)); }
+    LOCKSTEP_HD static float reciprocalOf(int divisor) {
+#ifdef __CUDA_ARCH__
+        return __fdividef(1, static_cast<float>(divisor));
+#else
+        return 1 / static_cast<float>(divisor);
+#endif
+    }
 
     float reciprocal_;
 };
 
 /// A length as a product of radices, one a pass. A radix of 1 is no pass.
 struct Factors {
+    static constexpr int kPasses = 4;
+    static constexpr int kLargestRadix = 13;
+
     int length = 1;
-    Int3 radices{1, 1, 1};
+    std::array<int, kPasses> radices{1, 1, 1, 1};
 
     /// The fewest and most even radices; none if there are no such.
     static std::optional<Factors> of(int length) {
-        constexpr std::array kRadices{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12};
-        for (const int third : kRadices) {
-            for (const int first : kRadices) {
-                const int second = length / (first * third);
-                if (first * second * third == length && first > 1 && second <= first && second != 11) {
-                    return Factors{length, {first, second, third}};
+        for (int fourth = 1; fourth <= kLargestRadix; ++fourth) {
+            for (int third = 1; third <= kLargestRadix; ++third) {
+                for (int first = 2; first <= kLargestRadix; ++first) {
+                    const int second = length / (first * third * fourth);
+                    if (first * second * third * fourth == length && second <= first) {
+                        return Factors{length, {first, second, third, fourth}};
+                    }
                 }
             }
         }
         return std::nullopt;
     }
 
-    /// The mode that the forward transform leaves at `place`. `placeOf` is the inverse.
-    [[nodiscard]] __device__ int modeAt(int place) const {
-        return reverseDigits(place, {radices.z, radices.y, radices.x});
-    }
-    [[nodiscard]] __device__ int placeOf(int mode) const { return reverseDigits(mode, radices); }
-
-private:
-    /// `bases` are those of `number`, lowest first. The length itself stays as it is.
-    [[nodiscard]] __device__ int reverseDigits(int number, Int3 bases) const {
-        const int upper = SmallDivisor(bases.x).into(number);
-        const int top = SmallDivisor(bases.y).into(upper);
-        return number == length
-                   ? length
-                   : ((number - upper * bases.x) * bases.y + upper - top * bases.y) * bases.z + top;
+    /// Where the forward transform leaves `mode`: its digits are reversed. The length itself stays as it is.
+    [[nodiscard]] LOCKSTEP_HD int placeOf(int mode) const {
+        int place = 0;
+        int rest = mode;
+        LOCKSTEP_UNROLL
+        for (int pass = 0; pass < kPasses; ++pass) {
+            if (radices[pass] > 1) {
+                const int upper = SmallDivisor(radices[pass]).into(rest);
+                place = (place - upper) * radices[pass] + rest;
+                rest = upper;
+            }
+        }
+        return mode == length ? length : place;
     }
 };
 
@@ -131,15 +140,15 @@ __device__ __noinline__ void transformPassAmong(int radix, SharedLines lines, in
 /// The whole block must call it, and meets before and after.
 __device__ __forceinline__ void transformLines(const SharedLines& lines, const Factors& factors,
                                                bool forward) {
-    const Int3 radices = factors.radices;
+    const auto& [first, second, third, fourth] = factors.radices;
+    const std::array runs{1, first, first * second, first * second * third};
 #pragma unroll
-    for (int turn = 0; turn < 3; ++turn) {
-        const int pass = forward ? turn : 2 - turn;
-        if (radices[pass] > 1) {
+    for (int turn = 0; turn < Factors::kPasses; ++turn) {
+        const int back = Factors::kPasses - 1 - turn;
+        if (const int radix = forward ? factors.radices[turn] : factors.radices[back]; radix > 1) {
             __syncthreads();
-            transformPassAmong<2, 3, 4, 5, 6, 7, 8, 9, 10, 12>(
-                radices[pass], lines, factors.length, Int3{1, radices.x, radices.x * radices.y}[pass],
-                forward);
+            transformPassAmong<2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13>(
+                radix, lines, factors.length, forward ? runs[turn] : runs[back], forward);
         }
     }
     __syncthreads();

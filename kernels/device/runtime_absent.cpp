@@ -62,7 +62,7 @@ void enableAccessTo(const void* /*memory*/) { refuse(); }
 IpcHandle exportMemory(void* /*memory*/) { refuse(); }
 void* importMemory(const IpcHandle& /*handle*/) { refuse(); }
 void closeImport(void* /*memory*/) noexcept {}
-void queueCopy(const SignalledCopy& /*copy*/, const Stream& /*stream*/) { refuse(); }
+void queueCopies(std::span<const SignalledCopy> /*copies*/, const Stream& /*stream*/) { refuse(); }
 void queueWait(const std::uint64_t* /*flag*/, std::uint64_t /*value*/, const Stream& /*stream*/) { refuse(); }
 // clang-format on
 

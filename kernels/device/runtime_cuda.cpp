@@ -3,6 +3,7 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include "kernels/core/error.hpp"
+#include "kernels/device/call_counts.hpp"
 #include "kernels/device/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -80,6 +81,7 @@ Capacity capacity() {
 }
 
 void checkLaunch() {
+    ++callCounts.launches;
     check(cudaGetLastError(), "launch a kernel");
 }
 
@@ -130,14 +132,17 @@ void destroyStream(StreamHandle stream) noexcept {
 }
 
 void synchronize(StreamHandle stream) {
+    ++callCounts.waits;
     check(cudaStreamSynchronize(stream), "finish its work");
 }
 
 void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream) {
+    ++callCounts.launches;
     check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy");
 }
 
 void clear(void* memory, std::size_t bytes, StreamHandle stream) {
+    ++callCounts.launches;
     check(cudaMemsetAsync(memory, 0, bytes, stream), "clear memory");
 }
 
@@ -170,6 +175,7 @@ bool hasHappened(EventHandle event) {
 }
 
 void synchronize(EventHandle event) {
+    ++callCounts.waits;
     check(cudaEventSynchronize(event), "finish its work");
 }
 
@@ -217,6 +223,7 @@ void abandonCapture(StreamHandle stream) noexcept {
 }
 
 void launch(GraphHandle graph, StreamHandle stream) {
+    ++callCounts.launches;
     check(cudaGraphLaunch(graph, stream), "launch a graph");
 }
 

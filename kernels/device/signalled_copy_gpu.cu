@@ -10,7 +10,18 @@ namespace {
 // Blocks are small so that they fit beside a running pair kernel, and few because each ends with a fence.
 constexpr int kThreads = 128;
 constexpr int kWordsInFlight = 4;
-constexpr std::size_t kMostBlocks = 256;
+constexpr std::size_t kMostBlocksEach = 256, kMostBlocks = 512;
+constexpr std::size_t kMostCopies = 16;
+
+/// One copy for each row of the grid.
+struct Copies {
+    struct Row {
+        SignalledCopy copy;
+        unsigned wordBytes;  ///< The most for which both addresses are aligned.
+        unsigned blocks;
+    };
+    Row rows[kMostCopies];
+};
 
 /// Pairs with the fence in the sender's `signalOnceAllAreDone`. The flag is already raised, so nothing spins.
 __device__ void acquireMessage(const std::uint64_t* flag) {
@@ -26,11 +37,11 @@ __device__ void acquireMessage(const std::uint64_t* flag) {
 }
 
 /// The last block to finish raises the flag.
-__device__ void signalOnceAllAreDone(const SignalledCopy& copy) {
+__device__ void signalOnceAllAreDone(const SignalledCopy& copy, unsigned blocks) {
     __syncthreads();
     if (threadIdx.x == 0) {
         __threadfence_system();
-        if (atomicInc(copy.blocksDone, gridDim.x - 1) == gridDim.x - 1) {
+        if (atomicInc(copy.blocksDone, blocks - 1) == blocks - 1) {
             __threadfence_system();
             *static_cast<volatile std::uint64_t*>(copy.flag) = copy.value;
         }
@@ -38,15 +49,12 @@ __device__ void signalOnceAllAreDone(const SignalledCopy& copy) {
 }
 
 template <class Word>
-__global__ void __launch_bounds__(kThreads) copyAndSignal(const SignalledCopy copy) {
-    if (copy.announcedBy != nullptr) {
-        acquireMessage(copy.announcedBy);
-    }
+__device__ void copyWords(const SignalledCopy& copy, unsigned blocks) {
     auto* to = reinterpret_cast<Word*>(copy.to);
     const auto* from = reinterpret_cast<const Word*>(copy.from);
     const std::size_t words = copy.bytes / sizeof(Word);
     const std::size_t thread = blockIdx.x * kThreads + threadIdx.x;
-    const std::size_t threads = gridDim.x * kThreads;
+    const std::size_t threads = blocks * kThreads;
     for (std::size_t first = thread; first < words; first += kWordsInFlight * threads) {
         Word loaded[kWordsInFlight];
 #pragma unroll
@@ -65,31 +73,52 @@ __global__ void __launch_bounds__(kThreads) copyAndSignal(const SignalledCopy co
     if (const std::size_t leftOver = words * sizeof(Word) + thread; leftOver < copy.bytes) {
         copy.to[leftOver] = copy.from[leftOver];
     }
+}
+
+__global__ void __launch_bounds__(kThreads) copyAndSignal(const __grid_constant__ Copies copies) {
+    const auto [copy, wordBytes, blocks] = copies.rows[blockIdx.y];
+    if (blockIdx.x >= blocks) {
+        return;
+    }
+    if (copy.announcedBy != nullptr) {
+        acquireMessage(copy.announcedBy);
+    }
+    if (wordBytes == sizeof(uint4)) {
+        copyWords<uint4>(copy, blocks);
+    } else if (wordBytes == sizeof(unsigned)) {
+        copyWords<unsigned>(copy, blocks);
+    } else {
+        copyWords<std::byte>(copy, blocks);
+    }
     if (copy.flag != nullptr) {
-        signalOnceAllAreDone(copy);
+        signalOnceAllAreDone(copy, blocks);
     }
 }
 
-/// Returns false if the addresses are not aligned for `Word`.
-template <class Word>
-bool launchWith(const SignalledCopy& copy, const Stream& stream) {
+Copies::Row rowFor(const SignalledCopy& copy, std::size_t mostBlocks) {
     const auto addresses =
         reinterpret_cast<std::uintptr_t>(copy.to) | reinterpret_cast<std::uintptr_t>(copy.from);
-    if (addresses % sizeof(Word) != 0) {
-        return false;
-    }
-    const std::size_t blocks =
-        std::min(1 + copy.bytes / (sizeof(Word) * kWordsInFlight * kThreads), kMostBlocks);
-    copyAndSignal<Word><<<static_cast<unsigned>(blocks), kThreads, 0, stream.handle()>>>(copy);
-    checkLaunch();
-    return true;
+    const std::size_t wordBytes = addresses % sizeof(uint4) == 0
+                                      ? sizeof(uint4)
+                                      : (addresses % sizeof(unsigned) == 0 ? sizeof(unsigned) : 1);
+    const std::size_t blocks = std::min(1 + copy.bytes / (wordBytes * kWordsInFlight * kThreads), mostBlocks);
+    return {copy, static_cast<unsigned>(wordBytes), static_cast<unsigned>(blocks)};
 }
 
 }  // namespace
 
-void queueCopy(const SignalledCopy& copy, const Stream& stream) {
-    if (!launchWith<uint4>(copy, stream) && !launchWith<unsigned>(copy, stream)) {
-        launchWith<std::byte>(copy, stream);
+void queueCopies(std::span<const SignalledCopy> copies, const Stream& stream) {
+    while (!copies.empty()) {
+        const std::size_t count = std::min(copies.size(), kMostCopies);
+        Copies batch{};
+        dim3 grid(1, static_cast<unsigned>(count));
+        for (std::size_t index = 0; index < count; ++index) {
+            batch.rows[index] = rowFor(copies[index], std::min(kMostBlocksEach, kMostBlocks / count));
+            grid.x = std::max(grid.x, batch.rows[index].blocks);
+        }
+        copyAndSignal<<<grid, kThreads, 0, stream.handle()>>>(batch);
+        checkLaunch();
+        copies = copies.subspan(count);
     }
 }
 

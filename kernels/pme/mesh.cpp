@@ -31,17 +31,38 @@ float chooseChargeScale(const System& system) {
 }  // namespace
 
 Mesh::Mesh(const Stream& stream, const System& system, const Geometry* geometry, float forceScale)
-    : stream_(stream) {
-    const Int3 size = system.interactions.meshSize;
-    for (std::size_t left = gridsOf(system).size(); left > 0; --left) {
-        grids_.push_back({.size = size,
-                          .order = system.interactions.splineOrder,
-                          .geometry = geometry,
-                          .chargeScale = chooseChargeScale(system),
-                          .forceScale = forceScale,
-                          .charges = charges_.emplace_back(stream, product(size)).data(),
-                          .values = values_.emplace_back(stream, product(size)).data()});
+    : stream_(stream),
+      charges_(gridsOf(system).size()),
+      values_(charges_.size()),
+      excursions_(stream, 1),
+      grids_(charges_.size(), {.size = system.interactions.meshSize,
+                               .order = system.interactions.splineOrder,
+                               .geometry = geometry,
+                               .chargeScale = chooseChargeScale(system),
+                               .forceScale = forceScale}) {}
+
+void Mesh::holdWhole() {
+    const MeshBlock whole{.size = grids_[0].size};
+    makeRoom({whole, whole}, nullptr);
+}
+
+void Mesh::hold(const Footprint& footprint) {
+    makeRoom(footprint, excursions_.data());
+}
+
+void Mesh::makeRoom(const Footprint& footprint, Excursions* excursions) {
+    for (std::size_t grid = 0; grid < grids_.size(); ++grid) {
+        charges_[grid].grow(memoryOn(stream_.side()), footprint.points.count(), stream_);
+        values_[grid].reserve(stream_, footprint.points.count());
+        grids_[grid].footprint = footprint;
+        grids_[grid].excursions = excursions;
+        grids_[grid].charges = charges_[grid].data();
+        grids_[grid].values = values_[grid].data();
     }
+}
+
+int Mesh::furthestExcursion() const {
+    return static_cast<int>(excursions_.fetch(stream_).front().furthest);
 }
 
 std::unique_ptr<MeshSource> Mesh::makeSource(const MeshView& grid) const {

@@ -112,8 +112,9 @@ private:
 template <int Order>
 class alignas(64) ThreadMesh {
 public:
-    [[gnu::flatten]] void spread(const MeshView& mesh, std::span<const int> slots) {
-        const Int3 size = mesh.size;
+    /// It takes a copy of the view, which no store can change.
+    [[gnu::flatten]] void spread(const MeshView mesh, std::span<const int> slots) {
+        const Int3 size = mesh.extent();
         takeAtoms(mesh, slots);
         const std::ptrdiff_t lineSize = lineSizeOf(size);
         const std::ptrdiff_t planeSize = lineSize * (size.y + Order - 1);
@@ -122,9 +123,10 @@ public:
         const int firstPlane = firstPlane_;
         std::int32_t* charges = charges_.data();
         for (std::span<const Position> left = atoms_; !left.empty();) {
-            const StencilBatch<Order> batch(left, size);
+            const StencilBatch<Order> batch(left, mesh.size);
             for (int atom = 0; atom < batch.count(); ++atom) {
-                const Int3 first = firstMeshPoint(left[atom], size);
+                const Int3 first = mesh.firstPoint(left[atom]);
+                mesh.noteExcursion(left[atom]);
                 const int depth = first.x - firstPlane + (first.x < firstPlane ? size.x : 0);
                 batch.spread(atom, left[atom].charge * scale,
                              charges + depth * planeSize + first.y * lineSize + first.z, planeSize, lineSize);
@@ -134,7 +136,7 @@ public:
     }
 
     void addPlaneTo(const MeshView& mesh, int x) const {
-        const Int3 size = mesh.size;
+        const Int3 size = mesh.extent();
         const int lines = size.y + Order - 1;
         for (int depth = wrapIndex(x - firstPlane_, size.x); depth < planes_; depth += size.x) {
             for (int y = 0; y < lines; ++y) {
@@ -155,7 +157,7 @@ private:
 
     /// Copies the charged atoms, and finds the planes that they reach.
     void takeAtoms(const MeshView& mesh, std::span<const int> slots) {
-        const int period = mesh.size.x;
+        const int period = mesh.extent().x;
         atoms_.resize(slots.size());
         Position* end = atoms_.data();
         for (const int slot : slots) {
@@ -167,15 +169,17 @@ private:
         if (atoms_.empty()) {
             return;
         }
-        const std::uint32_t middle = atoms_[atoms_.size() / 2].x;
-        int lowest = 0;
+        const int opposite = (mesh.firstPoint(atoms_[atoms_.size() / 2]).x + period / 2) % period;
+        int lowest = 2 * period;
         int highest = 0;
         for (const Position& atom : atoms_) {
-            lowest = std::min(lowest, static_cast<int>(atom.x - middle));
-            highest = std::max(highest, static_cast<int>(atom.x - middle));
+            const int plane = mesh.firstPoint(atom).x;
+            const int unwrapped = plane < opposite ? plane + period : plane;
+            lowest = std::min(lowest, unwrapped);
+            highest = std::max(highest, unwrapped);
         }
-        firstPlane_ = sliceOf(middle + lowest, period);
-        planes_ = sliceOf(static_cast<std::uint32_t>(highest) - lowest, period) + 1 + Order;
+        firstPlane_ = lowest % period;
+        planes_ = highest - lowest + Order;
     }
 
     std::vector<Position> atoms_;
@@ -186,9 +190,10 @@ private:
 template <int Order>
 class CpuSource final : public MeshSource {
 public:
-    explicit CpuSource(const MeshView& mesh) : mesh_(mesh) {}
+    explicit CpuSource(const MeshView& mesh) : grid_(mesh) {}
 
     void setAtoms(MeshAtoms atoms) override {
+        mesh_ = grid_;
         mesh_.setAtoms(atoms);
         byPlane_.resize(mesh_.slots);
     }
@@ -218,7 +223,7 @@ public:
                                                 slots + byPlane_.size() * (thread + 1) / count});
             }
 #pragma omp for schedule(static) nowait
-            for (int x = 0; x < mesh_.size.x; ++x) {
+            for (int x = 0; x < mesh_.extent().x; ++x) {
                 for (const ThreadMesh<Order>& part : threads_) {
                     part.addPlaneTo(mesh_, x);
                 }
@@ -235,11 +240,11 @@ private:
 
     [[gnu::flatten]] void gatherFrom(int firstSlot) const {
         const MeshView mesh = mesh_;  // A copy, which no store can change.
-        const Int3 size = mesh.size;
+        const Int3 size = mesh.extent();
         const std::span positions(mesh.positions + firstSlot, mesh.positions + mesh.slots);
-        const StencilBatch<Order> batch(positions, size);
+        const StencilBatch<Order> batch(positions, mesh.size);
         for (int atom = 0; atom < batch.count(); ++atom) {
-            const Int3 first = firstMeshPoint(positions[atom], size);
+            const Int3 first = mesh.firstPoint(positions[atom]);
             const auto startOf = [&](int x, int y) {
                 return mesh.values + meshIndex({first.x + x, 0, 0}, size) +
                        meshIndex({0, first.y + y, 0}, size);
@@ -259,7 +264,8 @@ private:
         }
     }
 
-    MeshView mesh_;
+    const MeshView& grid_;
+    MeshView mesh_;  ///< With the atoms.
     std::vector<int> byPlane_;
     std::vector<ThreadMesh<Order>> threads_;
 };

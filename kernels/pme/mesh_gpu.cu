@@ -7,6 +7,7 @@
 
 #include "kernels/device/key_sort.hpp"
 #include "kernels/device/launch.cuh"
+#include "kernels/pme/general_transforms.hpp"
 #include "kernels/pme/listed_source.hpp"
 #include "kernels/pme/mesh_work.hpp"
 #include "kernels/pme/solve_work.hpp"
@@ -34,7 +35,7 @@ struct FindTiles {
 
     __device__ void operator()(int slot) const {
         const Position position = mesh.positions[slot];
-        const Int3 point = firstMeshPoint(position, mesh.size);
+        const Int3 point = mesh.firstPoint(position);
         const Int3 tile{point.x / edge, point.y / edge, point.z / edge};
         tiles[slot] = position.charge == 0 ? product(count) : meshIndex(tile, count);
         mesh.forces[slot] = {};
@@ -151,12 +152,13 @@ __global__ void __launch_bounds__(kTileThreads)
     if (atoms.isEmpty()) {
         return;
     }
-    const Local window(mesh.size);
+    const Local window(mesh.extent());
     __syncthreads();
     while (atoms.hasNext()) {
         const Position position = atoms.take().position;
         const Stencil<Order> stencil(position, mesh.size);
-        const Int3 first = firstMeshPoint(position, mesh.size);
+        const Int3 first = mesh.firstPoint(position);
+        mesh.noteExcursion(position);
         const float charge = position.charge * mesh.chargeScale;
         if (const int start = window.find(first); start >= 0) {
             stencil.spread(charge, [&](Int3 offset, int share) {
@@ -164,7 +166,7 @@ __global__ void __launch_bounds__(kTileThreads)
             });
         } else {
             stencil.spread(charge, [&](Int3 offset, int share) {
-                atomicAdd(&mesh.charges[meshIndex(first + offset, mesh.size)], share);
+                atomicAdd(&mesh.charges[meshIndex(first + offset, mesh.extent())], share);
             });
         }
     }
@@ -183,7 +185,7 @@ __global__ void __launch_bounds__(kTileThreads)
     __shared__ float potential[Local::kPoints];
     TileAtoms atoms(mesh, tiles, Local::tile());
     atoms.start();  // They have not moved since the spreading.
-    const Local window(mesh.size);
+    const Local window(mesh.extent());
     awaitPredecessor();
     if (atoms.isEmpty()) {
         return;
@@ -197,13 +199,13 @@ __global__ void __launch_bounds__(kTileThreads)
     while (atoms.hasNext()) {
         const auto [slot, position] = atoms.take();
         const Stencil<Order> stencil(position, mesh.size);
-        const Int3 first = firstMeshPoint(position, mesh.size);
+        const Int3 first = mesh.firstPoint(position);
         const int start = window.find(first);
         const Float3 gradient =
             start >= 0
                 ? stencil.gradient([&](Int3 offset) { return potential[start + Local::indexOf(offset)]; })
                 : stencil.gradient(
-                      [&](Int3 offset) { return mesh.values[meshIndex(first + offset, mesh.size)]; });
+                      [&](Int3 offset) { return mesh.values[meshIndex(first + offset, mesh.extent())]; });
         mesh.storeForce(slot, position.charge, gradient);
     }
 }
@@ -216,24 +218,23 @@ int tileEdgeFor(Int3 size) {
 
 class GpuSource final : public MeshSource {
 public:
-    GpuSource(const MeshView& mesh, const Stream& stream)
-        : mesh_(mesh),
-          stream_(stream),
-          edge_(tileEdgeFor(mesh.size)),
-          count_{divideRoundingUp(mesh.size.x, edge_), divideRoundingUp(mesh.size.y, edge_),
-                 divideRoundingUp(mesh.size.z, edge_)},
-
-          starts_(stream, product(count_) + 1) {}
+    GpuSource(const MeshView& mesh, const Stream& stream) : grid_(mesh), stream_(stream) {}
 
     void setAtoms(MeshAtoms atoms) override {
+        mesh_ = grid_;
         mesh_.setAtoms(atoms);
+        const Int3 extent = mesh_.extent();
+        edge_ = tileEdgeFor(extent);
+        count_ = {divideRoundingUp(extent.x, edge_), divideRoundingUp(extent.y, edge_),
+                  divideRoundingUp(extent.z, edge_)};
+        starts_.reserve(stream_, product(count_) + 1);
         sort_.reserve(stream_, mesh_.slots);
     }
 
     void regroup() override {
         launchOnGpu(stream_, mesh_.slots, FindTiles{mesh_, edge_, count_, sort_.keys()});
         sort_.sort(stream_, mesh_.slots, product(count_));
-        sort_.findStarts(stream_, starts_.span());
+        sort_.findStarts(stream_, starts_.span().first(product(count_) + 1));
         hasNewTiles_ = true;
     }
 
@@ -263,12 +264,13 @@ private:
     [[nodiscard]] Tiles tiles() const { return {starts_.data(), sort_.order()}; }
     [[nodiscard]] LaunchShape shape() const {
         const Vec3<unsigned> count = count_.as<unsigned>();
-        return {{count.z, count.y, count.x}, kTileThreads, 0, mesh_.isSmall()};
+        return {{count.z, count.y, count.x}, kTileThreads, 0, mesh_.startsEarly()};
     }
 
-    MeshView mesh_;
+    const MeshView& grid_;
+    MeshView mesh_;  ///< With the atoms.
     const Stream& stream_;
-    int edge_;
+    int edge_ = 0;
     Int3 count_;
     KeySort sort_;
     Buffer<int> starts_;
@@ -281,7 +283,8 @@ std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stre
     return std::make_unique<GpuSource>(mesh, stream);
 }
 
-template void launchOnGpu(const Stream&, int, const TakeCharges&);
+template void launchOnGpu(const Stream&, int, const TransformPass&);
+template void launchOnGpu(const Stream&, int, const MoveSlab&);
 template void launchOnGpu(const Stream&, int, const TabulateInfluence<CoulombTransform>&);
 template void launchOnGpu(const Stream&, int, const TabulateInfluence<DispersionTransform>&);
 template void launchOnGpu(const Stream&, int, const CopyListedPosition&);

@@ -8,6 +8,7 @@
 #include "kernels/core/geometry.hpp"
 #include "kernels/core/sums.hpp"
 #include "kernels/device/stream.hpp"
+#include "kernels/pme/footprint.hpp"
 #include "kernels/pme/stencil.hpp"
 
 namespace lockstep {
@@ -31,16 +32,33 @@ struct MeshView {
     const Geometry* geometry = nullptr;
     float chargeScale = 1;
     float forceScale = 1;
-    std::int32_t* charges = nullptr;  ///< Times `chargeScale`; all zero between steps.
-    float* values = nullptr;          ///< The charges before the transforms, the potential after them.
+    Footprint footprint;               ///< What the two arrays hold.
+    Excursions* excursions = nullptr;  ///< Null unless ranks share the mesh.
+    std::int32_t* charges = nullptr;   ///< Times `chargeScale`; all zero between steps.
+    float* values = nullptr;           ///< The charges before the transforms, the potential after them.
 
     // The atoms of one source.
     int slots = 0;
     const Position* positions = nullptr;
     FixedForce* forces = nullptr;
 
-    /// Whether its kernels are so short that the gaps between them matter.
-    [[nodiscard]] bool isSmall() const { return product(size) < 150'000; }
+    /// Whether the kernels of a mesh on one rank are so short that the gaps between them matter.
+    static bool isSmall(Int3 size) { return product(size) < 150'000; }
+    [[nodiscard]] bool startsEarly() const { return isSmall(size) && excursions == nullptr; }
+
+    /// The size of the arrays, at whose ends stencils wrap.
+    [[nodiscard]] LOCKSTEP_HD Int3 extent() const { return footprint.points.size; }
+    /// Where in the arrays the stencil of an atom begins.
+    [[nodiscard]] LOCKSTEP_HD Int3 firstPoint(Position position) const {
+        const Int3 first = firstMeshPoint(position, size);
+        return excursions == nullptr ? first : footprint.placeOf(first, order, size);
+    }
+    /// Spreading calls it for each charge.
+    LOCKSTEP_HD void noteExcursion(Position position) const {
+        if (excursions != nullptr) {
+            footprint.note(firstMeshPoint(position, size), order, size, *excursions);
+        }
+    }
 
     void setAtoms(MeshAtoms atoms) {
         slots = static_cast<int>(atoms.positions.size());
@@ -63,7 +81,8 @@ class MeshSource {
 public:
     virtual ~MeshSource() = default;
 
-    /// Sets the atoms to use from now on. Only this and `setListedCharges` allocate.
+    /// Sets the atoms to use from now on, and takes on the mesh's latest footprint. Only this and
+    /// `setListedCharges` allocate.
     virtual void setAtoms(MeshAtoms atoms) = 0;
     /// Sets the listed charges, in the order of their grids. A source for an input that has none ignores
     /// this.
@@ -76,6 +95,7 @@ public:
     virtual void gather() = 0;
 };
 
+// `mesh` must outlive the source.
 std::unique_ptr<MeshSource> makeMeshSourceOnCpu(const MeshView& mesh);
 std::unique_ptr<MeshSource> makeMeshSourceOnGpu(const MeshView& mesh, const Stream& stream);
 

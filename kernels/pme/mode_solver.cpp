@@ -61,9 +61,10 @@ void solveModes(const Stream& stream, SolveMode<Transform> work, const StepConte
 }  // namespace
 
 ModeSolver::ModeSolver(const Stream& stream, const System& system, const Geometry* geometry, MeshBlock modes,
-                       std::span<Complex* const> spectra)
+                       const std::vector<int>& order, std::span<Complex* const> spectra)
     : stream_(stream),
-      modes_{modes, system.interactions.meshSize, geometry},
+      order_(stream, order),
+      modes_{modes, system.interactions.meshSize, geometry, order_.data()},
       moduli_(stream, splineModuli(system.interactions)) {
     const std::vector<GridKind> grids = gridsOf(system);
     const auto spectrumOf = [&](GridKind kind) {

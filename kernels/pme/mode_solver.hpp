@@ -11,9 +11,10 @@ namespace lockstep {
 /// Turns one block of the charges' spectrum into that of the potential.
 class ModeSolver {
 public:
-    /// `spectra` hold the block for each of the mesh's grids.
+    /// `spectra` hold the block for each of the mesh's grids, with the modes in the `order` that
+    /// `Modes` describes.
     ModeSolver(const Stream& stream, const System& system, const Geometry* geometry, MeshBlock modes,
-               std::span<Complex* const> spectra);
+               const std::vector<int>& order, std::span<Complex* const> spectra);
 
     /// Queues what a change of the geometry calls for.
     void followBox() const;
@@ -36,6 +37,7 @@ private:
     void tabulate(const Part<Transform>& part) const;
 
     const Stream& stream_;
+    Buffer<int> order_;
     Modes modes_;
     Buffer<float> moduli_;
     Part<CoulombTransform> coulomb_;

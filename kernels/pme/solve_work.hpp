@@ -1,21 +1,24 @@
 // From the charges on the mesh to the potential, but for the Fourier transforms in between.
 #pragma once
 
-#include "kernels/device/fft.hpp"
+#include "kernels/core/complex.hpp"
 #include "kernels/pme/mesh_block.hpp"
 #include "kernels/pme/mesh_work.hpp"
 #include "kernels/pme/pair_transforms.hpp"
 
 namespace lockstep {
 
-/// Turns the integer charges into floating point and clears them. One item a mesh point.
-struct TakeCharges {
-    MeshView mesh;
+/// The integer charges of a slab, on their way into floating point.
+struct SlabCharges {
+    std::int32_t* charges = nullptr;
+    float unit = 1;
     StepContext context;
 
-    LOCKSTEP_HD void operator()(int point) const {
-        mesh.values[point] = valueOf(mesh.charges[point]);
-        mesh.charges[point] = 0;
+    /// Returns the charge at `point`, and clears it.
+    [[nodiscard]] LOCKSTEP_HD float take(int point) const {
+        const float value = valueOf(charges[point]);
+        charges[point] = 0;
+        return value;
     }
 
     [[nodiscard]] LOCKSTEP_HD float valueOf(std::int32_t charge) const {
@@ -23,7 +26,7 @@ struct TakeCharges {
         if (std::fabs(scaled) > 0x1p30F) {
             context.report(FaultKind::MeshRange, 0);
         }
-        return scaled * (1 / mesh.chargeScale);
+        return scaled * unit;
     }
 };
 
@@ -31,6 +34,13 @@ struct TakeCharges {
 struct Modes : MeshBlock {
     Int3 meshSize;
     const Geometry* geometry = nullptr;
+    /// The mode that the transforms store at each place along x, then y, then z, in the whole mesh.
+    const int* order = nullptr;
+
+    [[nodiscard]] LOCKSTEP_HD Int3 modeAt(int number) const {
+        const Int3 place = indexOf(number);
+        return {order[place.x], order[meshSize.x + place.y], order[meshSize.x + meshSize.y + place.z]};
+    }
 
     /// In cycles per nm.
     [[nodiscard]] LOCKSTEP_HD Float3 waveOf(Int3 index) const {
@@ -50,7 +60,7 @@ struct TabulateInfluence {
 
     LOCKSTEP_HD void operator()(int mode) const {
         const Int3 size = modes.meshSize;
-        const Int3 index = modes.indexOf(mode);
+        const Int3 index = modes.modeAt(mode);
         const float waveSquared = squaredLength(modes.waveOf(index));
         const float modulus = moduli[index.x] * moduli[size.x + index.y] * moduli[size.x + size.y + index.z];
         influences[mode] = transform.influence(waveSquared, modulus) * modes.geometry->inverseVolume;
@@ -76,7 +86,7 @@ struct SolveMode {
         const Complex change = changeSpectrum != nullptr ? changeSpectrum[mode] : Complex{};
         const Complex charge = spectrum[mode] + change * lambdaChange;
         if constexpr (Total::kActive) {
-            addEnergy(modes.indexOf(mode), charge, change, sums);
+            addEnergy(mode, charge, change, sums);
         }
         spectrum[mode] = charge * influences[mode];
         if (changeSpectrum != nullptr) {
@@ -85,10 +95,10 @@ struct SolveMode {
         }
     }
 
-    LOCKSTEP_HD void addEnergy(Int3 index, Complex charge, Complex change, EnergySums& sums) const {
+    LOCKSTEP_HD void addEnergy(int mode, Complex charge, Complex change, EnergySums& sums) const {
+        const Int3 index = modes.modeAt(mode);
         // Most modes also stand for their mirror image, which a real transform does not store.
-        const float weight =
-            (index.z == 0 || 2 * index.z == modes.meshSize.z ? 0.5F : 1) * influences[modes.numberOf(index)];
+        const float weight = (index.z == 0 || 2 * index.z == modes.meshSize.z ? 0.5F : 1) * influences[mode];
         if (weight == 0) {
             return;
         }

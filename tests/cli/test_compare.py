@@ -134,6 +134,10 @@ class Injection(CompareTest):
         self.assert_found(report, 5, "pme")
         self.assertEqual(report["first_difference"]["atoms_differing"], 1)
 
+    def test_without_a_pme_rank_the_modes_of_the_mesh_are_corrupted(self) -> None:
+        flags = "-ntmpi 2 -npme 0 -comm peer -repeats 1 -inject flip -inject-link pme"
+        self.assert_found(self.report(f"compare {HOST} {flags}", code=1), 5, "mesh")
+
     def test_a_fault_that_does_not_recur_gets_a_range_of_steps(self) -> None:
         flags = "-ntmpi 2 -comm peer -repeats 1 -inject flip -inject-step 6 -inject-once"
         report = self.report(f"compare {HOST} {flags}", code=1)

@@ -59,17 +59,23 @@ class OnGpu(CommandTest):
         for name in ("Pair search", "Pair forces", "PME spread", "Update"):
             self.assertGreater(times[name], 0, name)
 
-    def test_a_shared_mesh_has_one_hash(self) -> None:
+    def test_a_shared_mesh_has_the_hash_of_one_rank(self) -> None:
         for system in ("-system polymer -atoms 3000", fixture("perturbed-beutler"), fixture("coupled")):
-            run = f"{system} -nsteps 200 -nstlist 20 -npme 3"
-            wanted = self.report(f"{run} -ntmpi 4 -comm staged")["state_hash"]
+            run = f"{system} -nsteps 200 -nstlist 20"
+            wanted = self.report(run)["state_hash"]
             for layout, ranks in (
-                ("-ntmpi 5 -comm peer", 1),
-                ("-ntmpi 7 -comm direct", 1),
-                ("-comm peer", 5),
+                ("-ntmpi 5 -npme 3 -comm peer", 1),
+                ("-ntmpi 8 -npme 4 -comm direct", 1),
+                ("-npme 0 -comm peer", 4),
             ):
                 with self.subTest(f"{system} {layout}"):
                     self.assertEqual(self.report(f"{run} {layout}", ranks=ranks)["state_hash"], wanted)
+
+    def test_the_default_layout_is_the_fastest_that_plan_predicts(self) -> None:
+        system = "-system water -atoms 12k -nstlist 10"
+        plan = self.report(f"plan {system} -predict -gpus 4 -comm peer -machine hgx-h100")
+        fastest = min(plan["prediction"]["estimates"], key=lambda estimate: estimate["ms_per_step"])
+        self.assertEqual(self.report(f"{system} -ntmpi 4 -nsteps 0")["ranks"], fastest["ranks"])
 
     def test_all_placements_agree_to_rounding(self) -> None:
         velocities = []

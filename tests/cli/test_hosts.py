@@ -123,10 +123,9 @@ class TwoHosts(CommandTest):
         self.assertEqual(report["state_hash"], self.report(RUN)["state_hash"])
 
     def test_pme_ranks_are_spread_over_the_hosts(self):
-        flags = f"{RUN} -npme 2"
-        report = self.across(flags, ranks=6, slots=(3, 3))
+        report = self.across(f"{RUN} -npme 2", ranks=6, slots=(3, 3))
         self.assertEqual(self.hosts_of_ranks(), ["left", "left", "right", "right", "left", "right"])
-        self.assertEqual(report["state_hash"], self.report(f"{flags} -ntmpi 4")["state_hash"])
+        self.assertEqual(report["state_hash"], self.report(RUN)["state_hash"])
 
     def test_compare_passes_on_uneven_hosts(self):
         report = self.across(f"compare {RUN} -npme 0 -comm staged,rma", ranks=3, slots=(1, 2))

@@ -15,15 +15,15 @@ LAYOUTS = (
     (POLYMER, 2, 0, False, "rma", ""),
     (POLYMER, 3, 1, True, "peer", "-nooverlap"),
     (POLYMER, 8, 1, True, "staged", "-dd 2 2 2"),
-    (POLYMER, 4, 1, False, "direct", "-comm-halo peer"),
+    (POLYMER, 2, 3, False, "direct", "-comm-halo peer"),
     (f"{POLYMER} -bonded cpu", 4, 0, True, "direct", "-dd 4 1 1"),
     (f"{POLYMER} -bonded cpu", 3, 0, False, "peer", ""),
     (f"{POLYMER} -update cpu", 2, 1, False, "staged", "-nooverlap"),
-    (TRICLINIC, 2, 1, True, "direct", ""),
+    (TRICLINIC, 2, 4, True, "direct", ""),
     (TRICLINIC, 3, 0, False, "staged", ""),
     (TRICLINIC, 4, 1, False, "rma", "-dd 2 1 2 -dlb yes"),
     (TRICLINIC, 8, 0, True, "peer", "-dd 2 2 2"),
-    (ALL_BONDS, 2, 1, False, "direct", ""),
+    (ALL_BONDS, 2, 2, False, "direct", ""),
     (ALL_BONDS, 8, 0, True, "peer", "-dd 2 2 2"),
     (f"{ALL_BONDS} -update cpu -pme cpu", 3, 0, False, "rma", ""),
     (ARGON, 3, 0, False, "direct", ""),
@@ -89,7 +89,7 @@ class Ranks(CommandTest):
     def test_all_bonds_constrained_resume_on_another_layout(self) -> None:
         run = f"{fixture('sites-all-bonds')} -nstlist 5"
         self.lockstep(f"{run} -nsteps 13 -ntmpi 3 -npme 0 -cpo half.cpt")
-        resumed = self.report(f"{run} -nsteps 17 -ntmpi 5 -cpi half.cpt -cpo half.cpt")
+        resumed = self.report(f"{run} -nsteps 17 -ntmpi 6 -npme 4 -cpi half.cpt -cpo half.cpt")
         self.assertEqual(resumed["state_hash"], self.report(ALL_BONDS)["state_hash"])
 
     def test_dlb_decides_whether_boundaries_move(self) -> None:

@@ -42,7 +42,7 @@ class SameBits(RestartTest):
         resume = f"{NPT} -deffnm broken -cpi -nsteps 43"
 
         self.kill_while_saving(f"{resume} -cpt 0", self.folder / "broken.cpt.tmp")
-        report = self.report(f"{resume} -npme 1 -comm rma", ranks=3)
+        report = self.report(f"{resume} -npme 2 -comm rma", ranks=3)
         self.assertEqual((report["first_step"], report["steps"], report["state_hash"]), (137, 43, wanted))
         self.assert_same_outputs("whole", "broken")
         self.assertEqual(self.read("broken.log").count("Finished mdrun"), 1)

@@ -77,20 +77,6 @@ TEST_CASE("A run that fails differs by the next sample") {
     CHECK(trace.difference()->last == 10);
 }
 
-TEST_CASE("A split mesh may differ from one rank by rounding only") {
-    const auto passes = [](float force, double dhdl) {
-        Step other;
-        other.state.forces[2].y += force;
-        other.energies.terms[1].second += dhdl;
-        HashTrace trace;
-        other.addTo(trace, 0);
-        return RoundingCheck(correctTrace(), trace, 0x1p-11).passes();
-    };
-    CHECK(passes(0.002F, 0.001));
-    CHECK(!passes(0.2F, 0));
-    CHECK(!passes(0, 0.1));
-}
-
 TEST_CASE("A pass needs two paths, and all that was asked for") {
     const auto over = [](const char* name, TransportKind path) {
         return Comparison::Runs{.name = name, .paths = {{ChannelInfo::Link::Pme, path, 100}}};

@@ -128,6 +128,7 @@ TEST_CASE("a layout is chosen or refused with its reason", "[geometry]") {
     const LayoutProblem small{{3.1, 3.1, 3.1}, 1.2, 1.2, true};
     CHECK(chooseLayout(small, 5, -1, {}).pmeRanks == 1);
     CHECK(chooseLayout(small, 8, -1, {}).pmeRanks == 0);  // Seven domains would be too thin.
+    CHECK(chooseLayout({{30, 30, 30}, 1.2, 1.2, true}, 32, -1, {}).pmeRanks == 0);  // Not 31 slices.
     CHECK(chooseLayout(small, 4, -1, Int3{2, 2, 1}).pmeRanks == 0);
     CHECK(chooseLayout({small.heights, 1.2, 1.2, false}, 4, -1, {}).ppRanks() == 4);
     CHECK_THROWS_WITH(chooseLayout(small, 7, 0, {}), ContainsSubstring("at most 5 x 5 x 5") &&

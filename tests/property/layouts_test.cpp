@@ -78,7 +78,7 @@ void fixLists(System& system, int searchInterval) {
     system.dynamics.intervals.momentumRemoval = system.dynamics.intervals.thermostat = 0;
 }
 
-System drawSystem(Dice& dice, double topSpeed) {
+System drawSystem(Dice& dice) {
     const std::string_view name = std::array{"argon", "water", "polymer", "polymer"}.at(dice.from(0, 3));
     const int atoms = dice.from(700, 1300);
     System system = buildSystem(name, atoms, dice.from(1, 1000));
@@ -94,10 +94,11 @@ System drawSystem(Dice& dice, double topSpeed) {
     system.dynamics.steps = dice.from(12, 24);
     system.dynamics.intervals = {.energy = dice.from(3, 12), .thermostat = 4, .momentumRemoval = 8};
     if (dice.flip()) {  // Everything flies through the domains.
+        constexpr double kTopSpeed = 40;
         fixLists(system, dice.from(2, 6));
         const Double3 wind{dice.between(-1, 1), dice.between(-1, 1), dice.between(-1, 1)};
         for (Double3& velocity : system.velocities) {
-            velocity = velocity + wind * topSpeed;
+            velocity = velocity + wind * kTopSpeed;
         }
     }
     return system;
@@ -122,8 +123,7 @@ Case drawCase(Dice& dice, const Communicator& world, Side side) {
     using enum TransportKind;
     for (int attempt = 1;; ++attempt) {
         RunRequest request{.layout = {.pmeRanks = dice.from(0, world.size() / 2)}};
-        // Several PME ranks allow only for thermal motion between searches.
-        Case drawn{drawSystem(dice, request.layout.pmeRanks > 1 ? 1 : 40)};
+        Case drawn{drawSystem(dice)};
         request.layout.pmeRanks = drawn.system.interactions.usesMesh ? request.layout.pmeRanks : 0;
         request.layout.grid = drawGrid(dice, world.size() - request.layout.pmeRanks);
         request.layout.balances = dice.flip();
@@ -176,24 +176,13 @@ void expectBitsOfOneRank(const Case& drawn, const Communicator& world, const std
         fmt::print(stderr, "{}: {}\n", label, describe(drawn));  // First, in case the run never returns.
     }
     const RunResult divided = simulate(drawn.system, plan, world, links, {ignore});
-    // On a GPU, a mesh that several ranks share is transformed by other kernels, and has bits of its own.
-    const bool keepsPmeRanks = plan.ranks.pmeRanks > 1 && plan.placement.mesh == Side::Device;
     RunPlan undivided = plan;
-    undivided.ranks = {.pmeRanks = keepsPmeRanks ? plan.ranks.pmeRanks : 0};
-    const auto compareOn = [&](const Communicator& ranks, const LinkTransports& transports) {
-        const RunResult whole = simulate(drawn.system, undivided, ranks, transports, {ignore});
-        expect(ranks.rank() != 0 || (endAlike(divided, whole) && divided.listEntries == whole.listEntries),
-               fmt::format("the bits of one domain for {}", label));
-    };
-    if (keepsPmeRanks) {
-        const bool takesPart = world.rank() < undivided.ranks.ranks();
-        if (const auto few = world.split(takesPart ? 0 : 1); takesPart) {
-            compareOn(*few, {std::nullopt, TransportSpec{TransportKind::Staged}});
-        }
-        world.barrier();
-    } else {
-        whileOthersSleep(world, [&](const Communicator& alone) { compareOn(alone, {}); });
-    }
+    undivided.ranks = {};
+    whileOthersSleep(world, [&](const Communicator& alone) {
+        const RunResult whole = simulate(drawn.system, undivided, alone, {}, {ignore});
+        expect(endAlike(divided, whole) && divided.listEntries == whole.listEntries,
+               fmt::format("the bits of one rank for {}", label));
+    });
 }
 
 void checkDrawnRuns(Side side) {

@@ -22,7 +22,7 @@ RunPlan planOn(Side side, const System& system, std::optional<int> searchInterva
 
 /// Runs the plan's ranks as threads, and throws what they fail with.
 History follow(const System& system, const RunPlan& plan, TransportKind transport = TransportKind::Staged,
-               const SavedState* resumed = nullptr) {
+               const SavedState* resumed = nullptr, const std::vector<ChannelHook*>& hooks = {}) {
     History history{plan.schedule.lists};
     const auto observe = [&](const StepReport& report) {
         if (report.energies != nullptr) {
@@ -41,10 +41,11 @@ History follow(const System& system, const RunPlan& plan, TransportKind transpor
     const auto command = [&](const Communicator& world) {
         omp_set_num_threads(1);
         const RunResult result =
-            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())},
+            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink()), hooks},
                      {.observe = observe, .resumeFrom = resumed});
         if (world.rank() == 0) {
             history.listEntries = result.listEntries;
+            history.rewinds = result.rewinds;
         }
         return ExitCode::Success;
     };
@@ -144,10 +145,11 @@ History runTiled(const System& system, int searchInterval, const Tiling& tiling)
 }
 
 History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
-                   TransportKind transport) {
+                   TransportKind transport, const Extras& extras) {
     RunPlan plan = planOn(side, system, searchInterval);
     plan.ranks = ranks;
-    return follow(system, plan, transport);
+    plan.schedule.saveStep = extras.saveStep;
+    return follow(system, plan, transport, nullptr, std::vector(extras.hook != nullptr ? 1 : 0, extras.hook));
 }
 
 History runResumed(const System& system, Side side, int searchInterval, std::int64_t step) {

@@ -10,6 +10,7 @@
 #include "app/cli/options.hpp"
 #include "app/host/environment.hpp"
 #include "app/io/checkpoint.hpp"
+#include "app/step/channel_hook.hpp"
 #include "app/step/energies.hpp"
 #include "app/step/run_plan.hpp"
 #include "comm/transport/table.hpp"
@@ -45,6 +46,7 @@ struct History {
     std::vector<Snapshot> frames;
     std::int64_t listEntries = 0;
     Checkpoint checkpoint;  ///< The last one, if any was due.
+    int rewinds = 0;
 };
 
 /// Runs the system's own steps with all tasks on `side`.
@@ -53,9 +55,14 @@ History run(const System& system, Side side, std::optional<int> searchInterval =
 /// The same on the GPU, with the pairs dealt out as `tiling` says.
 History runTiled(const System& system, int searchInterval, const Tiling& tiling);
 
+struct Extras {
+    std::optional<std::int64_t> saveStep;
+    ChannelHook* hook = nullptr;  ///< All ranks share it.
+};
+
 /// The same as `run` over thread ranks.
 History runDivided(const System& system, Side side, int searchInterval, const RankLayout& ranks,
-                   TransportKind transport);
+                   TransportKind transport, const Extras& extras = {});
 
 /// The same as `run`, but only from `step` on, and from a checkpoint of that search step.
 History runResumed(const System& system, Side side, int searchInterval, std::int64_t step);

@@ -23,8 +23,7 @@ void succeed(Trial& trial, double speed) {
     const Layout& layout = trial.layout;
     trial.speed = speed;
     trial.energies = {{"Potential", -1e5}};
-    trial.hashes.assign(layout.copies, fmt::format("{}.{}.{}", trial.steps, layout.tasksOn(Side::Host),
-                                                   std::max(1, layout.npme)));
+    trial.hashes.assign(layout.copies, fmt::format("{}.{}", trial.steps, layout.tasksOn(Side::Host)));
     trial.phases = {{0, "Pair forces", "compute", 0.05}};
 }
 

@@ -79,9 +79,8 @@ TEST_CASE("a layout is verified before it is ranked") {
         node.record.trials.back().energies["Potential"] *= 1 + 1e-3;
         CHECK(statusOf(node, moved) == "wrong");
     }
-    SECTION("against runs with as many PME ranks, where the mesh is divided") {
+    SECTION("against one rank too, where the mesh is divided") {
         node.add(divided(8, TransportKind::Peer, 2), {800});
-        node.add(divided(4, TransportKind::Staged, 2), {300});
         CHECK(statusOf(node, divided(8, TransportKind::Peer, 2)) == "ranked");
         node.record.trials.back().hashes = {"other"};
         CHECK(statusOf(node, divided(8, TransportKind::Peer, 2)) == "wrong");

@@ -6,6 +6,7 @@
 
 #include "app/compare/hooks/hook_kernels.hpp"
 #include "comm/transport/decorator.hpp"
+#include "decomposition/mesh/split_solver.hpp"
 #include "kernels/core/box.hpp"
 #include "kernels/device/buffer.hpp"
 #include "kernels/device/launch.hpp"
@@ -42,7 +43,8 @@ public:
     void finishReceive() override {
         ChannelDecorator::finishReceive();
         // A force message is recognised by its size: one force for each position that was sent.
-        if (message_.empty() || message_.size() * sizeof(Position) != sent_ * sizeof(FixedForce)) {
+        const bool holdsForces = message_.size() * sizeof(Position) == sent_ * sizeof(FixedForce);
+        if (message_.empty() || !(holdsForces || injector_.injection_.link == ChannelInfo::Link::Mesh)) {
             return;
         }
         if (std::exchange(armed_, false)) {
@@ -82,7 +84,8 @@ private:
 };
 
 std::unique_ptr<Channel> Injector::wrap(std::unique_ptr<Channel> channel, const ChannelInfo& info) {
-    if (info.link != injection_.link) {
+    if (info.link != injection_.link ||
+        (info.link == ChannelInfo::Link::Mesh && info.tag != MeshTeam::kFirstTag)) {
         return channel;
     }
     auto faulty = std::make_unique<FaultyChannel>(std::move(channel), *this, info);

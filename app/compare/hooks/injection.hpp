@@ -24,12 +24,14 @@ struct Injection {
 };
 
 /// Corrupts one message of a run: the forces on the link's busiest channel. A wrong force always changes the
-/// result, whereas a wrong position may belong to a halo atom that interacts with nothing.
+/// result, whereas a wrong position may belong to a halo atom that interacts with nothing. Between
+/// ranks that share a mesh, it corrupts the modes.
 class Injector final : public ChannelHook {
 public:
     Injector(const Injection& injection, const Communicator& world) : injection_(injection), world_(world) {}
 
     std::unique_ptr<Channel> wrap(std::unique_ptr<Channel> channel, const ChannelInfo& info) override;
+    void forgetChannels() override { candidates_.clear(); }
     void beforeStep(const StepWork& work) override;
 
 private:

@@ -34,6 +34,7 @@ public:
     explicit MessageChecker(const Communicator& world) : world_(world) {}
 
     std::unique_ptr<Channel> wrap(std::unique_ptr<Channel> channel, const ChannelInfo& info) override;
+    void forgetChannels() override { channels_.clear(); }
     void beforeStep(const StepWork& work) override;
     void afterStep(const StepWork& work) override;
 

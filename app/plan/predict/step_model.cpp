@@ -13,7 +13,9 @@ namespace {
 constexpr double kLaunchSeconds = 3e-6;
 /// The kernels in each part of a step.
 constexpr PerKernel kLaunches{{1, 1, 2, 3, 1, 0}};
-constexpr int kHaloLaunches = 4, kSplitMeshLaunches = 28;
+constexpr int kHaloLaunches = 4;
+/// The kernels that a split mesh adds, besides those of its messages.
+constexpr int kSplitMeshLaunches = 2;
 
 /// The overhead of a row of the boundary pair list, as a fraction of a full row's cost. Such rows are short,
 /// so their SIMD vectors are partly empty.
@@ -22,7 +24,7 @@ constexpr double kBoundaryRowCost = 0.09;
 constexpr double kBoundarySearchCost = 0.5;
 /// The pairs of a solute group cost this much more than those of the solvent, which has a fast path.
 constexpr double kSoluteExtraCost = 1;
-/// The cost of packing and unpacking a point of a split mesh both ways, relative to its FFT and solve.
+/// The cost of moving a point of a footprint into its slab and back, relative to its FFT and solve.
 constexpr double kPackingCost = 0.4;
 /// The messages of a repartition: as much as this many halo exchanges, and this many all-gathers.
 constexpr int kRepartitionHalos = 8, kRepartitionGathers = 16;
@@ -82,8 +84,12 @@ private:
 class LayoutModel {
 public:
     LayoutModel(const StepModel& model, const RankLayout& ranks, const Traffic& traffic,
-                const Network& network)
-        : model_(model), ranks_(ranks), traffic_(traffic), network_(network) {
+                const Network& network, TransportKind transport)
+        : model_(model),
+          ranks_(ranks),
+          traffic_(traffic),
+          network_(network),
+          batches_(transport == TransportKind::Peer) {
         for (const DomainLoad& domain : traffic.domains) {
             groups_ += domain.homeGroups;
             soluteGroups_ += domain.soluteGroups;
@@ -93,16 +99,14 @@ public:
     /// The PP ranks and the PME ranks compute forces at the same time. The update and the pair search follow.
     [[nodiscard]] StepTime step() const {
         StepTime time;
-        for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
-            StepTime own = forces(traffic_.domains[rank]);
-            if (model_.hasMesh && ranks_.holdsMesh(rank)) {
-                addMesh(own);
-            }
-            time = std::ranges::max(time, own, {}, &StepTime::total);
+        for (const DomainLoad& domain : traffic_.domains) {
+            time = std::ranges::max(time, forces(domain), {}, &StepTime::total);
         }
         if (StepTime mesh; ranks_.pmeRanks > 0) {
             addMesh(mesh);
             time = std::ranges::max(time, mesh, {}, &StepTime::total);
+        } else if (model_.hasMesh) {
+            addMesh(time);
         }
         const DomainLoad fullest = std::ranges::max(traffic_.domains, {}, &DomainLoad::homeGroups);
         time[StepPart::Update] = part(Kernel::Update, fullest.homeGroups / groups_);
@@ -156,18 +160,14 @@ private:
         for (int rank = 0; rank < ranks_.ppRanks(); ++rank) {
             groupsServed[ranks_.meshRankOf(rank)] += traffic_.domains[rank].homeGroups;
         }
-        const double points = ranks_.pmeRanks > 1 ? (1 + kPackingCost) / ranks_.pmeRanks +
-                                                        kPackingCost * traffic_.footprintShare
-                                                  : 1;
+        const double points = 1.0 / ranks_.meshRanks() + kPackingCost * traffic_.footprintShare;
         time[StepPart::MeshWork] = part(Kernel::MeshAtoms, std::ranges::max(groupsServed) / groups_) +
                                    part(Kernel::MeshPoints, points);
         time[StepPart::MeshLink] = network_.longest(traffic_.toMesh) + network_.longest(traffic_.fromMesh);
         time[StepPart::MeshMessages] =
-            2 * (network_.longest(traffic_.meshHalo) + network_.longest(traffic_.transposes[0]) +
-                 network_.longest(traffic_.transposes[1]));
-        if (ranks_.pmeRanks > 1 && model_.machine.hasGpus) {
-            time[StepPart::MeshWork] +=
-                kSplitMeshLaunches / 2.0 * kLaunchSeconds;  // The two lanes of the FFT overlap.
+            2 * (network_.longest(traffic_.meshHalo) + network_.longest(traffic_.transposes));
+        if (ranks_.meshRanks() > 1 && model_.machine.hasGpus) {
+            time[StepPart::MeshWork] += kSplitMeshLaunches * kLaunchSeconds;
         }
     }
 
@@ -184,14 +184,25 @@ private:
         if (!model_.machine.hasGpus || ranks_.ranks() == 1) {
             return 0;
         }
-        std::vector<double> launches(ranks_.ranks(), kSplitMeshLaunches * (ranks_.pmeRanks > 1 ? 1 : 0));
-        std::fill_n(launches.begin(), ranks_.ppRanks(), 4 + (ranks_.ppRanks() > 1 ? kHaloLaunches : 0));
-        const auto& [toY, toX] = traffic_.transposes;
+        std::vector<double> launches(ranks_.ranks());
+        std::fill_n(launches.begin(), ranks_.ppRanks(),
+                    kLaunches[Kernel::Pairs] + kLaunches[Kernel::Bonded] + kLaunches[Kernel::Update] +
+                        (ranks_.ppRanks() > 1 ? kHaloLaunches : 0));
+        for (int rank = ranks_.firstMeshRank(); rank < ranks_.ranks() && model_.hasMesh; ++rank) {
+            launches[rank] += kLaunches[Kernel::MeshAtoms] + kLaunches[Kernel::MeshPoints] +
+                              (ranks_.meshRanks() > 1 ? kSplitMeshLaunches : 0);
+        }
         for (const Flows* flows :
-             {&traffic_.haloPositions, &traffic_.toMesh, &traffic_.meshHalo, &toY, &toX}) {
+             {&traffic_.haloPositions, &traffic_.toMesh, &traffic_.meshHalo, &traffic_.transposes}) {
+            std::vector<int> messages(launches.size());
             for (const Flow& flow : *flows) {
-                launches[flow.from] += 2;  // There and back.
-                launches[flow.to] += 2;
+                ++messages[flow.from];
+                ++messages[flow.to];
+            }
+            for (std::size_t rank = 0; rank < launches.size(); ++rank) {
+                // There and back. One kernel sends a whole exchange over `peer`, but each receive has its
+                // wait.
+                launches[rank] += messages[rank] + (batches_ ? std::min(messages[rank], 4) : messages[rank]);
             }
         }
         return std::ranges::max(launches) * kLaunchSeconds;
@@ -201,6 +212,7 @@ private:
     const RankLayout& ranks_;
     const Traffic& traffic_;
     const Network& network_;
+    bool batches_;
     double haloSeconds_ = network_.longest(traffic_.haloPositions) + network_.longest(traffic_.haloForces);
     double groups_ = 0, soluteGroups_ = 0;
 };
@@ -218,7 +230,7 @@ const StepPartLabel& StepTime::limit() const {
 std::optional<StepTime> StepModel::predict(const RankLayout& ranks, const Traffic& traffic,
                                            TransportKind transport) const {
     const Network network(machine, transport, ranks);
-    return network.isKnown() ? std::optional(LayoutModel(*this, ranks, traffic, network).step())
+    return network.isKnown() ? std::optional(LayoutModel(*this, ranks, traffic, network, transport).step())
                              : std::nullopt;
 }
 

@@ -23,7 +23,7 @@ inline constexpr std::array<StepPartLabel, kStepParts> kStepPartLabels{{
     {"search", "repartitioning and the pair search"},
     {"halo", "the halo's messages, which too little interior work hides"},
     {"PP-PME link", "positions and forces on their way between PP and PME ranks"},
-    {"PME messages", "the mesh halos and FFT transposes among the PME ranks"},
+    {"PME messages", "the mesh halos and FFT transposes among the ranks that share the mesh"},
     {"launches", "launching kernels and messages, which takes the host longer than the GPU needs for them"},
 }};
 

@@ -5,9 +5,10 @@
 #include "app/step/mesh_inputs.hpp"
 #include "decomposition/constraint_halo.hpp"
 #include "decomposition/halo_work.hpp"
+#include "decomposition/mesh/overlap.hpp"
 #include "decomposition/migration.hpp"
-#include "kernels/device/fft.hpp"
-#include "kernels/pme/mesh.hpp"
+#include "kernels/pme/grids.hpp"
+#include "kernels/pme/slabs.hpp"
 
 namespace lockstep::plan {
 
@@ -79,7 +80,7 @@ public:
             add(traffic.fromMesh, ranks.meshRankOf(rank), rank,
                 homes[rank].positions.size() * sizeof(FixedForce));
         }
-        if (ranks.pmeRanks > 1) {
+        if (system_.interactions.usesMesh && ranks.meshRanks() > 1) {
             addSplitMesh(homes, ranks, traffic);
         }
         return traffic;
@@ -139,44 +140,27 @@ private:
 
     void addSplitMesh(const std::vector<Groups>& homes, const RankLayout& ranks, Traffic& traffic) const {
         const Interactions& interactions = system_.interactions;
-        const PlaneFinder finder(host_, interactions.meshSize);
-        std::vector<OccupiedPlanes> planes(homes.size());
-        std::ranges::transform(homes, planes.begin(),
+        const CoreFinder finder(host_, interactions.meshSize);
+        std::vector<MeshBlock> cores(homes.size());
+        std::ranges::transform(homes, cores.begin(),
                                [&](const Groups& home) { return finder.find(home.positions); });
-        const std::vector<PointSet> footprints = footprintsOf(
-            ranks, planes, interactions, box_, longestDrift(system_, plan_.schedule.lists.searchInterval));
+        const std::vector<Footprint> footprints = footprintsOf(
+            ranks, cores, interactions, firstMargin(system_, plan_.schedule.lists.searchInterval));
 
-        traffic.footprintShare =
-            static_cast<double>(std::ranges::max_element(footprints, {}, &PointSet::count)->count()) /
-            product(interactions.meshSize);
-        const MeshBlocks blocks(interactions.meshSize, ranks.pmeRanks);
-        const auto setsOf = [&](const auto& blockOf) {
-            std::vector<PointSet> sets(ranks.pmeRanks);
-            for (int member = 0; member < ranks.pmeRanks; ++member) {
-                sets[member] = PointSet::of(blockOf(member));
-            }
-            return sets;
-        };
-        const auto redistribute = [&](Flows& flows, const std::vector<PointSet>& from,
-                                      const std::vector<PointSet>& to, std::size_t bytesPerPoint) {
-            for (int sender = 0; sender < ranks.pmeRanks; ++sender) {
-                for (int receiver = 0; receiver < ranks.pmeRanks; ++receiver) {
-                    add(flows, ranks.ppRanks() + sender, ranks.ppRanks() + receiver,
-                        intersection(from[sender], to[receiver]).count() * bytesPerPoint);
+        const MeshSlabs slabs{interactions.meshSize, ranks.meshRanks()};
+        const std::size_t grids = gridsOf(system_).size();
+        const int first = ranks.firstMeshRank();
+        for (int from = 0; from < slabs.members; ++from) {
+            const MeshBlock& points = footprints[from].points;
+            traffic.footprintShare =
+                std::max(traffic.footprintShare, 1.0 * points.count() / product(slabs.size));
+            for (int to = 0; to < slabs.members; ++to) {
+                for (const PlaneRun& run : runsIn(points, slabs.slabOf(to), slabs.size.x)) {
+                    add(traffic.meshHalo, first + from, first + to,
+                        grids * run.points.count() * sizeof(float));
                 }
-            }
-        };
-        for (int grid = 0; grid < std::ssize(gridsOf(system_)); ++grid) {
-            redistribute(traffic.meshHalo, footprints,
-                         setsOf([&](int member) { return blocks.points(member); }), sizeof(float));
-            for (int lane = 0; lane < MeshBlocks::kLanes; ++lane) {
-                const std::vector<PointSet> alongY =
-                    setsOf([&](int member) { return blocks.alongY(member, lane); });
-                redistribute(traffic.transposes[0], setsOf([&](int member) { return blocks.alongZ(member); }),
-                             alongY, sizeof(Complex));
-                redistribute(traffic.transposes[1], alongY,
-                             setsOf([&](int member) { return blocks.alongX(member, lane); }),
-                             sizeof(Complex));
+                add(traffic.transposes, first + from, first + to,
+                    grids * slabs.modesBetween(from, to) * sizeof(Complex));
             }
         }
     }

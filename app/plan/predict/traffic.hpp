@@ -27,17 +27,15 @@ struct Traffic {
     std::vector<DomainLoad> domains;
     Flows haloPositions, haloForces, constraints;
     Flows toMesh, fromMesh;
-    double footprintShare = 0;        ///< The largest fraction of the mesh that one PME rank spreads on.
-    Flows meshHalo;                   ///< The charges. The potential returns with the same size.
-    std::array<Flows, 2> transposes;  ///< To pencils along y, then x. The inverse sends as much.
+    double footprintShare = 0;  ///< The largest fraction of the mesh that one rank spreads on.
+    Flows meshHalo;             ///< The charges. The potential returns with the same size.
+    Flows transposes;           ///< From slabs to columns. The way back sends as much.
 
     [[nodiscard]] std::int64_t haloBytes() const {
         return bytesIn(haloPositions) + bytesIn(haloForces) + bytesIn(constraints);
     }
     [[nodiscard]] std::int64_t linkBytes() const { return bytesIn(toMesh) + bytesIn(fromMesh); }
-    [[nodiscard]] std::int64_t meshBytes() const {
-        return 2 * (bytesIn(meshHalo) + bytesIn(transposes[0]) + bytesIn(transposes[1]));
-    }
+    [[nodiscard]] std::int64_t meshBytes() const { return 2 * (bytesIn(meshHalo) + bytesIn(transposes)); }
 };
 
 /// The traffic of each layout, found by applying a run's own planning code to all ranks at once. `state` is
