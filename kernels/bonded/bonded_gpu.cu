@@ -67,8 +67,7 @@ __global__ void __launch_bounds__(kChunkThreads)
 template <class Total>
 void launchChunks(const Stream& stream, const BondedInputs& inputs, Total* total) {
     const auto kernel = inputs.isGeneral ? computeChunks<true, Total> : computeChunks<false, Total>;
-    kernel<<<inputs.chunks.count(), kChunkThreads, 0, stream.handle()>>>(inputs, total);
-    gpu::checkLaunch();
+    launchKernel(kernel, stream, {dim3(inputs.chunks.count()), kChunkThreads}, inputs, total);
 }
 
 }  // namespace

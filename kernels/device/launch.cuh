@@ -14,16 +14,6 @@ constexpr int kWarpSize = 32;
 constexpr unsigned kWholeWarp = 0xffffffff;
 constexpr int kBlockSize = 128;
 
-/// Queues `kernel` on at least `threads` threads in blocks of `kBlockSize`, or on none.
-template <class Kernel, class... Arguments>
-void launchThreads(Kernel kernel, const Stream& stream, std::int64_t threads, const Arguments&... arguments) {
-    if (threads > 0) {
-        const auto blocks = static_cast<unsigned>((threads + kBlockSize - 1) / kBlockSize);
-        kernel<<<blocks, kBlockSize, 0, stream.handle()>>>(arguments...);
-        gpu::checkLaunch();
-    }
-}
-
 struct LaunchShape {
     dim3 blocks;
     int threads = kBlockSize;
@@ -33,10 +23,11 @@ struct LaunchShape {
     bool startsEarly = false;
 };
 
-/// Every thread of `kernel` must call `awaitPredecessor` before it touches what the kernel before it does.
+/// Queues `kernel`. If it starts early, every thread must call `awaitPredecessor` before it touches what the
+/// kernel before it does.
 template <class... Parameters, class... Arguments>
-void launchChained(void (*kernel)(Parameters...), const Stream& stream, const LaunchShape& shape,
-                   const Arguments&... arguments) {
+void launchKernel(void (*kernel)(Parameters...), const Stream& stream, const LaunchShape& shape,
+                  const Arguments&... arguments) {
     // All kernels are compiled alike, and only those for sm_90 or later can wait.
     thread_local const bool kCanWait = [&] {
         cudaFuncAttributes attributes{};
@@ -54,6 +45,22 @@ void launchChained(void (*kernel)(Parameters...), const Stream& stream, const La
                                            kCanWait && shape.startsEarly ? 1U : 0U};
     cudaLaunchKernelEx(&configuration, kernel, arguments...);
     gpu::checkLaunch();
+}
+
+/// Queues `kernel` on at least `threads` threads in blocks of `kBlockSize`, or on none.
+template <class Kernel, class... Arguments>
+void launchThreads(Kernel kernel, const Stream& stream, std::int64_t threads, const Arguments&... arguments) {
+    if (threads > 0) {
+        const auto blocks = static_cast<unsigned>((threads + kBlockSize - 1) / kBlockSize);
+        launchKernel(kernel, stream, {dim3(blocks)}, arguments...);
+    }
+}
+
+/// Where the block's `LaunchShape::sharedBytes` start.
+template <class T>
+__device__ __forceinline__ T* dynamicShared() {
+    extern __shared__ float4 dynamicSharedWords[];
+    return reinterpret_cast<T*>(dynamicSharedWords);
 }
 
 __device__ __forceinline__ int globalThread() {
@@ -150,7 +157,7 @@ void launchItemSums(const Stream& stream, int count, const Work& work, Total* to
         if (count > 0) {
             const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0,
                                     work.startsEarly};
-            launchChained(sumOverItems<Work, Total>, stream, shape, count, work, total);
+            launchKernel(sumOverItems<Work, Total>, stream, shape, count, work, total);
         }
     } else {
         launchThreads(sumOverItems<Work, Total>, stream, count, count, work, total);

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "kernels/device/butterfly.cuh"
+#include "kernels/device/launch.cuh"
 
 namespace lockstep {
 
@@ -69,10 +70,8 @@ struct Factors {
     }
 };
 
-/// The block's dynamic shared memory.
 __device__ __forceinline__ Complex* sharedMemory() {
-    extern __shared__ Complex room[];
-    return room;
+    return dynamicShared<Complex>();
 }
 
 /// Writes the `order` roots of unity to the room from `first` on.

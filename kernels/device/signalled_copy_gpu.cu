@@ -1,8 +1,7 @@
-#include <cuda_runtime.h>
-
 #include <algorithm>
 
 #include "kernels/device/gpu_sharing.hpp"
+#include "kernels/device/launch.cuh"
 
 namespace lockstep::gpu {
 namespace {
@@ -116,8 +115,7 @@ void queueCopies(std::span<const SignalledCopy> copies, const Stream& stream) {
             batch.rows[index] = rowFor(copies[index], std::min(kMostBlocksEach, kMostBlocks / count));
             grid.x = std::max(grid.x, batch.rows[index].blocks);
         }
-        copyAndSignal<<<grid, kThreads, 0, stream.handle()>>>(batch);
-        checkLaunch();
+        launchKernel(copyAndSignal, stream, {grid, kThreads}, batch);
         copies = copies.subspan(count);
     }
 }

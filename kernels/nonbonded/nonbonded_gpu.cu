@@ -95,7 +95,7 @@ __device__ __forceinline__ void sumBatches(const PairInputs& inputs, const Tiles
     const int batches = divideRoundingUp(lanes, kBatchLanes);
     for (; batch < batches; batch += warpsInBlock()) {
         if (batch + warpsInBlock() < batches && laneInWarp() <= list.laneLength) {
-            prefetch(list.laneAt(first + batch + warpsInBlock(), 0) + laneInWarp() * kBatchLanes);
+            ptx::prefetch(list.laneAt(first + batch + warpsInBlock(), 0) + laneInWarp() * kBatchLanes);
         }
         if (batch * kBatchLanes + laneInWarp() < lanes) {
             sumLane<Size, Form, Kind>(inputs, tile, pass, list.laneAt(first + batch, laneInWarp()), sums);

@@ -44,7 +44,7 @@ public:
     __device__ TileSums(const PairInputs& inputs, int images)
         : inputs_(inputs),
           images_(images),
-          coordinates_(&tileMemory()[sharedTableBytes(inputs) / sizeof(float4)], images),
+          coordinates_(&dynamicShared<float4>()[sharedTableBytes(inputs) / sizeof(float4)], images),
           forces_(keptShared(static_cast<int*>(coordinates_.end()))),
           solutes_(keptShared(reinterpret_cast<SoluteAtoms*>(places() + images))),
           // NOLINTNEXTLINE(performance-no-int-to-ptr): hiding it from the optimiser is the purpose.
@@ -90,12 +90,11 @@ public:
     template <int Count, class Force>
     __device__ void add(int image, const Force* forces) const {
         // Left to itself, the compiler works out the address of each word from scratch.
-        auto address = static_cast<unsigned>(__cvta_generic_to_shared(forces_));
-        asm("mad.lo.u32 %0, %1, %2, %0;" : "+r"(address) : "r"(image), "n"(kWords * 4));
+        const unsigned address =
+            ptx::addMultiple<kWords * 4>(static_cast<unsigned>(__cvta_generic_to_shared(forces_)), image);
 #pragma unroll
         for (int word = 0; word < 3 * Count; ++word) {
-            asm volatile("red.shared.add.u32 [%0], %1;" ::"r"(address + 4 * word),
-                         "r"(forces[word / 3][word % 3]));
+            ptx::addToShared(address + 4 * word, forces[word / 3][word % 3]);
         }
     }
 
@@ -175,9 +174,7 @@ public:
 private:
     static constexpr int kWords = TileMemory{Size}.forceWords();
 
-    __device__ static PairCoefficients* sharedTable() {
-        return reinterpret_cast<PairCoefficients*>(tileMemory());
-    }
+    __device__ static PairCoefficients* sharedTable() { return dynamicShared<PairCoefficients>(); }
     [[nodiscard]] __device__ int* places() const { return forces_ + kWords * images_; }
 
     const PairInputs& inputs_;

@@ -243,13 +243,13 @@ public:
         LaunchShape early = shape();
         early.startsEarly = !std::exchange(hasNewTiles_, false) && early.startsEarly;
         withWindow([&]<int Order, int Edge>() {
-            launchChained(spreadTiles<Order, Edge>, stream_, early, mesh_, tiles());
+            launchKernel(spreadTiles<Order, Edge>, stream_, early, mesh_, tiles());
         });
     }
 
     void gather() override {
         withWindow([&]<int Order, int Edge>() {
-            launchChained(gatherTiles<Order, Edge>, stream_, shape(), mesh_, tiles());
+            launchKernel(gatherTiles<Order, Edge>, stream_, shape(), mesh_, tiles());
         });
     }
 

@@ -294,7 +294,7 @@ public:
     }
 
     void transformPlanes(const SlabCharges& charges, const SlabModes& modes) const override {
-        launchChained(transformRows, stream_, rowShape(modes), rows_, charges, modes);
+        launchKernel(transformRows, stream_, rowShape(modes), rows_, charges, modes);
         if (!rows_.alsoAlongY) {
             launchAcross(alongY_, modes, true, false);
         }
@@ -313,9 +313,9 @@ public:
         const LaunchShape shape{dim3(divideRoundingUp(columns_, alongX_.width)), columnThreads_,
                                 alongX_.bytesToSolve(), startsEarly_};
         if (context.wantsEnergy) {
-            launchChained(solveAlongX<EnergySums>, stream_, shape, alongX_, solve, context.sums());
+            launchKernel(solveAlongX<EnergySums>, stream_, shape, alongX_, solve, context.sums());
         } else {
-            launchChained(solveAlongX<NoSums>, stream_, shape, alongX_, solve, nullptr);
+            launchKernel(solveAlongX<NoSums>, stream_, shape, alongX_, solve, nullptr);
         }
         return true;
     }
@@ -324,7 +324,7 @@ public:
         if (!rows_.alsoAlongY) {
             launchAcross(alongY_, modes, false, false);
         }
-        launchChained(restoreRows, stream_, rowShape(modes), rows_, modes, values);
+        launchKernel(restoreRows, stream_, rowShape(modes), rows_, modes, values);
     }
 
 private:
@@ -338,7 +338,7 @@ private:
     void launchAcross(const ColumnPlan& plan, const SlabModes& modes, bool forward, bool conjugates) const {
         const LaunchShape shape{dim3(divideRoundingUp(modes.lineLength, plan.width), modes.planes),
                                 columnThreads_, plan.bytes(), startsEarly_};
-        launchChained(transformAcross, stream_, shape, plan, modes, forward, conjugates);
+        launchKernel(transformAcross, stream_, shape, plan, modes, forward, conjugates);
     }
 
     const Stream& stream_;

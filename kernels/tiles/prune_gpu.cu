@@ -24,7 +24,7 @@ public:
           tile_(tile),
           radius_(radius),
           state_(state),
-          coordinates_(tileMemory(), tile.images()),
+          coordinates_(dynamicShared<float4>(), tile.images()),
           queue_(keptShared(static_cast<ListWord*>(coordinates_.end()) + warpInBlock() * kPruneQueue)),
           numbers_(reinterpret_cast<std::uint16_t*>(static_cast<ListWord*>(coordinates_.end()) +
                                                     warpsInBlock() * kPruneQueue)) {}
@@ -60,7 +60,7 @@ public:
         Segment next = segmentAt(index + warpsInBlock());
         for (; index < tile_.segments; index += warpsInBlock()) {
             const Segment afterNext = segmentAt(index + 2 * warpsInBlock());
-            prefetch(list_.outer + next.firstEntry + min(laneInWarp() * kWarpSize, next.entries - 1));
+            ptx::prefetch(list_.outer + next.firstEntry + min(laneInWarp() * kWarpSize, next.entries - 1));
             const GroupPoints<Size> group = coordinates_[segment.image];
             for (int done = 0; done < segment.entries;) {
                 const int entries = keepNear(group, queueCandidates(segment, group, done));

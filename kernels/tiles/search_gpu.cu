@@ -30,7 +30,7 @@ public:
         : search_(search),
           tile_(tile),
           counters_(counters),
-          coordinates_(tileMemory(), tile.images()),
+          coordinates_(dynamicShared<float4>(), tile.images()),
           bounds_(static_cast<RunBounds*>(coordinates_.end())),
           queue_(keptShared(reinterpret_cast<std::uint16_t*>(bounds_ + tile.images() / kWarpSize + 1) +
                             warpInBlock() * search.queueLength)) {}

@@ -50,13 +50,11 @@ private:
     __device__ static float powerOfTwo(int exponent) { return __int_as_float((exponent + 127) << 23); }
 
     [[nodiscard]] __device__ Wide addTimesBox(Wide sum, Int3 ticks) const {
-        // Left to itself, the compiler multiplies all 64 bits.
-        const auto add = [](std::uint64_t to, int a, int b) {
-            asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(to) : "r"(a), "r"(b));
-            return to;
-        };
-        return {add(add(add(sum.x, ticks.x, box_.xx), ticks.y, box_.yx), ticks.z, box_.zx),
-                add(add(sum.y, ticks.y, box_.yy), ticks.z, box_.zy), add(sum.z, ticks.z, box_.zz)};
+        using ptx::addProduct;
+        return {
+            addProduct(addProduct(addProduct(sum.x, ticks.x, box_.xx), ticks.y, box_.yx), ticks.z, box_.zx),
+            addProduct(addProduct(sum.y, ticks.y, box_.yy), ticks.z, box_.zy),
+            addProduct(sum.z, ticks.z, box_.zz)};
     }
 
     int exponent_;
@@ -80,12 +78,6 @@ inline LaunchShape shapeWithQueues(const Tiles& list, int groupSize, int bytesPe
     const int free = gpu::capacity().sharedBytesPerBlock - kMostStaticSharedBytes - forTile;
     const int warps = std::min(free / bytesPerWarp, kMostListThreads / kWarpSize);
     return {dim3(list.count), warps * kWarpSize, static_cast<std::size_t>(forTile + warps * bytesPerWarp)};
-}
-
-/// Where a block's dynamic shared memory starts.
-__device__ __forceinline__ float4* tileMemory() {
-    extern __shared__ float4 tileWords[];
-    return tileWords;
 }
 
 template <int Size>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/device/launch.cuh"
+#include "kernels/device/ptx.cuh"
 #include "kernels/tiles/tiles.hpp"
 
 namespace lockstep {
@@ -97,11 +98,6 @@ __device__ __forceinline__ ListWord readOnce(const ListWord* word) {
     return {__ldcs(&word->bits)};
 }
 
-/// Has the cache line at `address` brought to the L2 cache.
-__device__ __forceinline__ void prefetch(const void* address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
 /// Queues `kernel`, or nothing if there are no blocks. It may take all the shared memory that a block can
 /// have.
 template <class... Parameters, class... Arguments>
@@ -115,7 +111,7 @@ void launchBlocks(void (*kernel)(Parameters...), const Stream& stream, const Lau
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                              gpu::capacity().sharedBytesPerBlock - kMostStaticSharedBytes);
     }
-    launchChained(kernel, stream, shape, arguments...);
+    launchKernel(kernel, stream, shape, arguments...);
 }
 
 }  // namespace lockstep

@@ -116,11 +116,11 @@ void launchSolvers(const Stream& stream, const PatchInputs& inputs, PatchScratch
     constexpr int kMostPatchesToChain = 100;
     const LaunchShape shape{dim3(inputs.count), divideRoundingUp(inputs.widest, kWarpSize) * kWarpSize, 0,
                             inputs.count <= kMostPatchesToChain};
-    launchChained(solvePatches<Total>, stream, shape, inputs, total);
+    launchKernel(solvePatches<Total>, stream, shape, inputs, total);
     if (scratch.moves != nullptr) {
-        solveLargePatches<<<inputs.count, WholeBlock::kLanes, 0, stream.handle()>>>(inputs, scratch, total);
+        launchKernel(solveLargePatches<Total>, stream, {dim3(inputs.count), WholeBlock::kLanes}, inputs,
+                     scratch, total);
     }
-    gpu::checkLaunch();
 }
 
 }  // namespace
