@@ -18,7 +18,8 @@
 namespace simulator {
 namespace {
 
-constexpr std::array kModels{Model{"H100", 132, 227 << 10}, Model{"A100", 108, 163 << 10},
+/// Lockstep fills every multiprocessor with threads, so the made-up small GPU is much the fastest to simulate.
+constexpr std::array kModels{Model{"small", 4, 227 << 10}, Model{"H100", 132, 227 << 10}, Model{"A100", 108, 163 << 10},
                              Model{"L4", 58, 99 << 10}};
 
 thread_local int selectedDevice = 0;
@@ -86,8 +87,8 @@ cudaError_t answer(cudaError_t status) {
 }
 
 const Model& model() {
-    const auto* found = std::ranges::find(kModels, variable("SIMULATED_MODEL", "H100"), &Model::name);
-    require(found != kModels.end(), "SIMULATED_MODEL must be H100, A100 or L4");
+    const auto* found = std::ranges::find(kModels, variable("SIMULATED_MODEL", "small"), &Model::name);
+    require(found != kModels.end(), "SIMULATED_MODEL must be small, H100, A100 or L4");
     return *found;
 }
 
