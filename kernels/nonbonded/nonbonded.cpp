@@ -153,6 +153,9 @@ void Nonbonded::compute(const Tiles& tiles, const StepContext& context) {
     inputs_.context = context;
     if constexpr (kWithCuda) {
         sumTilesOnGpu(stream_, inputs_, tiles);
+        if (context.wantsEnergy && !inputs_.roundsFinely()) {
+            sumPairVirialOnGpu(stream_, inputs_, tiles);
+        }
     }
 }
 

@@ -135,7 +135,7 @@ __global__ void __launch_bounds__(mostPairThreads(Size), 1)
         awaitPredecessor();
         const TileSums<Size> tileSums(inputs, pass.images());
         tileSums.flush();
-        if (total != nullptr) {
+        if (total != nullptr && inputs.roundsFinely()) {
             tileSums.addVirial(list, total);
         }
     }

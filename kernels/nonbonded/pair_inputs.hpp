@@ -47,6 +47,9 @@ struct PairInputs {
     [[nodiscard]] LOCKSTEP_HD const PairShape& shapeAt(int place) const {
         return shapes[place - atoms.layout.firstSolute];
     }
+    /// Whether the virial may be taken from the rounded forces, which costs the GPU little. With a coarser
+    /// unit, rounding distant pairs shifts water's pressure by tens of bars; with this one, by 0.3 bar.
+    [[nodiscard]] LOCKSTEP_HD bool roundsFinely() const { return atoms.forceScale >= 512; }
     [[nodiscard]] LOCKSTEP_HD FixedForce* output() const {
         return region == Region::Interior ? atoms.interiorForces : atoms.boundaryForces;
     }
@@ -63,5 +66,6 @@ struct PlaceShapes {
 
 struct Tiles;
 void sumTilesOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& list);
+void sumPairVirialOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& list);
 
 }  // namespace lockstep

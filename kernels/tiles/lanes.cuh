@@ -11,11 +11,14 @@ struct LaneShare {
     const GroupImage* images;
     const ListWord* head;
     int first, stride;
+    PairKind kind;
 
     [[nodiscard]] __device__ GroupImage group() const { return images[head->image()]; }
+    /// Calls `body(partner, exclusions)`.
     __device__ void forEachPartner(const auto& body) const {
         for (int entry = first; entry < static_cast<int>(head->detail()); entry += stride) {
-            body(images[head[(entry + 1) * kBatchLanes].image()]);
+            const ListWord word = head[(entry + 1) * kBatchLanes];
+            body(images[word.image()], word.detail());
         }
     }
 };
@@ -36,7 +39,7 @@ __device__ void forEachLane(const Tiles& list, int kinds, int shares, const auto
         for (int item = warp; item < items; item += static_cast<int>(gridDim.y) * warpsInBlock()) {
             if (const int lane = item / shares * kBatchLanes + laneInWarp(); lane < tile.lanes[kind]) {
                 body(LaneShare{list.innerImages + tile.firstImage, list.laneAt(tile.firstBatch[kind], lane),
-                               item % shares, shares});
+                               item % shares, shares, static_cast<PairKind>(kind)});
             }
         }
     }

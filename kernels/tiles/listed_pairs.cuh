@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(kBlockSize)
                 continue;
             }
             WideForce force;
-            lane.forEachPartner([&](GroupImage partner) {
+            lane.forEachPartner([&](GroupImage partner, std::uint32_t /*exclusions*/) {
                 const auto separationFrom = [&](int other) {
                     const Unwrapped ticks =
                         group.unwrap(atoms.positions[slot]) - partner.unwrap(atoms.positions[other]);

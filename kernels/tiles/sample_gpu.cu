@@ -10,7 +10,7 @@ __global__ void sampleLanes(const __grid_constant__ Tiles list,
     const AtomView& atoms = sampling.atoms;
     forEachLane(list, kPairKinds, 1, [&](const LaneShare& lane) {
         const int place = lane.group().place;
-        lane.forEachPartner([&](GroupImage partner) {
+        lane.forEachPartner([&](GroupImage partner, std::uint32_t /*exclusions*/) {
             Random random(0, atoms.identities[place].global, atoms.identities[partner.place].global);
             if (random.uniform() < sampling.probability) {
                 if (const int index = atomicAdd(sampling.drawn, 1); index < sampling.room) {

@@ -152,20 +152,41 @@ TEST_ON_BOTH_SIDES("Switched Lennard-Jones forces are the gradient of their ener
 }
 
 TEST_CASE("A force switch on water's hydrogens gives the CPU's forces and pressure", "[forces][gpu]") {
-    System system = buildSystem("water", 3000, 1);
-    system.interactions.cutoff = 1.2;
-    system.interactions.switchRadius = 1;
-    system.interactions.shiftLennardJones = false;
-    system.interactions.lennardJonesSwitch = Switch::Force;
-    Topology& topology = system.topology;
-    REQUIRE(topology.atomTypes == 2);
-    for (const double dispersion : {4.4e-5, 4.4e-2}) {  // CHARMM's, and too strong to leave unswitched.
+    const Side device = gpuOrSkip();
+    const System lattice = buildSystem("water", 3000, 1);
+    REQUIRE(lattice.topology.atomTypes == 2);
+    System liquid = lattice;
+    liquid.dynamics.steps = 1000;
+    std::ranges::transform(run(liquid, Side::Host).frames.back().positions, liquid.positions.begin(),
+                           [&](Position position) { return liquid.box.toPoint(position); });
+    // CHARMM's terms, for which the anchors stand in on average, and terms too strong to leave unswitched.
+    for (auto [system, dispersion] : {std::pair{liquid, 4.4e-5}, {lattice, 4.4e-2}}) {
+        system.interactions.cutoff = 1.2;
+        system.interactions.switchRadius = 1;
+        system.interactions.shiftLennardJones = false;
+        system.interactions.lennardJonesSwitch = Switch::Force;
+        Topology& topology = system.topology;
         topology.lennardJonesTable[1] = topology.lennardJonesTable[2] = {dispersion, dispersion * 3e-5};
-        const Evaluation gpu = evaluate(system, gpuOrSkip());
+        const Evaluation gpu = evaluate(system, device);
         const Evaluation cpu = evaluate(system, Side::Host);
         CHECK(rmsDifference(gpu.forces, cpu.forces) / rms(cpu.forces) < kForceTolerance);
         const double pressure = cpu.energies["Pressure (bar)"];
         CHECK(std::abs(gpu.energies["Pressure (bar)"] - pressure) < 0.3 + 1e-5 * std::abs(pressure));
+    }
+}
+
+TEST_CASE("A wide range of forces leaves the GPU's pressure equal to the CPU's", "[forces][gpu]") {
+    for (System system : {buildSystem("water", 3000, 1), buildSystem("argon", 1000, 1),
+                          loadFixture("polymer"), loadFixture("sites")}) {
+        // A spring that is stiff, but at rest, coarsens the forces' unit and adds no force.
+        system.topology.intermolecularTerms.push_back(
+            {.kind = TermKind::RestraintPotential, .atoms = {0, 99}, .parameters = {0, 50, 60, 1e10}});
+        REQUIRE(planFor(system, {}).forceScale <= 64);
+        const auto pressureOn = [&](Side side) {
+            return evaluate(system, side, Tasks::PairsOnly).energies["Pressure (bar)"];
+        };
+        const double pressure = pressureOn(Side::Host);
+        CHECK(std::abs(pressureOn(gpuOrSkip()) - pressure) < 0.3 + 1e-5 * std::abs(pressure));
     }
 }
 
