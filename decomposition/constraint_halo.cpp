@@ -16,16 +16,23 @@ void findSolvers(std::span<const PatchAtom> atoms, const std::vector<int>& owner
     }
 }
 
+template <class T>
+void sortUnique(std::vector<T>& values) {
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+}
+
 }  // namespace
 
 // Both ends of a message list its atoms in the order of the fragments, so no indices need to be sent.
-ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& owners, int rank,
-                                      int ranks) {
+ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& candidates,
+                                      const std::vector<int>& owners, int rank, int ranks) {
     ConstraintHaloPlan plan{.fragments = {.hasTriangles = fragments.hasTriangles}};
     const auto isHome = [&](const PatchAtom& atom) { return owners[atom.group] == rank; };
     std::vector<std::vector<PatchAtom>> sentTo(ranks);
     std::vector<int> solvers;
-    for (const Patch& fragment : fragments.patches) {
+    for (const int index : candidates) {
+        const Patch& fragment = fragments.patches[index];
         const std::span<const PatchAtom> atoms = fragments.atomsOf(fragment);
         if (std::ranges::none_of(atoms, isHome)) {
             continue;
@@ -68,31 +75,71 @@ ConstraintHalo::ConstraintHalo(const Communicator& ranks, Transport& transport, 
       fragments_(std::move(fragments)),
       solver_(solver),
       exchange_(transport, Exchange::Tag::Constraints, ranks.rank(), 1, stream),
-      owners_(std::ranges::max(fragments_.atoms, {}, &PatchAtom::group).group + 1) {}
+      owners_(std::ranges::max(fragments_.atoms, {}, &PatchAtom::group).group + 1, -1) {
+    for (int index = 0; index < std::ssize(fragments_.patches); ++index) {
+        for (const PatchAtom& atom : fragments_.atomsOf(fragments_.patches[index])) {
+            fragmentsByGroup_.emplace_back(atom.group, index);
+        }
+    }
+    sortUnique(fragmentsByGroup_);
+}
 
 void ConstraintHalo::repartition() {
     plan();
     exchange_.reserve(routes_, sizeof(FreeMotion));
 }
 
-void ConstraintHalo::plan() {
+std::vector<int> ConstraintHalo::findTouchedFragments() {
     const Layout& layout = atoms_.layout;
     std::vector<GroupIdentity> solute(layout.homeGroups - layout.firstSolute);
     stream_.copy(solute.data(), atoms_.identities + layout.firstSolute, solute.size());
     stream_.synchronize();
-    std::vector<int> home;
+    for (const int group : std::exchange(homeGroups_, {})) {
+        owners_[group] = -1;
+    }
+    std::vector<int> touched;
     for (const GroupIdentity group : solute) {
         if (group.global < std::ssize(owners_)) {
-            home.push_back(group.global);
+            homeGroups_.push_back(group.global);
+            owners_[group.global] = ranks_.rank();
+            for (const auto& [ownGroup, fragment] :
+                 std::ranges::equal_range(fragmentsByGroup_, group.global, {}, &std::pair<int, int>::first)) {
+                touched.push_back(fragment);
+            }
         }
     }
-    const std::vector<std::vector<int>> groupsByRank = ranks_.allGatherVectors(home);
+    sortUnique(touched);
+    return touched;
+}
+
+/// Each rank names only its groups in fragments that cross a boundary.
+void ConstraintHalo::learnOwners(const std::vector<int>& touched) {
+    const auto isHome = [&](const PatchAtom& atom) { return owners_[atom.group] == ranks_.rank(); };
+    std::vector<int> named;
+    for (const int index : touched) {
+        const std::span<const PatchAtom> atoms = fragments_.atomsOf(fragments_.patches[index]);
+        if (std::ranges::all_of(atoms, isHome)) {
+            continue;
+        }
+        for (const PatchAtom& atom : atoms) {
+            if (isHome(atom)) {
+                named.push_back(atom.group);
+            }
+        }
+    }
+    sortUnique(named);
+    const std::vector<std::vector<int>> groupsByRank = ranks_.allGatherVectors(named);
     for (int rank = 0; rank < ranks_.size(); ++rank) {
         for (const int group : groupsByRank[rank]) {
             owners_[group] = rank;
         }
     }
-    ConstraintHaloPlan plan = planConstraintHalo(fragments_, owners_, ranks_.rank(), ranks_.size());
+}
+
+void ConstraintHalo::plan() {
+    const std::vector<int> touched = findTouchedFragments();
+    learnOwners(touched);
+    ConstraintHaloPlan plan = planConstraintHalo(fragments_, touched, owners_, ranks_.rank(), ranks_.size());
     routes_ = plan.routes;
     solver_.assign(std::move(plan.fragments), plan.sent, routes_.received);
 }

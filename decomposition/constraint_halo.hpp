@@ -17,10 +17,11 @@ struct ConstraintHaloPlan {
     Routes routes;                ///< Counted in atoms.
 };
 
-/// Plans which fragments `rank` solves and which atoms it exchanges. `owners` gives the rank, out of `ranks`,
-/// of each global group that has an atom in `fragments`.
-ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& owners, int rank,
-                                      int ranks);
+/// Plans which fragments `rank` solves and which atoms it exchanges. The `candidates`, in rising order, must
+/// include every fragment that holds one of its atoms. `owners` gives the rank, out of `ranks`, of each
+/// global group in those.
+ConstraintHaloPlan planConstraintHalo(const Patches& fragments, const std::vector<int>& candidates,
+                                      const std::vector<int>& owners, int rank, int ranks);
 
 /// Keeps `solver` supplied with its fragments and their halo.
 class ConstraintHalo {
@@ -45,6 +46,11 @@ public:
     [[nodiscard]] const Routes& routes() const { return routes_; }
 
 private:
+    /// Marks the home groups in `owners_`, and returns the fragments that hold any of them, in rising order.
+    std::vector<int> findTouchedFragments();
+    /// Completes `owners_` for those fragments. Collective.
+    void learnOwners(const std::vector<int>& touched);
+
     const Communicator& ranks_;
     const Stream& stream_;
     const AtomView& atoms_;
@@ -52,7 +58,10 @@ private:
     Lincs& solver_;
     Exchange exchange_;
     Routes routes_;
-    std::vector<int> owners_;
+    std::vector<std::pair<int, int>>
+        fragmentsByGroup_;  ///< Each global group with each of its fragments, sorted.
+    std::vector<int> homeGroups_;
+    std::vector<int> owners_;  ///< By global group; stale outside the fragments that this rank touches.
 };
 
 }  // namespace lockstep

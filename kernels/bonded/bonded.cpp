@@ -10,6 +10,8 @@
 namespace lockstep {
 namespace {
 
+constexpr auto kRestrainedSlot = [](const auto& restraint) { return restraint.tether.globalSlot; };
+
 /// Larger chunks repeat fewer terms, but there must be enough to keep a GPU busy, or as many for each thread.
 int groupsPerChunk(const Stream& stream, int groups, int groupSize) {
     const int most = Chunks::kMostAtoms / groupSize;
@@ -30,11 +32,12 @@ Bonded::Bonded(const Stream& stream, const AtomView& atoms, const System& system
     : stream_(stream),
       atoms_(atoms),
       shapeTerms_(stream, tables.byShape),
-      intermolecularTerms_(stream, tables.intermolecular),
+      intermolecularTerms_(stream, tables.intermolecular,
+                           [](const PackedTerm& term) { return term.atoms[0] >> 2; }),
       types_(stream, tables.types),
       perturbations_(stream, tables.perturbations),
-      restraints_(stream, tables.restraints),
-      flatBottoms_(stream, tables.flatBottoms),
+      restraints_(stream, tables.restraints, kRestrainedSlot),
+      flatBottoms_(stream, tables.flatBottoms, kRestrainedSlot),
       mapNodes_(stream, tables.mapNodes),
       mapSide_(system.topology.correctionMaps.side),
       listed_(MixedPotential::listed(system)),
@@ -72,11 +75,10 @@ void Bonded::numberGroups() {
 
 /// Counts the terms of each run first, and then stores them.
 void Bonded::fillChunks() {
-    const int items = (atoms_.layout.endOfSolute - atoms_.layout.firstSolute) * SelectTerms::kLanes +
-                      static_cast<int>(intermolecularTerms_.size());
+    const int items = (atoms_.endOfBonded - atoms_.firstBonded) * SelectTerms::kLanes;
     const auto select = [&](PackedTerm* local) {
         launch(stream_, items,
-               SelectTerms{atoms_, shapeTerms_.view(), intermolecularTerms_.data(), types_.data(),
+               SelectTerms{atoms_, shapeTerms_.view(), intermolecularTerms_.view(), types_.data(),
                            numbers_.data(), chunks_, cursors_.data(), local});
     };
     const int runs = chunks_.count() * kTermKinds;
@@ -101,10 +103,10 @@ void Bonded::fillChunks() {
 }
 
 template <class Restraint>
-void Bonded::restrain(const Buffer<Restraint>& restraints, const StepContext& context) const {
-    if (restraints.size() > 0) {
-        launchSumming(stream_, static_cast<int>(restraints.size()),
-                      RestrainPosition<Restraint>{atoms_, context, restraints.data()}, context.sums());
+void Bonded::restrain(const KeyedTable<Restraint>& restraints, const StepContext& context) const {
+    if (!restraints.empty()) {
+        launchSumming(stream_, (atoms_.layout.homeGroups - atoms_.firstBonded) * atoms_.layout.groupSize,
+                      RestrainPosition<Restraint>{atoms_, context, restraints.view()}, context.sums());
     }
 }
 

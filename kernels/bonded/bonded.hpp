@@ -24,16 +24,16 @@ private:
     void numberGroups();
     void fillChunks();
     template <class Restraint>
-    void restrain(const Buffer<Restraint>& restraints, const StepContext& context) const;
+    void restrain(const KeyedTable<Restraint>& restraints, const StepContext& context) const;
 
     const Stream& stream_;
     const AtomView& atoms_;
     Jagged<PackedTerm> shapeTerms_;
-    Buffer<PackedTerm> intermolecularTerms_;
+    KeyedTable<PackedTerm> intermolecularTerms_;
     Buffer<TermType> types_;
     Buffer<Parameters> perturbations_;
-    Buffer<PackedRestraint> restraints_;
-    Buffer<PackedFlatBottom> flatBottoms_;
+    KeyedTable<PackedRestraint> restraints_;
+    KeyedTable<PackedFlatBottom> flatBottoms_;
     Buffer<MapNode> mapNodes_;
     int mapSide_;
     MixedPotential listed_, nonbonded_;

@@ -7,7 +7,7 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/bonded/bonded_formulas.hpp"
-#include "kernels/device/jagged.hpp"
+#include "kernels/bonded/keyed_table.hpp"
 
 namespace lockstep {
 
@@ -82,14 +82,14 @@ struct FindSlots {
     }
 };
 
-/// Puts this rank's terms in their chunks. `kLanes` items for each solute group, home or halo, go through the
-/// terms that begin in it. After those comes one item for each intermolecular term.
+/// Puts this rank's terms in their chunks. `kLanes` items for each group that terms act on, home or halo, go
+/// through the terms that begin in it.
 struct SelectTerms {
     static constexpr int kLanes = 16;
 
     AtomView atoms;
     JaggedView<PackedTerm> shapeTerms;
-    const PackedTerm* intermolecularTerms;
+    KeyedView<PackedTerm> intermolecularTerms;  ///< By global group.
     const TermType* types;
     const int* numbers;  ///< By place, from `firstBonded` on.
     Chunks chunks;
@@ -97,16 +97,14 @@ struct SelectTerms {
     PackedTerm* local;  ///< If null, terms are only counted.
 
     LOCKSTEP_HD void operator()(int item) const {
-        const int groupItems = (atoms.layout.endOfSolute - atoms.layout.firstSolute) * kLanes;
-        if (item >= groupItems) {
-            select(intermolecularTerms[item - groupItems], 0);
-            return;
-        }
-        const GroupIdentity own = atoms.identities[atoms.layout.firstSolute + item / kLanes];
-        const auto terms = shapeTerms[own.shape];
-        for (std::size_t index = item % kLanes; index < terms.size(); index += kLanes) {
-            select(terms[index], own.global);
-        }
+        const GroupIdentity own = atoms.identities[atoms.firstBonded + item / kLanes];
+        const auto selectAmong = [&](std::span<const PackedTerm> terms, int origin) {
+            for (std::size_t index = item % kLanes; index < terms.size(); index += kLanes) {
+                select(terms[index], origin);
+            }
+        };
+        selectAmong(shapeTerms[own.shape], own.global);
+        selectAmong(intermolecularTerms[own.global], 0);
     }
 
 private:

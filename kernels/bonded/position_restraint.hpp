@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
+#include "kernels/bonded/keyed_table.hpp"
 #include "kernels/model/term_profiles.hpp"
 
 namespace lockstep {
@@ -52,22 +53,28 @@ struct PackedFlatBottom {
     }
 };
 
-/// Computes position restraints of one of the two kinds above. One item a restraint of the whole system; the
-/// rank that owns its atom computes it.
+/// Computes position restraints of one of the two kinds above. One item a home slot, from the first that
+/// bonded terms act on.
 template <class Restraint>
 struct RestrainPosition {
     AtomView atoms;
     StepContext context;
-    const Restraint* restraints;
+    KeyedView<Restraint> restraints;  ///< By global slot.
 
     template <class Total>
-    LOCKSTEP_HD void operator()(int index, Total& sums) const {
-        const Restraint restraint = restraints[index].at(context.lambdas);
-        const Tether& tether = restraint.tether;
-        const int slot = atoms.findAtHome(tether.globalSlot);
-        if (slot < 0) {
-            return;
+    LOCKSTEP_HD void operator()(int item, Total& sums) const {
+        const int size = atoms.layout.groupSize;
+        const int slot = atoms.firstBonded * size + item;
+        for (const Restraint& restraint :
+             restraints[atoms.identities[slot / size].global * size + slot % size]) {
+            restrain(slot, restraint.at(context.lambdas), sums);
         }
+    }
+
+private:
+    template <class Total>
+    LOCKSTEP_HD void restrain(int slot, const Restraint& restraint, Total& sums) const {
+        const Tether& tether = restraint.tether;
         const Position reference = atoms.metric().movedFar(tether.origin, tether.offset);
         const Float3 stretch =
             atoms.nearestImage().of(atoms.metric().between(reference, atoms.positions[slot]));

@@ -1,6 +1,7 @@
 #include "app/plan/predict/traffic.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "app/step/mesh_inputs.hpp"
 #include "decomposition/constraint_halo.hpp"
@@ -67,9 +68,11 @@ public:
         std::vector<Groups> homes = assignToDomains(owners, ranks.ppRanks(), traffic);
         addHalos(homes, partition, HaloShape(box_, plan_.schedule.lists.outerRadius, unitReach.nm()),
                  traffic);
+        std::vector<int> everyFragment(fragments_.patches.size());
+        std::iota(everyFragment.begin(), everyFragment.end(), 0);
         for (int rank = 0; rank < ranks.ppRanks() && !fragments_.patches.empty(); ++rank) {
             for (const Routes::Leg& leg :
-                 planConstraintHalo(fragments_, owners, rank, ranks.ppRanks()).routes.legs) {
+                 planConstraintHalo(fragments_, everyFragment, owners, rank, ranks.ppRanks()).routes.legs) {
                 const int passes = system_.dynamics.integrator == IntegratorKind::Langevin ? 2 : 1;
                 add(traffic.constraints, rank, leg.peer, passes * sizeof(FreeMotion) * leg.out.count);
             }
