@@ -122,9 +122,6 @@ TEST_ON_BOTH_SIDES("atoms that outrun their footprint change no bit, and no step
 /// Finds the most calls that any thread rank makes in a step that neither searches nor couples.
 class CallCounter final : public ChannelHook {
 public:
-    std::unique_ptr<Channel> wrap(std::unique_ptr<Channel> channel, const ChannelInfo& /*info*/) override {
-        return channel;
-    }
     void beforeStep(const StepWork& /*work*/) override { gpu::callCounts = {}; }
     void afterStep(const StepWork& work) override {
         if (!work.searches && !work.prunes && !work.computesGlobals && !work.measuresKineticEnergy &&
@@ -141,9 +138,14 @@ TEST_CASE("an ordinary step over peer keeps to its launches, and the host never 
     System system = buildSystem("water", 6000, 1);
     system.interactions.meshSize = {32, 32, 32};
     system.dynamics.steps = 20;
-    // None of these grows with the number of neighbours or clients.
-    for (const auto& [ranks, budget] :
-         {std::pair{RankLayout{{2, 2, 2}, 0}, 25U}, {{{2, 2, 2}, 1}, 12U}, {{{3, 2, 1}, 2}, 17U}}) {
+    // None of these grows with the number of neighbours or clients. An exchange takes two kernels at most.
+    constexpr unsigned kDomain =
+        2 * 2 + 3 + 2 * 2 + 1;                         // Pairs, the halo's packing and exchanges, the update.
+    constexpr unsigned kMeshPart = 2 + 2 + 3 + 4 * 2;  // Spread and gather, slabs, transforms, exchanges.
+    constexpr unsigned kLink = 2;
+    for (const auto& [ranks, budget] : {std::pair{RankLayout{{2, 2, 2}, 0}, kDomain + kMeshPart},
+                                        {{{2, 2, 2}, 1}, kDomain + kLink},
+                                        {{{3, 2, 1}, 2}, kMeshPart + kLink}}) {
         CallCounter counter;
         runDivided(system, gpuOrSkip(), 20, ranks, TransportKind::Peer, {.hook = &counter});
         CAPTURE(ranks.pmeRanks);

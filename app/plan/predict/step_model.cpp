@@ -12,8 +12,8 @@ namespace {
 /// What one more kernel or message costs a GPU rank, however little it does.
 constexpr double kLaunchSeconds = 3e-6;
 /// The kernels in each part of a step.
-constexpr PerKernel kLaunches{{1, 1, 2, 3, 1, 0}};
-constexpr int kHaloLaunches = 4;
+constexpr PerKernel kLaunches{{2, 1, 2, 3, 1, 0}};
+constexpr int kHaloLaunches = 5;
 /// The kernels that a split mesh adds, besides those of its messages.
 constexpr int kSplitMeshLaunches = 2;
 
