@@ -1,3 +1,4 @@
+#include "decomposition/barostat_link.hpp"
 #include "decomposition/domain_sums.hpp"
 #include "decomposition/halo_work.hpp"
 #include "decomposition/migration.hpp"
@@ -13,5 +14,6 @@ template void launchOnGpu(const Stream&, int, const PackPositions&);
 template void launchOnGpu(const Stream&, int, const UnpackPositions&);
 template void launchOnGpu(const Stream&, int, const PackForces&);
 template void launchOnGpu(const Stream&, int, const AddRanksSums&);
+template void launchOnGpu(const Stream&, int, const TakeBarostatSums&);
 
 }  // namespace lockstep

@@ -4,10 +4,11 @@
 
 namespace lockstep {
 
-DomainSums::DomainSums(const Communicator& ranks, Transport& transport, const Stream& stream, int mostSums)
+DomainSums::DomainSums(const Communicator& ranks, Transport& transport, Exchange::Tag tag,
+                       const Stream& stream, int mostSums)
     : ranks_(ranks.size()),
       stream_(stream),
-      exchange_(transport, Exchange::Tag::Sums, ranks.rank(), 1, stream),
+      exchange_(transport, tag, ranks.rank(), 1, stream),
       received_(stream, static_cast<std::size_t>(ranks_) * mostSums) {
     exchange_.reserve(routesFor(mostSums), sizeof(std::int64_t));
 }

@@ -27,7 +27,8 @@ struct AddRanksSums {
 class DomainSums {
 public:
     /// It serves from the transport's next commit on, for up to `mostSums` integers at a time.
-    DomainSums(const Communicator& ranks, Transport& transport, const Stream& stream, int mostSums);
+    DomainSums(const Communicator& ranks, Transport& transport, Exchange::Tag tag, const Stream& stream,
+               int mostSums);
 
     /// Queues the sums, in place. Collective.
     void add(std::span<std::int64_t> sums);

@@ -13,7 +13,7 @@ namespace lockstep {
 class Exchange {
 public:
     /// What the messages are for. Each use has channels of its own.
-    enum class Tag { Groups = 2, Constraints = 3, Sums = 4 };
+    enum class Tag { Groups = 2, Constraints = 3, Sums = 4, Couplings = 5 };
 
     Exchange(Transport& transport, Tag tag, int ownRank, int groupSize, const Stream& stream)
         : transport_(transport),

@@ -41,11 +41,7 @@ SoloTimes timeRanksAlone(const Job& job, const Links& links) {
     const LinkTransports specs = links.transports();
     // `transportFor` makes the transport of a link from its spec.
     const auto run = [&](const Communicator& ranks, const auto& transportFor) {
-        const auto connect = [&] {
-            std::unique_ptr<Transport> halo = specs.halo ? transportFor(*specs.halo) : nullptr;
-            std::unique_ptr<Transport> mesh = specs.mesh ? transportFor(*specs.mesh) : nullptr;
-            return Peers(ranks, plan.ranks.isPmeRank(ranks.rank()), std::move(halo), std::move(mesh));
-        };
+        const auto connect = [&] { return Peers(ranks, plan, specs, world.ranksAreThreads(), transportFor); };
         return simulate(
             job.input.system, plan, ranks, connect, Replay::Never,
             {.observe = [](const StepReport&) {}, .resumeFrom = job.resumedState(), .hashesOwnShare = true});

@@ -128,7 +128,8 @@ RunPlan planRun(const System& system, const RunRequest& request, const Resources
                  .overlap = request.overlap,
                  .balances = request.layout.balances,
                  .traces = request.traces,
-                 .usesGraphs = request.usesGraphs};
+                 .usesGraphs = request.usesGraphs,
+                 .usesProcessGraphs = request.usesProcessGraphs};
     const ListPlan lists =
         chooseLists(system, plan.grouping, request.numerics.searchInterval, resumed, plan.notes);
     plan.schedule = scheduleOf(system.dynamics, request, lists, resumed);

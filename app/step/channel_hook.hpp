@@ -26,7 +26,9 @@ public:
     virtual ~ChannelHook() = default;
 
     /// The channel to use instead of `channel`. It lasts to the end of the run, or until `forgetChannels`.
-    virtual std::unique_ptr<Channel> wrap(std::unique_ptr<Channel> channel, const ChannelInfo& info) = 0;
+    virtual std::unique_ptr<Channel> wrap(std::unique_ptr<Channel> channel, const ChannelInfo& /*info*/) {
+        return channel;
+    }
     /// The run goes back to an earlier step, with new channels.
     virtual void forgetChannels() {}
 

@@ -20,7 +20,7 @@ CollectiveForces::CollectiveForces(const AtomData& atoms, const System& system, 
     }
     if (peers.halo && !empty()) {
         const int mostSums = (*std::ranges::max_element(forces_, {}, &CollectiveForce::mostSums))->mostSums();
-        domainSums_.emplace(*peers.sameRole, *peers.halo, stream, mostSums);
+        domainSums_.emplace(*peers.sameRole, *peers.halo, Exchange::Tag::Sums, stream, mostSums);
     }
 }
 

@@ -38,7 +38,12 @@ bool isOrdinary(StepWork work) {
 
 GraphRunner::GraphRunner(Replay replay, const Communicator& world, StepClock& clock, PhaseTimers& timers,
                          std::function<void(const StepWork&)> queue)
-    : replay_(replay), world_(world), clock_(clock), timers_(timers), queue_(std::move(queue)) {}
+    : replay_(replay),
+      world_(world),
+      isJoint_(world.ranksAreThreads() && world.size() > 1),
+      clock_(clock),
+      timers_(timers),
+      queue_(std::move(queue)) {}
 
 void GraphRunner::run(std::span<const StepWork> steps) {
     if (replay_ == Replay::Never) {
@@ -113,7 +118,7 @@ void GraphRunner::replay(CapturedGraph& captured, std::span<const StepWork> step
     } else {
         timers_.repeat(captured.counts);
     }
-    if (world_.rank() == 0) {
+    if (holdsGraphs()) {
         captured.graph.launch(clock_.stream());
     }
     clock_.expect(steps.back().step + 1);
@@ -126,12 +131,14 @@ void GraphRunner::capture(CapturedGraph& captured, std::span<const StepWork> ste
         clock_.moveTo(steps.back().step + 1);
         gatherStreams();
     };
-    world_.rank() == 0 ? captured.graph.capture(clock_.stream(), queueAll) : queueAll();
-    world_.barrier();  // Until rank 0 has ended the capture, every stream is part of it.
+    holdsGraphs() ? captured.graph.capture(clock_.stream(), queueAll) : queueAll();
+    if (isJoint_) {
+        world_.barrier();  // Until rank 0 has ended the capture, every stream is part of it.
+    }
 }
 
 void GraphRunner::gatherStreams() {
-    if (world_.size() > 1) {
+    if (isJoint_) {
         queued_.record(clock_.stream());
         for (const Event* event : world_.allGather(&queued_)) {
             if (world_.rank() == 0) {
@@ -143,7 +150,7 @@ void GraphRunner::gatherStreams() {
 }
 
 void GraphRunner::scatterStreams() {
-    if (world_.size() > 1) {
+    if (isJoint_) {
         if (world_.rank() == 0) {
             queued_.record(clock_.stream());
         }

@@ -17,7 +17,8 @@ namespace lockstep {
 /// Queues a rank's steps, as CUDA graphs where the plan allows. Launching a step's kernels one by one takes
 /// the host longer than a small system takes the GPU.
 ///
-/// Thread ranks capture one graph together, with their messages, which rank 0 launches.
+/// Thread ranks capture one graph together, with their messages, which rank 0 launches. Processes each have
+/// their own.
 class GraphRunner {
 public:
     /// `queue` queues one step. All its work must follow what the clock's stream holds, and that stream must
@@ -30,7 +31,7 @@ public:
 
 private:
     struct CapturedGraph {
-        Graph graph;  ///< On rank 0.
+        Graph graph;  ///< Where `holdsGraphs`.
         PhaseCounts counts;
         std::int64_t generation = -1;
         int requests = 0;
@@ -42,12 +43,15 @@ private:
     void replay(CapturedGraph& captured, std::span<const StepWork> steps);
     void capture(CapturedGraph& captured, std::span<const StepWork> steps);
 
-    // Order the streams of all ranks before what rank 0's gets next, and after what it holds.
+    [[nodiscard]] bool holdsGraphs() const { return !isJoint_ || world_.rank() == 0; }
+    // For a joint graph: order the streams of all ranks before what rank 0's gets next, and after what it
+    // holds.
     void gatherStreams();
     void scatterStreams();
 
     Replay replay_;
     const Communicator& world_;
+    bool isJoint_;
     StepClock& clock_;
     PhaseTimers& timers_;
     std::function<void(const StepWork&)> queue_;

@@ -21,6 +21,24 @@ void PmeRank::step(const StepWork& work) {
     mesh_.passOn();
     mesh_.finish();
 
+    sendForces();
+    if (work.queuesBarostat) {
+        joinBarostat(work);
+    }
+}
+
+void PmeRank::joinBarostat(const StepWork& work) {
+    if (work.couplesPressure) {
+        barostat_->sendSums(sums_.data());
+        stream_.clear(&sums_.data()->sums, 1);
+    }
+    if (work.movesBox) {
+        barostat_->receiveBox(geometry_.data());
+        mesh_.followBox();
+    }
+}
+
+void PmeRank::sendForces() {
     const auto timer = timers_.time(Phase::SendForces, stream_);
     startCounted(clients_.forces(), Phase::SendForces, timers_);
     clients_.forces().finish();
@@ -65,7 +83,11 @@ PmeRank::PmeRank(const System& system, const RunPlan& plan, const Peers& peers, 
       geometry_(stream_, std::vector{Geometry(system.box)}),
       inputs_(system, plan, peers.world, stream_),
       mesh_(system, plan, peers, stream_, geometry_.data(), timers),
-      clients_(*peers.mesh, firstClient_, endOfClients_, stream_) {}
+      clients_(*peers.mesh, firstClient_, endOfClients_, stream_) {
+    if (peers.sumsOnStreams && plan.schedule.intervals.barostat > 0) {
+        barostat_.emplace(*peers.mesh, plan.ranks, peers.world.rank(), stream_);
+    }
+}
 
 void PmeRank::setBox(const Box& box) {
     const Geometry geometry(box);

@@ -3,6 +3,7 @@
 #include "app/step/mesh_part.hpp"
 #include "app/step/peers.hpp"
 #include "app/step/run_plan.hpp"
+#include "decomposition/barostat_link.hpp"
 #include "decomposition/mesh_link.hpp"
 #include "kernels/device/step_clock.hpp"
 #include "kernels/model/snapshot.hpp"
@@ -29,6 +30,8 @@ public:
 
 private:
     void repartition();
+    void sendForces();
+    void joinBarostat(const StepWork& work);
 
     const System& system_;
     const Peers& peers_;
@@ -42,6 +45,7 @@ private:
     MeshInputs inputs_;
     MeshPart mesh_;
     PmeClients clients_;
+    std::optional<BarostatLink> barostat_;  ///< If steps queue a barostat.
 };
 
 }  // namespace lockstep

@@ -21,10 +21,9 @@ PpRank::PpRank(const System& system, const RunPlan& plan, const Peers& peers, Ph
       collective_(atoms_, system, plan, peers, timers),
       mesh_(makeMeshRole(system, plan, peers, meshStream_, atoms_.view(meshStream_.side()).geometry, timers)),
       leapfrog_(updateStream(), atoms_.view(placement_.update), system, plan.grouping),
+      couplingSums_(system, plan, peers, updateStream()),
       coupling_(updateStream(), atoms_.view(placement_.update), system, plan.grouping,
-                peers.sameRole->size() > 1
-                    ? std::bind_front(&Communicator::allReduceSum, peers.sameRole.get())
-                    : SumOverRanks{}) {
+                std::bind_front(&CouplingSums::add, &couplingSums_)) {
     if (plan.isSelfContained()) {
         couplingStream_.emplace(placement_.update, Priority::Urgent);
         sumsSetAside_ = {updateStream().onDevice() ? Memory::Pinned : Memory::Host, 1};
@@ -130,7 +129,7 @@ void PpRank::copyCouplingsToHost(const StepWork& work, HostCopy copy) {
     if (work.computesEnergy) {
         coupling_.copyToHost(copy);
     }
-    if (pressure_ && plan_.isSelfContained()) {
+    if (pressure_ && peers_.sumsOnStreams) {
         pressure_->copyToHost(copy);
     }
 }
@@ -171,6 +170,7 @@ void PpRank::repartition(const StepWork& work) {
     if (peers_.mesh) {
         peers_.mesh->commit();
     }
+    couplingSums_.useChannels();
 }
 
 DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "app/step/collective_forces.hpp"
+#include "app/step/coupling_sums.hpp"
 #include "app/step/domain_summary.hpp"
 #include "app/step/force_tasks.hpp"
 #include "app/step/mesh_roles.hpp"
@@ -142,6 +143,7 @@ private:
     Leapfrog leapfrog_;
     std::unique_ptr<ConstraintHalo>
         constraintHalo_;  ///< Null with one domain, or without coupled constraints.
+    CouplingSums couplingSums_;
     Coupling coupling_;
     std::optional<PressureControl> pressure_;  ///< If there is a barostat.
     Buffer<EnergySums> sumsSetAside_;          ///< On the host.

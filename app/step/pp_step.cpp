@@ -213,9 +213,16 @@ void PpRank::couple(const StepWork& work) {
 
 void PpRank::queueBarostat(const StepWork& work) {
     const auto timer = timers_.time(Phase::Coupling, updateStream());
-    pressure_->apply(updateStream(), {work.driftsBox, work.couplesPressure},
-                     contextOf(atoms_, placement_.update, work));
+    StepContext context = contextOf(atoms_, placement_.update, work);
+    if (!plan_.isSelfContained()) {
+        if (work.couplesPressure) {
+            couplingSums_.addForBarostat(context.globalSums);
+        }
+        context.globalSums = couplingSums_.forBarostat();
+    }
+    pressure_->apply(updateStream(), {work.driftsBox, work.couplesPressure}, context);
     if (work.movesBox) {
+        couplingSums_.shareBox(atoms_.view(placement_.update).geometry);
         adjustAtomsToBox();
         adjustMeshToBox();
     }

@@ -15,7 +15,7 @@ bool cannotWait(const Schedule& schedule, const StepWork& work) {
     const bool writes = work.logs || work.writesEnergies || work.takesSnapshot();
     // A fault names a slot, so it has to be read at each search.
     return writes || schedule.searchesAt(work.step + 1) || work.step + 1 == schedule.resetStep ||
-           (work.hasBarostat() && !schedule.isSelfContained);
+           (work.hasBarostat() && !schedule.sumsOnStreams);
 }
 
 /// Leaves the couplings at the end of `work` to the `next` step, if only its update needs their results.

@@ -69,6 +69,7 @@ struct Schedule {
     bool savesLastStep = false;
     bool boxHasInertia = false;
     bool isSelfContained = false;  ///< See `RunPlan::isSelfContained`.
+    bool sumsOnStreams = false;    ///< See `Peers::sumsOnStreams`. A self-contained rank has that too.
     Intervals intervals;
     ListPlan lists;
     std::vector<std::int64_t> sampledSteps;  ///< In rising order.

@@ -1,7 +1,5 @@
 #include "app/step/simulation.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <chrono>
 
@@ -10,65 +8,11 @@
 #include "app/step/pme_rank.hpp"
 #include "app/step/pp_rank.hpp"
 #include "comm/ranks/watchdog.hpp"
-#include "comm/transport/decorator.hpp"
 
 namespace lockstep {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-constexpr const char* kSumsOutOfRange =
-    "an energy or the virial is beyond the range of the sums, or not a number. Atoms probably overlap: "
-    "minimise the system.";
-
-CollectiveError failureAt(std::int64_t step, std::string_view problem) {
-    return {ExitCode::RunFailed, fmt::format("step {}: {}", step, problem)};
-}
-
-void requireInRange(const EnergySums& sums, std::int64_t step) {
-    if (!sums.energiesAreInRange()) {
-        throw failureAt(step, kSumsOutOfRange);
-    }
-}
-
-/// Every rank has the same barostat, so all fail together.
-void requireSound(const PressureState& state, double cutoff) {
-    switch (state.failure) {
-        case BarostatFailure::None:
-            return;
-        case BarostatFailure::VirialRange:
-            throw failureAt(state.failedStep, kSumsOutOfRange);
-        case BarostatFailure::Unstable:
-            throw failureAt(
-                state.failedStep,
-                "the barostat is unstable; equilibrate at constant volume first, or lengthen tau-p");
-        case BarostatFailure::BoxTooSmall:
-            throw failureAt(
-                state.failedStep,
-                fmt::format(
-                    "the box has shrunk until it allows a cut-off of only {:.3f} nm, and the input's is "
-                    "{:g} nm; use a larger system or a shorter cut-off",
-                    state.barostat.box().longestCutoff(), cutoff));
-    }
-}
-
-std::unique_ptr<Transport> makeHooked(const std::optional<TransportSpec>& spec, ChannelInfo::Link link,
-                                      const std::vector<ChannelHook*>& hooks, const Communicator& world) {
-    std::unique_ptr<Transport> transport = spec ? makeTransport(*spec, world) : nullptr;
-    if (!transport || hooks.empty()) {
-        return transport;
-    }
-    const auto wrap = [link, hooks](std::unique_ptr<Channel> channel, int peer, int tag,
-                                    const Stream& stream) {
-        const bool withinMesh = link == ChannelInfo::Link::Pme && tag >= MeshTeam::kFirstTag;
-        for (ChannelHook* hook : hooks) {
-            channel = hook->wrap(std::move(channel),
-                                 {withinMesh ? ChannelInfo::Link::Mesh : link, peer, tag, &stream});
-        }
-        return channel;
-    };
-    return std::make_unique<DecoratedTransport>(std::move(transport), wrap);
-}
 
 /// How far a run has come. It outlives a `Runner`: when an atom leaves its rank's footprint on the mesh, the
 /// run goes back to the last state that it kept, and a new `Runner` repeats the steps from there with wider
@@ -103,6 +47,7 @@ public:
                                    {.boxVelocity = system.dynamics.barostat.boxVelocity})) {
         const RunPlan& plan = progress.plan;
         schedule_.isSelfContained = plan.isSelfContained();
+        schedule_.sumsOnStreams = peers.sumsOnStreams;
         world_.collectively([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
         graphs_.emplace(replay, world_, rank_->clock(), timers_,
                         [this](const StepWork& work) { queue(work); });
@@ -289,21 +234,26 @@ private:
             }
         }
         const GlobalSums own = rank_->takeSums();
-        if constexpr (kHasAtoms) {
-            if (schedule_.isSelfContained && schedule_.intervals.barostat > 0) {
+        if (schedule_.sumsOnStreams && schedule_.intervals.barostat > 0) {
+            if constexpr (kHasAtoms) {
                 pressure_ = rank_->catchUpWithBarostat();
-                requireSound(pressure_, system_.interactions.cutoff);
             }
+            shareSoundPressure();
         }
         return own;
+    }
+
+    /// Collective.
+    void shareSoundPressure() {
+        pressure_ = world_.broadcast(pressure_);
+        requireSound(pressure_, system_.interactions.cutoff);
     }
 
     void applyBarostat(const StepWork& work, const EnergySums& sums) {
         if constexpr (kHasAtoms) {
             pressure_ = rank_->applyBarostat(work, sums);
         }
-        pressure_ = world_.broadcast(pressure_);
-        requireSound(pressure_, system_.interactions.cutoff);
+        shareSoundPressure();
         if constexpr (!kHasAtoms) {
             if (work.movesBox) {
                 rank_->setBox(box());
@@ -419,20 +369,6 @@ private:
 
 }  // namespace
 
-Peers::Peers(const Communicator& all, bool isPmeRank, const LinkTransports& transports)
-    : world(all),
-      sameRole(all.split(isPmeRank ? 1 : 0)),
-      halo(makeHooked(transports.halo, ChannelInfo::Link::Halo, transports.hooks, all)),
-      mesh(makeHooked(transports.mesh, ChannelInfo::Link::Pme, transports.hooks, all)),
-      hooks(transports.hooks) {}
-
-Peers::Peers(const Communicator& all, bool isPmeRank, std::unique_ptr<Transport> forHalo,
-             std::unique_ptr<Transport> forMesh)
-    : world(all),
-      sameRole(all.split(isPmeRank ? 1 : 0)),
-      halo(std::move(forHalo)),
-      mesh(std::move(forMesh)) {}
-
 std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const {
     std::int64_t bytes = 0;
     for (const PhaseTimes& times : phasesByRank) {
@@ -445,18 +381,15 @@ std::int64_t RunResult::bytesPerStep(std::initializer_list<Phase> phases) const 
 
 Replay replayOf(const System& system, const RunPlan& plan, const Communicator& world,
                 const LinkTransports& transports) {
-    // Only between threads are messages ordered by events alone, which a graph can hold.
-    const auto fitsGraph = [&](const std::optional<TransportSpec>& link) {
-        return !link || (world.ranksAreThreads() && traitsOf(link->kind).fitsGraphs &&
-                         traitsOf(link->fallback.value_or(link->kind)).fitsGraphs);
-    };
+    const bool messagesFit = transports.joinStreams(world.ranksAreThreads()) &&
+                             (world.size() == 1 || world.ranksAreThreads() || plan.usesProcessGraphs);
     const bool fieldChanges =
         std::ranges::any_of(system.interactions.electricField, [](const ElectricField& field) {
             return field.amplitude != 0 && (field.frequency != 0 || field.width > 0);
         });
     const bool lambdaChanges = system.perturbation && system.perturbation->changes();
     if (!plan.usesGraphs || plan.traces || plan.placement.uses(Side::Host) || fieldChanges || lambdaChanges ||
-        !transports.hooks.empty() || !fitsGraph(transports.halo) || !fitsGraph(transports.mesh)) {
+        !transports.hooks.empty() || !messagesFit) {
         return Replay::Never;
     }
     // A long graph saves microseconds a step, and takes tens of milliseconds to make.
@@ -466,7 +399,7 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,
                    const LinkTransports& transports, const RunControl& control) {
-    const auto connect = [&] { return Peers(world, plan.ranks.isPmeRank(world.rank()), transports); };
+    const auto connect = [&] { return Peers(world, plan, transports); };
     return simulate(system, plan, world, connect, replayOf(system, plan, world, transports), control);
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "kernels/device/graph.hpp"
+
 namespace lockstep {
 
 void CopyBatch::add(const gpu::SignalledCopy& copy, std::function<void()> onQueued) {
@@ -17,7 +19,9 @@ void CopyBatch::add(const gpu::SignalledCopy& copy, std::function<void()> onQueu
 }
 
 void CopyBatch::queue() {
-    if (!copies_.empty()) {
+    if (!copies_.empty() && copies_.front().twin != nullptr) {
+        Graph::captureInOrder(stream_, [&] { gpu::queueCopiesInTurn(copies_, stream_); });
+    } else if (!copies_.empty()) {
         gpu::queueCopies(copies_, stream_);
     }
     for (const std::function<void()>& action : onQueued_) {

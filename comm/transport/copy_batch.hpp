@@ -13,6 +13,7 @@ public:
     explicit CopyBatch(const Stream& stream) : stream_(stream) {}
 
     /// `onQueued`, if set, is called once the copy is in the stream. A host stream ignores the copy's flags.
+    /// Either all copies of a batch have a `twin`, or none.
     void add(const gpu::SignalledCopy& copy, std::function<void()> onQueued = {});
     /// Queues what has been added since the last call.
     void queue();

@@ -21,7 +21,7 @@ struct Layout {
     WindowSizes sizes;
 };
 
-/// Each window starts with flags for all the rank's channels, then holds the slots of those on its side.
+/// Each window starts with flags for all its channels, then holds the slots of those on its side.
 Layout layOut(const std::vector<std::vector<ChannelEnd>>& allEnds, int rank, MailboxShape shape) {
     const std::vector<ChannelEnd>& ends = allEnds[rank];
     const std::size_t flagBytes = ends.size() * sizeof(MailboxFlags);
@@ -29,9 +29,10 @@ Layout layOut(const std::vector<std::vector<ChannelEnd>>& allEnds, int rank, Mai
     Layout layout{.sizes = {flagBytes, anyOnDevice ? flagBytes : 0}};
     for (const ChannelEnd& end : ends) {
         std::size_t& size = end.side == Side::Device ? layout.sizes.device : layout.sizes.host;
-        const std::size_t sendSlot = size + shape.slots * end.slotBytes;
+        const std::size_t spareSlot = size + shape.slots * end.slotBytes;
+        const std::size_t sendSlot = spareSlot + (shape.withSpareSlot ? end.slotBytes : 0);
         layout.mailboxes.push_back(
-            {layout.mailboxes.size() * sizeof(MailboxFlags), size, end.slotBytes, sendSlot});
+            {layout.mailboxes.size() * sizeof(MailboxFlags), size, end.slotBytes, spareSlot, sendSlot});
         size =
             sendSlot + (shape.withSendSlot ? allEnds[end.peer][otherEndOf(allEnds, rank, end)].slotBytes : 0);
     }
@@ -78,7 +79,7 @@ std::size_t MailboxChannel::slotFor(const Mailbox& mailbox, std::uint64_t number
 }
 
 MailboxTransport::~MailboxTransport() {
-    if (windows_ && std::uncaught_exceptions() == exceptionsAtStart_) {
+    if (!windows_.empty() && std::uncaught_exceptions() == exceptionsAtStart_) {
         try {
             world.barrier();
             closeWindows();
@@ -88,8 +89,8 @@ MailboxTransport::~MailboxTransport() {
     }
     // After a failure, freeing the windows could hang: it is collective, and the GPU may be waiting for
     // another process. So defer it. Threads need not, because they share ownership of their windows.
-    if (windows_ && !world.ranksAreThreads()) {
-        MpiSession::releaseAtEnd([windows = std::move(windows_)]() mutable { windows.reset(); });
+    if (!windows_.empty() && !world.ranksAreThreads()) {
+        MpiSession::releaseAtEnd([windows = std::move(windows_)]() mutable { windows.clear(); });
     }
 }
 
@@ -102,15 +103,39 @@ std::unique_ptr<Channel> MailboxTransport::connect(int peer, int tag, const Stre
 }
 
 void MailboxTransport::commit() {
-    const auto needsRoom = [](const MailboxChannel* channel) {
-        return channel->windows == nullptr || channel->reserved_ > channel->inbox.slotBytes;
-    };
-    if (!world.onAnyRank(std::ranges::any_of(channels_, needsRoom))) {
+    constexpr std::size_t kMostWindows = 6;
+    if (!world.onAnyRank(std::ranges::any_of(channels_, &MailboxChannel::needsRoom))) {
         return;
     }
-    std::vector<ChannelEnd> ownEnds;
-    ownEnds.reserve(channels_.size());
+    if (windows_.size() < kMostWindows) {
+        openWindowsFor(channelsToMove());
+    } else {
+        closeWindows();
+        openWindowsFor(channels_);
+    }
+}
+
+std::vector<MailboxChannel*> MailboxTransport::channelsToMove() const {
+    std::vector<ChannelEnd> ownNeeds;
     for (const MailboxChannel* channel : channels_) {
+        if (channel->needsRoom()) {
+            ownNeeds.push_back({channel->peer, channel->tag_});
+        }
+    }
+    const std::vector<std::vector<ChannelEnd>> needs = world.allGatherVectors(ownNeeds);
+    std::vector<MailboxChannel*> moving;
+    std::ranges::copy_if(channels_, std::back_inserter(moving), [&](const MailboxChannel* channel) {
+        return channel->needsRoom() || std::ranges::any_of(needs[channel->peer], [&](const ChannelEnd& end) {
+                   return end.peer == world.rank() && end.tag == channel->tag_;
+               });
+    });
+    return moving;
+}
+
+void MailboxTransport::openWindowsFor(const std::vector<MailboxChannel*>& channels) {
+    std::vector<ChannelEnd> ownEnds;
+    ownEnds.reserve(channels.size());
+    for (const MailboxChannel* channel : channels) {
         ownEnds.push_back(
             {channel->peer, channel->tag_, channel->stream.side(), slotBytesFor(channel->reserved_)});
     }
@@ -122,11 +147,10 @@ void MailboxTransport::commit() {
         sizes[rank] = layouts.emplace_back(layOut(ends, rank, shape_)).sizes;
     }
 
-    closeWindows();
-    windows_ = openWindows(sizes, ownEnds);
-    for (std::size_t index = 0; index < channels_.size(); ++index) {
-        MailboxChannel& channel = *channels_[index];
-        channel.windows = windows_.get();
+    windows_.push_back(openWindows(sizes, ownEnds));
+    for (std::size_t index = 0; index < channels.size(); ++index) {
+        MailboxChannel& channel = *channels[index];
+        channel.windows = windows_.back().get();
         channel.inbox = layouts[world.rank()].mailboxes[index];
         channel.outbox = layouts[channel.peer].mailboxes[otherEndOf(ends, world.rank(), ownEnds[index])];
         channel.sent = channel.received = 0;
@@ -135,15 +159,14 @@ void MailboxTransport::commit() {
 
 /// All ranks must have finished their messages, so that the GPU's work can end.
 void MailboxTransport::closeWindows() {
-    if (!windows_) {
-        return;
-    }
     if (usesGpu_) {
         gpu::synchronizeDevice();
     }
-    windows_->unmapPeers();
+    for (const std::shared_ptr<Windows>& windows : windows_) {
+        windows->unmapPeers();
+    }
     world.barrier();
-    windows_.reset();
+    windows_.clear();
 }
 
 }  // namespace lockstep

@@ -18,21 +18,24 @@ struct alignas(128) MailboxFlag {
 struct MailboxFlags {
     MailboxFlag arrived;  ///< Messages that the peer has put here.
     MailboxFlag taken;    ///< Messages from this rank that the peer has copied out.
+    // Graphs send through one spare slot. These are 1 while it holds a message, and otherwise 0.
+    std::uint64_t ownSpareIsFull, peerSpareIsFull;
     unsigned blocksDone;  ///< Scratch for this rank's kernels.
 };
 
-/// Where a mailbox lies in its owner's window, in bytes. Both windows begin with the flags of all channels,
+/// Where a mailbox lies in its owner's window, in bytes. Both windows begin with the flags of their channels,
 /// in the order of their connection.
 struct Mailbox {
     std::size_t flags = 0;
     std::size_t firstSlot = 0;
     std::size_t slotBytes = 0;
-    std::size_t sendSlot = 0;
+    std::size_t spareSlot = 0, sendSlot = 0;
 };
 
 struct MailboxShape {
-    int slots = 1;              ///< Messages use them round robin.
-    bool withSendSlot = false;  ///< Room for one outgoing message too.
+    int slots = 1;               ///< Messages use them round robin.
+    bool withSpareSlot = false;  ///< One more, outside that round.
+    bool withSendSlot = false;   ///< Room for one outgoing message too.
 };
 
 struct WindowSizes {
@@ -88,7 +91,7 @@ protected:
     const Stream& stream;
     const int peer;
 
-    // Set by each commit that replaces the windows.
+    // Set by each commit that moves this channel.
     const Windows* windows = nullptr;
     Mailbox inbox, outbox;                 ///< In this rank's window and in the peer's.
     std::uint64_t sent = 0, received = 0;  ///< Empty and zero-copy messages are not counted.
@@ -96,12 +99,15 @@ protected:
 private:
     friend class MailboxTransport;
 
+    [[nodiscard]] bool needsRoom() const { return windows == nullptr || reserved_ > inbox.slotBytes; }
+
     int tag_;
     int slots_ = 1;
     std::size_t reserved_ = 0;
 };
 
-/// Lays out the mailboxes, and replaces all windows whenever a mailbox on any rank is new or too small.
+/// Lays out the mailboxes. A commit opens further windows for the channels that are new or have outgrown
+/// theirs, and leaves the others alone. Only when there are many windows does it replace them all by one set.
 class MailboxTransport : public Transport {
 public:
     MailboxTransport(const MailboxTransport&) = delete;
@@ -123,11 +129,14 @@ protected:
     const Communicator& world;
 
 private:
+    /// The channels of which either end needs room. Collective.
+    [[nodiscard]] std::vector<MailboxChannel*> channelsToMove() const;
+    void openWindowsFor(const std::vector<MailboxChannel*>& channels);
     void closeWindows();
 
     MailboxShape shape_;
     std::vector<MailboxChannel*> channels_;
-    std::shared_ptr<Windows> windows_;
+    std::vector<std::shared_ptr<Windows>> windows_;  ///< Of as many commits on every rank.
     bool usesGpu_ = false;
     int exceptionsAtStart_ = std::uncaught_exceptions();
 };

@@ -2,104 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
-#include <optional>
 #include <utility>
 
-#include "comm/ranks/abort.hpp"
-#include "comm/ranks/shared_memory.hpp"
-#include "comm/ranks/thread_communicator.hpp"
-#include "comm/ranks/watchdog.hpp"
-#include "comm/transport/mailbox.hpp"
-#include "comm/transport/zero_copy_path.hpp"
+#include "comm/transport/peer_windows.hpp"
 #include "kernels/device/gpu_sharing.hpp"
 
 namespace lockstep {
 namespace {
-
-/// The host's copy of a flag that this rank's GPU may wait for.
-struct WatchedFlag {
-    MailboxFlag* flag;
-    int peer;
-    std::uint64_t lastCount = 0;
-    Stopwatch waited;
-};
-
-/// The time-out for waits that only the GPU makes. A rank whose stream waits for a stopped peer blocks in
-/// CUDA for ever, and cannot throw. So the watchdog thread calls this, which aborts the job if a flag stays
-/// below the awaited count for `timeout` seconds.
-void abortIfGpuWaitsTooLong(std::vector<WatchedFlag>& flags, const Watchdog& watchdog, double timeout) {
-    for (WatchedFlag& watched : flags) {
-        const std::uint64_t count = std::atomic_ref(watched.flag->count);
-        if (count != watched.lastCount || count >= std::atomic_ref(watched.flag->awaited)) {
-            watched.lastCount = count;
-            watched.waited = {};
-        } else if (watched.waited.read() > timeout) {
-            const Error error = watchdog.timeoutError(timeout, fmt::format("rank {}", watched.peer),
-                                                      ErrorCause::MessageTimeout);
-            abortAllRanks(error.code(), fmt::format("lockstep: the GPU of {}\n", error.what()));
-        }
-    }
-}
-
-class PeerWindows final : public Windows {
-public:
-    PeerWindows(const Communicator& world, WindowSizes sizes, const std::vector<ChannelEnd>& ends)
-        : rank_(world.rank()),
-          host_(shareMemory(world, Side::Host, sizes.host, peersOf(ends, false))),
-          device_(shareMemory(world, Side::Device, sizes.device, peersOf(ends, true))) {
-        if (world.ranksAreThreads()) {
-            zeroCopyPaths_ =
-                shareAmongThreads(world, std::make_shared<std::vector<ZeroCopyPath>>(ends.size()));
-        } else if (sizes.device > 0) {
-            std::vector<WatchedFlag> watched;
-            for (auto* flags = reinterpret_cast<MailboxFlags*>(host_[rank_].get());
-                 const ChannelEnd& end : ends) {
-                watched.push_back({&flags->arrived, end.peer});
-                watched.push_back({&flags->taken, end.peer});
-                ++flags;
-            }
-            gpuTimeout_.emplace(
-                [flags = std::move(watched), watchdog = &Watchdog::own(),
-                 timeout = world.timeout()]() mutable { abortIfGpuWaitsTooLong(flags, *watchdog, timeout); });
-        }
-    }
-
-    [[nodiscard]] std::byte* memoryOf(int rank, Side side) const override {
-        return (side == Side::Device ? device_ : host_)[rank].get();
-    }
-
-    /// The path that bypasses the `mailbox` of `rank`. Null between processes.
-    [[nodiscard]] ZeroCopyPath* zeroCopyPathTo(int rank, const Mailbox& mailbox) const {
-        return zeroCopyPaths_.empty() ? nullptr
-                                      : &zeroCopyPaths_[rank]->at(mailbox.flags / sizeof(MailboxFlags));
-    }
-
-    void unmapPeers() override {
-        for (int rank = 0; rank < std::ssize(device_); ++rank) {
-            if (rank != rank_) {
-                device_[rank].reset();
-            }
-        }
-    }
-
-private:
-    static std::vector<int> peersOf(const std::vector<ChannelEnd>& ends, bool onlyOnDevice) {
-        std::vector<int> peers;
-        for (const ChannelEnd& end : ends) {
-            if ((end.side == Side::Device || !onlyOnDevice) && std::ranges::count(peers, end.peer) == 0) {
-                peers.push_back(end.peer);
-            }
-        }
-        return peers;
-    }
-
-    int rank_;
-    SharedMemory host_, device_;
-    std::vector<std::shared_ptr<std::vector<ZeroCopyPath>>> zeroCopyPaths_;
-    std::optional<Watchdog::PeriodicCheck> gpuTimeout_;  ///< Last, because it reads `host_`.
-};
 
 /// One end of a `peer` channel. The flags in the host windows count the copies that have been queued, and
 /// those in the device windows the copies that have run. On host buffers that is the same thing.
@@ -125,9 +35,14 @@ public:
 
     void startSendIn(CopyBatch& batch, ConstBytes bytes) override {
         ZeroCopyPath* path = zeroCopyPathTo(peer, outbox);
-        // A captured graph cannot use the mailbox, whose slot and count change with each message. So wait for
-        // the receiver's buffer, which also gives every capture the same nodes.
-        if (!bytes.empty() && path != nullptr && stream.isCapturing()) {
+        // A graph cannot use the ring, whose slot and count change with each message. A process takes the
+        // spare slot. A thread waits for the receiver's buffer, which also gives every capture the same
+        // nodes.
+        if (!bytes.empty() && stream.isCapturing()) {
+            if (path == nullptr) {
+                sendThroughSpare(batch, bytes);
+                return;
+            }
             world.waitForMessage([&] { return path->isOffered(); }, toPeer_);
         }
         if (bytes.empty() || (path != nullptr && path->tryToStore(bytes, stream, batch))) {
@@ -160,6 +75,10 @@ public:
         if (destination.empty() || arrivesByZeroCopy(batch)) {
             return;
         }
+        if (stream.isCapturing()) {
+            receiveThroughSpare(batch, destination);
+            return;
+        }
         ++received;
         waitOnHost(&MailboxFlags::arrived, received, fromPeer_);
         waitOnStream(&MailboxFlags::arrived, received);
@@ -190,6 +109,28 @@ private:
         }
         path->awaitMessage(stream, batch);
         return true;
+    }
+
+    void sendThroughSpare(CopyBatch& batch, ConstBytes message) const {
+        requireRoom(message, outbox.slotBytes);
+        copyInTurn(batch,
+                   {windows->memoryOf(peer, Side::Device) + outbox.spareSlot, message.data(), message.size(),
+                    &peerFlags(Side::Device)->ownSpareIsFull, 1},
+                   ownFlags(Side::Device)->peerSpareIsFull);
+    }
+
+    void receiveThroughSpare(CopyBatch& batch, Bytes destination) const {
+        requireRoom(destination, inbox.slotBytes);
+        copyInTurn(batch,
+                   {destination.data(), windows->memoryOf(world.rank(), Side::Device) + inbox.spareSlot,
+                    destination.size(), &peerFlags(Side::Device)->peerSpareIsFull, 0},
+                   ownFlags(Side::Device)->ownSpareIsFull);
+    }
+
+    void copyInTurn(CopyBatch& batch, gpu::SignalledCopy copy, std::uint64_t& twin) const {
+        copy.blocksDone = &ownFlags(Side::Device)->blocksDone;
+        copy.announcedBy = copy.twin = &twin;
+        batch.add(copy);
     }
 
     [[nodiscard]] MailboxFlags* ownFlags(Side side) const {
@@ -237,7 +178,8 @@ private:
 class PeerTransport final : public MailboxTransport {
 public:
     explicit PeerTransport(const Communicator& ranks)
-        : MailboxTransport(ranks, {.slots = MailboxChannel::kRingSlots}) {}
+        : MailboxTransport(
+              ranks, {.slots = MailboxChannel::kRingSlots, .withSpareSlot = !ranks.ranksAreThreads()}) {}
 
 protected:
     std::unique_ptr<MailboxChannel> makeChannel(int peer, int tag, const Stream& stream) override {

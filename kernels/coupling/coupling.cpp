@@ -61,16 +61,8 @@ Coupling::Coupling(const Stream& stream, const AtomView& atoms, const System& sy
       momenta_(stream, groupMasses_.size()) {}
 
 template <int Size>
-void Coupling::reduce(const Stream& stream, Sums<Size>* sums, int count) const {
-    if (!sumOverRanks_) {
-        return;
-    }
-    std::vector<std::int64_t> values(static_cast<std::size_t>(count) * Size);
-    stream.copyBytes(values.data(), sums, count * sizeof(Sums<Size>));
-    stream.synchronize();
-    sumOverRanks_(values);
-    stream.copyBytes(sums, values.data(), count * sizeof(Sums<Size>));
-    stream.synchronize();
+void Coupling::reduce(Sums<Size>* sums, int count) const {
+    sumOverRanks_({reinterpret_cast<std::int64_t*>(sums), static_cast<std::size_t>(count) * Size});
 }
 
 void Coupling::measureBefore(const Stream& stream, std::int64_t step) {
@@ -80,7 +72,7 @@ void Coupling::measureBefore(const Stream& stream, std::int64_t step) {
         launchSumming(stream, atoms_.layout.homeSlots(), SumKineticEnergy{motion, group},
                       kineticBefore(step) + group);
     }
-    reduce(stream, kineticBefore(step), couplingGroups());
+    reduce(kineticBefore(step), couplingGroups());
 }
 
 void Coupling::applyThermostat(const Stream& stream, std::int64_t step, const StepContext& context) {
@@ -96,7 +88,7 @@ void Coupling::removeMomentum(std::int64_t step) {
     for (int group = 0; group < groups; ++group) {
         launchSumming(stream_, slots, SumMomentum{motionAt(step), group}, momenta_.data() + group);
     }
-    reduce(stream_, momenta_.data(), groups);
+    reduce(momenta_.data(), groups);
     launch(stream_, slots, RemoveMomentum{motionAt(step), groups, momenta_.data(), groupMasses_.data()});
 }
 

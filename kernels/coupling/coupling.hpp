@@ -10,7 +10,8 @@
 
 namespace lockstep {
 
-/// Replaces each of a rank's integers by its sum over all ranks that own atoms. Collective.
+/// Replaces each of a rank's integers by its sum over all ranks that own atoms, in the order of the
+/// update's stream. Collective.
 using SumOverRanks = std::function<void(std::span<std::int64_t>)>;
 
 /// The kinetic energy at a step, and the energy that the thermostat has added.
@@ -19,14 +20,14 @@ struct Kinetics {
     double thermostatEnergy = 0;        ///< What the thermostat has added so far.
 };
 
-/// Kinetic energy, the thermostat and centre-of-mass removal, on the side of `stream`. With one domain,
-/// `sumOverRanks` is empty and the host takes no part.
+/// Kinetic energy, the thermostat and centre-of-mass removal, on the side of `stream`.
 class Coupling {
 public:
     Coupling(const Stream& stream, const AtomView& atoms, const System& system, const Grouping& grouping,
              SumOverRanks sumOverRanks);
 
-    // These two change no velocity, so they may run beside the forces, in another stream of the same side.
+    // These two change no velocity, so they may run beside the forces, in another stream of the same side,
+    // if there is one domain.
 
     /// Records the kinetic energy of the present velocities as that of half a step before `step`.
     void measureBefore(const Stream& stream, std::int64_t step);
@@ -63,7 +64,7 @@ private:
     }
     /// Sums each of `count` sums over all ranks, in place.
     template <int Size>
-    void reduce(const Stream& stream, Sums<Size>* sums, int count) const;
+    void reduce(Sums<Size>* sums, int count) const;
 
     const Stream& stream_;
     const AtomView& atoms_;

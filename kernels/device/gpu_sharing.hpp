@@ -57,10 +57,16 @@ struct SignalledCopy {
     /// The flag that announced `from`, if another rank wrote that. The stream must have waited for it. The
     /// kernel reads it again with acquire order, which makes the other GPU's stores visible to the copy.
     const std::uint64_t* announcedBy = nullptr;
+    /// For `queueCopiesInTurn`: the twin of `flag` in the GPU's own memory, which gets `value` first.
+    std::uint64_t* twin = nullptr;
 };
 
 /// One kernel for every 16 copies, which are made in any order.
 void queueCopies(std::span<const SignalledCopy> copies, const Stream& stream);
+
+/// The same for copies that a graph repeats, and that therefore cannot count. Two ranks take turns through
+/// twin flags: one sets both to 1, and the other both to 0. Each copy waits until the other rank has done so.
+void queueCopiesInTurn(std::span<const SignalledCopy> copies, const Stream& stream);
 
 /// Holds `stream` back until `*flag` is at least `value`. No kernel spins meanwhile, so the wait cannot
 /// starve the work that it waits for. Remote writes are then flushed, if the GPU offers that.

@@ -2,7 +2,9 @@
 #include <cuda_runtime_api.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
+#include <vector>
 
 #include "kernels/core/error.hpp"
 #include "kernels/device/gpu_sharing.hpp"
@@ -49,6 +51,18 @@ bool needsAndOffersFlush() {
                       "ask about flushing remote writes");
     }
     return canFlush != 0;
+}
+
+unsigned flushAfterWait() {
+    thread_local const unsigned kFlag = needsAndOffersFlush() ? unsigned{CU_STREAM_WAIT_VALUE_FLUSH} : 0U;
+    return kFlag;
+}
+
+void checkWait(CUresult status) {
+    if (status != CUDA_SUCCESS) {
+        throw Error(ExitCode::RunFailed, fmt::format("the GPU failed to wait for a flag: driver error {}",
+                                                     static_cast<int>(status)));
+    }
 }
 
 }  // namespace
@@ -161,15 +175,28 @@ void closeImport(void* memory) noexcept {
     cudaIpcCloseMemHandle(memory);
 }
 
+void queueCopiesInTurn(std::span<const SignalledCopy> copies, const Stream& stream) {
+    static const auto waitForAll = findDriverCall<decltype(&cuStreamBatchMemOp)>("cuStreamBatchMemOp");
+    constexpr std::size_t kMostInBatch = 255;
+    for (std::size_t first = 0; first < copies.size(); first += kMostInBatch) {
+        std::vector<CUstreamBatchMemOpParams> waits;
+        for (const SignalledCopy& copy :
+             copies.subspan(first, std::min(kMostInBatch, copies.size() - first))) {
+            auto& wait = waits.emplace_back().waitValue;
+            wait.operation = CU_STREAM_MEM_OP_WAIT_VALUE_64;
+            wait.address = reinterpret_cast<CUdeviceptr>(copy.twin);
+            wait.value64 = 1 - copy.value;
+            wait.flags = CU_STREAM_WAIT_VALUE_EQ | flushAfterWait();
+        }
+        checkWait(waitForAll(stream.handle(), waits.size(), waits.data(), 0));
+    }
+    queueCopies(copies, stream);
+}
+
 void queueWait(const std::uint64_t* flag, std::uint64_t value, const Stream& stream) {
     static const auto waitValue = findDriverCall<decltype(&cuStreamWaitValue64)>("cuStreamWaitValue64");
-    thread_local const unsigned kFlush = needsAndOffersFlush() ? unsigned{CU_STREAM_WAIT_VALUE_FLUSH} : 0U;
-    const CUresult status = waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value,
-                                      CU_STREAM_WAIT_VALUE_GEQ | kFlush);
-    if (status != CUDA_SUCCESS) {
-        throw Error(ExitCode::RunFailed, fmt::format("the GPU failed to wait for a flag: driver error {}",
-                                                     static_cast<int>(status)));
-    }
+    checkWait(waitValue(stream.handle(), reinterpret_cast<CUdeviceptr>(flag), value,
+                        CU_STREAM_WAIT_VALUE_GEQ | flushAfterWait()));
 }
 
 }  // namespace lockstep::gpu

@@ -16,10 +16,16 @@ public:
     /// meanwhile. Capturing the same work again with other arguments costs little.
     void capture(const Stream& stream, const std::function<void()>& queue);
 
+    /// Within this thread's `capture`: puts what `queue` adds after all that was added in this way before, on
+    /// any stream. CUDA cannot see what a wait for a flag depends on, and may otherwise run it ahead of a
+    /// message that the other rank needs first.
+    static void captureInOrder(const Stream& stream, const std::function<void()>& queue);
+
     void launch(const Stream& stream) const { gpu::launch(handle_.get(), stream.handle()); }
 
 private:
     std::unique_ptr<CUgraphExec_st, void (*)(gpu::GraphHandle)> handle_{nullptr, gpu::destroyGraph};
+    Event lastInOrder_;
 };
 
 }  // namespace lockstep

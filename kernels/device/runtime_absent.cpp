@@ -63,6 +63,7 @@ IpcHandle exportMemory(void* /*memory*/) { refuse(); }
 void* importMemory(const IpcHandle& /*handle*/) { refuse(); }
 void closeImport(void* /*memory*/) noexcept {}
 void queueCopies(std::span<const SignalledCopy> /*copies*/, const Stream& /*stream*/) { refuse(); }
+void queueCopiesInTurn(std::span<const SignalledCopy> /*copies*/, const Stream& /*stream*/) { refuse(); }
 void queueWait(const std::uint64_t* /*flag*/, std::uint64_t /*value*/, const Stream& /*stream*/) { refuse(); }
 // clang-format on
 

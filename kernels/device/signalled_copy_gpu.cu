@@ -41,6 +41,9 @@ __device__ void signalOnceAllAreDone(const SignalledCopy& copy, unsigned blocks)
     if (threadIdx.x == 0) {
         __threadfence_system();
         if (atomicInc(copy.blocksDone, blocks - 1) == blocks - 1) {
+            if (copy.twin != nullptr) {
+                *static_cast<volatile std::uint64_t*>(copy.twin) = copy.value;
+            }
             __threadfence_system();
             *static_cast<volatile std::uint64_t*>(copy.flag) = copy.value;
         }

@@ -53,6 +53,15 @@ class OnGpu(CommandTest):
                 with self.subTest(f"{system} {layout}"):
                     self.assertEqual(self.report(f"{run} {layout}")["state_hash"], wanted)
 
+    def test_graphs_between_processes_change_no_bit(self) -> None:
+        for system in (fixture("coupled"), fixture("sites-all-bonds"), fixture("feature-pull")):
+            run = f"{system} -nsteps 100 -nstlist 20"
+            wanted = self.report(run)["state_hash"]
+            for pme_ranks in (0, 1):
+                with self.subTest(f"{system} -npme {pme_ranks}"):
+                    report = self.report(f"{run} -npme {pme_ranks} -comm peer -process-graphs", ranks=3)
+                    self.assertEqual(report["state_hash"], wanted)
+
     def test_phases_are_timed_when_every_step_searches(self) -> None:
         phases = self.report("-system polymer -atoms 3000 -nsteps 200 -nstlist 1")["phases"]
         times = {phase["name"]: phase["ms_per_step"] for phase in phases}

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <fstream>
@@ -7,6 +8,7 @@
 #include "app/systems/builtin.hpp"
 #include "kernels/core/error.hpp"
 #include "kernels/core/units.hpp"
+#include "kernels/device/call_counts.hpp"
 #include "kernels/pairlist/rows.hpp"
 #include "tests/input/fixtures.hpp"
 #include "tests/physics/reference.hpp"
@@ -83,7 +85,7 @@ void checkIdealVolumes(const std::vector<double>& volumes, const System& gas) {
     CHECK(std::abs(variance(volumes) / ((gas.atoms() + 1) * square(perAtom)) - 1) < 0.15);
 }
 
-TEST_ON_BOTH_SIDES("Cell rescaling gives an ideal gas its mean volume and its variance", "[coupling]") {
+TEST_ON_BOTH_SIDES("Cell rescaling gives an ideal gas its mean volume and its variance", "[coupling][long]") {
     System gas = idealGas();
     gas.dynamics.steps = 30'000;
     checkIdealVolumes(seriesOf(run(gas, side), "Volume"), gas);
@@ -108,16 +110,34 @@ TEST_CASE("Either part of semi-isotropic cell rescaling does the same", "[coupli
     checkIdealVolumes(volumes, gas);
 }
 
+/// Counts the steps that queue a barostat, and how often a host waits for its GPU between searches.
+struct BarostatCounter final : ChannelHook {
+    std::atomic<int> queued = 0;
+    std::atomic<std::int64_t> waits = 0;
+
+    void beforeStep(const StepWork& /*work*/) override { gpu::callCounts = {}; }
+    void afterStep(const StepWork& work) override {
+        queued += work.queuesBarostat ? 1 : 0;
+        waits += work.searches ? 0 : gpu::callCounts.waits;
+    }
+};
+
 TEST_ON_BOTH_SIDES("A moving box keeps its bits when it is divided", "[coupling]") {
     for (const char* name : {"coupled", "coupled-extended-semi"}) {
         System system = loadFixture(name);
         system.dynamics.steps = 45;
-        const Snapshot whole = run(system, side, 10).frames.back();
-        const Snapshot divided =
-            runDivided(system, side, 10, {{2, 1, 2}, 1}, TransportKind::Peer).frames.back();
-        CAPTURE(name);
+        const Snapshot whole = run(system, side, 20).frames.back();
         CHECK(whole.box.volume() != system.box.volume());
-        CHECK(divided.hash() == whole.hash());
+        // In the last, two PME ranks have no client, and one PP rank serves all three.
+        for (const RankLayout& ranks : {RankLayout{{2, 1, 2}, 1}, {{3, 1, 1}, 0}, {{1, 1, 1}, 3}}) {
+            CAPTURE(name, ranks.pmeRanks);
+            BarostatCounter counter;
+            const History divided =
+                runDivided(system, side, 20, ranks, TransportKind::Peer, {.hook = &counter});
+            CHECK(divided.frames.back().hash() == whole.hash());
+            CHECK(counter.queued > 0);
+            CHECK(counter.waits == 0);
+        }
     }
 }
 
@@ -198,6 +218,7 @@ TEST_ON_BOTH_SIDES("A box that shrinks under twice the cut-off ends the run", "[
     // The host now looks only at searches, and still names the same step and box.
     system.dynamics.intervals.energy = 0;
     CHECK_THROWS_WITH(run(system, side), message);
+    CHECK_THROWS_WITH(runDivided(system, side, 10, {{2, 1, 1}, 0}, TransportKind::Peer), message);
 }
 
 }  // namespace

@@ -50,7 +50,7 @@ std::string failureOf(const System& system, Side side) {
     return "none";
 }
 
-TEST_ON_BOTH_SIDES("Energy is conserved to second order in the time step", "[dynamics]") {
+TEST_ON_BOTH_SIDES("Energy is conserved to second order in the time step", "[dynamics][long]") {
     System argon = liquidArgon(500);
     argon.dynamics.timeStep =
         0.02;  // At its usual 5 fs, the force's jump at the cut-off is as large an error.
@@ -70,7 +70,7 @@ TEST_ON_BOTH_SIDES("Energy is conserved to second order in the time step", "[dyn
     }
 }
 
-TEST_ON_BOTH_SIDES("The conserved energy accounts for the thermostat", "[dynamics]") {
+TEST_ON_BOTH_SIDES("The conserved energy accounts for the thermostat", "[dynamics][long]") {
     System system = liquidArgon(500);
     system.dynamics.steps = 1000;
     system.dynamics.intervals.thermostat = system.dynamics.intervals.energy = 10;
@@ -89,7 +89,7 @@ TEST_ON_BOTH_SIDES("Constraints hold from the first step on", "[dynamics]") {
     }
 }
 
-TEST_ON_BOTH_SIDES("V-rescale gives each group its own canonical temperature", "[dynamics]") {
+TEST_ON_BOTH_SIDES("V-rescale gives each group its own canonical temperature", "[dynamics][long]") {
     System system = liquidArgon(128);
     const double freedom = 3.0 * system.atoms() / 2;
     // The coupling is tight, so that the heat that flows between the groups hardly shows.

@@ -120,7 +120,7 @@ TEST_ON_BOTH_SIDES("Pull forces are the gradient of the pull energy", "[features
 
 /// The kinetic energy forgets itself in a few steps, so 6,000 leave standard errors of about 0.15% and 4%.
 TEST_ON_BOTH_SIDES("Langevin dynamics gives the kinetic energy its canonical mean and variance",
-                   "[features]") {
+                   "[features][long]") {
     constexpr double kTemperature = 250;
     constexpr std::ptrdiff_t kSettlingSteps = 100;
     // Free atoms, rigid waters, and chains with constraints around one atom or with coupled ones.

@@ -185,7 +185,7 @@ TEST_ON_BOTH_SIDES("The buffer tolerance holds for a slab and a droplet", "[pair
     }
 }
 
-TEST_ON_BOTH_SIDES("No atom of a gas flies into another that its list lacks", "[pairlist]") {
+TEST_ON_BOTH_SIDES("No atom of a gas flies into another that its list lacks", "[pairlist][long]") {
     constexpr double kSpread = 4;
     System gas = buildSystem("argon", 256, 1);
     gas.box = gas.box.scaled({kSpread, kSpread, kSpread});

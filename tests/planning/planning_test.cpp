@@ -89,7 +89,7 @@ TEST_CASE("A barostat ends a stretch of steps only where the host must add up th
     CHECK(schedule.stretchFrom(1).back().step == 1);
     CHECK(schedule.stretchFrom(2).back().step == 10);
 
-    schedule.isSelfContained = true;
+    schedule.isSelfContained = schedule.sumsOnStreams = true;
     const std::vector<StepWork> steps = schedule.stretchFrom(1);
     REQUIRE(steps.back().step == 49);
     CHECK(schedule.stretchFrom(100).front().setsEnergiesAside);

@@ -7,7 +7,7 @@
 namespace lockstep::compare {
 
 Stepper::Stepper(System system, const RunRequest& request, const Communicator& alone)
-    : system_(std::move(system)), peers_(alone, false, {}) {
+    : system_(std::move(system)) {
     constexpr int kListLifetime = 25;  // The usual 20 steps between frames need one search.
     constexpr double kDriftTolerance = 1e-6;
     System exact = system_;
@@ -17,7 +17,8 @@ Stepper::Stepper(System system, const RunRequest& request, const Communicator& a
                     {1, whyNoGpu(alone), environment});
     plan_.schedule.intervals = {.energy = 0, .momentumRemoval = system_.dynamics.intervals.momentumRemoval};
     claimMachine(alone, request.hardware, environment, usesGpu());
-    rank_.emplace(system_, plan_, peers_, timers_);
+    peers_.emplace(alone, plan_, LinkTransports{});
+    rank_.emplace(system_, plan_, *peers_, timers_);
     rank_->start();
     rank_->takeSums();  // The input's own state is never used, so a fault in it does not count.
 }

@@ -28,7 +28,7 @@ private:
 
     System system_;
     RunPlan plan_;
-    Peers peers_;
+    std::optional<Peers> peers_;
     PhaseTimers timers_;
     std::optional<PpRank> rank_;
     std::optional<std::int64_t> searchedAt_;
