@@ -66,3 +66,22 @@ foreach(program lockstep physics_tests decomposition_tests comm_tests memory_tes
     set_target_properties(simulated_${program} PROPERTIES OUTPUT_NAME ${program})
     add_dependencies(simulated simulated_${program})
 endforeach()
+
+# scripts/simulate runs these. Tests that are tagged [long] take thousands of steps, and are left to real GPUs.
+function(add_simulated_test name)
+    add_test(NAME simulated.${name} CONFIGURATIONS simulated COMMAND ${ARGN})
+    set_tests_properties(simulated.${name} PROPERTIES LABELS simulated
+        ENVIRONMENT "OMP_NUM_THREADS=1;SIMULATED_GPUS=aaaaaaaa;${LOCKSTEP_LAUNCHER_ENVIRONMENT}")
+endfunction()
+foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation features beads tiling)
+    add_simulated_test(${topic} simulated_physics_tests "[${topic}][gpu]~[long]")
+endforeach()
+add_simulated_test(domains simulated_decomposition_tests "[domains][gpu]~[long]")
+add_simulated_test(comm.threads simulated_comm_tests --threads 3 [device])
+add_simulated_test(comm.processes "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_PREFLAGS} ${MPIEXEC_NUMPROC_FLAG} 3
+    $<TARGET_FILE:simulated_comm_tests> [device])
+add_simulated_test(property simulated_property_tests --threads 5 [device])
+find_package(Python3 3.10 COMPONENTS Interpreter)
+add_simulated_test(node "${CMAKE_COMMAND}" -E env LOCKSTEP=$<TARGET_FILE:simulated_lockstep>
+    "MPIEXEC=${MPIEXEC_EXECUTABLE}" "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli"
+    "${Python3_EXECUTABLE}" -B -m unittest discover --verbose --start-directory "${CMAKE_CURRENT_SOURCE_DIR}")

@@ -21,12 +21,14 @@ struct Range {
     std::size_t bytes = 0;
 
     Range() = default;
-    Range(const void* first, std::size_t size) : start(reinterpret_cast<std::uintptr_t>(first)), bytes(size) {}
+    Range(const void* first, std::size_t size)
+        : start(reinterpret_cast<std::uintptr_t>(first)), bytes(size) {}
     [[nodiscard]] bool holds(std::uintptr_t address) const { return address - start < bytes; }
 };
 
 std::byte* addressSpace() {
-    static void* const kStart = mmap(nullptr, kOwners * kBytesPerOwner, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static void* const kStart =
+        mmap(nullptr, kOwners * kBytesPerOwner, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require(kStart != MAP_FAILED, "the system refuses the address space; see ulimit -v");
     return static_cast<std::byte*>(kStart);
 }
@@ -77,7 +79,8 @@ KernelScope::KernelScope(int gpu, std::span<const std::byte> sharedRoom, std::si
         owned = {addressSpace(), kOwners * kBytesPerOwner};
         stack = ownStack();
         program = {&__executable_start, static_cast<std::size_t>(&_end - &__executable_start)};
-        std::signal(SIGSEGV, [](int) { breakRule("an access is out of bounds, or to memory that was freed"); });
+        std::signal(SIGSEGV,
+                    [](int) { breakRule("an access is out of bounds, or to memory that was freed"); });
     }
     shared = {sharedRoom.data(), sharedRoom.size()};
     usableShared = sharedBytes;
@@ -94,18 +97,18 @@ KernelScope::~KernelScope() {
 }  // namespace simulator
 
 // The compiler reports 16 bytes at once also where they are aligned to 8.
-#define CHECK_ACCESS(kind, bytes, alignment)                                   \
+#define CHECK_ACCESS(kind, bytes, alignment)                                 \
     extern "C" void __asan_##kind##bytes##_noabort(std::uintptr_t address) { \
-        simulator::check(address, bytes, alignment);                           \
+        simulator::check(address, bytes, alignment);                         \
     }
-#define CHECK_ACCESSES(kind) \
-    CHECK_ACCESS(kind, 1, 1) \
-    CHECK_ACCESS(kind, 2, 2) \
-    CHECK_ACCESS(kind, 4, 4) \
-    CHECK_ACCESS(kind, 8, 8) \
-    CHECK_ACCESS(kind, 16, 8) \
+#define CHECK_ACCESSES(kind)                                                              \
+    CHECK_ACCESS(kind, 1, 1)                                                              \
+    CHECK_ACCESS(kind, 2, 2)                                                              \
+    CHECK_ACCESS(kind, 4, 4)                                                              \
+    CHECK_ACCESS(kind, 8, 8)                                                              \
+    CHECK_ACCESS(kind, 16, 8)                                                             \
     extern "C" void __asan_##kind##N_noabort(std::uintptr_t address, std::size_t bytes) { \
-        simulator::check(address, bytes, 1); \
+        simulator::check(address, bytes, 1);                                              \
     }
 CHECK_ACCESSES(load)
 CHECK_ACCESSES(store)

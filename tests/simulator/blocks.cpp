@@ -137,7 +137,8 @@ void runGrid(int gpu, const cudaLaunchConfig_t& shape, const std::function<void(
     block.kernel = &thread;
     const unsigned blocks = gridDim.x * gridDim.y * gridDim.z;
     const bool backwards = toss();
-    const KernelScope scope(gpu, std::as_bytes(std::span(lockstep::dynamicSharedWords)), shape.dynamicSmemBytes);
+    const KernelScope scope(gpu, std::as_bytes(std::span(lockstep::dynamicSharedWords)),
+                            shape.dynamicSmemBytes);
     for (unsigned turn = 0; turn < blocks; ++turn) {
         const unsigned index = inTurn(turn, blocks, backwards);
         blockIdx = {index % gridDim.x, index / gridDim.x % gridDim.y, index / gridDim.x / gridDim.y};

@@ -22,7 +22,7 @@ void runGrid(int gpu, const cudaLaunchConfig_t& shape, const std::function<void(
 
 struct WarpResult {
     std::uint64_t word;  ///< Of the lane that was asked for.
-    unsigned votes;  ///< A bit for each lane whose word is not 0.
+    unsigned votes;      ///< A bit for each lane whose word is not 0.
 };
 
 /// Offers `word`, and waits for all lanes of the warp that have not ended.

@@ -54,7 +54,8 @@ T __shfl_xor_sync(unsigned mask, T value, unsigned bits) {
 }
 template <class T>
 T __shfl_up_sync(unsigned mask, T value, unsigned distance) {
-    return __shfl_sync(mask, value, threadIdx.x - (threadIdx.x % simulator::kLanes < distance ? 0 : distance));
+    return __shfl_sync(mask, value,
+                       threadIdx.x - (threadIdx.x % simulator::kLanes < distance ? 0 : distance));
 }
 inline unsigned __ballot_sync(unsigned mask, int yes) {
     return simulator::meetWarp(mask, yes).votes;
@@ -143,11 +144,12 @@ template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* shape, void (*kernel)(Parameters...),
                                const Arguments&... arguments) {
     const std::tuple<std::decay_t<Parameters>...> saved(arguments...);
-    return simulator::launch(*shape, reinterpret_cast<const void*>(kernel), [kernel, saved, shape = *shape](int gpu) {
-        // Kernels may not read the heap, where `saved` is.
-        const auto thread = [kernel, saved] { std::apply(kernel, saved); };
-        simulator::runGrid(gpu, shape, std::cref(thread));
-    });
+    return simulator::launch(*shape, reinterpret_cast<const void*>(kernel),
+                             [kernel, saved, shape = *shape](int gpu) {
+                                 // Kernels may not read the heap, where `saved` is.
+                                 const auto thread = [kernel, saved] { std::apply(kernel, saved); };
+                                 simulator::runGrid(gpu, shape, std::cref(thread));
+                             });
 }
 
 template <class... Parameters>
@@ -165,8 +167,8 @@ namespace cub {
 struct DeviceRadixSort {
     template <class Key, class Value>
     static cudaError_t SortPairs(void* scratch, std::size_t& bytes, const Key* keys, Key* sortedKeys,
-                                 const Value* values, Value* sortedValues, int count, int firstBit, int endBit,
-                                 cudaStream_t stream) {
+                                 const Value* values, Value* sortedValues, int count, int firstBit,
+                                 int endBit, cudaStream_t stream) {
         const std::size_t needed = 1 + count * (sizeof(Key) + sizeof(Value));
         if (scratch == nullptr) {
             bytes = needed;

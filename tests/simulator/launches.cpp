@@ -24,7 +24,8 @@ int& sharedLimitOf(const void* kernel) {
 
 }  // namespace
 
-cudaError_t launch(const cudaLaunchConfig_t& shape, const void* kernel, const std::function<void(int gpu)>& run) {
+cudaError_t launch(const cudaLaunchConfig_t& shape, const void* kernel,
+                   const std::function<void(int gpu)>& run) {
     const dim3 grid = shape.gridDim;
     require(gpuOf(shape.stream) == selectedGpu(), "a kernel was launched into a stream of another GPU");
     require(grid.x * grid.y * grid.z > 0 && std::max(grid.y, grid.z) <= kMostBlocksAlongYOrZ &&

@@ -7,6 +7,7 @@
 
 namespace simulator {
 
-cudaError_t launch(const cudaLaunchConfig_t& shape, const void* kernel, const std::function<void(int gpu)>& run);
+cudaError_t launch(const cudaLaunchConfig_t& shape, const void* kernel,
+                   const std::function<void(int gpu)>& run);
 
 }  // namespace simulator

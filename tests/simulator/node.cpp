@@ -18,9 +18,10 @@
 namespace simulator {
 namespace {
 
-/// Lockstep fills every multiprocessor with threads, so the made-up small GPU is much the fastest to simulate.
-constexpr std::array kModels{Model{"small", 4, 227 << 10}, Model{"H100", 132, 227 << 10}, Model{"A100", 108, 163 << 10},
-                             Model{"L4", 58, 99 << 10}};
+/// Lockstep fills every multiprocessor with threads, so the made-up small GPU is much the fastest to
+/// simulate.
+constexpr std::array kModels{Model{"small", 4, 227 << 10}, Model{"H100", 132, 227 << 10},
+                             Model{"A100", 108, 163 << 10}, Model{"L4", 58, 99 << 10}};
 
 thread_local int selectedDevice = 0;
 thread_local cudaError_t lastError = cudaSuccess;
@@ -178,6 +179,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, 
     const std::string_view wanted = name;
     *function = wanted == "cuDeviceGet"            ? reinterpret_cast<void*>(getDevice)
                 : wanted == "cuDeviceGetAttribute" ? reinterpret_cast<void*>(refuseAttribute)
+                : wanted == "cuStreamBatchMemOp"   ? reinterpret_cast<void*>(cuStreamBatchMemOp)
                 : wanted == "cuStreamWaitValue64"  ? reinterpret_cast<void*>(cuStreamWaitValue64)
                                                    : nullptr;
     return cudaSuccess;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <mutex>
+#include <random>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "tests/simulator/node.hpp"
@@ -95,6 +97,24 @@ TaskHandle taskOf(cudaEvent_t event) {
     return event->tail.task;
 }
 
+/// CUDA may run a graph in any one order that its edges allow, so a node that waits can hold up all the rest.
+std::vector<const Node*> inRandomOrder(const std::vector<Node>& nodes) {
+    static std::minstd_rand chance(std::random_device{}());
+    std::vector<double> times;
+    std::vector<const Node*> order;
+    for (const Node& node : nodes) {
+        double earliest = 0;
+        for (const int before : node.before) {
+            earliest = std::max(earliest, times[before]);
+        }
+        // With a long tail, so that a whole branch is often overtaken.
+        times.push_back(earliest + std::lognormal_distribution<>(0, 3)(chance));
+        order.push_back(&node);
+    }
+    std::ranges::stable_sort(order, {}, [&](const Node* node) { return times[node - nodes.data()]; });
+    return order;
+}
+
 }  // namespace
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int* lowest, int* highest) {
@@ -141,9 +161,19 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return cudaSuccess;
 }
 
-CUresult cuStreamWaitValue64(CUstream stream, CUdeviceptr flag, cuuint64_t value, unsigned /*flags*/) {
+CUresult cuStreamWaitValue64(CUstream stream, CUdeviceptr address, cuuint64_t value, unsigned flags) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver takes addresses as integers.
-    enqueue(stream, [=] { return *reinterpret_cast<const volatile cuuint64_t*>(flag) >= value; });
+    const auto* flag = reinterpret_cast<const volatile cuuint64_t*>(address);
+    enqueue(stream, [=] { return (flags & CU_STREAM_WAIT_VALUE_EQ) != 0 ? *flag == value : *flag >= value; });
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBatchMemOp(CUstream stream, unsigned count, CUstreamBatchMemOpParams* operations,
+                            unsigned /*flags*/) {
+    for (const CUstreamBatchMemOpParams& each : std::span(operations, count)) {
+        require(each.operation == CU_STREAM_MEM_OP_WAIT_VALUE_64, "only waits can be simulated in a batch");
+        cuStreamWaitValue64(stream, each.waitValue.address, each.waitValue.value64, each.waitValue.flags);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -177,9 +207,11 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t first, cudaEvent_t second) {
     require(first->gpu == second->gpu, "a time was taken between events of two GPUs");
     for (cudaEvent_t event : {first, second}) {
-        require(event->isTimed && taskOf(event) && isDone(taskOf(event)), "an event that has no time was timed");
+        require(event->isTimed && taskOf(event) && isDone(taskOf(event)),
+                "an event that has no time was timed");
     }
-    *milliseconds = std::chrono::duration<float, std::milli>(endOf(taskOf(second)) - endOf(taskOf(first))).count();
+    *milliseconds =
+        std::chrono::duration<float, std::milli>(endOf(taskOf(second)) - endOf(taskOf(first))).count();
     return cudaSuccess;
 }
 
@@ -233,13 +265,11 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
     require(gpuOf(stream) == selectedGpu(), "a graph was launched into a stream of another GPU");
     const std::scoped_lock lock(mutex);
     require(!stream->tail.isCapturing(), "a graph was launched into a capture");
-    std::vector<TaskHandle> tasks;
-    for (const Node& node : graph->nodes) {
-        std::vector before{stream->tail.task, graph->lastLaunch};
-        std::ranges::transform(node.before, std::back_inserter(before), [&](int index) { return tasks[index]; });
-        tasks.push_back(submit(node.gpu, node.work, before));
+    TaskHandle last = submit(stream->gpu, {}, {stream->tail.task, graph->lastLaunch});
+    for (const Node* node : inRandomOrder(graph->nodes)) {
+        last = submit(node->gpu, node->work, {last});
     }
-    graph->lastLaunch = submit(stream->gpu, {}, tasks);
+    graph->lastLaunch = submit(stream->gpu, {}, {last});
     stream->tail = {graph->lastLaunch};
     return cudaSuccess;
 }
