@@ -98,7 +98,9 @@ ExitCode runRank(const Options& options, const Communicator& launched) {
             }
             recorder->finishState(result);
         });
-        const SoloTimes solo = timesAlone && !result.stoppedEarly ? timeRanksAlone(job, links) : SoloTimes{};
+        const SoloTimes solo = timesAlone && !result.stoppedEarly
+                                   ? timeRanksAlone(job, soloPlanOf(job.plan), world, links.transports())
+                                   : SoloTimes{};
         world.onRoot([&] { recorder->finish(result, solo); });
     } catch (const std::exception& failure) {
         if (recorder) {

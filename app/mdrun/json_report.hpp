@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "app/mdrun/solo.hpp"
 #include "app/report/json.hpp"
 #include "app/setup/links.hpp"
+#include "app/setup/solo.hpp"
 #include "app/step/simulation.hpp"
 
 namespace lockstep::mdrun {

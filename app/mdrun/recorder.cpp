@@ -9,6 +9,7 @@
 #include "app/mdrun/json_report.hpp"
 #include "app/mdrun/trace.hpp"
 #include "app/report/log_text.hpp"
+#include "app/report/table.hpp"
 #include "app/systems/whole_molecules.hpp"
 
 namespace lockstep::mdrun {
@@ -36,6 +37,22 @@ void writeWhole(const std::filesystem::path& path, bool backup, std::string_view
         }
         throw;
     }
+}
+
+std::string describeSolo(const Job& job, const SoloTimes& times) {
+    if (times.msPerStep.empty()) {
+        return "";
+    }
+    Table table{{"Rank", "Role", "ms/step"}};
+    for (int rank = 0; rank < std::ssize(times.msPerStep); ++rank) {
+        table.push_back({std::to_string(rank), job.plan.ranks.isPmeRank(rank) ? "PME" : "PP",
+                         fmt::format("{:.4f}", times.msPerStep[rank])});
+    }
+    return fmt::format(
+        "\nEach rank alone, on the messages that it had received, over {} steps:\n{}"
+        "  Every rank ended in the same bits. The slowest took {:.4f} ms a step, with no links and no "
+        "waiting.\n",
+        times.steps, formatTable(table, "><>", 2), std::ranges::max(times.msPerStep));
 }
 
 }  // namespace

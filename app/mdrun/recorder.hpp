@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/mdrun/run_files.hpp"
-#include "app/mdrun/solo.hpp"
 #include "app/report/progress.hpp"
 #include "app/setup/links.hpp"
+#include "app/setup/solo.hpp"
 
 namespace lockstep::mdrun {
 

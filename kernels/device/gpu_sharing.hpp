@@ -25,6 +25,7 @@ struct Attachment {
 Attachment selectedAttachment();
 /// In bytes, by all processes.
 std::size_t memoryInUse();
+std::size_t freeMemory();
 /// The GPU's number, which all threads of a process share.
 int selectedDevice();
 Uuid selectedUuid();

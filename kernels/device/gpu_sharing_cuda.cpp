@@ -26,6 +26,12 @@ Uuid uuidOf(int device) {
     return std::bit_cast<Uuid>(properties.uuid);
 }
 
+std::pair<std::size_t, std::size_t> freeAndTotalMemory() {
+    std::pair<std::size_t, std::size_t> bytes;
+    checkAndClear(cudaMemGetInfo(&bytes.first, &bytes.second), "count its memory");
+    return bytes;
+}
+
 /// Looked up and not linked, so that the program starts without a driver.
 template <class Call>
 Call findDriverCall(const char* name) {
@@ -88,10 +94,12 @@ Attachment selectedAttachment() {
 }
 
 std::size_t memoryInUse() {
-    std::size_t free = 0;
-    std::size_t total = 0;
-    checkAndClear(cudaMemGetInfo(&free, &total), "count its memory");
+    const auto [free, total] = freeAndTotalMemory();
     return total - free;
+}
+
+std::size_t freeMemory() {
+    return freeAndTotalMemory().first;
 }
 
 Uuid selectedUuid() {

@@ -52,6 +52,7 @@ void endRange(std::uint64_t /*range*/) {}
 
 Attachment selectedAttachment() { refuse(); }
 std::size_t memoryInUse() { refuse(); }
+std::size_t freeMemory() { refuse(); }
 int selectedDevice() { refuse(); }
 Uuid selectedUuid() { refuse(); }
 Reach reachOf(const Uuid& /*other*/) { refuse(); }

@@ -86,6 +86,19 @@ class OnGpu(CommandTest):
         fastest = min(plan["prediction"]["estimates"], key=lambda estimate: estimate["ms_per_step"])
         self.assertEqual(self.report(f"{system} -ntmpi 4 -nsteps 0")["ranks"], fastest["ranks"])
 
+    def test_a_prediction_starts_from_the_ranks_timed_alone(self) -> None:
+        plan = self.report(
+            "plan -system water -atoms 1500 -nstlist 10 -nsteps 30 -predict -gpus 1,2 -comm peer"
+        )
+        whole, *divided = plan["prediction"]["estimates"]
+        self.assertNotIn("alone_ms", whole)
+        self.assertEqual({estimate["ranks"]["pme"] for estimate in divided}, {0, 1})
+        for estimate in divided:
+            parts, alone = estimate["parts_ms"], estimate["alone_ms"]
+            self.assertGreaterEqual(estimate["ms_per_step"], max(alone.values()) * (1 - 1e-9))
+            if estimate["ranks"]["pme"] == 0:
+                self.assertLessEqual(parts["pair work"] + parts["PME work"] + parts["update"], alone["pp"])
+
     def test_all_placements_agree_to_rounding(self) -> None:
         velocities = []
         for places in itertools.product(("cpu", "gpu"), repeat=len(TASKS)):

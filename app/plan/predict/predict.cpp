@@ -9,6 +9,7 @@
 
 #include "app/cli/flag_reader.hpp"
 #include "app/plan/predict/kernel_times.hpp"
+#include "app/plan/predict/ranks_alone.hpp"
 #include "app/setup/planning.hpp"
 #include "comm/ranks/thread_communicator.hpp"
 
@@ -77,7 +78,8 @@ RunResult simulateSilently(const Job& job, const RunPlan& plan) {
 }
 
 /// Takes the kernel times from -timings, else from the machine file's costs, else from a short run here.
-void findKernelTimes(const Options& options, const Job& job, Prediction& prediction) {
+/// Returns that run if it was on a GPU.
+std::optional<Job> findKernelTimes(const Options& options, const Job& job, Prediction& prediction) {
     const MachineModel& machine = prediction.machine;
     const FlagReader flags(options.given);
     // If -machine gives kernel costs, they are used even where a GPU could be timed.
@@ -107,13 +109,17 @@ void findKernelTimes(const Options& options, const Job& job, Prediction& predict
         RunRequest request = oneRankRequest(options.run, machine.hasGpus ? Side::Device : Side::Host,
                                             {.steps = steps, .resetHalfway = true});
         request.hardware.threadsPerRank = request.hardware.threadsPerRank.value_or(1);
-        const Job run = prepareJob(options, request, *job.world);
+        Job run = prepareJob(options, request, *job.world);
         prediction.seconds = kernelTimesOf(simulateSilently(run, run.plan), lists);
         const RankHardware& rank = run.machine.ranks.front();
         prediction.kernelOrigin =
             fmt::format("measured for this input here, on {}",
                         machine.hasGpus ? rank.gpuName : fmt::format("{} CPU thread(s)", rank.threads));
+        if (machine.hasGpus) {
+            return run;
+        }
     }
+    return std::nullopt;
 }
 
 /// The factor by which `count` CPU ranks slow each other down. It comes from a machine file, or is measured
@@ -130,7 +136,8 @@ double slowdownOf(int count, MachineModel& machine) {
     return beyond == machine.slowdowns.begin() ? 1 : std::prev(beyond)->second;
 }
 
-void addEstimates(const Options& options, const Job& job, const Snapshot& state, Prediction& prediction) {
+void addEstimates(const Options& options, const Job& job, const std::optional<Job>& onGpu,
+                  const Snapshot& state, Prediction& prediction) {
     const System& system = job.input.system;
     const ListPlan& lists = job.plan.schedule.lists;
     const LayoutProblem problem = layoutProblemOf(system, job.plan.grouping, lists);
@@ -145,11 +152,13 @@ void addEstimates(const Options& options, const Job& job, const Snapshot& state,
         const std::size_t before = prediction.estimates.size();
         for (std::size_t index = 0; const Traffic& traffic : trafficOf(system, job.plan, state, layouts)) {
             const RankLayout& ranks = layouts[index++];
+            const std::optional<BusiestRanks> measured =
+                onGpu ? timeBusiestRanks(*onGpu, ranks, traffic) : std::nullopt;
             for (const TransportKind transport : transportsOf(options, prediction.machine)) {
-                if (const std::optional<StepTime> time = model.predict(ranks, traffic, transport)) {
+                if (const std::optional<StepTime> time = model.predict(ranks, traffic, transport, measured)) {
                     prediction.estimates.push_back(
                         {count, ranks, transport, *time, system.dynamics.timeStep * 86.4 / time->total(),
-                         traffic.haloBytes(), traffic.linkBytes(), traffic.meshBytes()});
+                         traffic.haloBytes(), traffic.linkBytes(), traffic.meshBytes(), measured});
                 }
             }
         }
@@ -203,10 +212,19 @@ std::optional<Prediction> predictIfAsked(const Options& options) {
     const RunRequest noSteps = oneRankRequest(options.run, Side::Host, {.steps = 0});
     const RunResult first = simulateSilently(job, planRun(job.input.system, noSteps, {}, job.resumedState()));
     prediction.work = workOf(job, first.listEntries);
-    findKernelTimes(options, job, prediction);
-    addEstimates(options, job, first.finalState, prediction);
+    const std::optional<Job> onGpu = findKernelTimes(options, job, prediction);
+    addEstimates(options, job, onGpu, first.finalState, prediction);
     if (prediction.estimates.empty()) {
         refuse(fmt::format("nothing to predict. {}", fmt::join(prediction.notes, " ")));
+    }
+    prediction.notes.emplace_back(
+        "The figures are Lockstep's, not GROMACS's, whose kernels and messages differ; tune -gmx measures "
+        "GROMACS.");
+    if (std::ranges::any_of(prediction.estimates,
+                            [](const Estimate& each) { return each.measured.has_value(); })) {
+        prediction.notes.emplace_back(
+            "On up to 8 GPUs, compute times come from timing each rank alone on this GPU, if its messages "
+            "fit there.");
     }
     if (prediction.machine.ranksPerNode == 0) {
         prediction.notes.emplace_back(

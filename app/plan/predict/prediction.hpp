@@ -12,6 +12,7 @@ struct Estimate {
     StepTime time;
     double nsPerDay = 0;
     std::int64_t haloBytes = 0, linkBytes = 0, meshBytes = 0;
+    std::optional<BusiestRanks> measured;  ///< If its ranks were timed alone.
 };
 
 /// The best layout for each number of ranks, over one transport, with several PME ranks or at most one.

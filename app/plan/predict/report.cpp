@@ -129,6 +129,10 @@ Json toJson(const Prediction& prediction) {
                                      {"mesh_bytes_per_step", estimate.meshBytes},
                                      {"limit", estimate.time.limit().name},
                                      {"parts_ms", parts}});
+        if (estimate.measured) {
+            json["estimates"].back()["alone_ms"] = {{"pp", estimate.measured->pp * 1e3},
+                                                    {"pme", estimate.measured->pme * 1e3}};
+        }
     }
     for (const Curve& curve : prediction.curves()) {
         json["scaling"].push_back({{"comm", nameOf(curve.transport)},
@@ -147,7 +151,7 @@ std::string predictionPage(const Prediction& prediction, const std::string& inpu
               .tag = "PREDICTION",
               .facts = {{"Links", linksOf(prediction)},
                         {"Kernel times", prediction.kernelOrigin},
-                        {"Measured", "none of these layouts"}},
+                        {"Measured", "no step of these layouts as a whole"}},
               .sectionMarkup = {speedChart(prediction, false).html(), speedChart(prediction, true).html()}};
     for (const Curve& curve : prediction.curves()) {
         page.conclusions.push_back(describeScalingLimit(prediction, curve));

@@ -96,6 +96,20 @@ public:
         }
     }
 
+    void scaleTo(const BusiestRanks& measured) {
+        StepTime mesh;
+        if (model_.hasMesh) {
+            addMesh(mesh);
+        }
+        double pairs = 0;
+        for (const DomainLoad& domain : traffic_.domains) {
+            pairs = std::max(pairs, forces(domain)[StepPart::Pairs]);
+        }
+        const double ownMesh = ranks_.pmeRanks > 0 ? 0 : mesh[StepPart::MeshWork];
+        ppFactor_ = measured.pp / (pairs + ownMesh + update() + searchKernels());
+        meshFactor_ = ranks_.pmeRanks > 0 ? measured.pme / mesh[StepPart::MeshWork] : ppFactor_;
+    }
+
     /// The PP ranks and the PME ranks compute forces at the same time. The update and the pair search follow.
     [[nodiscard]] StepTime step() const {
         StepTime time;
@@ -108,11 +122,10 @@ public:
         } else if (model_.hasMesh) {
             addMesh(time);
         }
-        const DomainLoad fullest = std::ranges::max(traffic_.domains, {}, &DomainLoad::homeGroups);
-        time[StepPart::Update] = part(Kernel::Update, fullest.homeGroups / groups_);
+        time[StepPart::Update] = update();
         time[StepPart::Halo] += network_.longest(traffic_.constraints);
         time[StepPart::Launches] = std::max(0.0, launchSeconds() - time.total());
-        time[StepPart::Search] = search(fullest);
+        time[StepPart::Search] = searchKernels() + searchMessages();
         return time;
     }
 
@@ -121,7 +134,8 @@ private:
     [[nodiscard]] double part(Kernel kernel, double share) const {
         const double whole = model_.seconds[kernel] * model_.slowdown;
         const double fixed = model_.machine.hasGpus ? std::min(whole, kLaunches[kernel] * kLaunchSeconds) : 0;
-        return fixed + (whole - fixed) * share;
+        const bool isMesh = kernel == Kernel::MeshAtoms || kernel == Kernel::MeshPoints;
+        return (fixed + (whole - fixed) * share) * (isMesh ? meshFactor_ : ppFactor_);
     }
 
     /// The fraction of pairs that cross no domain boundary. On average, a pair spans 3/8 of the list radius
@@ -167,16 +181,21 @@ private:
         time[StepPart::MeshMessages] =
             2 * (network_.longest(traffic_.meshHalo) + network_.longest(traffic_.transposes));
         if (ranks_.meshRanks() > 1 && model_.machine.hasGpus) {
-            time[StepPart::MeshWork] += kSplitMeshLaunches * kLaunchSeconds;
+            time[StepPart::MeshWork] += kSplitMeshLaunches * kLaunchSeconds * meshFactor_;
         }
     }
 
-    [[nodiscard]] double search(const DomainLoad& domain) const {
-        const double boundaryRows = ranks_.ppRanks() > 1 ? domain.homeGroups + domain.haloGroups : 0;
-        const double messages = kRepartitionHalos * haloSeconds_ +
-                                kRepartitionGathers * std::log2(ranks_.ranks()) * network_.latency();
-        return part(Kernel::Search, (domain.homeGroups + kBoundarySearchCost * boundaryRows) / groups_) +
-               messages / model_.lists.searchInterval;
+    [[nodiscard]] double update() const { return part(Kernel::Update, fullest_.homeGroups / groups_); }
+
+    [[nodiscard]] double searchKernels() const {
+        const double boundaryRows = ranks_.ppRanks() > 1 ? fullest_.homeGroups + fullest_.haloGroups : 0;
+        return part(Kernel::Search, (fullest_.homeGroups + kBoundarySearchCost * boundaryRows) / groups_);
+    }
+
+    [[nodiscard]] double searchMessages() const {
+        return (kRepartitionHalos * haloSeconds_ +
+                kRepartitionGathers * std::log2(ranks_.ranks()) * network_.latency()) /
+               model_.lists.searchInterval;
     }
 
     /// The time that the busiest rank's CPU spends launching one step's kernels and messages.
@@ -214,6 +233,8 @@ private:
     const Network& network_;
     bool batches_;
     double haloSeconds_ = network_.longest(traffic_.haloPositions) + network_.longest(traffic_.haloForces);
+    DomainLoad fullest_ = std::ranges::max(traffic_.domains, {}, &DomainLoad::homeGroups);
+    double ppFactor_ = 1, meshFactor_ = 1;
     double groups_ = 0, soluteGroups_ = 0;
 };
 
@@ -228,10 +249,17 @@ const StepPartLabel& StepTime::limit() const {
 }
 
 std::optional<StepTime> StepModel::predict(const RankLayout& ranks, const Traffic& traffic,
-                                           TransportKind transport) const {
+                                           TransportKind transport,
+                                           const std::optional<BusiestRanks>& measured) const {
     const Network network(machine, transport, ranks);
-    return network.isKnown() ? std::optional(LayoutModel(*this, ranks, traffic, network, transport).step())
-                             : std::nullopt;
+    if (!network.isKnown()) {
+        return std::nullopt;
+    }
+    LayoutModel layout(*this, ranks, traffic, network, transport);
+    if (measured) {
+        layout.scaleTo(*measured);
+    }
+    return layout.step();
 }
 
 }  // namespace lockstep::plan

@@ -36,6 +36,11 @@ struct StepTime {
     [[nodiscard]] const StepPartLabel& limit() const;
 };
 
+/// The seconds that the busiest rank of each role computes in a step, with no links and no waiting.
+struct BusiestRanks {
+    double pp = 0, pme = 0;
+};
+
 /// The model's inputs that are the same for all layouts.
 struct StepModel {
     const MachineModel& machine;
@@ -45,9 +50,11 @@ struct StepModel {
     bool hasMesh = false;
     double slowdown = 1;  ///< A factor on every kernel, because busy CPU cores slow each other down.
 
-    /// Nothing if the machine does not describe a link that the layout needs.
+    /// Nothing if the machine does not describe a link that the layout needs. The kernels' times are scaled
+    /// to add up to those `measured`, if any.
     [[nodiscard]] std::optional<StepTime> predict(const RankLayout& ranks, const Traffic& traffic,
-                                                  TransportKind transport) const;
+                                                  TransportKind transport,
+                                                  const std::optional<BusiestRanks>& measured = {}) const;
 };
 
 }  // namespace lockstep::plan

@@ -1,19 +1,14 @@
-#include "app/mdrun/solo.hpp"
+#include "app/setup/solo.hpp"
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "app/report/table.hpp"
 #include "app/step/simulation.hpp"
 #include "comm/ranks/idle.hpp"
 #include "comm/ranks/replay.hpp"
 #include "comm/transport/message_log.hpp"
 
-namespace lockstep::mdrun {
-namespace {
+namespace lockstep {
 
-/// Warms up until the second pair search, and then times whole lifetimes of the pair list, without output.
 RunPlan soloPlanOf(RunPlan plan) {
     constexpr int kFewestSteps = 50;
     const Schedule given = plan.schedule;
@@ -33,12 +28,8 @@ RunPlan soloPlanOf(RunPlan plan) {
     return plan;
 }
 
-}  // namespace
-
-SoloTimes timeRanksAlone(const Job& job, const Links& links) {
-    const Communicator& world = *job.world;
-    const RunPlan plan = soloPlanOf(job.plan);
-    const LinkTransports specs = links.transports();
+SoloTimes timeRanksAlone(const Job& job, const RunPlan& plan, const Communicator& world,
+                         const LinkTransports& specs) {
     // `transportFor` makes the transport of a link from its spec.
     const auto run = [&](const Communicator& ranks, const auto& transportFor) {
         const auto connect = [&] { return Peers(ranks, plan, specs, world.ranksAreThreads(), transportFor); };
@@ -68,20 +59,4 @@ SoloTimes timeRanksAlone(const Job& job, const Links& links) {
     return {alone.timedSteps, world.allGather(alone.msPerStep())};
 }
 
-std::string describeSolo(const Job& job, const SoloTimes& times) {
-    if (times.msPerStep.empty()) {
-        return "";
-    }
-    Table table{{"Rank", "Role", "ms/step"}};
-    for (int rank = 0; rank < std::ssize(times.msPerStep); ++rank) {
-        table.push_back({std::to_string(rank), job.plan.ranks.isPmeRank(rank) ? "PME" : "PP",
-                         fmt::format("{:.4f}", times.msPerStep[rank])});
-    }
-    return fmt::format(
-        "\nEach rank alone, on the messages that it had received, over {} steps:\n{}"
-        "  Every rank ended in the same bits. The slowest took {:.4f} ms a step, with no links and no "
-        "waiting.\n",
-        times.steps, formatTable(table, "><>", 2), std::ranges::max(times.msPerStep));
-}
-
-}  // namespace lockstep::mdrun
+}  // namespace lockstep
