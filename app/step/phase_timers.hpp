@@ -41,6 +41,11 @@ public:
 
     /// For a phase that does not fit a scope. Different phases may overlap.
     void begin(Phase phase, const Stream& stream);
+    /// Begins a phase again after a pause, as part of the same call.
+    void resume(Phase phase, const Stream& stream) {
+        begin(phase, stream);
+        --times_[static_cast<int>(phase)].calls;
+    }
     void end(Phase phase);
     /// Counts a message of a phase that has begun.
     void addMessage(Phase phase, int peer, std::size_t bytes);

@@ -33,7 +33,9 @@ void PmeRank::joinBarostat(const StepWork& work) {
         stream_.clear(&sums_.data()->sums, 1);
     }
     if (work.movesBox) {
+        timers_.resume(Phase::WaitForPositions, stream_);
         barostat_->receiveBox(geometry_.data());
+        timers_.end(Phase::WaitForPositions);
         mesh_.followBox();
     }
 }

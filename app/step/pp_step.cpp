@@ -113,7 +113,7 @@ void PpRank::finishHalo() {
         atoms_.sharePositions(Region::Boundary);
     } else if (phase == Phase::HaloForces) {
         if (hasHostInterior()) {
-            timers_.begin(*phase, haloStream());
+            timers_.resume(*phase, haloStream());
         }
         domains_->halo().finishForces();
         timers_.end(*phase);
@@ -192,7 +192,7 @@ void PpRank::exchangeConstraintHalo() {
         }
         constraintHalo_->exchange();
     }
-    timers_.begin(Phase::Update, updateStream());
+    timers_.resume(Phase::Update, updateStream());
 }
 
 void PpRank::couple(const StepWork& work) {

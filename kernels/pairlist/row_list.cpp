@@ -51,7 +51,7 @@ std::int64_t RowList::search(const StepContext& context) {
     if (growToFit(capacity_.solvent, longest.solvent) || soluteGrew) {
         fillOuterRows(cells);
     }
-    return entries;
+    return 2 * entries;
 }
 
 void RowList::fillOuterRows(const GroupCells::View& cells) {

@@ -14,7 +14,8 @@ public:
     RowList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
             const Grouping& grouping, const ListPlan& plan, const CellGrid& grid);
 
-    /// Fills the outer list and returns its entries. The groups must just have been sorted.
+    /// Fills the outer list and returns its entries, each counted for both its groups. The groups must just
+    /// have been sorted.
     std::int64_t search(const StepContext& context);
     /// Fills the inner list, if the plan has one.
     void prune();

@@ -152,6 +152,15 @@ TEST_ON_BOTH_SIDES("The lists find every pair in a mostly empty box", "[pairlist
     checkList(listedPairs(system, side, 1.1, 0.95), distances, 0.95);
 }
 
+TEST_ON_BOTH_SIDES("A list's size counts each pair for both its groups", "[pairlist]") {
+    System system = buildSystem("argon", 1000, 1);
+    system.dynamics.steps = 0;
+    system.list = {.driftTolerance = -1, .radius = system.interactions.cutoff + 0.1, .lifetime = 2};
+    const History history = run(system, side);
+    CHECK(history.listEntries ==
+          std::ssize(listedPairs(system, side, history.lists.outerRadius, std::nullopt)));
+}
+
 // Neither of two such atoms is ahead of the other, if they share a plane or are half a box apart.
 TEST_ON_BOTH_SIDES("The lists hold each pair of a perfect lattice once", "[pairlist]") {
     constexpr int kSide = 8;
