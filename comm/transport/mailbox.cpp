@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "comm/ranks/mpi_session.hpp"
 #include "kernels/device/gpu_sharing.hpp"
@@ -30,7 +31,8 @@ Layout layOut(const std::vector<std::vector<ChannelEnd>>& allEnds, int rank, Mai
     for (const ChannelEnd& end : ends) {
         std::size_t& size = end.side == Side::Device ? layout.sizes.device : layout.sizes.host;
         const std::size_t spareSlot = size + shape.slots * end.slotBytes;
-        const std::size_t sendSlot = spareSlot + (shape.withSpareSlot ? end.slotBytes : 0);
+        const std::size_t sendSlot =
+            spareSlot + (shape.withSpareSlot && end.side == Side::Device ? end.slotBytes : 0);
         layout.mailboxes.push_back(
             {layout.mailboxes.size() * sizeof(MailboxFlags), size, end.slotBytes, spareSlot, sendSlot});
         size =
@@ -107,11 +109,18 @@ void MailboxTransport::commit() {
     if (!world.onAnyRank(std::ranges::any_of(channels_, &MailboxChannel::needsRoom))) {
         return;
     }
-    if (windows_.size() < kMostWindows) {
-        openWindowsFor(channelsToMove());
-    } else {
+    const auto bytesIn = [](const std::vector<MailboxChannel*>& channels) {
+        return std::transform_reduce(channels.begin(), channels.end(), std::size_t{0}, std::plus{},
+                                     [](const MailboxChannel* channel) { return channel->inbox.slotBytes; });
+    };
+    const std::vector<MailboxChannel*> moving = channelsToMove();
+    abandonedBytes_ += bytesIn(moving);
+    if (world.onAnyRank(windows_.size() == kMostWindows || 2 * abandonedBytes_ > bytesIn(channels_))) {
         closeWindows();
+        abandonedBytes_ = 0;
         openWindowsFor(channels_);
+    } else {
+        openWindowsFor(moving);
     }
 }
 

@@ -34,7 +34,7 @@ struct Mailbox {
 
 struct MailboxShape {
     int slots = 1;               ///< Messages use them round robin.
-    bool withSpareSlot = false;  ///< One more, outside that round.
+    bool withSpareSlot = false;  ///< One more on a GPU, outside that round.
     bool withSendSlot = false;   ///< Room for one outgoing message too.
 };
 
@@ -107,7 +107,8 @@ private:
 };
 
 /// Lays out the mailboxes. A commit opens further windows for the channels that are new or have outgrown
-/// theirs, and leaves the others alone. Only when there are many windows does it replace them all by one set.
+/// theirs, and leaves the others alone. It replaces them all by one set only when there are many, or much of
+/// them is abandoned.
 class MailboxTransport : public Transport {
 public:
     MailboxTransport(const MailboxTransport&) = delete;
@@ -137,6 +138,7 @@ private:
     MailboxShape shape_;
     std::vector<MailboxChannel*> channels_;
     std::vector<std::shared_ptr<Windows>> windows_;  ///< Of as many commits on every rank.
+    std::size_t abandonedBytes_ = 0;                 ///< Of one slot of each mailbox that a channel has left.
     bool usesGpu_ = false;
     int exceptionsAtStart_ = std::uncaught_exceptions();
 };

@@ -63,22 +63,30 @@ TEST_CASE("A commit moves only the mailboxes that are new or too small", "[host]
                 channels.front()->reserve(0, bytes);
             }
         };
-        for (const int tag : {0, 1}) {
+        const auto connect = [&](int tag) {
             if (isInPair) {
                 channels.push_back(transport.connect(1 - world.rank(), tag, stream));
             }
+        };
+        for (const int tag : {0, 1}) {
+            connect(tag);
             expectMoved(tag);
         }
         growFirst(10000);
         expectMoved(0);
         expect(!transport.opened.front().expired(), "the other windows to stay open");
 
-        for (unsigned bits = 15; bits < 35; ++bits) {
-            growFirst(std::size_t{1} << bits);
+        const auto openWindows = [&] {
+            return std::ranges::count(transport.opened, false, &std::weak_ptr<Windows>::expired);
+        };
+        growFirst(100000);
+        transport.commit();
+        expect(openWindows() == 1, "windows that are mostly abandoned to be replaced");
+        for (int tag = 2; tag < 20; ++tag) {
+            connect(tag);
             transport.commit();
+            expect(openWindows() <= 6, "a few windows at most");
         }
-        const auto closed = std::ranges::count_if(transport.opened, &std::weak_ptr<Windows>::expired);
-        expect(std::ssize(transport.opened) - closed <= 6, "old windows to be closed in the end");
     });
 }
 
