@@ -52,6 +52,10 @@ class Predict(CommandTest):
         at_64 = {estimate["ranks"]["pme"]: estimate for estimate in estimates if estimate["count"] == 64}
         self.assertLess(at_64[8]["parts_ms"]["PP-PME link"], at_64[1]["parts_ms"]["PP-PME link"] / 2)
 
+    def test_shipped_costs_leave_a_small_system_the_time_of_its_launches(self):
+        (estimate,) = self.estimates("-system water -atoms 3000 -machine hgx-h100 -gpus 1 -comm peer")
+        self.assertGreater(estimate["ms_per_step"], 8 * 0.003)
+
     def test_a_later_file_overrides_an_earlier_one(self):
         self.write("slow.json", {"transports": links("network", 500, 0.1)})
         flags = f"{SYSTEM} -npme 1 -gpus 8,16 -comm direct -machine hgx-h100,infiniband"

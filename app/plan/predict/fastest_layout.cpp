@@ -43,10 +43,8 @@ RankLayout fastestLayout(const Job& job, int ranks, int nodes) {
 
     MachineModel machine = loadMachine({"hgx-h100", "infiniband"});
     machine.ranksPerNode = divideRoundingUp(ranks, nodes);
-    StepModel model{machine, workOf(job, expectedListEntries(job)), system.box.heights(), plan.schedule.lists,
-                    true};
-    std::ranges::transform(model.seconds.values, machine.secondsPerUnit->values, model.seconds.values.begin(),
-                           std::multiplies{});
+    StepModel model{machine, timesFromCosts(workOf(job, expectedListEntries(job)), machine),
+                    system.box.heights(), plan.schedule.lists, true};
 
     RankLayout fastest = plan.ranks;
     double shortest = INFINITY;

@@ -95,8 +95,7 @@ std::optional<Job> findKernelTimes(const Options& options, const Job& job, Predi
         prediction.kernelOrigin = fmt::format("measured for this input on {}, from {}",
                                               machine.hasGpus ? times.gpu : "a CPU", *report);
     } else if (takesCosts) {
-        std::ranges::transform(prediction.work.values, machine.secondsPerUnit->values,
-                               prediction.seconds.values.begin(), std::multiplies{});
+        prediction.seconds = timesFromCosts(prediction.work, machine);
         prediction.kernelOrigin = fmt::format("scaled from another input ({})", machine.kernelOrigin);
     } else if (machine.hasGpus && gpu::count() == 0) {
         refuse(
@@ -154,8 +153,12 @@ void addEstimates(const Options& options, const Job& job, const std::optional<Jo
             const RankLayout& ranks = layouts[index++];
             const std::optional<BusiestRanks> measured =
                 onGpu ? timeBusiestRanks(*onGpu, ranks, traffic) : std::nullopt;
+            if (measured) {
+                model.scaleTo(*measured, ranks,
+                              traffic);  // It also holds for later layouts that are not timed.
+            }
             for (const TransportKind transport : transportsOf(options, prediction.machine)) {
-                if (const std::optional<StepTime> time = model.predict(ranks, traffic, transport, measured)) {
+                if (const std::optional<StepTime> time = model.predict(ranks, traffic, transport)) {
                     prediction.estimates.push_back(
                         {count, ranks, transport, *time, system.dynamics.timeStep * 86.4 / time->total(),
                          traffic.haloBytes(), traffic.linkBytes(), traffic.meshBytes(), measured});
@@ -223,8 +226,8 @@ std::optional<Prediction> predictIfAsked(const Options& options) {
     if (std::ranges::any_of(prediction.estimates,
                             [](const Estimate& each) { return each.measured.has_value(); })) {
         prediction.notes.emplace_back(
-            "On up to 8 GPUs, compute times come from timing each rank alone on this GPU, if its messages "
-            "fit there.");
+            "Layouts of up to 8 ranks were timed rank by rank on this GPU, without graphs, where they fit. "
+            "Their compute times include the launches. Larger layouts are scaled like the last of those.");
     }
     if (prediction.machine.ranksPerNode == 0) {
         prediction.notes.emplace_back(

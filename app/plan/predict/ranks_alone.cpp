@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <omp.h>
 
+#include <utility>
+
 #include "app/setup/solo.hpp"
 #include "comm/ranks/launch.hpp"
 #include "comm/ranks/mpi_session.hpp"
@@ -13,13 +15,17 @@ namespace lockstep::plan {
 std::optional<BusiestRanks> timeBusiestRanks(const Job& job, const RankLayout& ranks,
                                              const Traffic& traffic) {
     constexpr int kMostRanks = 8;
+    // Generous bounds on the GPU memory that the ranks themselves take.
+    constexpr std::int64_t kBytesPerAtom = 4 << 10;
+    constexpr std::int64_t kBytesPerRank = 256 << 20;
     RunPlan plan = soloPlanOf(job.plan);
     plan.ranks = ranks;
-    const auto recordedBytes =
-        static_cast<std::size_t>((traffic.haloBytes() + traffic.linkBytes() + traffic.meshBytes()) *
-                                 (*plan.schedule.lastStep - plan.schedule.firstStep));
+    const std::int64_t recordedBytes = (traffic.haloBytes() + traffic.linkBytes() + traffic.meshBytes()) *
+                                       (*plan.schedule.lastStep - plan.schedule.firstStep);
+    const std::int64_t bytes =
+        recordedBytes + kBytesPerAtom * job.input.system.atoms() + kBytesPerRank * ranks.ranks();
     if (ranks.ranks() == 1 || ranks.ranks() > kMostRanks || launchedProcesses() > 1 ||
-        recordedBytes > gpu::freeMemory() / 3) {
+        std::cmp_greater(bytes, gpu::freeMemory() / 2)) {
         return std::nullopt;
     }
     const auto peerIf = [](bool needed) {

@@ -96,7 +96,7 @@ public:
         }
     }
 
-    void scaleTo(const BusiestRanks& measured) {
+    [[nodiscard]] BusiestRanks kernelSeconds() const {
         StepTime mesh;
         if (model_.hasMesh) {
             addMesh(mesh);
@@ -105,9 +105,9 @@ public:
         for (const DomainLoad& domain : traffic_.domains) {
             pairs = std::max(pairs, forces(domain)[StepPart::Pairs]);
         }
-        const double ownMesh = ranks_.pmeRanks > 0 ? 0 : mesh[StepPart::MeshWork];
-        ppFactor_ = measured.pp / (pairs + ownMesh + update() + searchKernels());
-        meshFactor_ = ranks_.pmeRanks > 0 ? measured.pme / mesh[StepPart::MeshWork] : ppFactor_;
+        const double pp = pairs + update() + searchKernels();
+        return ranks_.pmeRanks > 0 ? BusiestRanks{pp, mesh[StepPart::MeshWork]}
+                                   : BusiestRanks{pp + mesh[StepPart::MeshWork]};
     }
 
     /// The PP ranks and the PME ranks compute forces at the same time. The update and the pair search follow.
@@ -135,7 +135,7 @@ private:
         const double whole = model_.seconds[kernel] * model_.slowdown;
         const double fixed = model_.machine.hasGpus ? std::min(whole, kLaunches[kernel] * kLaunchSeconds) : 0;
         const bool isMesh = kernel == Kernel::MeshAtoms || kernel == Kernel::MeshPoints;
-        return (fixed + (whole - fixed) * share) * (isMesh ? meshFactor_ : ppFactor_);
+        return (fixed + (whole - fixed) * share) * (isMesh ? model_.meshFactor : model_.ppFactor);
     }
 
     /// The fraction of pairs that cross no domain boundary. On average, a pair spans 3/8 of the list radius
@@ -181,7 +181,7 @@ private:
         time[StepPart::MeshMessages] =
             2 * (network_.longest(traffic_.meshHalo) + network_.longest(traffic_.transposes));
         if (ranks_.meshRanks() > 1 && model_.machine.hasGpus) {
-            time[StepPart::MeshWork] += kSplitMeshLaunches * kLaunchSeconds * meshFactor_;
+            time[StepPart::MeshWork] += kSplitMeshLaunches * kLaunchSeconds * model_.meshFactor;
         }
     }
 
@@ -234,11 +234,20 @@ private:
     bool batches_;
     double haloSeconds_ = network_.longest(traffic_.haloPositions) + network_.longest(traffic_.haloForces);
     DomainLoad fullest_ = std::ranges::max(traffic_.domains, {}, &DomainLoad::homeGroups);
-    double ppFactor_ = 1, meshFactor_ = 1;
     double groups_ = 0, soluteGroups_ = 0;
 };
 
 }  // namespace
+
+PerKernel timesFromCosts(const PerKernel& work, const MachineModel& machine) {
+    PerKernel seconds;
+    for (int kernel = 0; kernel < kKernels; ++kernel) {
+        const double launches = work.values[kernel] > 0 ? kLaunches.values[kernel] : 0;
+        seconds.values[kernel] =
+            std::max(work.values[kernel] * machine.secondsPerUnit->values[kernel], launches * kLaunchSeconds);
+    }
+    return seconds;
+}
 
 double StepTime::total() const {
     return std::accumulate(seconds.begin(), seconds.end(), 0.0);
@@ -248,18 +257,19 @@ const StepPartLabel& StepTime::limit() const {
     return kStepPartLabels[std::ranges::max_element(seconds) - seconds.begin()];
 }
 
+void StepModel::scaleTo(const BusiestRanks& measured, const RankLayout& ranks, const Traffic& traffic) {
+    const Network network(machine, TransportKind::Peer, ranks);  // Any will do: no message counts here.
+    const BusiestRanks modelled =
+        LayoutModel(*this, ranks, traffic, network, TransportKind::Peer).kernelSeconds();
+    ppFactor *= measured.pp / modelled.pp;
+    meshFactor *= ranks.pmeRanks > 0 ? measured.pme / modelled.pme : measured.pp / modelled.pp;
+}
+
 std::optional<StepTime> StepModel::predict(const RankLayout& ranks, const Traffic& traffic,
-                                           TransportKind transport,
-                                           const std::optional<BusiestRanks>& measured) const {
+                                           TransportKind transport) const {
     const Network network(machine, transport, ranks);
-    if (!network.isKnown()) {
-        return std::nullopt;
-    }
-    LayoutModel layout(*this, ranks, traffic, network, transport);
-    if (measured) {
-        layout.scaleTo(*measured);
-    }
-    return layout.step();
+    return network.isKnown() ? std::optional(LayoutModel(*this, ranks, traffic, network, transport).step())
+                             : std::nullopt;
 }
 
 }  // namespace lockstep::plan

@@ -36,6 +36,10 @@ struct StepTime {
     [[nodiscard]] const StepPartLabel& limit() const;
 };
 
+/// The seconds that `work` takes on one GPU, by the kernel costs that `machine` must have. However small the
+/// work, each kernel takes as long as its launch.
+PerKernel timesFromCosts(const PerKernel& work, const MachineModel& machine);
+
 /// The seconds that the busiest rank of each role computes in a step, with no links and no waiting.
 struct BusiestRanks {
     double pp = 0, pme = 0;
@@ -49,12 +53,14 @@ struct StepModel {
     ListPlan lists;
     bool hasMesh = false;
     double slowdown = 1;  ///< A factor on every kernel, because busy CPU cores slow each other down.
+    double ppFactor = 1, meshFactor = 1;  ///< Further factors, on all kernels but the mesh's, and on those.
 
-    /// Nothing if the machine does not describe a link that the layout needs. The kernels' times are scaled
-    /// to add up to those `measured`, if any.
+    /// Sets those two so that the kernels of this layout add up to the times that were `measured`.
+    void scaleTo(const BusiestRanks& measured, const RankLayout& ranks, const Traffic& traffic);
+
+    /// Nothing if the machine does not describe a link that the layout needs.
     [[nodiscard]] std::optional<StepTime> predict(const RankLayout& ranks, const Traffic& traffic,
-                                                  TransportKind transport,
-                                                  const std::optional<BusiestRanks>& measured = {}) const;
+                                                  TransportKind transport) const;
 };
 
 }  // namespace lockstep::plan
