@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "comm/ranks/communicator.hpp"
+
 namespace lockstep {
 namespace {
 

@@ -54,7 +54,7 @@ add_library(simulated_kernels OBJECT EXCLUDE_FROM_ALL ${kernels})
 target_link_libraries(simulated_kernels PRIVATE simulator)
 target_include_directories(simulated_kernels BEFORE PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/blank")
 target_compile_options(simulated_kernels PRIVATE ${kernel_flags} -w "SHELL:-include tests/simulator/builtins.hpp")
-set_target_properties(simulated_kernels PROPERTIES UNITY_BUILD OFF)
+set_target_properties(simulated_kernels PROPERTIES UNITY_BUILD OFF EXPORT_COMPILE_COMMANDS OFF)
 
 # Each of these programs again, as tests/simulator/NAME. The linker finds the kernels and CUDA's calls in the
 # simulator first, and so takes neither from the libraries.
