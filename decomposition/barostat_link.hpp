@@ -48,18 +48,14 @@ struct TakeBarostatSums {
     GlobalSums* total;
 
     LOCKSTEP_HD void operator()(int /*item*/) const {
-        GlobalSums taken;
-        taken.sums = own->sums;
+        total->sums = own->sums;
         own->sums = {};
         bool metFault = own->fault.occurred();
         for (const GlobalSums* other = fromPme; other != fromPme + pmeRanks; ++other) {
-            for (std::size_t index = 0; index < taken.sums.values.size(); ++index) {
-                taken.sums.values[index] = addWrapping(taken.sums.values[index], other->sums.values[index]);
-            }
+            other->sums.addTo(total->sums);
             metFault = metFault || other->fault.occurred();
         }
-        taken.fault.word = metFault ? 1 : 0;  // So that a sum over ranks counts those that met one.
-        *total = taken;
+        total->fault.word = metFault ? 1 : 0;  // So that a sum over ranks counts those that met one.
     }
 };
 

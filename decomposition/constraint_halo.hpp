@@ -58,8 +58,8 @@ private:
     Lincs& solver_;
     Exchange exchange_;
     Routes routes_;
-    std::vector<std::pair<int, int>>
-        fragmentsByGroup_;  ///< Each global group with each of its fragments, sorted.
+    /// Each global group with each of its fragments, sorted.
+    std::vector<std::pair<int, int>> fragmentsByGroup_;
     std::vector<int> homeGroups_;
     std::vector<int> owners_;  ///< By global group; stale outside the fragments that this rank touches.
 };

@@ -25,9 +25,16 @@ std::unique_ptr<Transport> withHooks(std::unique_ptr<Transport> transport, Chann
 
 }  // namespace
 
+LinkTransports LinkTransports::allOver(TransportKind kind, const RunPlan& plan) {
+    const auto specIf = [&](bool needed) {
+        return needed ? std::optional(TransportSpec{kind}) : std::nullopt;
+    };
+    return {specIf(plan.hasHalo()), specIf(plan.hasMeshLink())};
+}
+
 bool LinkTransports::joinStreams(bool ranksAreThreads) const {
     const auto joins = [&](TransportKind kind) {
-        return ranksAreThreads ? traitsOf(kind).fitsGraphs : kind == TransportKind::Peer;
+        return ranksAreThreads ? traitsOf(kind).fitsGraphs : traitsOf(kind).fitsProcessGraphs;
     };
     const auto linkJoins = [&](const std::optional<TransportSpec>& link) {
         return !link || (joins(link->kind) && joins(link->fallback.value_or(link->kind)));

@@ -16,6 +16,9 @@ struct LinkTransports {
     std::optional<TransportSpec> halo, mesh;
     std::vector<ChannelHook*> hooks;  ///< On every channel, the first nearest to the transport.
 
+    /// `kind` for each link that `plan` has.
+    static LinkTransports allOver(TransportKind kind, const RunPlan& plan);
+
     /// Whether all messages go straight from one rank's stream to another's, with no host in between.
     [[nodiscard]] bool joinStreams(bool ranksAreThreads) const;
 };

@@ -29,6 +29,7 @@ struct TransportTraits {
     bool needsCudaAwareMpi = false;     ///< Between processes, it passes device pointers to MPI.
     bool needsOptionalLibrary = false;  ///< A build or a machine may lack it. Tests then skip it.
     bool fitsGraphs = false;            ///< Between threads, a CUDA graph can capture its messages.
+    bool fitsProcessGraphs = false;     ///< The same between processes.
     bool mayEndProcess = false;  ///< A library that cannot serve it may crash or exit, so it is tried last.
 };
 
@@ -49,7 +50,8 @@ inline constexpr std::array kTransports = std::to_array<TransportTraits>({
      .name = "peer",
      .make = makePeerTransport,
      .needsPeerAccess = true,
-     .fitsGraphs = true},
+     .fitsGraphs = true,
+     .fitsProcessGraphs = true},
     {.kind = TransportKind::Nvshmem,
      .name = "nvshmem",
      .make = makeNvshmemTransport,

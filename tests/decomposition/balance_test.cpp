@@ -31,8 +31,7 @@ RunResult runOn(const System& system, Side side, Int3 grid, const std::string& b
     RunResult first;
     const auto command = [&](const Communicator& world) {
         omp_set_num_threads(1);
-        const LinkTransports transports{plan.hasHalo() ? std::optional(TransportSpec{TransportKind::Peer})
-                                                       : std::nullopt};
+        const LinkTransports transports = LinkTransports::allOver(TransportKind::Peer, plan);
         RunResult result = simulate(system, plan, world, transports, {[](const StepReport& /*report*/) {}});
         if (world.rank() == 0) {
             first = std::move(result);

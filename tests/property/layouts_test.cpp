@@ -164,10 +164,7 @@ void ignore(const StepReport& /*report*/) {}
 
 void expectBitsOfOneRank(const Case& drawn, const Communicator& world, const std::string& label) {
     const RunPlan& plan = drawn.plan;
-    const auto specIf = [&](bool needed) {
-        return needed ? std::optional(TransportSpec{drawn.transport}) : std::nullopt;
-    };
-    LinkTransports links{specIf(plan.hasHalo()), specIf(plan.hasMeshLink())};
+    LinkTransports links = LinkTransports::allOver(drawn.transport, plan);
     compare::Jitter jitter(drawn.delayMicroseconds);
     if (drawn.delayMicroseconds > 0) {
         links.hooks.push_back(&jitter);

@@ -35,14 +35,12 @@ History follow(const System& system, const RunPlan& plan, TransportKind transpor
             history.checkpoint.state = *report.saved;
         }
     };
-    const auto specIf = [&](bool needed) {
-        return needed ? std::optional(TransportSpec{transport}) : std::nullopt;
-    };
+    LinkTransports links = LinkTransports::allOver(transport, plan);
+    links.hooks = hooks;
     const auto command = [&](const Communicator& world) {
         omp_set_num_threads(1);
         const RunResult result =
-            simulate(system, plan, world, {specIf(plan.hasHalo()), specIf(plan.hasMeshLink()), hooks},
-                     {.observe = observe, .resumeFrom = resumed});
+            simulate(system, plan, world, links, {.observe = observe, .resumeFrom = resumed});
         if (world.rank() == 0) {
             history.listEntries = result.listEntries;
             history.rewinds = result.rewinds;

@@ -154,8 +154,8 @@ void addEstimates(const Options& options, const Job& job, const std::optional<Jo
             const std::optional<BusiestRanks> measured =
                 onGpu ? timeBusiestRanks(*onGpu, ranks, traffic) : std::nullopt;
             if (measured) {
-                model.scaleTo(*measured, ranks,
-                              traffic);  // It also holds for later layouts that are not timed.
+                // It also holds for later layouts that are not timed.
+                model.scaleTo(*measured, ranks, traffic);
             }
             for (const TransportKind transport : transportsOf(options, prediction.machine)) {
                 if (const std::optional<StepTime> time = model.predict(ranks, traffic, transport)) {
@@ -226,7 +226,8 @@ std::optional<Prediction> predictIfAsked(const Options& options) {
     if (std::ranges::any_of(prediction.estimates,
                             [](const Estimate& each) { return each.measured.has_value(); })) {
         prediction.notes.emplace_back(
-            "Layouts of up to 8 ranks were timed rank by rank on this GPU, without graphs, where they fit. "
+            "No layout ran with a GPU for each rank. Those of up to 8 ranks were timed rank by rank on this "
+            "GPU, without graphs, where they fit. "
             "Their compute times include the launches. Larger layouts are scaled like the last of those.");
     }
     if (prediction.machine.ranksPerNode == 0) {

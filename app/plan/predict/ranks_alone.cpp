@@ -28,15 +28,12 @@ std::optional<BusiestRanks> timeBusiestRanks(const Job& job, const RankLayout& r
         std::cmp_greater(bytes, gpu::freeMemory() / 2)) {
         return std::nullopt;
     }
-    const auto peerIf = [](bool needed) {
-        return needed ? std::optional(TransportSpec{TransportKind::Peer}) : std::nullopt;
-    };
     BusiestRanks busiest;
     const auto command = [&, device = gpu::selectedDevice()](const Communicator& world) {
         gpu::select(device);
         omp_set_num_threads(1);
         const SoloTimes times =
-            timeRanksAlone(job, plan, world, {peerIf(plan.hasHalo()), peerIf(plan.hasMeshLink())});
+            timeRanksAlone(job, plan, world, LinkTransports::allOver(TransportKind::Peer, plan));
         for (int rank = 0; world.rank() == 0 && rank < world.size(); ++rank) {
             double& seconds = ranks.isPmeRank(rank) ? busiest.pme : busiest.pp;
             seconds = std::max(seconds, times.msPerStep[rank] / 1e3);

@@ -8,8 +8,7 @@
 namespace lockstep::plan {
 
 /// Times each rank of a layout alone on the GPU that `job` has selected, as `mdrun -solo` does. Nothing for a
-/// lone rank, for more than eight, under a launcher, or if their messages would fill much of the GPU's
-/// memory.
+/// lone rank, for more than eight, under a launcher, or if they might take half of the GPU's free memory.
 std::optional<BusiestRanks> timeBusiestRanks(const Job& job, const RankLayout& ranks, const Traffic& traffic);
 
 }  // namespace lockstep::plan

@@ -84,8 +84,8 @@ std::string describePrediction(const Prediction& prediction) {
     Table sources;
     sources.push_back({"Links", linksOf(prediction)});
     sources.push_back({"Kernel times", prediction.kernelOrigin});
-    std::string text = "\nPREDICTION, from a model: none of these layouts was run on that machine.\n" +
-                       formatTable(sources, "<");
+    std::string text =
+        "\nPREDICTION, from a model: none of these layouts was run.\n" + formatTable(sources, "<");
     std::string summary = "\nPredicted:\n";
     for (const Curve& curve : prediction.curves()) {
         Table rows{{prediction.units(), "PP grid + PME", "Bytes a step", "ms/step", "ns/day", "Most time"}};
@@ -151,7 +151,7 @@ std::string predictionPage(const Prediction& prediction, const std::string& inpu
               .tag = "PREDICTION",
               .facts = {{"Links", linksOf(prediction)},
                         {"Kernel times", prediction.kernelOrigin},
-                        {"Measured", "none of these layouts on that machine"}},
+                        {"Measured", "none of these layouts"}},
               .sectionMarkup = {speedChart(prediction, false).html(), speedChart(prediction, true).html()}};
     for (const Curve& curve : prediction.curves()) {
         page.conclusions.push_back(describeScalingLimit(prediction, curve));
