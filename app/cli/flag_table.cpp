@@ -27,7 +27,7 @@ const std::vector<FlagGroup>& commonFlags() {
             {"gpu_id", "IDS", "GPUs that a node may use: 0123 or 0,1"},
             {"gputasks", "IDS", "the GPU of each rank on a node"},
             {"graphs", "", "launch steps as CUDA graphs where possible (on)"},
-            {"process-graphs", "", "also between processes over peer; never yet run on a real GPU (off)"},
+            {"process-graphs", "", "also between processes over peer (on)"},
         }},
         {"Ranks", {
             {"npme", "N", "separate PME ranks, or -1 to choose (-1)"},

@@ -169,7 +169,7 @@ RunRequest readRun(const FlagReader& flags) {
                 flags.text("cpi") ? std::optional(flags.inputFile("cpi", "state", ".cpt")) : std::nullopt,
             .overlap = flags.isOn("overlap", true),
             .usesGraphs = flags.isOn("graphs", true),
-            .usesProcessGraphs = flags.isOn("process-graphs", false),
+            .usesProcessGraphs = flags.isOn("process-graphs", true),
             .traces = flags.text("trace").has_value()};
 }
 

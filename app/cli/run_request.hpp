@@ -57,7 +57,7 @@ struct RunRequest {
     std::optional<std::filesystem::path> checkpoint;  ///< To resume from.
     bool overlap = true;
     bool usesGraphs = true;
-    bool usesProcessGraphs = false;
+    bool usesProcessGraphs = true;
     bool traces = false;
     bool savesLastStep = false;
 };

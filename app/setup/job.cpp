@@ -46,6 +46,9 @@ Job prepareJob(const Options& options, const RunRequest& request, const Communic
     job.world = world.split(0, order[world.rank()]);
     job.machine =
         claimMachine(*job.world, request.hardware, job.environment, job.plan.usesGpu(job.world->rank()));
+    if (!job.machine.processesShareGpuWithoutMps()) {
+        job.plan.ppRanksOnGpu = std::max(job.machine.mostOnOneGpu(job.plan.ranks.ppRanks()), 1);
+    }
 
     for (const std::vector<std::string>& notes :
          {options.given.notes, job.input.notes, job.plan.notes, notesOnTransportVariables(job.environment)}) {

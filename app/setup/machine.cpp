@@ -5,6 +5,8 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <map>
+#include <span>
 
 namespace lockstep {
 namespace {
@@ -33,10 +35,13 @@ int shareOfProcessors(const Communicator& world) {
 
 }  // namespace
 
-bool Machine::ranksShareGpu() const {
-    return std::ranges::any_of(ranks, [&](const RankHardware& rank) {
-        return !rank.gpuUuid.empty() && std::ranges::count(ranks, rank.gpuUuid, &RankHardware::gpuUuid) > 1;
-    });
+int Machine::mostOnOneGpu(std::ptrdiff_t count) const {
+    std::map<std::string, int> users;
+    int most = 0;
+    for (const RankHardware& rank : std::span(ranks).first(count)) {
+        most = rank.gpuUuid.empty() ? most : std::max(most, ++users[rank.gpuUuid]);
+    }
+    return most;
 }
 
 bool Machine::processesShareGpuWithoutMps() const {

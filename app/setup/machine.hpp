@@ -24,7 +24,9 @@ struct Machine {
     // Totals over the nodes.
     int nodes = 1, cores = 0, processingUnits = 0, gpus = 0;
 
-    [[nodiscard]] bool ranksShareGpu() const;
+    [[nodiscard]] bool ranksShareGpu() const { return mostOnOneGpu(std::ssize(ranks)) > 1; }
+    /// Of the first `count` ranks.
+    [[nodiscard]] int mostOnOneGpu(std::ptrdiff_t count) const;
     /// Such processes take turns on the GPU, which is far slower. Thread ranks need no MPS.
     [[nodiscard]] bool processesShareGpuWithoutMps() const;
 };

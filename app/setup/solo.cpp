@@ -25,29 +25,33 @@ RunPlan soloPlanOf(RunPlan plan) {
                      .intervals = intervals,
                      .lists = given.lists};
     plan.traces = false;
+    plan.ppRanksOnGpu = 1;
     return plan;
 }
 
 SoloTimes timeRanksAlone(const Job& job, const RunPlan& plan, const Communicator& world,
                          const LinkTransports& specs) {
     // `transportFor` makes the transport of a link from its spec.
-    const auto run = [&](const Communicator& ranks, const auto& transportFor) {
+    const auto run = [&](const Communicator& ranks, Replay replay, const auto& transportFor) {
         const auto connect = [&] { return Peers(ranks, plan, specs, world.ranksAreThreads(), transportFor); };
-        return simulate(
-            job.input.system, plan, ranks, connect, Replay::Never,
-            {.observe = [](const StepReport&) {}, .resumeFrom = job.resumedState(), .hashesOwnShare = true});
+        return simulate(job.input.system, plan, ranks, connect, replay,
+                        {.observe = [](const StepReport&) {},
+                         .resumeFrom = job.resumedState(),
+                         .hashesOwnShare = true,
+                         .timesPhases = false});
     };
 
     CollectiveResults collectives;
     MessageLog messages;
     const std::uint64_t wanted =
-        run(RecordingCommunicator(world, collectives), [&](const TransportSpec& spec) {
+        run(RecordingCommunicator(world, collectives), Replay::Never, [&](const TransportSpec& spec) {
             return messages.recording(makeTransport(spec, world));
         }).ownHash;
     RunResult alone;
     for (int rank = 0; rank < world.size(); ++rank) {
         const auto repeat = [&](const Communicator& /*itself*/) {
             alone = run(ReplayingCommunicator(rank, world.nodesOfRanks(), collectives),
+                        replayOf(job.input.system, plan, world, specs),
                         [&](const TransportSpec&) { return messages.replaying(); });
             if (alone.ownHash != wanted) {
                 throw Error(ExitCode::Fail,

@@ -34,23 +34,27 @@ public:
     }
 
     void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override {
-        const auto timer =
-            timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
-        nonbonded_.findWork();
-        summary.listEntries += list_.search(context);
-        if (countsWork_) {
-            work_ = list_.pruneAndCount();
-            summary.pairWork += work_;
-        } else if (!prunes_) {
-            list_.prune();
+        {
+            const auto timer =
+                timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
+            nonbonded_.findWork();
+            summary.listEntries += list_.search(context);
+            if (countsWork_) {
+                work_ = list_.pruneAndCount();
+                summary.pairWork += work_;
+            } else if (!prunes_) {
+                list_.prune();
+            }
+        }
+        if (!countsWork_ && prunes_) {
+            prune(timers);  // Meanwhile the host queues the mesh's sort.
         }
     }
 
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override {
         const bool interior = region() == Region::Interior;
-        if (work.prunes && !(countsWork_ && work.searches)) {
-            const auto timer = timers.time(interior ? Phase::Prune : Phase::BoundaryPrune, stream());
-            list_.prune();
+        if (work.prunes && !work.searches) {
+            prune(timers);
         }
         const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
         nonbonded_.compute(list_.view(), context);
@@ -68,6 +72,12 @@ public:
     }
 
 private:
+    void prune(PhaseTimers& timers) {
+        const auto timer =
+            timers.time(region() == Region::Interior ? Phase::Prune : Phase::BoundaryPrune, stream());
+        list_.prune();
+    }
+
     bool countsWork_;  ///< Then the search itself prunes the list for the first time.
     bool prunes_;      ///< Whether any step does.
     std::int64_t work_ = 0;
@@ -79,24 +89,34 @@ private:
 
 }  // namespace
 
+Tiling tilingFor(const System& system, const RunPlan& plan) {
+    Tiling tiling = plan.tiling;
+    tiling.setting = {.cutoff = system.interactions.cutoff,
+                      .hasMesh = plan.placement.mesh == Side::Device && plan.ranks.pmeRanks == 0,
+                      .hasBonded = plan.placement.bonded == Side::Device,
+                      .hasHalo = plan.hasHalo(),
+                      .ranksOnGpu = std::min(plan.ppRanksOnGpu, plan.ranks.ppRanks())};
+    return tiling;
+}
+
 std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, const System& system,
                                                        const RunPlan& plan, const CellGrid& grid) {
     std::vector<std::unique_ptr<ForceTask>> tasks;
     const auto addPairs = [&](Region region) {
         if (plan.placement.pairs == Side::Device) {
-            Tiling tiling = plan.tiling;
-            tiling.runsBesideMesh = plan.placement.mesh == Side::Device && plan.ranks.pmeRanks == 0;
-            tasks.push_back(std::make_unique<PairTask<TileList>>(atoms, region, system, plan, grid, tiling));
+            tasks.push_back(std::make_unique<PairTask<TileList>>(atoms, region, system, plan, grid,
+                                                                 tilingFor(system, plan)));
         } else {
             tasks.push_back(std::make_unique<PairTask<RowList>>(atoms, region, system, plan, grid));
         }
     };
+    // These fit beside the interior's tiles, while the boundary's must wait for them to end.
+    if (plan.placement.bonded) {
+        tasks.push_back(std::make_unique<BondedTask>(atoms, *plan.placement.bonded, system, plan.grouping));
+    }
     addPairs(Region::Interior);
     if (plan.hasHalo()) {
         addPairs(Region::Boundary);
-    }
-    if (plan.placement.bonded) {
-        tasks.push_back(std::make_unique<BondedTask>(atoms, *plan.placement.bonded, system, plan.grouping));
     }
     return tasks;
 }

@@ -51,4 +51,7 @@ private:
 std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, const System& system,
                                                        const RunPlan& plan, const CellGrid& grid);
 
+/// The choices that `plan` makes for the GPU's pair lists, in their setting.
+Tiling tilingFor(const System& system, const RunPlan& plan);
+
 }  // namespace lockstep

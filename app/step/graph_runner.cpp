@@ -36,21 +36,23 @@ bool isOrdinary(StepWork work) {
 
 }  // namespace
 
-GraphRunner::GraphRunner(Replay replay, const Communicator& world, StepClock& clock, PhaseTimers& timers,
-                         std::function<void(const StepWork&)> queue)
+GraphRunner::GraphRunner(Replay replay, bool timesPhases, const Communicator& world, StepClock& clock,
+                         PhaseTimers& timers, std::function<void(const StepWork&)> queue)
     : replay_(replay),
       world_(world),
       isJoint_(world.ranksAreThreads() && world.size() > 1),
       clock_(clock),
       timers_(timers),
-      queue_(std::move(queue)) {}
+      queue_(std::move(queue)),
+      timesPhases_(timesPhases) {}
 
 void GraphRunner::run(std::span<const StepWork> steps) {
     if (replay_ == Replay::Never) {
-        launchDirectly(steps, true);
+        launchDirectly(steps, timesPhases_);
         return;
     }
-    if (const StepWork& first = steps.front(); first.step >= nextTimed_ || first.resetsTimers) {
+    if (const StepWork& first = steps.front();
+        timesPhases_ && (first.step >= nextTimed_ || first.resetsTimers)) {
         timedUntil_ = first.step + kTimedSteps;
         nextTimed_ = first.step + kStepsBetweenTimings;
     }

@@ -23,8 +23,8 @@ class GraphRunner {
 public:
     /// `queue` queues one step. All its work must follow what the clock's stream holds, and that stream must
     /// end up waiting for all of it.
-    GraphRunner(Replay replay, const Communicator& world, StepClock& clock, PhaseTimers& timers,
-                std::function<void(const StepWork&)> queue);
+    GraphRunner(Replay replay, bool timesPhases, const Communicator& world, StepClock& clock,
+                PhaseTimers& timers, std::function<void(const StepWork&)> queue);
 
     /// Queues consecutive steps, of which only the first may search. Collective.
     void run(std::span<const StepWork> steps);
@@ -60,7 +60,8 @@ private:
     std::map<std::vector<unsigned>, CapturedGraph> stretches_;  ///< By the patterns of their steps.
     std::int64_t generation_ = 0;
     std::int64_t allocations_ = 0;
-    std::int64_t timedUntil_ = 0, nextTimed_ = 0;
+    bool timesPhases_;
+    std::int64_t timedUntil_ = INT64_MIN, nextTimed_ = INT64_MIN;
     Event queued_;
 };
 

@@ -5,6 +5,18 @@
 #include "kernels/atoms/initial_state.hpp"
 
 namespace lockstep {
+namespace {
+
+Priority interiorPriority(const System& system, const RunPlan& plan) {
+    const bool goesFirst = plan.placement.pairs == Side::Device && plan.ranks.ranks() == 1 &&
+                           chooseTiling(tilingFor(system, plan), gpu::capacity(), plan.grouping.groupSize,
+                                        plan.grouping.groupCount())
+                               .goesFirst;
+    return goesFirst ? Priority::Urgent : Priority::Normal;
+}
+
+}  // namespace
+
 PpRank::PpRank(const System& system, const RunPlan& plan, const Peers& peers, PhaseTimers& timers)
     : system_(system),
       plan_(plan),
@@ -12,7 +24,8 @@ PpRank::PpRank(const System& system, const RunPlan& plan, const Peers& peers, Ph
       timers_(timers),
       placement_(plan.placementOn(peers.world.rank())),
       atoms_(system, plan.grouping, plan.forceScale, placement_,
-             Domain::ofRank(plan.ranks.grid, peers.world.rank()), plan.overlap || !peers.halo),
+             Domain::ofRank(plan.ranks.grid, peers.world.rank()), plan.overlap || !peers.halo,
+             interiorPriority(system, plan)),
       meshStream_(placement_.mesh.value_or(Side::Host), Priority::Urgent),
       grid_(system.box, plan.schedule.lists.outerRadius, plan.grouping.groupCount()),
       sort_(haloStream(), atoms_.view(placement_.update), grid_),

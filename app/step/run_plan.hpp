@@ -28,9 +28,10 @@ struct RunPlan {
     bool overlap = true;   ///< Of interior work with the halo.
     std::optional<bool> balances;  ///< Whether domain boundaries follow the work; unset, only if that pays.
     bool traces = false;
-    bool usesGraphs = true;          ///< Where `replayOf` finds that they can be had.
-    bool usesProcessGraphs = false;  ///< Also where ranks are processes.
+    bool usesGraphs = true;         ///< Where `replayOf` finds that they can be had.
+    bool usesProcessGraphs = true;  ///< Also where ranks are processes.
     int marginFactor = 1;  ///< Of the mesh's footprints. `simulate` raises it when an atom has left one.
+    int ppRanksOnGpu = 1;  ///< The most that run on one GPU at the same time.
     Tiling tiling;         ///< Only tests make any of its choices.
     std::vector<std::string> notes;  ///< For the user, on what was decided and why.
 

@@ -49,7 +49,7 @@ public:
         schedule_.isSelfContained = plan.isSelfContained();
         schedule_.sumsOnStreams = peers.sumsOnStreams;
         world_.collectively([&] { rank_ = std::make_unique<Rank>(system, plan, peers, timers_); });
-        graphs_.emplace(replay, world_, rank_->clock(), timers_,
+        graphs_.emplace(replay, control.timesPhases, world_, rank_->clock(), timers_,
                         [this](const StepWork& work) { queue(work); });
     }
 
@@ -392,9 +392,8 @@ Replay replayOf(const System& system, const RunPlan& plan, const Communicator& w
         !transports.hooks.empty() || !messagesFit) {
         return Replay::Never;
     }
-    // A long graph saves microseconds a step, and takes tens of milliseconds to make.
-    constexpr int kMostAtomsToGain = 200'000;
-    return system.atoms() <= kMostAtomsToGain && world.size() == 1 ? Replay::Stretches : Replay::Steps;
+    // Several ranks capture again after each repartition, and a long graph takes milliseconds to make.
+    return world.size() == 1 ? Replay::Stretches : Replay::Steps;
 }
 
 RunResult simulate(const System& system, const RunPlan& plan, const Communicator& world,

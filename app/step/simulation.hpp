@@ -32,6 +32,7 @@ struct RunControl {
     /// again.
     std::function<void()> beforeRewind;
     bool hashesOwnShare = false;
+    bool timesPhases = true;  ///< Which takes some steps out of the graphs.
 };
 
 /// Complete on rank 0 only.

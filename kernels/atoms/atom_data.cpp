@@ -53,7 +53,7 @@ void AtomData::copyAcross(const Mirrored<T>& array, Side to, Region region, int 
 }
 
 AtomData::AtomData(const System& system, const Grouping& grouping, float forceScale,
-                   const Placement& placement, const Domain& domain, bool overlap)
+                   const Placement& placement, const Domain& domain, bool overlap, Priority interior)
     : system_(system),
       grouping_(grouping),
       placement_(placement),
@@ -61,8 +61,8 @@ AtomData::AtomData(const System& system, const Grouping& grouping, float forceSc
       bondsSolvent_(grouping.solventShape >= 0 &&
                     system.topology.hasOutsideTermsOn(grouping.shapes[grouping.solventShape].moleculeType)),
       hostStream_(Side::Host),
-      interiorStream_(placement.uses(Side::Device) ? Side::Device : Side::Host),
-      boundaryStream_(interiorStream_.side(), Priority::Urgent),
+      interiorStream_(placement.uses(Side::Device) ? Side::Device : Side::Host, interior),
+      boundaryStream_(interiorStream_.side(), Priority::High),
       clock_(stream(placement.update, Region::Interior)) {
     shapes_.onBothSides = places_.onBothSides = identities_.onBothSides = unitAnchors_.onBothSides =
         positions_.onBothSides = sums_.onBothSides = geometry_.onBothSides = placement.spansBothSides();

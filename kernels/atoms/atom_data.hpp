@@ -28,7 +28,7 @@ class AtomData {
 public:
     /// Takes the atoms of `domain`. Without `overlap`, both regions share one stream.
     AtomData(const System& system, const Grouping& grouping, float forceScale, const Placement& placement,
-             const Domain& domain, bool overlap);
+             const Domain& domain, bool overlap, Priority interior = Priority::Normal);
     AtomData(const AtomData&) = delete;
     AtomData& operator=(const AtomData&) = delete;
 

@@ -17,7 +17,7 @@ int groupsPerChunk(const Stream& stream, int groups, int groupSize) {
     const int most = Chunks::kMostAtoms / groupSize;
     if (stream.onDevice()) {
         constexpr int kChunksToFillGpu = 132;
-        constexpr int kFewestAtoms = 24;
+        constexpr int kFewestAtoms = 60;
         return std::clamp(divideRoundingUp(groups, kChunksToFillGpu), kFewestAtoms / groupSize, most);
     }
     const int threads = omp_get_max_threads();

@@ -71,6 +71,15 @@ LOCKSTEP_HD float fastInverseSqrt(float x) {
 #endif
 }
 
+/// a / b, to two units in the last place.
+LOCKSTEP_HD float fastQuotient(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return __fdividef(a, b);
+#else
+    return a / b;
+#endif
+}
+
 /// The nearest integer. Out of range the value is arbitrary, so callers guard the range.
 LOCKSTEP_HD std::int32_t roundToInt32(float x) {
 #ifdef __CUDA_ARCH__

@@ -55,7 +55,17 @@ struct LongestLength {
     std::uint64_t steps = 0;
 
     LOCKSTEP_HD void include(float length) {
-        raiseAtomically(steps, static_cast<std::uint64_t>(std::ceil(length * kStepsPerNm)));
+        const auto own = static_cast<std::uint64_t>(std::ceil(length * kStepsPerNm));
+#ifdef __CUDA_ARCH__
+        // Rigid molecules all have the same length, and one lane can speak for them.
+        const unsigned lanes = __activemask();
+        const unsigned team =
+            __match_any_sync(lanes, own) & __match_any_sync(lanes, reinterpret_cast<std::uintptr_t>(this));
+        if (__ffs(static_cast<int>(team)) - 1 != static_cast<int>(threadIdx.x % warpSize)) {
+            return;
+        }
+#endif
+        raiseAtomically(steps, own);
     }
     [[nodiscard]] LOCKSTEP_HD float nm() const { return static_cast<float>(steps) / kStepsPerNm; }
 };

@@ -64,7 +64,9 @@ template <int Size>
 __device__ __forceinline__ std::array<Complex, Size> butterfly(const std::array<Complex, Size>& in) {
     constexpr int kOuter = Size % 2 == 0 ? 2 : (Size % 3 == 0 ? 3 : Size);
     constexpr int kInner = Size / kOuter;
-    if constexpr (Size == 2) {
+    if constexpr (Size == 1) {
+        return in;
+    } else if constexpr (Size == 2) {
         return {in[0] + in[1], in[0] - in[1]};
     } else if constexpr (kInner == 1) {
         return primeButterfly<Size>(in);

@@ -47,6 +47,14 @@ IpcHandle exportMemory(void* memory);
 void* importMemory(const IpcHandle& handle);
 void closeImport(void* memory) noexcept;
 
+/// Messages that have been recorded, and how far they have been played back. It lies in the GPU's memory, so
+/// that a graph takes the next message each time.
+struct Playback {
+    const std::span<const std::byte>* messages;
+    unsigned count;
+    unsigned next = 0, blocksDone = 0;
+};
+
 /// A copy that sets `*flag` to `value` once all its bytes are visible to every GPU.
 struct SignalledCopy {
     std::byte* to;
@@ -60,6 +68,8 @@ struct SignalledCopy {
     const std::uint64_t* announcedBy = nullptr;
     /// For `queueCopiesInTurn`: the twin of `flag` in the GPU's own memory, which gets `value` first.
     std::uint64_t* twin = nullptr;
+    /// In place of `from`. Nothing is copied unless its next message has so many `bytes`.
+    Playback* playback = nullptr;
 };
 
 /// One kernel for every 16 copies, which are made in any order.

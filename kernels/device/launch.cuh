@@ -8,6 +8,13 @@
 #include "kernels/device/chain.hpp"
 #include "kernels/device/launch.hpp"
 
+// Before CUDA 12.4, only a kernel's threads could bound its registers.
+#if CUDART_VERSION >= 12040
+#define LOCKSTEP_MOST_REGISTERS(registers, threads) __maxnreg__(registers)
+#else
+#define LOCKSTEP_MOST_REGISTERS(registers, threads) __launch_bounds__(threads, 1)
+#endif
+
 namespace lockstep {
 
 constexpr int kWarpSize = 32;
@@ -21,6 +28,7 @@ struct LaunchShape {
     /// Starts the kernel while the one before it in the stream still runs. That hides the gap between short
     /// kernels, but its waiting blocks take room from other streams.
     bool startsEarly = false;
+    bool needsAllShared = false;  ///< See `gpu::Capacity`.
 };
 
 /// Queues `kernel`. If it starts early, every thread must call `awaitPredecessor` before it touches what the
@@ -34,6 +42,9 @@ void launchKernel(void (*kernel)(Parameters...), const Stream& stream, const Lau
         return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90 &&
                CUDART_VERSION >= 12030;
     }();
+    cudaFuncSetAttribute(
+        kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+        static_cast<int>(shape.needsAllShared ? gpu::CacheSplit::AllShared : gpu::cacheSplit));
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
@@ -150,17 +161,13 @@ void launchOnGpu(const Stream& stream, int count, const Work& work) {
     launchThreads(forEachItem<Work>, stream, count, count, work);
 }
 
-/// A `Work` that calls `awaitPredecessor` says whether it `startsEarly`.
+/// A `Work` that calls `awaitPredecessor` may declare `kStartsEarly`.
 template <class Work, class Total>
 void launchItemSums(const Stream& stream, int count, const Work& work, Total* total) {
-    if constexpr (requires { work.startsEarly; }) {
-        if (count > 0) {
-            const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0,
-                                    work.startsEarly};
-            launchKernel(sumOverItems<Work, Total>, stream, shape, count, work, total);
-        }
-    } else {
-        launchThreads(sumOverItems<Work, Total>, stream, count, count, work, total);
+    constexpr bool kStartsEarly = requires { requires Work::kStartsEarly; };
+    if (count > 0) {
+        const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0, kStartsEarly};
+        launchKernel(sumOverItems<Work, Total>, stream, shape, count, work, total);
     }
 }
 

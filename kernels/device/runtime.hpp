@@ -25,6 +25,11 @@ struct Description {
 struct Capacity {
     int multiprocessors = 0;
     int sharedBytesPerBlock = 0;  ///< For a kernel that asks for all it can get.
+
+    /// Whether `CacheSplit::Even` would leave too little beside a block of `bytes`.
+    [[nodiscard]] bool needsAllShared(std::size_t bytes) const {
+        return 2 * bytes > static_cast<std::size_t>(sharedBytesPerBlock);
+    }
 };
 
 /// The GPUs that this process can see; 0 without a driver.
@@ -36,6 +41,13 @@ void select(int device);
 Description describeSelected();
 /// Of the selected GPU.
 Capacity capacity();
+
+/// How a multiprocessor divides its cache between shared memory and other data. The values are CUDA's, in
+/// percent. Kernels that ask for different splits do not run on one multiprocessor at the same time.
+enum class CacheSplit { ByKernel = -1, Even = 57, AllShared = 100 };
+
+/// What this thread's kernels ask for, unless they need all the shared memory.
+inline thread_local CacheSplit cacheSplit = CacheSplit::Even;
 /// Throws if the last kernel launch failed.
 void checkLaunch();
 
@@ -46,7 +58,8 @@ void freePinned(void* memory) noexcept;
 /// How often the calling thread has allocated device memory.
 std::int64_t allocations();
 
-StreamHandle createStream(bool urgent);
+/// `urgency` counts up from 0, which is the lowest priority.
+StreamHandle createStream(int urgency);
 void destroyStream(StreamHandle stream) noexcept;
 void synchronize(StreamHandle stream);
 void copy(void* to, const void* from, std::size_t bytes, StreamHandle stream);

@@ -26,7 +26,7 @@ void freeDevice(void* /*memory*/) noexcept {}
 void freePinned(void* /*memory*/) noexcept {}
 std::int64_t allocations() { return 0; }
 
-StreamHandle createStream(bool /*urgent*/) { refuse(); }
+StreamHandle createStream(int /*urgency*/) { refuse(); }
 void destroyStream(StreamHandle /*stream*/) noexcept {}
 void synchronize(StreamHandle /*stream*/) { refuse(); }
 void copy(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/, StreamHandle /*stream*/) { refuse(); }

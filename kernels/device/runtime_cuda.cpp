@@ -4,6 +4,7 @@
 
 #include "kernels/core/error.hpp"
 #include "kernels/device/call_counts.hpp"
+#include "kernels/device/implied_edges.hpp"
 #include "kernels/device/runtime.hpp"
 
 namespace lockstep::gpu {
@@ -117,13 +118,10 @@ void freePinned(void* memory) noexcept {
     cudaFreeHost(memory);
 }
 
-StreamHandle createStream(bool urgent) {
-    int lowest = 0;
-    int highest = 0;
-    check(cudaDeviceGetStreamPriorityRange(&lowest, &highest), "list stream priorities");
+StreamHandle createStream(int urgency) {
     StreamHandle stream = nullptr;
-    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? highest : lowest),
-          "create a stream");
+    // CUDA counts down from 0, and clamps to the priorities that the GPU has.
+    check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, -urgency), "create a stream");
     return stream;
 }
 
@@ -199,6 +197,9 @@ bool isCapturing(StreamHandle stream) {
 GraphHandle endCapture(StreamHandle stream, GraphHandle earlier) {
     cudaGraph_t recording = nullptr;
     cudaError_t status = cudaStreamEndCapture(stream, &recording);
+    if (status == cudaSuccess) {
+        dropImpliedEdges(recording);
+    }
     GraphHandle graph = earlier;
     cudaGraphExecUpdateResultInfo outcome{};
     if (status == cudaSuccess &&

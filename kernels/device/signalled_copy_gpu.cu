@@ -50,6 +50,18 @@ __device__ void signalOnceAllAreDone(const SignalledCopy& copy, unsigned blocks)
     }
 }
 
+/// The last block to ask moves the playback on.
+__device__ std::span<const std::byte> takeMessage(Playback& playback, unsigned blocks) {
+    const unsigned index = playback.next;
+    const std::span message =
+        index < playback.count ? playback.messages[index] : std::span<const std::byte>();
+    __syncthreads();
+    if (threadIdx.x == 0 && atomicInc(&playback.blocksDone, blocks - 1) == blocks - 1) {
+        playback.next = index + 1;
+    }
+    return message;
+}
+
 template <class Word>
 __device__ void copyWords(const SignalledCopy& copy, unsigned blocks) {
     auto* to = reinterpret_cast<Word*>(copy.to);
@@ -78,9 +90,14 @@ __device__ void copyWords(const SignalledCopy& copy, unsigned blocks) {
 }
 
 __global__ void __launch_bounds__(kThreads) copyAndSignal(const __grid_constant__ Copies copies) {
-    const auto [copy, wordBytes, blocks] = copies.rows[blockIdx.y];
+    auto [copy, wordBytes, blocks] = copies.rows[blockIdx.y];
     if (blockIdx.x >= blocks) {
         return;
+    }
+    if (copy.playback != nullptr) {
+        const std::span<const std::byte> message = takeMessage(*copy.playback, blocks);
+        copy.from = message.data();
+        copy.bytes = message.size() == copy.bytes ? copy.bytes : 0;
     }
     if (copy.announcedBy != nullptr) {
         acquireMessage(copy.announcedBy);

@@ -6,7 +6,7 @@
 namespace lockstep {
 
 Stream::Stream(Side side, Priority priority)
-    : handle_(side == Side::Device ? gpu::createStream(priority == Priority::Urgent) : nullptr,
+    : handle_(side == Side::Device ? gpu::createStream(static_cast<int>(priority)) : nullptr,
               gpu::destroyStream) {}
 
 void Stream::wait(const Event& event) const {

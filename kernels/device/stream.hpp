@@ -12,7 +12,9 @@ namespace lockstep {
 /// Where data lies or work runs.
 enum class Side { Host, Device };
 
-enum class Priority { Normal, Urgent };
+/// The GPU starts the blocks of equally urgent kernels in order, so one that waits for room holds up the
+/// next.
+enum class Priority { Normal, High, Urgent };
 
 class Event;
 

@@ -18,21 +18,42 @@ __global__ void __launch_bounds__(kBlockSize)
     addWarpSums(sums, total);
 }
 
-template <int Size, PairForm Form, PairKind Kind, class Total>
-__device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums<Size>& tile,
-                                        const TilePass& pass, const ListWord* words, Total& sums) {
-    using Pair = GroupPair<Size, Form, Kind>;
-    // Entries are fetched ahead of their use: several, if each takes only a few instructions.
-    constexpr int kAhead = Size == 1 && !Total::kActive ? 4 : 1;
+/// The head of a lane and its first entries. Entries are fetched ahead of their use: several, if each takes
+/// only a few instructions.
+template <int Size, class Total>
+struct LaneStart {
+    static constexpr int kAhead = Size == 1 && !Total::kActive ? 4 : 1;
     static_assert(2 * kAhead * kBatchLanes <= kReadAhead);
-    const ListWord head = readOnce(words);
-    std::array<ListWord, kAhead> next;
+
+    ListWord head;
+    std::array<ListWord, kAhead> entries;
+
+    __device__ __forceinline__ explicit LaneStart(const ListWord* words) : head(readOnce(words)) {
 #pragma unroll
-    for (ListWord& entry : next) {
-        entry = readOnce(words += kBatchLanes);
+        for (ListWord& entry : entries) {
+            entry = readOnce(words += kBatchLanes);
+        }
     }
+};
+
+/// What a lane has summed for the image at its head.
+template <int Members>
+struct LaneSums {
+    int image = -1;  ///< If the lane has no part in this pass.
+    std::array<Vec3<std::uint32_t>, Members> forces{};
+};
+
+template <int Size, PairForm Form, PairKind Kind, class Total, class Pair = GroupPair<Size, Form, Kind>>
+__device__ __forceinline__ LaneSums<Pair::kOwnMembers> sumLane(const PairInputs& inputs,
+                                                               const TileSums<Size>& tile,
+                                                               const TilePass& pass, const ListWord* words,
+                                                               LaneStart<Size, Total> start, Total& sums) {
+    constexpr int kAhead = LaneStart<Size, Total>::kAhead;
+    const ListWord head = start.head;
+    std::array<ListWord, kAhead>& next = start.entries;
+    words += kAhead * kBatchLanes;
     if (static_cast<unsigned>(head.image() - pass.firstHead) >= static_cast<unsigned>(pass.heads)) {
-        return;
+        return {};
     }
     const int image = head.image() - pass.firstHead + pass.headsFrom;
     PairGroup<Size> own = tile.groupAt(image, Pair::kOwnSolvent);
@@ -81,7 +102,7 @@ __device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums
             }
         }
     }
-    tile.template add<Pair::kOwnMembers>(image, onOwn.data());
+    return {image, onOwn};
 }
 
 /// The warps take turns at the batches. `batch` is this warp's next, counted from the first of this kind, and
@@ -89,25 +110,33 @@ __device__ __forceinline__ void sumLane(const PairInputs& inputs, const TileSums
 template <int Size, PairForm Form, PairKind Kind, class Total>
 __device__ __forceinline__ void sumBatches(const PairInputs& inputs, const Tiles& list, const TilePass& pass,
                                            int& batch, Total& sums) {
-    const TileSums<Size> tile(inputs, pass.images());
     const int lanes = list.tiles[blockIdx.x].lanes[static_cast<int>(Kind)];
     const int first = list.tiles[blockIdx.x].firstBatch[static_cast<int>(Kind)];
     const int batches = divideRoundingUp(lanes, kBatchLanes);
-    for (; batch < batches; batch += warpsInBlock()) {
-        if (batch + warpsInBlock() < batches && laneInWarp() <= list.laneLength) {
-            ptx::prefetch(list.laneAt(first + batch + warpsInBlock(), 0) + laneInWarp() * kBatchLanes);
+    const auto laneIn = [&](int index) { return list.laneAt(first + min(index, batches - 1), laneInWarp()); };
+    if (batch < batches) {
+        LaneStart<Size, Total> start(laneIn(batch));
+        const TileSums<Size> tile(inputs, pass.images());
+        for (; batch < batches; batch += warpsInBlock()) {
+            ptx::prefetch(laneIn(batch + warpsInBlock()) + min(laneInWarp(), list.laneLength) * kBatchLanes -
+                          laneInWarp());
+            LaneSums<GroupPair<Size, Form, Kind>::kOwnMembers> own;
+            if (batch * kBatchLanes + laneInWarp() < lanes) {
+                own = sumLane<Size, Form, Kind>(inputs, tile, pass, laneIn(batch), start, sums);
+            }
+            __syncwarp();
+            start = LaneStart<Size, Total>(laneIn(batch + warpsInBlock()));  // It arrives during the adds.
+            if (own.image >= 0) {
+                tile.addInTurns(own.image, own.forces);
+            }
         }
-        if (batch * kBatchLanes + laneInWarp() < lanes) {
-            sumLane<Size, Form, Kind>(inputs, tile, pass, list.laneAt(first + batch, laneInWarp()), sums);
-        }
-        __syncwarp();
     }
     batch -= batches;
 }
 
 /// nvcc takes no struct as a template argument of a kernel.
 template <int Size, int EwaldDegree, LennardJonesForm LennardJones, class Total>
-__global__ void __launch_bounds__(mostPairThreads(Size), 1)
+__global__ void LOCKSTEP_MOST_REGISTERS(pairRegisters(Size), mostPairThreads(Size))
     sumTiles(const __grid_constant__ PairInputs inputs, const __grid_constant__ Tiles list,
              EnergySums* total) {
     constexpr PairForm kForm{EwaldDegree, LennardJones};
@@ -120,6 +149,7 @@ __global__ void __launch_bounds__(mostPairThreads(Size), 1)
         const TilePass pass = fits ? TilePass::whole(tile) : TilePass::part(tile, length, stretches, index);
         __syncthreads();
         TileSums<Size>(inputs, pass.images()).load(list, tile, pass);
+        awaitPredecessor();  // Only the flush needs that, but from here on the update may start early.
         __syncthreads();
 
         Total sums{};
@@ -132,7 +162,6 @@ __global__ void __launch_bounds__(mostPairThreads(Size), 1)
         }
         __syncthreads();
 
-        awaitPredecessor();
         const TileSums<Size> tileSums(inputs, pass.images());
         tileSums.flush();
         if (total != nullptr && inputs.roundsFinely()) {
@@ -148,9 +177,7 @@ void sumTilesOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& 
     const Layout& layout = inputs.atoms.layout;
     const int slots = inputs.region == Region::Interior ? layout.homeSlots() : layout.slots();
     EnergySums* total = inputs.context.sums();
-    constexpr int kMostSlotsToChain = 60'000;
-    const LaunchShape bySlot{dim3(divideRoundingUp(slots, kBlockSize)), kBlockSize, 0,
-                             slots <= kMostSlotsToChain};
+    const LaunchShape bySlot{dim3(divideRoundingUp(slots, kBlockSize)), kBlockSize, 0, list.startsEarly};
     const LaunchShape shape{dim3(list.count), list.threads,
                             static_cast<std::size_t>(list.forceBytes + sharedTableBytes(inputs)), slots > 0};
     dispatch<1, 3, 4>(layout.groupSize, [&](auto size) {

@@ -37,6 +37,23 @@ struct TilePass {
     }
 };
 
+/// `values` from index `first` on, and then those before it. No index is a variable, so they stay in
+/// registers.
+template <class T, std::size_t Count>
+__device__ __forceinline__ std::array<T, Count> rotated(const std::array<T, Count>& values, int first) {
+    std::array<T, Count> result = values;
+#pragma unroll
+    for (int shift = 1; shift < static_cast<int>(Count); ++shift) {
+#pragma unroll
+        for (std::size_t index = 0; index < Count; ++index) {
+            if (shift == first) {
+                result[index] = values[(index + shift) % Count];
+            }
+        }
+    }
+    return result;
+}
+
 template <int Size>
 class TileSums {
 public:
@@ -95,6 +112,29 @@ public:
 #pragma unroll
         for (int word = 0; word < 3 * Count; ++word) {
             ptx::addToShared(address + 4 * word, forces[word / 3][word % 3]);
+        }
+    }
+
+    /// The same where neighbouring lanes have the same image. Each starts with another word, since adds to
+    /// one word would wait for each other.
+    template <std::size_t Count>
+    __device__ void addInTurns(int image, const std::array<Vec3<std::uint32_t>, Count>& forces) const {
+        constexpr int kCount = Count;
+        const int firstAxis = laneInWarp() % 3;
+        const int firstMember = laneInWarp() / 3 % kCount;
+        std::array<std::array<std::uint32_t, 3>, Count> words;
+#pragma unroll
+        for (int member = 0; member < kCount; ++member) {
+            words[member] =
+                rotated(std::array{forces[member].x, forces[member].y, forces[member].z}, firstAxis);
+        }
+        words = rotated(words, firstMember);
+#pragma unroll
+        for (int word = 0; word < 3 * kCount; ++word) {
+            const int member = firstMember + word / 3 - (firstMember + word / 3 < kCount ? 0 : kCount);
+            const int axis = firstAxis + word % 3 - (firstAxis + word % 3 < 3 ? 0 : 3);
+            atomicAdd(forces_ + image * kWords + 3 * member + axis,
+                      static_cast<int>(words[word / 3][word % 3]));
         }
     }
 

@@ -26,17 +26,22 @@ double costOf(const ListPlan& plan, const System& system, const Grouping& groupi
     const bool triplets = grouping.groupSize > 1;
     const double searchWeight = triplets ? 4 : 8;
     const double pruneWeight = triplets ? 0.45 : 0.8;
-    // Sorting and waiting for the search, however small the system.
+    // What each takes however small the system. A search also sorts, and waits for the host.
     constexpr double kSearchOverhead = 2.5e7;
+    constexpr double kPruneOverhead = 1.5e6;
+    // With fewer groups, the step waits for the mesh whether it prunes or not.
+    constexpr int kFewestGroupsToDelay = 8000;
 
     const double density = grouping.groupCount() / system.box.volume();
     const auto entries = [&](double radius) {
         return 4.2 * density * std::pow(radius + (triplets ? 0.09 : 0), 3);
     };
     const int prunes = plan.prunes() ? divideRoundingUp(plan.searchInterval, plan.pruneInterval) : 0;
-    const double perSearch = entries(plan.outerRadius) * (searchWeight + prunes * pruneWeight) +
-                             kSearchOverhead / grouping.groupCount();
-    return entries(plan.innerRadius) + perSearch / plan.searchInterval;
+    const double perSearch =
+        entries(plan.outerRadius) * searchWeight + kSearchOverhead / grouping.groupCount();
+    const double perPrune = entries(plan.outerRadius) * pruneWeight +
+                            kPruneOverhead / std::max(grouping.groupCount(), kFewestGroupsToDelay);
+    return entries(plan.innerRadius) + (perSearch + prunes * perPrune) / plan.searchInterval;
 }
 
 /// A barostat needs room to shrink the box.

@@ -98,7 +98,14 @@ public:
     __device__ explicit Window(Int3 size)
         : size_(size),
           origin_(Vec3<unsigned>{blockIdx.z, blockIdx.y, blockIdx.x}.as<int>() * TileEdge -
-                  Int3{kMargin, kMargin, kMargin}) {}
+                  Int3{kMargin, kMargin, kMargin}),
+          firstX_(wrapIndex(origin_.x, size.x)) {
+#pragma unroll
+        for (int turn = 0; turn < kTurns; ++turn) {
+            inPlane_[turn] = wrapIndex(origin_.y + columnAt(turn) / kEdge, size.y) * size.z +
+                             wrapIndex(origin_.z + columnAt(turn) % kEdge, size.z);
+        }
+    }
 
     __device__ static int tile() {
         return static_cast<int>((blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x);
@@ -120,26 +127,31 @@ public:
     /// Shares out `visit(index in the window, index in the mesh)` for all points among the block's threads.
     template <class Visit>
     __device__ void forEachPoint(const Visit& visit) const {
-        const int firstX = wrapIndex(origin_.x, size_.x);
         const int planeSize = size_.y * size_.z;
-        for (int column = static_cast<int>(threadIdx.x); column < kEdge * kEdge; column += kTileThreads) {
-            const int inPlane = wrapIndex(origin_.y + column / kEdge, size_.y) * size_.z +
-                                wrapIndex(origin_.z + column % kEdge, size_.z);
-            int x = firstX;
+#pragma unroll
+        for (int turn = 0; turn < kTurns && columnAt(turn) < kEdge * kEdge; ++turn) {
+            int x = firstX_;
 #pragma unroll
             for (int plane = 0; plane < kEdge; ++plane) {
-                visit(plane * kEdge * kEdge + column, x * planeSize + inPlane);
+                visit(plane * kEdge * kEdge + columnAt(turn), x * planeSize + inPlane_[turn]);
                 x = x + 1 < size_.x ? x + 1 : 0;
             }
         }
     }
 
 private:
+    static constexpr int kTurns = divideRoundingUp(kEdge * kEdge, kTileThreads);
+
+    /// This thread's columns run along x.
+    __device__ static int columnAt(int turn) { return static_cast<int>(threadIdx.x) + turn * kTileThreads; }
+
     Int3 size_, origin_;
+    int firstX_;
+    std::array<int, kTurns> inPlane_{};  ///< Where each column is in a plane of the mesh.
 };
 
 template <int Order, int TileEdge>
-__global__ void __launch_bounds__(kTileThreads)
+__global__ void __launch_bounds__(kTileThreads, Order == 4 ? 5 : 3)
     spreadTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
     using Local = Window<Order, TileEdge>;
     __shared__ std::int32_t charges[Local::kPoints];
@@ -147,13 +159,13 @@ __global__ void __launch_bounds__(kTileThreads)
         charges[point] = 0;
     }
     TileAtoms atoms(mesh, tiles, Local::tile());
+    const Local window(mesh.extent());
+    __syncthreads();
     awaitPredecessor();
     atoms.start();
     if (atoms.isEmpty()) {
         return;
     }
-    const Local window(mesh.extent());
-    __syncthreads();
     while (atoms.hasNext()) {
         const Position position = atoms.take().position;
         const Stencil<Order> stencil(position, mesh.size);
@@ -194,13 +206,20 @@ __global__ void __launch_bounds__(kTileThreads)
         __pipeline_memcpy_async(&potential[local], &mesh.values[global], sizeof(float));
     });
     __pipeline_commit();
-    __pipeline_wait_prior(0);
-    __syncthreads();
-    while (atoms.hasNext()) {
+    for (bool isLoaded = false; !isLoaded || atoms.hasNext();) {
+        // The first stencil is worked out while the window arrives.
+        const bool hasAtom = atoms.hasNext();
         const auto [slot, position] = atoms.take();
         const Stencil<Order> stencil(position, mesh.size);
         const Int3 first = mesh.firstPoint(position);
         const int start = window.find(first);
+        if (!std::exchange(isLoaded, true)) {
+            __pipeline_wait_prior(0);
+            __syncthreads();
+        }
+        if (!hasAtom) {
+            return;
+        }
         const Float3 gradient =
             start >= 0
                 ? stencil.gradient([&](Int3 offset) { return potential[start + Local::indexOf(offset)]; })

@@ -42,9 +42,8 @@ struct MeshView {
     const Position* positions = nullptr;
     FixedForce* forces = nullptr;
 
-    /// Whether the kernels of a mesh on one rank are so short that the gaps between them matter.
-    static bool isSmall(Int3 size) { return product(size) < 150'000; }
-    [[nodiscard]] bool startsEarly() const { return isSmall(size) && excursions == nullptr; }
+    /// Whether spreading and gathering are so short that the gaps before them matter.
+    [[nodiscard]] bool startsEarly() const { return product(size) < 150'000 && excursions == nullptr; }
 
     /// The size of the arrays, at whose ends stencils wrap.
     [[nodiscard]] LOCKSTEP_HD Int3 extent() const { return footprint.points.size; }

@@ -22,11 +22,14 @@ struct SlabCharges {
     }
 
     [[nodiscard]] LOCKSTEP_HD float valueOf(std::int32_t charge) const {
-        const auto scaled = static_cast<float>(charge);
-        if (std::fabs(scaled) > 0x1p30F) {
+        checkRange(static_cast<float>(charge));
+        return static_cast<float>(charge) * unit;
+    }
+
+    LOCKSTEP_HD void checkRange(float charge) const {
+        if (std::fabs(charge) > 0x1p30F) {
             context.report(FaultKind::MeshRange, 0);
         }
-        return scaled * unit;
     }
 };
 

@@ -2,291 +2,264 @@
 // charges to the modes of each yz plane; along x and back, with the solve in between; and back to the planes.
 // Larger planes would not fit beside the pair kernel, so they take one kernel along z and one along y, each
 // way. How many lines a block takes changes no line's arithmetic.
-#include "kernels/device/launch.cuh"
-#include "kernels/device/line_transform.cuh"
+#include "kernels/pme/transform_plans.cuh"
 #include "kernels/pme/transforms.hpp"
 
 namespace lockstep {
 namespace {
 
-constexpr int kMostThreads = 512;
+constexpr int kMostThreads = 256;
 
-/// How blocks take the lines along z of a plane.
-struct RowPlan {
-    Factors y, z;  ///< Along an even z, of half the points: two real numbers make one complex.
-    int pointsZ = 0;
-    int rows = 0;             ///< For each block.
-    bool alsoAlongY = false;  ///< Only if a block has all rows, and their points are paired.
+/// Assigning to it stores the complex conjugate.
+struct Conjugating {
+    Complex& target;
 
-    [[nodiscard]] LOCKSTEP_HD bool pairsPoints() const { return pointsZ % 2 == 0; }
-    [[nodiscard]] LOCKSTEP_HD int modesZ() const { return pointsZ / 2 + 1; }
-    /// The stride between rows. It is odd, so that neighbouring rows lie in different banks.
-    [[nodiscard]] LOCKSTEP_HD int pitch() const { return pairsPoints() ? modesZ() | 1 : pointsZ; }
-
-    // Where things are in shared memory, after the values.
-    [[nodiscard]] LOCKSTEP_HD int rootsZ() const { return rows * pitch(); }
-    [[nodiscard]] LOCKSTEP_HD int rootsY() const { return rootsZ() + pointsZ; }
-    [[nodiscard]] std::size_t bytes() const {
-        return (rootsY() + (alsoAlongY ? y.length : 0)) * sizeof(Complex);
-    }
+    __device__ void operator=(Complex value) const {
+        target = conjugate(value);
+    }  // NOLINT(*-assign-operator)
 };
-
-/// How blocks take neighbouring lines along x or y.
-struct ColumnPlan {
-    Factors along;
-    int width = 0;  ///< The lines of each block.
-
-    // Where things are in shared memory, after the values.
-    [[nodiscard]] LOCKSTEP_HD int roots() const { return along.length * width; }
-    [[nodiscard]] LOCKSTEP_HD int influences() const { return roots() + along.length; }
-    [[nodiscard]] std::size_t bytes() const { return influences() * sizeof(Complex); }
-    [[nodiscard]] std::size_t bytesToSolve() const { return bytes() + roots() * sizeof(float); }
-
-    /// This block's among `count` lines, and the first of them.
-    [[nodiscard]] __device__ SharedLines linesOf(int count) const {
-        return {min(width, count - first()), 1, width, roots(), 1};
-    }
-    [[nodiscard]] __device__ int first() const { return static_cast<int>(blockIdx.x) * width; }
-    [[nodiscard]] __device__ Complex& at(int place, int line) const {
-        return sharedMemory()[place * width + line];
-    }
-};
-
-/// Shares out `store(row, column, load(row, column))` among the block, with `InFlight` loads under way.
-template <int InFlight, class Load, class Store>
-__device__ __forceinline__ void moveCells(int rows, int columns, const Load& load, const Store& store) {
-    const SmallDivisor perRow(columns);
-    const auto threads = static_cast<int>(blockDim.x);
-#pragma unroll 1
-    for (int first = static_cast<int>(threadIdx.x); first < rows * columns; first += InFlight * threads) {
-        std::array<decltype(load(0, 0)), InFlight> values;
-        const auto forEachTurn = [&](const auto& visit) {
-#pragma unroll
-            for (int turn = 0; turn < InFlight; ++turn) {
-                if (const int cell = first + turn * threads; cell < rows * columns) {
-                    visit(values[turn], perRow.into(cell), cell - perRow.into(cell) * columns);
-                }
-            }
-        };
-        forEachTurn([&](auto& value, int row, int column) { value = load(row, column); });
-        forEachTurn([&](auto& value, int row, int column) { store(row, column, value); });
-    }
-}
 
 /// The rows of this block.
-class Rows {
-public:
-    __device__ Rows(const RowPlan& plan, const SlabModes& modes)
-        : plan_(plan), modes_(modes), first_(static_cast<int>(blockIdx.x) * plan.rows) {
-        tabulateRoots(plan.pointsZ, plan.rootsZ());
-        if (plan.alsoAlongY) {
-            tabulateRoots(plan.y.length, plan.rootsY());
-        }
-    }
+template <bool Usual = false>
+struct Rows {
+    const RowPlan& plan;
+    const MirroredModes* mirrored;
+    Complex* const* stored;  ///< Where the modes of each row are in global memory.
+    SharedLines<Usual> alongZ, alongY;
+    int firstPoint;  ///< In the slab, or the first pair of points.
 
-    [[nodiscard]] __device__ int count() const { return min(plan_.rows, plan_.y.length - first_); }
-    [[nodiscard]] __device__ Complex& at(int y, int z) const { return sharedMemory()[y * plan_.pitch() + z]; }
-    /// The index in the slab of a point, or of a pair of them.
-    [[nodiscard]] __device__ int indexOf(int y, int z) const {
-        return (static_cast<int>(blockIdx.y) * plan_.y.length + first_ + y) * plan_.z.length + z;
-    }
-    [[nodiscard]] __device__ Complex& stored(int y, int z) const {
-        return modes_.line(static_cast<int>(blockIdx.y), first_ + y)[z];
-    }
+    __device__ Rows(const RowPlan& rowPlan, const SlabModes& modes, SharedRoom room = {})
+        : plan(rowPlan),
+          mirrored(room.copyOf(plan.mirrored, plan.mirroredCount.value())),
+          stored(room.startsOf(modes, plan.z.first(), plan.z.share(modes.lines), plan.z.lines.value())),
+          alongZ{room.take<Complex>(plan.z.lines.value() * plan.pitch()),
+                 room.copyOf(plan.z.roots, plan.z.factors.length),
+                 plan.pitch(),
+                 1,
+                 plan.z.lines,
+                 plan.z.share(modes.lines)},
+          alongY{alongZ.values,
+                 room.copyOf(plan.y.roots, plan.alsoAlongY ? modes.lines : 0),
+                 1,
+                 plan.pitch(),
+                 plan.y.lines,
+                 plan.modesZ()},
+          firstPoint((static_cast<int>(blockIdx.y) * modes.lines + plan.z.first()) * plan.z.factors.length) {}
 
-    __device__ void transformAlongY(bool forward) const {
-        if (plan_.alsoAlongY) {
-            transformLines({plan_.modesZ(), 1, plan_.pitch(), plan_.rootsY(), 1}, plan_.y, forward);
-        } else {
-            __syncthreads();
-        }
-    }
-    __device__ void transformAlongZ(bool forward) const {
-        transformLines({count(), plan_.pitch(), 1, plan_.rootsZ(), plan_.pairsPoints() ? 2 : 1}, plan_.z,
-                       forward);
+    [[nodiscard]] __device__ int indexOf(int z, int y) const { return y * plan.z.factors.length + z; }
+
+    /// Calls `visit(entry, y)` for each entry of `mirrored` and each row.
+    __device__ void forEachMirrored(const auto& visit) const {
+        forEachCell(alongZ.count, plan.mirroredCount, [&](int y, int entry) { visit(mirrored[entry], y); });
     }
 
     /// Converts between the transform of a line's pairs of points and the modes of the real line, which has
     /// one more. Going forward, it doubles them.
-    __device__ void convertRealModes(bool forward) const {
-        const int half = plan_.z.length;
-        moveCells<1>(
-            half / 2 + 1, count(), [&](int low, int /*y*/) { return sharedMemory()[plan_.rootsZ() + low]; },
-            [&](int low, int y, Complex root) {
-                Complex& lower = at(y, plan_.z.placeOf(low));
-                Complex& upper = at(y, plan_.z.placeOf(half - low));
-                if (!forward && low == 0) {
-                    // These two are real, but for the highest modes of a triclinic box, whose mirror images
-                    // differ in length.
-                    lower.imaginary = upper.imaginary = 0;
-                }
-                const Complex mirrored = conjugate(forward && low == 0 ? lower : upper);
-                const Complex even = lower + mirrored;
-                const Complex odd = timesMinusI(root * (lower - mirrored));
-                lower = even + odd;
-                upper = conjugate(even - odd);
-            });
+    template <bool Forward>
+    __device__ void convertRealModes(const auto& source, const auto& sink) const {
+        forEachMirrored([&](MirroredModes modes, int y) {
+            const bool isFirst = modes.lower == 0;
+            Complex lower = source(modes.lower, y);
+            Complex upper = source(Forward && isFirst ? 0 : modes.upper, y);
+            if (!Forward && isFirst) {
+                // These two are real, but for the highest modes of a triclinic box, whose mirror images
+                // differ in length.
+                lower.imaginary = upper.imaginary = 0;
+            }
+            const Complex even = lower + conjugate(upper);
+            const Complex odd = timesMinusI(modes.root * (lower - conjugate(upper)));
+            sink(modes.lower, y) = even + odd;
+            sink(modes.upper, y) = conjugate(even - odd);
+        });
     }
-
-private:
-    const RowPlan& plan_;
-    const SlabModes& modes_;
-    int first_;
 };
 
-__global__ void __launch_bounds__(kMostThreads, 2)
+template <bool Usual>
+__global__ void __launch_bounds__(kMostThreads, 4)
     transformRows(const __grid_constant__ RowPlan plan, const __grid_constant__ SlabCharges charges,
                   const __grid_constant__ SlabModes modes) {
-    const Rows rows(plan, modes);
-    awaitPredecessor();
-    if (!plan.pairsPoints()) {
-        moveCells<1>(
-            rows.count(), plan.pointsZ, [&](int y, int z) { return charges.take(rows.indexOf(y, z)); },
-            [&](int y, int z, float charge) { rows.at(y, z) = {charge, 0}; });
-        rows.transformAlongZ(true);
-        moveCells<1>(
-            rows.count(), plan.modesZ(), [&](int y, int z) { return rows.at(y, plan.z.placeOf(z)); },
-            [&](int y, int z, Complex value) { rows.stored(y, z) = value; });
-        return;
+    const Rows<Usual> rows(plan, modes);
+    int2* pairs = reinterpret_cast<int2*>(charges.charges) + rows.firstPoint;
+    float largest = 0;
+    const auto halfCharges = [&](int z, int y) {
+        const int2 pair = pairs[rows.indexOf(z, y)];
+        const Complex both{static_cast<float>(pair.x), static_cast<float>(pair.y)};
+        largest = fmaxf(largest, fmaxf(fabsf(both.real), fabsf(both.imaginary)));
+        return both * (charges.unit / 2);
+    };
+    awaitInputs();
+    rows.alongZ.template forward<true>(plan.z.factors, halfCharges, rows.alongZ);
+    forEachInBlock(rows.indexOf(0, rows.alongZ.count), [&](int index) { pairs[index] = {}; });
+    __syncthreads();
+    if (plan.alsoAlongY) {
+        rows.template convertRealModes<true>(rows.alongZ, rows.alongZ);
+        __syncthreads();
+        rows.alongY.forward(plan.y.factors, rows.alongY,
+                            [&](int y, int z) -> Complex& { return rows.stored[y][z]; });
+    } else {
+        rows.template convertRealModes<true>(rows.alongZ,
+                                             [&](int z, int y) -> Complex& { return rows.stored[y][z]; });
     }
-    auto* pairs = reinterpret_cast<int2*>(charges.charges);
-    moveCells<4>(
-        rows.count(), plan.z.length, [&](int y, int z) { return pairs[rows.indexOf(y, z)]; },
-        [&](int y, int z, int2 pair) {
-            rows.at(y, z) = {charges.valueOf(pair.x) / 2, charges.valueOf(pair.y) / 2};
-            pairs[rows.indexOf(y, z)] = {};
-        });
-    rows.transformAlongZ(true);
-    rows.convertRealModes(true);
-    rows.transformAlongY(true);
-    moveCells<2>(
-        rows.count(), plan.modesZ(), [&](int y, int z) { return rows.at(y, z); },
-        [&](int y, int z, Complex value) { rows.stored(y, z) = value; });
+    charges.checkRange(largest);
 }
 
-__global__ void __launch_bounds__(kMostThreads, 2)
+template <bool Usual>
+__global__ void __launch_bounds__(kMostThreads, 4)
     restoreRows(const __grid_constant__ RowPlan plan, const __grid_constant__ SlabModes modes,
                 float* values) {
-    const Rows rows(plan, modes);
-    awaitPredecessor();
-    if (!plan.pairsPoints()) {
-        moveCells<1>(
-            rows.count(), plan.pointsZ,
-            [&](int y, int z) {
-                return z < plan.modesZ() ? rows.stored(y, z) * mirrorWeight(z, plan.pointsZ) : Complex{};
-            },
-            [&](int y, int z, Complex value) { rows.at(y, plan.z.placeOf(z)) = value; });
-        rows.transformAlongZ(false);
-        moveCells<1>(
-            rows.count(), plan.pointsZ, [&](int y, int z) { return rows.at(y, z).real; },
-            [&](int y, int z, float value) { values[rows.indexOf(y, z)] = value; });
-        return;
+    const Rows<Usual> rows(plan, modes);
+    Complex* pairs = reinterpret_cast<Complex*>(values) + rows.firstPoint;
+    awaitInputs();
+    if (plan.alsoAlongY) {
+        rows.alongY.backward(plan.y.factors, [&](int y, int z) { return rows.stored[y][z]; }, rows.alongY);
+        __syncthreads();
+        rows.template convertRealModes<false>(rows.alongZ, rows.alongZ);
+    } else {
+        rows.template convertRealModes<false>([&](int z, int y) { return rows.stored[y][z]; }, rows.alongZ);
     }
-    moveCells<4>(
-        rows.count(), plan.modesZ(), [&](int y, int z) { return rows.stored(y, z); },
-        [&](int y, int z, Complex value) { rows.at(y, z) = value; });
-    rows.transformAlongY(false);
-    rows.convertRealModes(false);
-    rows.transformAlongZ(false);
-    moveCells<2>(
-        rows.count(), plan.z.length, [&](int y, int z) { return conjugate(rows.at(y, z)); },
-        [&](int y, int z, Complex value) { reinterpret_cast<Complex*>(values)[rows.indexOf(y, z)] = value; });
+    __syncthreads();
+    rows.alongZ.template backward<true>(plan.z.factors, rows.alongZ,
+                                        [&](int z, int y) { return Conjugating{pairs[rows.indexOf(z, y)]}; });
 }
 
-/// Transforms across the lines of each plane, in place. The first kernel of the way back must `conjugate`.
-__global__ void __launch_bounds__(kMostThreads, 2)
-    transformAcross(const __grid_constant__ ColumnPlan plan, const __grid_constant__ SlabModes modes,
-                    bool forward, bool conjugates) {
-    const SharedLines lines = plan.linesOf(modes.lineLength);
-    const auto stored = [&](int place, int line) -> Complex& {
-        return modes.line(static_cast<int>(blockIdx.y), place)[plan.first() + line];
-    };
-    tabulateRoots(plan.along.length, plan.roots());
-    awaitPredecessor();
-    moveCells<4>(
-        plan.along.length, lines.count, [&](int place, int line) { return stored(place, line); },
-        [&](int place, int line, Complex value) {
-            plan.at(place, line) = conjugates ? conjugate(value) : value;
-        });
-    transformLines(lines, plan.along, forward);
-    moveCells<2>(
-        plan.along.length, lines.count, [&](int place, int line) { return plan.at(place, line); },
-        [&](int place, int line, Complex value) { stored(place, line) = value; });
+/// Rows of an odd length are transformed as complex ones, and their modes are stored in their natural order.
+__global__ void __launch_bounds__(kMostThreads, 4)
+    transformOddRows(const __grid_constant__ RowPlan plan, const __grid_constant__ SlabCharges charges,
+                     const __grid_constant__ SlabModes modes) {
+    const Rows<> rows(plan, modes);
+    awaitInputs();
+    forEachInBlock(rows.indexOf(0, rows.alongZ.count), [&](int index) {
+        rows.alongZ.values[index] = {charges.take(rows.firstPoint + index), 0};
+    });
+    __syncthreads();
+    rows.alongZ.forward(plan.z.factors, rows.alongZ, rows.alongZ);
+    __syncthreads();
+    rows.forEachMirrored([&](MirroredModes mode, int y) {
+        if (mode.upper < plan.modesZ()) {
+            rows.stored[y][mode.upper] = rows.alongZ(mode.lower, y);
+        }
+    });
 }
 
-template <class Total>
-__global__ void __launch_bounds__(kMostThreads / 2, Total::kActive ? 2 : 4)
-    solveAlongX(const __grid_constant__ ColumnPlan plan,
+__global__ void __launch_bounds__(kMostThreads, 4)
+    restoreOddRows(const __grid_constant__ RowPlan plan, const __grid_constant__ SlabModes modes,
+                   float* values) {
+    const Rows<> rows(plan, modes);
+    awaitInputs();
+    rows.forEachMirrored([&](MirroredModes mode, int y) {
+        const int z = mode.upper;
+        rows.alongZ(mode.lower, y) =
+            z < plan.modesZ() ? rows.stored[y][z] * mirrorWeight(z, plan.pointsZ) : Complex{};
+    });
+    __syncthreads();
+    rows.alongZ.backward(plan.z.factors, rows.alongZ, rows.alongZ);
+    __syncthreads();
+    forEachInBlock(rows.indexOf(0, rows.alongZ.count),
+                   [&](int index) { values[rows.firstPoint + index] = rows.alongZ.values[index].real; });
+}
+
+/// Transforms across the lines of each plane, in place. The first kernel of the way back must conjugate, and
+/// so has a `sign` of -1 for the imaginary parts.
+template <bool Forward>
+__global__ void __launch_bounds__(kMostThreads, 4)
+    transformAcross(const __grid_constant__ AxisPlan plan, const __grid_constant__ SlabModes modes,
+                    float sign) {
+    SharedRoom room;
+    const SharedLines lines = plan.columnsIn<false>(room, modes.lineLength);
+    Complex* const* starts = room.startsOf(modes, 0, modes.lines, modes.lines);
+    const auto stored = [&](int place, int line) -> Complex& { return starts[place][plan.first() + line]; };
+    awaitInputs();
+    if constexpr (Forward) {
+        lines.forward(plan.factors, stored, stored);
+    } else {
+        const auto signedModes = [&](int place, int line) {
+            const Complex mode = stored(place, line);
+            return Complex{mode.real, sign * mode.imaginary};
+        };
+        lines.backward(plan.factors, signedModes, stored);
+    }
+}
+
+template <bool Usual, class Total>
+__global__ void __launch_bounds__(kMostThreads, Total::kActive ? 2 : 4)
+    solveAlongX(const __grid_constant__ AxisPlan plan,
                 const __grid_constant__ SolveMode<CoulombTransform> solve, Total* total) {
-    const int length = plan.along.length;
     const int columns = solve.modes.size.y * solve.modes.size.z;
-    const SharedLines lines = plan.linesOf(columns);
+    SharedRoom room;
+    const SharedLines lines = plan.columnsIn<Usual>(room, columns);
+    auto* influences = room.take<float>(plan.cells());
     const auto modeAt = [&](int x, int line) { return x * columns + plan.first() + line; };
-    float* influences = &sharedMemory()[plan.influences()].real;
-    tabulateRoots(length, plan.roots());
-    moveCells<4>(
-        length, lines.count, [&](int x, int line) { return solve.influences[modeAt(x, line)]; },
-        [&](int x, int line, float influence) { influences[x * plan.width + line] = influence; });
-    awaitPredecessor();
-    moveCells<4>(
-        length, lines.count, [&](int x, int line) { return solve.spectrum[modeAt(x, line)]; },
-        [&](int x, int line, Complex value) { plan.at(x, line) = value; });
-    transformLines(lines, plan.along, true);
-
-    Total sums{};
-    moveCells<1>(
-        length, lines.count, [&](int x, int line) { return plan.at(x, line); },
-        [&](int x, int line, Complex charge) {
-            if constexpr (Total::kActive) {
-                solve.addEnergy(modeAt(x, line), charge, {}, sums);
+    const auto stored = [&](int x, int line) -> Complex& { return solve.spectrum[modeAt(x, line)]; };
+    const auto influence = [&](int x, int line) -> float& { return influences[x * lines.stride + line]; };
+    const auto forEachMode = [&](const auto& visit) {
+        forEachCell(plan.factors.length, plan.lines, [&](int x, int line) {
+            if (line < lines.count) {
+                visit(x, line);
             }
-            plan.at(x, line) = conjugate(charge * influences[x * plan.width + line]);
         });
-    addWarpSums(sums, total);
+    };
+    forEachMode([&](int x, int line) {
+        __pipeline_memcpy_async(&influence(x, line), &solve.influences[modeAt(x, line)], sizeof(float));
+    });
+    awaitInputs();
 
-    transformLines(lines, plan.along, false);
-    moveCells<2>(
-        length, lines.count, [&](int x, int line) { return plan.at(x, line); },
-        [&](int x, int line, Complex value) { solve.spectrum[modeAt(x, line)] = value; });
+    lines.forward(plan.factors, stored, lines);
+    if constexpr (Total::kActive) {
+        __syncthreads();
+        Total sums{};
+        forEachMode([&](int x, int line) { solve.addEnergy(modeAt(x, line), lines(x, line), {}, sums); });
+        addWarpSums(sums, total);
+        __syncthreads();
+    }
+    lines.backward(
+        plan.factors, [&](int x, int line) { return conjugate(lines(x, line) * influence(x, line)); },
+        stored);
 }
 
 /// The size of the fewest equal parts of `count` lines, each of which takes about `room` or less.
-int linesToFit(int count, std::size_t bytesEach, std::size_t room) {
+SmallDivisor linesToFit(int count, std::size_t bytesEach, std::size_t room) {
     const int most = std::max(1, static_cast<int>(room / bytesEach));
-    return divideRoundingUp(count, divideRoundingUp(count, most));
+    return SmallDivisor(divideRoundingUp(count, divideRoundingUp(count, most)));
 }
 
 class GpuTransforms final : public MeshTransforms {
 public:
     GpuTransforms(const MeshSlabs& slabs, int member, const Stream& stream, Factors x, Factors y, Factors z)
         : stream_(stream),
+          roots_{Buffer(stream, rootsOfUnity(x.length)), Buffer(stream, rootsOfUnity(y.length)),
+                 Buffer(stream, rootsOfUnity(z.length))},
+          mirrored_(stream, MirroredModes::of(z, slabs.size.z)),
           columns_(slabs.columnsOf(member).count() / x.length),
-          startsEarly_(MeshView::isSmall(slabs.size) && slabs.members == 1),
-          rows_{y, z, slabs.size.z, y.length, true},
-          alongY_{y},
-          alongX_{x, kWidth} {
+          startsEarly_(slabs.members == 1),
+          alongX_{x, roots_[0].data(), SmallDivisor(kWidth)},
+          rows_{.z = {z, roots_[2].data(), SmallDivisor(y.length)},
+                .y = {y, roots_[1].data(), SmallDivisor(modesOf(slabs.size).size.z)},
+                .pointsZ = slabs.size.z,
+                .mirrored = mirrored_.data(),
+                .mirroredCount = SmallDivisor(static_cast<int>(mirrored_.size())),
+                .alsoAlongY = true} {
         constexpr std::size_t kMostPlaneBytes = 32 * 1024;
-        if (rows_.pairsPoints() && std::max(rows_.bytes(), alongX_.bytesToSolve()) <= kMostPlaneBytes) {
-            rowThreads_ = MeshView::isSmall(slabs.size) ? kMostThreads : kMostThreads / 2;
+        if (rows_.pairsPoints() && std::max(rows_.bytes(), bytesToSolve()) <= kMostPlaneBytes) {
             columnThreads_ = kMostThreads / 2;
             return;
         }
-        // Up to three such blocks fit beside the pair kernel.
-        constexpr std::size_t kRoom = 11600;
-        rowThreads_ = columnThreads_ = kMostThreads / 4;
-        rows_.alsoAlongY = false;
-        rows_.rows = linesToFit(y.length, rows_.pitch() * sizeof(Complex), kRoom);
-        alongY_.width = linesToFit(rows_.modesZ(), y.length * sizeof(Complex), kRoom);
-        alongX_.width = linesToFit(kWidth, x.length * (sizeof(Complex) + sizeof(float)), kRoom);
+        // Such a block fits beside the pair kernel. A thin slab takes smaller ones, to have enough of them.
+        const bool isThin = slabs.members > 2;
+        const std::size_t room = isThin ? 5000 : 20000;
+        rowThreads_ = columnThreads_ = isThin ? kMostThreads / 2 : kMostThreads;
+        rows_.alsoAlongY = startsEarly_ = false;
+        rows_.z.lines = linesToFit(y.length, rows_.bytesPerRow(), room);
+        rows_.y.lines = linesToFit(rows_.modesZ(), y.length * sizeof(Complex), room);
+        alongX_.lines = linesToFit(kWidth, x.length * (sizeof(Complex) + sizeof(float)), room);
     }
 
     void arrange(std::span<int> x, std::span<int> y, std::span<int> z) const override {
-        const auto scramble = [](const Factors& factors, std::span<int> modes) {
+        const auto scramble = [](const AxisPlan& axis, std::span<int> modes) {
             for (int mode = 0; mode < std::ssize(modes); ++mode) {
-                modes[factors.placeOf(mode)] = mode;
+                modes[axis.factors.placeOf(mode)] = mode;
             }
         };
-        scramble(alongX_.along, x);
+        scramble(alongX_, x);
         scramble(rows_.y, y);
         if (rows_.pairsPoints()) {
             scramble(rows_.z, z);
@@ -294,66 +267,82 @@ public:
     }
 
     void transformPlanes(const SlabCharges& charges, const SlabModes& modes) const override {
-        launchKernel(transformRows, stream_, rowShape(modes), rows_, charges, modes);
+        launchKernel(rows_.isUsual()       ? transformRows<true>
+                     : rows_.pairsPoints() ? transformRows<false>
+                                           : transformOddRows,
+                     stream_, rowShape(modes), rows_, charges, modes);
         if (!rows_.alsoAlongY) {
-            launchAcross(alongY_, modes, true, false);
+            launchAcross(rows_.y, modes, Direction::Forward);
         }
     }
 
     void transformColumns(Complex* columns, Direction direction) const override {
-        const int length = alongX_.along.length;
+        const int length = alongX_.factors.length;
         launchAcross(
             alongX_,
             {.kept = columns, .planes = 1, .lines = length, .lineLength = columns_, .linesEach = length},
-            direction == Direction::Forward, direction == Direction::Backward);
+            direction, -1);
     }
 
     [[nodiscard]] bool solveColumns(const SolveMode<CoulombTransform>& solve,
                                     const StepContext& context) const override {
-        const LaunchShape shape{dim3(divideRoundingUp(columns_, alongX_.width)), columnThreads_,
-                                alongX_.bytesToSolve(), startsEarly_};
+        const LaunchShape shape{dim3(divideRoundingUp(columns_, alongX_.lines.value())), columnThreads_,
+                                bytesToSolve(), startsEarly_};
         if (context.wantsEnergy) {
-            launchKernel(solveAlongX<EnergySums>, stream_, shape, alongX_, solve, context.sums());
+            launchKernel(solveAlongX<false, EnergySums>, stream_, shape, alongX_, solve, context.sums());
         } else {
-            launchKernel(solveAlongX<NoSums>, stream_, shape, alongX_, solve, nullptr);
+            launchKernel(alongX_.factors.isUsual() ? solveAlongX<true, NoSums> : solveAlongX<false, NoSums>,
+                         stream_, shape, alongX_, solve, nullptr);
         }
         return true;
     }
 
     void restorePlanes(const SlabModes& modes, float* values) const override {
         if (!rows_.alsoAlongY) {
-            launchAcross(alongY_, modes, false, false);
+            launchAcross(rows_.y, modes, Direction::Backward);
         }
-        launchKernel(restoreRows, stream_, rowShape(modes), rows_, modes, values);
+        launchKernel(rows_.isUsual()       ? restoreRows<true>
+                     : rows_.pairsPoints() ? restoreRows<false>
+                                           : restoreOddRows,
+                     stream_, rowShape(modes), rows_, modes, values);
     }
 
 private:
     static constexpr int kWidth = 16;
 
-    [[nodiscard]] LaunchShape rowShape(const SlabModes& modes) const {
-        return {dim3(divideRoundingUp(modes.lines, rows_.rows), modes.planes), rowThreads_, rows_.bytes(),
-                startsEarly_};
+    [[nodiscard]] std::size_t bytesToSolve() const {
+        return alongX_.columnBytes() + alongX_.cells() * sizeof(float);
     }
 
-    void launchAcross(const ColumnPlan& plan, const SlabModes& modes, bool forward, bool conjugates) const {
-        const LaunchShape shape{dim3(divideRoundingUp(modes.lineLength, plan.width), modes.planes),
-                                columnThreads_, plan.bytes(), startsEarly_};
-        launchKernel(transformAcross, stream_, shape, plan, modes, forward, conjugates);
+    [[nodiscard]] LaunchShape rowShape(const SlabModes& modes) const {
+        return {dim3(divideRoundingUp(modes.lines, rows_.z.lines.value()), modes.planes), rowThreads_,
+                rows_.bytes(), startsEarly_};
+    }
+
+    void launchAcross(const AxisPlan& plan, const SlabModes& modes, Direction direction,
+                      float sign = 1) const {
+        const LaunchShape shape{dim3(divideRoundingUp(modes.lineLength, plan.lines.value()), modes.planes),
+                                columnThreads_, plan.columnBytes() + modes.lines * sizeof(Complex*),
+                                startsEarly_};
+        launchKernel(direction == Direction::Forward ? transformAcross<true> : transformAcross<false>,
+                     stream_, shape, plan, modes, sign);
     }
 
     const Stream& stream_;
+    std::array<Buffer<Complex>, 3> roots_;
+    Buffer<MirroredModes> mirrored_;
     int columns_;
     bool startsEarly_;
+    AxisPlan alongX_;
     RowPlan rows_;
-    ColumnPlan alongY_, alongX_;
-    int rowThreads_ = 0, columnThreads_ = 0;
+    int rowThreads_ = kMostThreads, columnThreads_ = kMostThreads;
 };
 
 }  // namespace
 
 std::unique_ptr<MeshTransforms> planTransformsOnGpu(const MeshSlabs& slabs, int member,
                                                     const Stream& stream) {
-    constexpr int kLongestEdge = 2048;  // One such line, with its roots and influences, fits any block.
+    constexpr int kLongestEdge = 1200;  // Such lines, with their tables, fit any block.
     const Int3 size = slabs.size;
     const std::array axes{Factors::of(size.x), Factors::of(size.y),
                           Factors::of(size.z % 2 == 0 ? size.z / 2 : size.z)};

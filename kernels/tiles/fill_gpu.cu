@@ -93,17 +93,31 @@ private:
     __device__ void forEachImageIn(const Extent& extent, const auto& body) const {
         const GroupCells::View& cells = search_.cells;
         const CellBlock block(cells.grid, extent.lowCorner(), extent.highCorner());
-        for (int item = warpInBlock(); item < block.runs() * cells.zones; item += kFillThreads / kWarpSize) {
-            const auto zone = static_cast<Zone>(item / block.runs());
+        const int items = block.runs() * cells.zones;
+        constexpr int kWarps = kFillThreads / kWarpSize;
+        for (int firstItem = warpInBlock(); firstItem < items; firstItem += kFillThreads) {
+            // Each lane looks up one run of cells, and then the warp takes them in turn.
+            const int item = firstItem + laneInWarp() * kWarps;
+            const auto zone = static_cast<Zone>(min(item / block.runs(), cells.zones - 1));
             const CellRun run = block.run(item % block.runs());
-            const auto [begin, end] = cells.placesIn(zone, run);
-            for (int first = begin; first < end; first += kWarpSize) {
-                const int place = min(first + laneInWarp(), end - 1);
-                const Sphere sphere = cells.spheres[place];
-                const Unwrapped anchor = ticksOf(sphere.centre()).as<std::int64_t>() +
-                                         run.image.as<std::int64_t>() * (std::int64_t{1} << 32);
-                body(first + laneInWarp() < end && extent.holds(anchor), isSolute(zone), place, anchor,
-                     sphere.reach);
+            const auto [ownBegin, ownEnd] = cells.placesIn(zone, run);
+            for (unsigned lanes = __ballot_sync(kWholeWarp, item < items && ownBegin < ownEnd); lanes != 0;
+                 lanes &= lanes - 1) {
+                const auto ofRun = [&](int value) {
+                    return __shfl_sync(kWholeWarp, value, __ffs(static_cast<int>(lanes)) - 1);
+                };
+                const int end = ofRun(ownEnd);
+                const bool areSolutes = ofRun(isSolute(zone) ? 1 : 0) != 0;
+                const Unwrapped shift =
+                    Unwrapped{ofRun(run.image.x), ofRun(run.image.y), ofRun(run.image.z)} *
+                    (std::int64_t{1} << 32);
+                for (int first = ofRun(ownBegin); first < end; first += kWarpSize) {
+                    const int place = min(first + laneInWarp(), end - 1);
+                    const Sphere sphere = cells.spheres[place];
+                    const Unwrapped anchor = ticksOf(sphere.centre()).as<std::int64_t>() + shift;
+                    body(first + laneInWarp() < end && extent.holds(anchor), areSolutes, place, anchor,
+                         sphere.reach);
+                }
             }
         }
     }

@@ -9,6 +9,22 @@ namespace {
 constexpr int kTurnsAtOnce = 4;
 constexpr int kPruneQueue = kEntriesPrunedAtOnce + kTurnsAtOnce * kWarpSize;
 
+/// Divides numbers up to about twice the queue's length, with one multiplication.
+class QueueDivisor {
+public:
+    __device__ explicit QueueDivisor(int divisor)
+        : reciprocal_(static_cast<int>(square(fastInverseSqrt(static_cast<float>(divisor))) * (1 << kBits)) +
+                      2) {}
+
+    [[nodiscard]] __device__ int into(int number) const { return number * reciprocal_ >> kBits; }
+
+private:
+    static constexpr int kBits = 20;
+    static_assert(3 * 2 * kPruneQueue * kPruneQueue < 1 << kBits);
+
+    int reciprocal_;  ///< Too large by less than 3.
+};
+
 struct PruneState {
     std::array<int, kPairKinds> lanes, firstBatch;
     std::array<int, 2> reachBits;  ///< The longest reach of the solute and of the solvent, as floats.
@@ -23,6 +39,7 @@ public:
         : list_(list),
           tile_(tile),
           radius_(radius),
+          perLaneLength_(list.laneLength),
           state_(state),
           coordinates_(dynamicShared<float4>(), tile.images()),
           queue_(keptShared(static_cast<ListWord*>(coordinates_.end()) + warpInBlock() * kPruneQueue)),
@@ -51,25 +68,29 @@ public:
 
     /// Fills the lanes, with the images numbered as in the outer list.
     __device__ void pruneSegments() const {
+        // As plain words, which nothing touches before they are due.
         const auto segmentAt = [&](int index) {
-            return list_.segments[tile_.firstSegment + min(index, tile_.segments - 1)];
+            return reinterpret_cast<const uint4*>(
+                list_.segments)[tile_.firstSegment + min(index, tile_.segments - 1)];
         };
         int kept = 0;
-        int index = warpInBlock();
-        Segment segment = segmentAt(index);
-        Segment next = segmentAt(index + warpsInBlock());
-        for (; index < tile_.segments; index += warpsInBlock()) {
-            const Segment afterNext = segmentAt(index + 2 * warpsInBlock());
-            ptx::prefetch(list_.outer + next.firstEntry + min(laneInWarp() * kWarpSize, next.entries - 1));
+        uint4 current = segmentAt(warpInBlock());
+        uint4 next = segmentAt(warpInBlock() + warpsInBlock());
+#pragma unroll 1
+        for (int index = warpInBlock(); index < tile_.segments; index += warpsInBlock()) {
+            const auto segment = __builtin_bit_cast(Segment, current);
+            const auto coming = __builtin_bit_cast(Segment, next);
+            ptx::prefetch(list_.outer + coming.firstEntry +
+                          min(laneInWarp() * kWarpSize, coming.entries - 1));
+            current = std::exchange(next, segmentAt(index + 2 * warpsInBlock()));
             const GroupPoints<Size> group = coordinates_[segment.image];
-            for (int done = 0; done < segment.entries;) {
-                const int entries = keepNear(group, queueCandidates(segment, group, done));
-                if (entries > 0) {
+            Unread unread{list_.outer + segment.firstEntry + laneInWarp(), segment.entries};
+            do {
+                if (const int entries = queueNear(group, segment.kind, unread); entries > 0) {
                     deal(segment, entries);
+                    kept += entries;
                 }
-                kept += entries;
-            }
-            segment = std::exchange(next, afterNext);
+            } while (unread.count > 0);
         }
         if (laneInWarp() == 0) {
             atomicAdd(&state_.entries, kept);
@@ -118,89 +139,104 @@ public:
             const auto renumbered = [&](ListWord word) {
                 return ListWord::of(numbers_[min(word.image(), tile_.images() - 1)], word.detail()).bits;
             };
-#pragma unroll 2
-            for (int index = static_cast<int>(threadIdx.x); index < count;
-                 index += static_cast<int>(blockDim.x)) {
-                const uint4 four = quads[index];
-                quads[index] = {renumbered({four.x}), renumbered({four.y}), renumbered({four.z}),
-                                renumbered({four.w})};
+            const int stride = static_cast<int>(blockDim.x);
+#pragma unroll 1
+            for (int first = static_cast<int>(threadIdx.x); first < count; first += kTurnsAtOnce * stride) {
+                std::array<uint4, kTurnsAtOnce> fours{};
+#pragma unroll
+                for (int turn = 0; turn < kTurnsAtOnce; ++turn) {
+                    fours[turn] = first + turn * stride < count ? quads[first + turn * stride] : uint4{};
+                }
+#pragma unroll
+                for (int turn = 0; turn < kTurnsAtOnce && first + turn * stride < count; ++turn) {
+                    const uint4 four = fours[turn];
+                    quads[first + turn * stride] = {renumbered({four.x}), renumbered({four.y}),
+                                                    renumbered({four.z}), renumbered({four.w})};
+                }
             }
         }
     }
 
 private:
-    /// Queues the entries from `done` on whose anchors are close enough, until the queue is full.
-    __device__ int queueCandidates(const Segment& segment, const GroupPoints<Size>& group, int& done) const {
-        const float reach = __int_as_float(state_.reachBits[segment.kind == PairKind::SoluteSolute ? 0 : 1]);
-        const float range = Size > 1 ? radius_ + reachOf(group) + reach + kSearchSlack : radius_;
-        int queued = 0;
+    /// The rest of a segment.
+    struct Unread {
+        const ListWord* next;  ///< For this lane.
+        int count;
+    };
+
+    /// Reads entries until the queue is full, leaves there those that are within the radius, and returns
+    /// their number. The anchors settle that for most. The others wait at the queue's end for the full test.
+    __device__ int queueNear(const GroupPoints<Size>& group, PairKind kind, Unread& unread) const {
+        const float reach = __int_as_float(state_.reachBits[kind == PairKind::SoluteSolute ? 0 : 1]);
+        const float range = radius_ + reachOf(group) + reach + kSearchSlack;
+        int near = 0;
+        int firstDoubtful = kPruneQueue;
         __syncwarp();
-        while (done < segment.entries && queued < kEntriesPrunedAtOnce) {
-            // Several loads are in flight together.
-            const ListWord* words = list_.outer + segment.firstEntry + done + laneInWarp();
-            const int left = segment.entries - done - laneInWarp();
+#pragma unroll 1
+        do {
+            const int left = unread.count - laneInWarp();
             std::array<ListWord, kTurnsAtOnce> entries;
 #pragma unroll
             for (int turn = 0; turn < kTurnsAtOnce; ++turn) {
-                entries[turn] = turn * kWarpSize < left ? readOnce(words + turn * kWarpSize) : ListWord{};
+                entries[turn] =
+                    turn * kWarpSize < left ? readOnce(unread.next + turn * kWarpSize) : ListWord{};
             }
 #pragma unroll
-            for (int turn = 0; turn < kTurnsAtOnce; ++turn) {
-                const bool isClose =
-                    squaredLength(group[0] - coordinates_.anchorOf(entries[turn].image())) < square(range);
-                const bool isCandidate = isClose && turn * kWarpSize < left;
-                const Vote vote = voteOfWarp(isCandidate);
-                if (isCandidate) {
-                    queue_[queued + vote.before] = entries[turn];
+            for (int turn = 0; turn < kTurnsAtOnce && turn * kWarpSize < unread.count; ++turn) {
+                const float squared = squaredLength(group[0] - coordinates_.anchorOf(entries[turn].image()));
+                const bool isNear = squared < square(radius_) && turn * kWarpSize < left;
+                const bool isDoubtful =
+                    Size > 1 && squared < square(range) && turn * kWarpSize < left && !isNear;
+                const Vote ofNear = voteOfWarp(isNear);
+                const Vote ofDoubtful = Size > 1 ? voteOfWarp(isDoubtful) : Vote{};
+                firstDoubtful -= ofDoubtful.total;
+                if (isNear || isDoubtful) {
+                    queue_[isNear ? near + ofNear.before : firstDoubtful + ofDoubtful.before] = entries[turn];
                 }
-                queued += vote.total;
+                near += ofNear.total;
             }
-            done += kTurnsAtOnce * kWarpSize;
-        }
+            unread = {unread.next + kTurnsAtOnce * kWarpSize, unread.count - kTurnsAtOnce * kWarpSize};
+        } while (unread.count > 0 && near + kPruneQueue - firstDoubtful < kEntriesPrunedAtOnce);
         __syncwarp();
-        return queued;
-    }
-
-    /// Leaves in the queue only the entries that are within the radius, and returns their number.
-    __device__ int keepNear(const GroupPoints<Size>& group, int queued) const {
-        if constexpr (Size == 1) {
-            return queued;
-        } else {
-            return keepInQueue(queue_, queued, [&](ListWord entry) {
-                return coordinates_.isNear(group, entry.image(), radius_);
-            });
-        }
+        return keepInQueue(queue_, near, firstDoubtful, kPruneQueue, [&](ListWord entry) {
+            return coordinates_.isNear(group, entry.image(), radius_);
+        });
     }
 
     /// Deals the queue out to new lanes, like cards. Neighbouring threads of the pair kernel then read
     /// neighbouring images.
     __device__ void deal(const Segment& segment, int entries) const {
-        // For numbers this small, a float gives exact quotients in fewer instructions.
-        const auto quotient = [](int number, float reciprocal) {
-            return static_cast<int>((static_cast<float>(number) + 0.5F) * reciprocal);
-        };
-        const int lanes =
-            quotient(entries + list_.laneLength - 1, __fdividef(1, static_cast<float>(list_.laneLength)));
-        const float perLane = __fdividef(1, static_cast<float>(lanes));
+        const int lanes = perLaneLength_.into(entries + list_.laneLength - 1);
+        const QueueDivisor perLane(lanes);
         const int kind = static_cast<int>(segment.kind);
         const int firstLane = takeForWarp(state_.lanes[kind], lanes);
         ListWord* words = list_.laneAt(state_.firstBatch[kind], 0);
-        // The first round deals the heads.
 #pragma unroll 1
-        for (int card = laneInWarp(); card < lanes + entries; card += kWarpSize) {
-            const int round = quotient(card, perLane);
-            const ListWord word =
-                round == 0 ? ListWord::of(segment.image, quotient(entries - card + lanes - 1, perLane))
-                           : queue_[card - lanes];
-            words[list_.offsetOf(firstLane + card - round * lanes) + round * kBatchLanes] = word;
-            // Several warps may mark one image at once.
-            atomicOr(reinterpret_cast<unsigned*>(numbers_) + word.image() / 2, 1U << (word.image() % 2 * 16));
+        for (int lane = laneInWarp(); lane < lanes; lane += kWarpSize) {
+            words[list_.offsetOf(firstLane + lane)] =
+                ListWord::of(segment.image, perLane.into(entries - lane + lanes - 1));
+        }
+        markAsUsed(segment.image, laneInWarp() == 0);
+#pragma unroll 1
+        for (int card = laneInWarp(); card < entries; card += kWarpSize) {
+            const int round = perLane.into(card);
+            const ListWord entry = queue_[card];
+            words[list_.offsetOf(firstLane + card - round * lanes) + (round + 1) * kBatchLanes] = entry;
+            markAsUsed(entry.image());
+        }
+    }
+
+    /// Several warps may mark one image at once.
+    __device__ void markAsUsed(unsigned image, bool isDue = true) const {
+        if (isDue) {
+            atomicOr(reinterpret_cast<unsigned*>(numbers_) + image / 2, 1U << (image % 2 * 16));
         }
     }
 
     const Tiles& list_;
     const Tile& tile_;
     float radius_;
+    QueueDivisor perLaneLength_;
     PruneState& state_;
     TileCoordinates<Size> coordinates_;
     ListWord* queue_;         ///< This warp's.

@@ -54,6 +54,7 @@ TileList::TileList(const Stream& stream, const AtomView& atoms, Region region, c
       exclusions_(stream, findExcludedGroups(system.topology, grouping)),
       list_{.region = region, .unitExponent = unitExponentFor(plan, grouping)},
       pruned_(stream, 1),
+      prunedOnHost_(Memory::Pinned, 1),
       summary_(stream, 1),
       drawn_(stream, 1) {
     requireFewImages(plan, system.box);
@@ -69,7 +70,9 @@ std::int64_t TileList::search(const StepContext& context) {
         tiling_ = chooseTiling(wanted_, gpu::capacity(), layout.groupSize, rows);
         list_.laneLength = tiling_.laneLength;
         list_.threads = tiling_.threads;
+        list_.startsEarly = tiling_.startsEarly;
     }
+    stream_.copy(prunedOnHost_.data(), pruned_.data(), 1);  // The search waits for the stream anyway.
     while (!trySearch(cells) || !sizePairKernel(cells.groups)) {
     }
     return 2 * entries_;
@@ -119,8 +122,7 @@ bool TileList::trySearch(const GroupCells::View& cells) {
 }
 
 bool TileList::refine(int groups) {
-    const int bricks =
-        wanted_.bricks > 0 ? tiling_.bricks : moreBricks(tiling_.bricks, gpu::capacity(), groups);
+    const int bricks = wanted_.bricks > 0 ? tiling_.bricks : moreBricks(tiling_, gpu::capacity(), groups);
     if (std::exchange(tiling_.bricks, bricks) == bricks) {
         return false;
     }
@@ -175,8 +177,8 @@ bool TileList::growToFit(const TileSummary& summary) {
 
 /// It goes by the prunings since the last search, or by a trial if the bricks are new.
 bool TileList::sizePairKernel(int groups) {
-    const auto bytes = static_cast<int>(
-        (list_.forceBytes == 0 ? measurePruning() : pruned_.fetch(stream_).front()).mostBytes);
+    const auto bytes =
+        static_cast<int>((list_.forceBytes == 0 ? measurePruning() : *prunedOnHost_.data()).mostBytes);
     stream_.clear(pruned_.data(), 1);
     if (bytes + bytes / 16 > tiling_.sharedBytes && refine(groups)) {
         return false;
@@ -185,6 +187,10 @@ bool TileList::sizePairKernel(int groups) {
         least > list_.forceBytes) {
         list_.forceBytes = std::clamp(bytes + bytes / 8, least, tiling_.sharedBytes);
         pruned_ = {stream_, 1};  // A new buffer, for the graphs to notice.
+        if (list_.region == Region::Interior) {
+            gpu::cacheSplit =
+                cacheSplitFor(tiling_, gpu::capacity(), atoms_.layout.groupSize, list_.forceBytes);
+        }
     }
     return true;
 }

@@ -50,7 +50,7 @@ private:
 
     Buffer<int> firstBins_, weights_;
     Buffer<std::int64_t> histograms_;
-    Buffer<PruneSummary> pruned_;
+    Buffer<PruneSummary> pruned_, prunedOnHost_;
     Buffer<TileSummary> summary_;
     Buffer<Tile> tiles_;
     Buffer<GroupImage> images_, innerImages_;

@@ -147,8 +147,9 @@ struct Tiles {
     ListWord* inner = nullptr;
 
     int laneLength = 0;
-    int threads = 0;       ///< Of a block of the pair kernel.
-    int mostImages = 0;    ///< In one tile.
+    int threads = 0;           ///< Of a block of the pair kernel.
+    bool startsEarly = false;  ///< See `Tiling`.
+    int mostImages = 0;        ///< In one tile.
     int forceBytes = 0;    ///< The pair kernel's shared memory. A tile that needs more takes several passes.
     int unitExponent = 0;  ///< Coordinates are multiples of 2^unitExponent nm, or coarser in a huge box.
 

@@ -1,21 +1,43 @@
+// The thresholds here are the fastest that were found on Hopper GPUs, for systems of 5,000 to a million
+// atoms.
 #include "kernels/tiles/tiling.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/tiles/tiles.hpp"
 
 namespace lockstep {
+namespace {
+
+int ownMultiprocessors(const Tiling& tiling, const gpu::Capacity& device) {
+    return std::max(device.multiprocessors / tiling.setting.ranksOnGpu, 1);
+}
+
+/// Long lanes have less overhead, and short ones keep all threads busy in a small tile.
+int laneLengthFor(int rowsInBrick, int groupSize, double cutoff) {
+    const double pairWork = rowsInBrick * std::pow(cutoff, 3);
+    if (groupSize == 1 && rowsInBrick >= 500) {
+        return 16;
+    }
+    return pairWork >= 200 ? 8 : pairWork >= 90 ? 6 : rowsInBrick >= 30 ? 4 : 2;
+}
+
+}  // namespace
 
 Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, int rows) {
     const auto choose = [](int& choice, int value) { choice = choice > 0 ? choice : value; };
+    const PairSetting& setting = wanted.setting;
     // A block's sixth is left for the other tasks' kernels, which run beside the pairs.
     choose(wanted.sharedBytes, device.sharedBytesPerBlock * 5 / 6 - TileMemory::kSpareBytes);
 
     // A small system waits for the mesh's chain of short kernels, which is faster on multiprocessors of its
     // own.
-    constexpr int kMostRowsToMakeWay = 80;
-    const bool makesWay = wanted.runsBesideMesh && rows <= kMostRowsToMakeWay * device.multiprocessors;
-    const int wave = makesWay ? divideRoundingUp(2 * device.multiprocessors, 3) : device.multiprocessors;
+    const int multiprocessors = ownMultiprocessors(wanted, device);
+    const bool isSmall = setting.hasMesh && !setting.hasHalo && rows <= 80 * multiprocessors;
+    const bool isTiny = isSmall && rows <= 20 * multiprocessors;
+    const int wave = divideRoundingUp(multiprocessors * (isTiny ? 5 : isSmall ? 8 : 10), 10);
+    wanted.startsEarly = isTiny ? setting.hasBonded : rows <= 150 * multiprocessors;
 
     // A tile has several partners for each row. Bricks come in whole waves.
     constexpr int kImagesPerRow = 4;
@@ -24,24 +46,32 @@ Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, i
         std::max(wanted.sharedBytes / TileMemory{groupSize}.forForces(kImagesPerRow, 0), kFewestRows);
     const int waves = std::max(divideRoundingUp(rows, mostRows * wave), 1);
     choose(wanted.bricks, std::clamp(rows / kFewestRows, 1, waves * wave));
+    choose(wanted.laneLength, laneLengthFor(rows / wanted.bricks, groupSize, setting.cutoff));
 
-    // Long lanes have less overhead, and short ones keep all threads busy in a small tile.
-    const int rowsInBrick = rows / wanted.bricks;
-    choose(wanted.laneLength, rowsInBrick >= 500 && groupSize == 1 ? 16
-                              : rowsInBrick >= 120                 ? 8
-                              : rowsInBrick >= 30                  ? 4
-                                                                   : 2);
-    // Fewer threads leave registers for the mesh, or for a second tile, which computes while the first loads.
-    const bool sharesRegisters = (wanted.runsBesideMesh && !makesWay) || (groupSize == 1 && waves > 1);
-    choose(wanted.threads, sharesRegisters ? 512 : mostPairThreads(groupSize));
+    // With a long cut-off, a whole mesh is too little work to be worth slowing the pairs for.
+    const bool runsInTurn = isSmall || (setting.hasMesh && !setting.hasHalo && setting.cutoff >= 1);
+    wanted.leavesRoom = groupSize == 1 ? waves > 1 || setting.hasMesh : !runsInTurn;
+    wanted.goesFirst = !setting.hasHalo && !(setting.hasMesh && wanted.leavesRoom && waves > 1);
+    choose(wanted.threads, wanted.leavesRoom ? 512 : mostPairThreads(groupSize));
     return wanted;
 }
 
-int moreBricks(int bricks, const gpu::Capacity& device, int rows) {
+int moreBricks(const Tiling& tiling, const gpu::Capacity& device, int rows) {
     constexpr int kFewestRows = 48;
-    const int more =
-        divideRoundingUp(bricks + bricks / 12 + 1, device.multiprocessors) * device.multiprocessors;
-    return rows / more >= kFewestRows ? more : bricks;
+    const int wave = ownMultiprocessors(tiling, device);
+    const int more = divideRoundingUp(tiling.bricks + tiling.bricks / 12 + 1, wave) * wave;
+    return rows / more >= kFewestRows ? more : tiling.bricks;
+}
+
+gpu::CacheSplit cacheSplitFor(const Tiling& tiling, const gpu::Capacity& device, int groupSize,
+                              int tileBytes) {
+    const int bytes = groupSize == 1 && tiling.leavesRoom ? 2 * tileBytes : tileBytes;
+    if (device.needsAllShared(bytes)) {
+        return tiling.leavesRoom ? gpu::CacheSplit::AllShared : gpu::CacheSplit::Even;
+    }
+    // The smallest systems gain more from a large cache than from kernels that run side by side.
+    const bool isSmall = bytes <= device.sharedBytesPerBlock / (tiling.setting.hasMesh ? 6 : 3);
+    return isSmall && !tiling.setting.hasHalo ? gpu::CacheSplit::ByKernel : gpu::CacheSplit::Even;
 }
 
 }  // namespace lockstep

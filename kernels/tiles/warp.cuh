@@ -43,14 +43,14 @@ __device__ __forceinline__ Vote voteOfWarp(bool yes) {
     return {__popc(votes & ((1U << laneInWarp()) - 1)), __popc(votes)};
 }
 
-/// Moves the items of a queue in shared memory that are `wanted` to its front, and returns their number.
+/// Of the items from `begin` to `end` of a queue in shared memory, moves those that are `wanted` behind the
+/// first `kept`. Returns how many are kept then.
 template <class Item>
-__device__ __forceinline__ int keepInQueue(Item* queue, int count, const auto& wanted) {
-    int kept = 0;
+__device__ __forceinline__ int keepInQueue(Item* queue, int kept, int begin, int end, const auto& wanted) {
 #pragma unroll 1
-    for (int first = 0; first < count; first += kWarpSize) {
-        const Item item = queue[min(first + laneInWarp(), count - 1)];
-        const bool isKept = wanted(item) && first + laneInWarp() < count;
+    for (int first = begin; first < end; first += kWarpSize) {
+        const Item item = queue[min(first + laneInWarp(), end - 1)];
+        const bool isKept = wanted(item) && first + laneInWarp() < end;
         __syncwarp();
         const Vote vote = voteOfWarp(isKept);
         if (isKept) {
@@ -101,15 +101,17 @@ __device__ __forceinline__ ListWord readOnce(const ListWord* word) {
 /// Queues `kernel`, or nothing if there are no blocks. It may take all the shared memory that a block can
 /// have.
 template <class... Parameters, class... Arguments>
-void launchBlocks(void (*kernel)(Parameters...), const Stream& stream, const LaunchShape& shape,
+void launchBlocks(void (*kernel)(Parameters...), const Stream& stream, LaunchShape shape,
                   const Arguments&... arguments) {
     if (shape.blocks.x == 0) {
         return;
     }
     if (shape.sharedBytes > 0) {
+        const gpu::Capacity device = gpu::capacity();
         // Thread ranks share this limit, so all set the same.
         cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             gpu::capacity().sharedBytesPerBlock - kMostStaticSharedBytes);
+                             device.sharedBytesPerBlock - kMostStaticSharedBytes);
+        shape.needsAllShared = device.needsAllShared(shape.sharedBytes);
     }
     launchKernel(kernel, stream, shape, arguments...);
 }

@@ -80,7 +80,8 @@ LOCKSTEP_HD bool shakeBond(float length, float centreInverseMass, float inverseM
     constexpr float kTolerance = 2e-6F;
     const Float3 bond = before + (step + (correction - centreCorrection));
     const float shortfall = std::fma(length, length, -squaredLength(bond));
-    const float multiplier = weight * shortfall / (2 * dot(bond, before) * (centreInverseMass + inverseMass));
+    const float multiplier =
+        fastQuotient(weight * shortfall, 2 * dot(bond, before) * (centreInverseMass + inverseMass));
     correction = multiplyAdd(before, multiplier * inverseMass, correction);
     centreCorrection = multiplyAdd(before, -multiplier * centreInverseMass, centreCorrection);
     return std::fabs(shortfall) < kTolerance * square(length);

@@ -181,13 +181,11 @@ void Leapfrog::finishPass() {
         }
     }
     const int items = (layout.homeGroups - layout.firstSolute) * leaders + solventGroups;
-    constexpr int kMostItemsToChain = 60'000;  // A kernel that fits the GPU all at once is bound by latency.
     const auto advance = [&]<bool Constrained, bool Plain>() {
-        launchSumming(
-            stream_, items,
-            AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(), leaders,
-                                                       corrections, items <= kMostItemsToChain},
-            context_.sums());
+        launchSumming(stream_, items,
+                      AdvanceConstraintGroup<Constrained, Plain>{atoms_, context_, pass_, plans_.data(),
+                                                                 leaders, corrections},
+                      context_.sums());
     };
     if (pass_.isPlain()) {
         dispatch<false, true>(

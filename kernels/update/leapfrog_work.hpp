@@ -31,6 +31,7 @@ struct alignas(16) ConstraintGroupPlan {
 template <bool Constrained, bool Plain = true>
 struct AdvanceConstraintGroup {
     static constexpr int kResidentBlocks = Constrained && Plain ? 4 : 0;
+    static constexpr bool kStartsEarly = true;
 
     AtomView atoms;
     StepContext context;
@@ -38,7 +39,6 @@ struct AdvanceConstraintGroup {
     const ConstraintGroupPlan* plans;  ///< By shape and leader.
     int mostLeaders;
     const Float3* coupledCorrections;  ///< By slot.
-    bool startsEarly = false;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int item, Total& sums) const {
@@ -79,6 +79,7 @@ private:
             slots[atom] = places[atom] * atoms.layout.groupSize + members[atom];
         }
         awaitPredecessor();  // Only a search changes what has been read so far.
+        const Metric metric = atoms.metric();
         LOCKSTEP_UNROLL
         for (int atom = 0; atom < Room; ++atom) {
             positions[atom] = atoms.positions[slots[atom]];
@@ -111,7 +112,7 @@ private:
                     Plain ? pass.plainStep(atoms, velocities[atom], force, inverseMass)
                           : pass.anyStep(atoms, context, slots[atom], velocities[atom], force, inverseMass);
                 velocities[atom] = free.velocity;
-                before[atom] = atoms.metric().between(positions[0], positions[atom]);
+                before[atom] = metric.between(positions[0], positions[atom]);
                 steps[atom] = free.step;
             }
         }
@@ -140,22 +141,21 @@ private:
                 const bool mayCoast = Plain || pass.freezing != Freezing::SomeAxes;
                 const Float3 step =
                     (mayCoast ? steps[atom] : velocities[atom].unlessFrozen(steps[atom])) + correction;
-                if (!atoms.metric().canMoveBy(step)) {
+                if (!metric.canMoveBy(step)) {
                     context.report(FaultKind::Displacement, slots[atom]);
                 }
                 velocities[atom].value = multiplyAdd(correction, rate, velocities[atom].value);
                 atoms.velocities[slots[atom]] = velocities[atom];
                 if (pass.movesPositions) {
-                    atoms.positions[slots[atom]] = positions[atom] =
-                        atoms.metric().moved(positions[atom], step);
+                    atoms.positions[slots[atom]] = positions[atom] = metric.moved(positions[atom], step);
                 }
             }
         }
         if constexpr (Kind == ConstraintGroupKind::Settle) {
             if (carriesSite) {
                 putSite(atoms, slots[0] + kWaterSite, positions[0],
-                        plan.site().offset(atoms.metric().between(positions[0], positions[1]),
-                                           atoms.metric().between(positions[0], positions[2])));
+                        plan.site().offset(metric.between(positions[0], positions[1]),
+                                           metric.between(positions[0], positions[2])));
             }
         }
         if constexpr (Total::kActive) {

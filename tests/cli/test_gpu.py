@@ -59,8 +59,15 @@ class OnGpu(CommandTest):
             wanted = self.report(run)["state_hash"]
             for pme_ranks in (0, 1):
                 with self.subTest(f"{system} -npme {pme_ranks}"):
-                    report = self.report(f"{run} -npme {pme_ranks} -comm peer -process-graphs", ranks=3)
+                    report = self.report(f"{run} -npme {pme_ranks} -comm peer", ranks=3)
                     self.assertEqual(report["state_hash"], wanted)
+
+    def test_ranks_alone_replay_their_messages_from_graphs(self) -> None:
+        run = f"{fixture('coupled')} -nsteps 10 -nstlist 20 -ntmpi 4 -comm peer -solo"
+        for pme_ranks in (0, 2):
+            self.assertIn(
+                "Every rank ended in the same bits", self.lockstep(f"{run} -npme {pme_ranks}").stderr
+            )
 
     def test_phases_are_timed_when_every_step_searches(self) -> None:
         phases = self.report("-system polymer -atoms 3000 -nsteps 200 -nstlist 1")["phases"]

@@ -20,6 +20,15 @@ void checkOneResult(System system, const std::vector<Tiling>& tilings) {
     }
 }
 
+TEST_CASE("Ranks that share a GPU get tiles for their share of it", "[pairlist][cpu]") {
+    constexpr gpu::Capacity kDevice{.multiprocessors = 120, .sharedBytesPerBlock = 200 << 10};
+    const auto bricksWith = [&](int ranks) {
+        return chooseTiling({.setting = {.hasHalo = true, .ranksOnGpu = ranks}}, kDevice, 3, 4000).bricks;
+    };
+    CHECK(bricksWith(1) == 120);
+    CHECK(bricksWith(6) == 20);
+}
+
 TEST_CASE("Every tiling and launch shape gives the same bits", "[tiling][gpu]") {
     gpuOrSkip();
     for (const Sample& sample : everyGeometry()) {

@@ -7,7 +7,6 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <numbers>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -21,10 +20,10 @@
 #define __shared__ thread_local
 #undef __grid_constant__
 #define __grid_constant__
+#undef __maxnreg__
+#define __maxnreg__(...)
 #undef __launch_bounds__
 #define __launch_bounds__(...)
-#undef __noinline__
-#define __noinline__
 
 using simulator::blockDim;
 using simulator::blockIdx;
@@ -133,9 +132,8 @@ inline int __float_as_int(float value) {
 inline float __fdividef(float dividend, float divisor) {
     return dividend / divisor;
 }
-inline void sincospif(float halfTurns, float* sine, float* cosine) {
-    *sine = static_cast<float>(std::sin(std::numbers::pi * halfTurns));
-    *cosine = static_cast<float>(std::cos(std::numbers::pi * halfTurns));
+inline unsigned __umulhi(unsigned a, unsigned b) {
+    return std::uint64_t{a} * b >> 32U;
 }
 
 // Launches.

@@ -117,11 +117,6 @@ std::vector<const Node*> inRandomOrder(const std::vector<Node>& nodes) {
 
 }  // namespace
 
-cudaError_t cudaDeviceGetStreamPriorityRange(int* lowest, int* highest) {
-    *lowest = *highest = 0;
-    return cudaSuccess;
-}
-
 cudaError_t cudaStreamCreateWithPriority(cudaStream_t* stream, unsigned /*flags*/, int /*priority*/) {
     *stream = new CUstream_st;
     return cudaSuccess;
@@ -272,6 +267,19 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
     graph->lastLaunch = submit(stream->gpu, {}, {last});
     stream->tail = {graph->lastLaunch};
     return cudaSuccess;
+}
+
+// The simulator shows no edges, so none is removed.
+cudaError_t cudaGraphGetEdges(cudaGraph_t /*graph*/, cudaGraphNode_t* /*from*/, cudaGraphNode_t* /*to*/,
+                              cudaGraphEdgeData* /*kinds*/, size_t* count) {
+    *count = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphRemoveDependencies(cudaGraph_t /*graph*/, const cudaGraphNode_t* /*from*/,
+                                        const cudaGraphNode_t* /*to*/, const cudaGraphEdgeData* /*kinds*/,
+                                        size_t /*count*/) {
+    return cudaErrorInvalidValue;
 }
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {

@@ -39,8 +39,8 @@ class OnEightGpus(CommandTest):
             ALL_PEERS,
             ("-ntmpi 4 -npme 0 -comm peer", 1),
             ("-ntmpi 4 -npme 2 -comm direct", 1),
-            ("-npme 0 -comm peer -process-graphs", 4),
-            ("-npme 2 -comm peer -process-graphs", 5),
+            ("-npme 0 -comm peer", 4),
+            ("-npme 2 -comm peer", 5),
         )
 
     def test_a_restart_on_other_gpus_changes_no_bit(self):
