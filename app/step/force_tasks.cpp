@@ -78,7 +78,7 @@ private:
         list_.prune();
     }
 
-    bool countsWork_;  ///< Then the search itself prunes the list for the first time.
+    bool countsWork_;  ///< For load balancing, at each search.
     bool prunes_;      ///< Whether any step does.
     std::int64_t work_ = 0;
     List list_;

@@ -199,6 +199,7 @@ GraphHandle endCapture(StreamHandle stream, GraphHandle earlier) {
     cudaError_t status = cudaStreamEndCapture(stream, &recording);
     if (status == cudaSuccess) {
         dropImpliedEdges(recording);
+        cudaGetLastError();  // The graph is right with those edges too.
     }
     GraphHandle graph = earlier;
     cudaGraphExecUpdateResultInfo outcome{};

@@ -151,7 +151,7 @@ private:
 };
 
 template <int Order, int TileEdge>
-__global__ void __launch_bounds__(kTileThreads, Order == 4 ? 5 : 3)
+__global__ void LOCKSTEP_MOST_REGISTERS(Order == 4 ? 48 : 80, kTileThreads)
     spreadTiles(const __grid_constant__ MeshView mesh, Tiles tiles) {
     using Local = Window<Order, TileEdge>;
     __shared__ std::int32_t charges[Local::kPoints];

@@ -227,8 +227,7 @@ std::optional<Prediction> predictIfAsked(const Options& options) {
                             [](const Estimate& each) { return each.measured.has_value(); })) {
         prediction.notes.emplace_back(
             "No layout ran with a GPU for each rank. Those of up to 8 ranks were timed rank by rank on this "
-            "GPU, without graphs, where they fit. "
-            "Their compute times include the launches. Larger layouts are scaled like the last of those.");
+            "GPU, where they fit. Larger layouts are scaled like the last of those.");
     }
     if (prediction.machine.ranksPerNode == 0) {
         prediction.notes.emplace_back(
