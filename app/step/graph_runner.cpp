@@ -56,6 +56,7 @@ void GraphRunner::run(std::span<const StepWork> steps) {
         timedUntil_ = first.step + kTimedSteps;
         nextTimed_ = first.step + kStepsBetweenTimings;
     }
+    const bool recurs = steps.front().searches && !steps.back().last;
     if (steps.front().searches) {
         // An energy step is slower, and would distort the sample.
         launchDirectly(steps.first(1), steps.front().step < timedUntil_ && !steps.front().computesEnergy);
@@ -70,7 +71,7 @@ void GraphRunner::run(std::span<const StepWork> steps) {
         launchDirectly(steps.first(timed), true);
         runStepByStep(steps.subspan(timed));
     } else if (replay_ == Replay::Stretches && steps.size() > 1 && steps.size() <= kMostStepsInGraph) {
-        runStretch(steps);
+        runStretch(steps, recurs);
     } else {
         runStepByStep(steps);
     }
@@ -83,12 +84,13 @@ void GraphRunner::launchDirectly(std::span<const StepWork> steps, bool timed) {
     }
 }
 
-/// Capturing costs more than launching, so a stretch that comes only once gets no graph.
-void GraphRunner::runStretch(std::span<const StepWork> steps) {
+/// Capturing costs more than launching, so a stretch gets a graph only once it is known to recur. The sooner
+/// that is, the less of it falls into the timed steps.
+void GraphRunner::runStretch(std::span<const StepWork> steps, bool recurs) {
     std::vector<unsigned> patterns(steps.size());
     std::ranges::transform(steps, patterns.begin(), patternOf);
     const bool hasRoom = stretches_.size() < kMostGraphs || stretches_.contains(patterns);
-    if (hasRoom && ++stretches_[patterns].requests > 1) {
+    if (hasRoom && (++stretches_[patterns].requests > 1 || recurs)) {
         clock_.moveTo(steps.front().step);
         replay(stretches_[patterns], steps);
     } else {

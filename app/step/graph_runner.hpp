@@ -38,7 +38,7 @@ private:
     };
 
     void launchDirectly(std::span<const StepWork> steps, bool timed);
-    void runStretch(std::span<const StepWork> steps);
+    void runStretch(std::span<const StepWork> steps, bool recurs);
     void runStepByStep(std::span<const StepWork> steps);
     void replay(CapturedGraph& captured, std::span<const StepWork> steps);
     void capture(CapturedGraph& captured, std::span<const StepWork> steps);

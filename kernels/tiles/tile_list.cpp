@@ -183,8 +183,13 @@ bool TileList::sizePairKernel(int groups) {
     if (bytes + bytes / 16 > tiling_.sharedBytes && refine(groups)) {
         return false;
     }
+    // A tile that overflows now and then takes a few more passes. That costs a lone domain far less than
+    // capturing its long graphs again.
+    const bool overflows = bytes > list_.forceBytes;
+    const bool persists = std::exchange(overflowed_, overflows && list_.forceBytes > 0) && overflows;
+    const bool mayStay = !tiling_.setting.hasHalo && !persists && bytes - bytes / 16 < list_.forceBytes;
     if (const int least = std::clamp(bytes + bytes / 32, kLeastSharedBytes, tiling_.sharedBytes);
-        least > list_.forceBytes) {
+        least > list_.forceBytes && !mayStay) {
         list_.forceBytes = std::clamp(bytes + bytes / 8, least, tiling_.sharedBytes);
         pruned_ = {stream_, 1};  // A new buffer, for the graphs to notice.
         if (list_.region == Region::Interior) {

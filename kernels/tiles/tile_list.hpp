@@ -45,6 +45,7 @@ private:
     Jagged<ExcludedGroup> exclusions_;
     Tiles list_;
     int queueLength_ = 256;
+    bool overflowed_ = false;  ///< Whether a tile outgrew the pair kernel before the last search.
     std::int64_t entries_ = 0;
     std::int64_t work_ = 0;
 
