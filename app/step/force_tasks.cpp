@@ -21,7 +21,6 @@ public:
              const CellGrid& grid, const auto&... listOptions)
         : ForceTask(atoms, plan.placement.pairs, region),
           countsWork_(plan.hasHalo()),
-          prunes_(plan.schedule.lists.prunes()),
           list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists,
                 grid, listOptions...),
           nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {
@@ -34,27 +33,24 @@ public:
     }
 
     void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override {
-        {
-            const auto timer =
-                timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
-            nonbonded_.findWork();
-            summary.listEntries += list_.search(context);
-            if (countsWork_) {
-                work_ = list_.pruneAndCount();
-                summary.pairWork += work_;
-            } else if (!prunes_) {
-                list_.prune();
-            }
-        }
-        if (!countsWork_ && prunes_) {
-            prune(timers);  // Meanwhile the host queues the mesh's sort.
+        const auto timer =
+            timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
+        nonbonded_.findWork();
+        summary.listEntries += list_.search(context);
+        // The search also prunes for the first time. Meanwhile a lone domain's host queues the mesh's sort.
+        if (countsWork_) {
+            work_ = list_.pruneAndCount();
+            summary.pairWork += work_;
+        } else {
+            list_.prune();
         }
     }
 
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override {
         const bool interior = region() == Region::Interior;
         if (work.prunes && !work.searches) {
-            prune(timers);
+            const auto timer = timers.time(interior ? Phase::Prune : Phase::BoundaryPrune, stream());
+            list_.prune();
         }
         const auto timer = timers.time(interior ? Phase::Pairs : Phase::BoundaryPairs, stream());
         nonbonded_.compute(list_.view(), context);
@@ -72,14 +68,7 @@ public:
     }
 
 private:
-    void prune(PhaseTimers& timers) {
-        const auto timer =
-            timers.time(region() == Region::Interior ? Phase::Prune : Phase::BoundaryPrune, stream());
-        list_.prune();
-    }
-
     bool countsWork_;  ///< For load balancing, at each search.
-    bool prunes_;      ///< Whether any step does.
     std::int64_t work_ = 0;
     List list_;
     Nonbonded nonbonded_;

@@ -16,14 +16,10 @@ struct SlabCharges {
 
     /// Returns the charge at `point`, and clears it.
     [[nodiscard]] LOCKSTEP_HD float take(int point) const {
-        const float value = valueOf(charges[point]);
+        const auto charge = static_cast<float>(charges[point]);
+        checkRange(charge);
         charges[point] = 0;
-        return value;
-    }
-
-    [[nodiscard]] LOCKSTEP_HD float valueOf(std::int32_t charge) const {
-        checkRange(static_cast<float>(charge));
-        return static_cast<float>(charge) * unit;
+        return charge * unit;
     }
 
     LOCKSTEP_HD void checkRange(float charge) const {

@@ -33,7 +33,7 @@ public:
 };
 
 std::unique_ptr<MeshTransforms> planTransformsOnCpu(const MeshSlabs& slabs, int member);
-/// Null if an edge of the mesh is very long, or has a prime factor above 13.
+/// Null if an edge of the mesh is very long, or is no product of a few small factors.
 std::unique_ptr<MeshTransforms> planTransformsOnGpu(const MeshSlabs& slabs, int member, const Stream& stream);
 /// For any size, and several times slower.
 std::unique_ptr<MeshTransforms> planGeneralTransforms(const MeshSlabs& slabs, int member,

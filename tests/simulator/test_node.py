@@ -41,6 +41,7 @@ class OnEightGpus(CommandTest):
             ("-ntmpi 4 -npme 2 -comm direct", 1),
             ("-npme 0 -comm peer", 4),
             ("-npme 2 -comm peer", 5),
+            ("-npme 1 -comm peer -noprocess-graphs", 3),
         )
 
     def test_a_restart_on_other_gpus_changes_no_bit(self):
