@@ -32,18 +32,23 @@ public:
         }
     }
 
-    void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override {
-        const auto timer =
-            timers.time(region() == Region::Interior ? Phase::Search : Phase::BoundarySearch, stream());
+    void startSearch(const StepContext& context, PhaseTimers& timers) override {
+        const auto timer = timers.time(searchPhase(), stream());
+        list_.startSearch(context);
         nonbonded_.findWork();
-        summary.listEntries += list_.search(context);
-        // The search also prunes for the first time. Meanwhile a lone domain's host queues the mesh's sort.
+    }
+
+    void findWork(DomainSummary& summary, PhaseTimers& timers) override {
+        timers.resume(searchPhase(), stream());
+        summary.listEntries += list_.finishSearch();
+        // The search also prunes for the first time. Meanwhile a lone domain's host queues the step.
         if (countsWork_) {
             work_ = list_.pruneAndCount();
             summary.pairWork += work_;
         } else {
             list_.prune();
         }
+        timers.end(searchPhase());
     }
 
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override {
@@ -68,6 +73,10 @@ public:
     }
 
 private:
+    [[nodiscard]] Phase searchPhase() const {
+        return region() == Region::Interior ? Phase::Search : Phase::BoundarySearch;
+    }
+
     bool countsWork_;  ///< For load balancing, at each search.
     std::int64_t work_ = 0;
     List list_;
@@ -110,7 +119,7 @@ std::vector<std::unique_ptr<ForceTask>> makeForceTasks(const AtomData& atoms, co
     return tasks;
 }
 
-void BondedTask::findWork(const StepContext& /*context*/, DomainSummary& summary, PhaseTimers& timers) {
+void BondedTask::findWork(DomainSummary& summary, PhaseTimers& timers) {
     const auto timer = timers.time(Phase::LocalTopology, stream());
     summary.bondedTerms += bonded_.selectTerms();
 }

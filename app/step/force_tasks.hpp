@@ -23,8 +23,10 @@ public:
     [[nodiscard]] const Stream& stream() const { return stream_; }
     [[nodiscard]] Region region() const { return region_; }
 
-    /// Finds the task's interactions after a repartition, and counts them in `summary`.
-    virtual void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) = 0;
+    /// After a repartition, queues the search of a task that has one, so that searches run side by side.
+    virtual void startSearch(const StepContext& /*context*/, PhaseTimers& /*timers*/) {}
+    /// Then finds the task's interactions, and counts them in `summary`.
+    virtual void findWork(DomainSummary& summary, PhaseTimers& timers) = 0;
     virtual void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) = 0;
     /// Adds about `density` samples for each entry that it counted as pair work.
     virtual void sampleWork(double /*density*/, std::vector<WorkSample>& /*samples*/) {}
@@ -40,7 +42,7 @@ public:
     BondedTask(const AtomData& atoms, Side side, const System& system, const Grouping& grouping)
         : ForceTask(atoms, side, Region::Boundary), bonded_(stream(), atoms.view(side), system, grouping) {}
 
-    void findWork(const StepContext& context, DomainSummary& summary, PhaseTimers& timers) override;
+    void findWork(DomainSummary& summary, PhaseTimers& timers) override;
     void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) override;
 
 private:

@@ -19,7 +19,7 @@ MeshPart::MeshPart(const System& system, const RunPlan& plan, const Peers& peers
       ranks_(plan.ranks),
       member_(peers.world.rank() - ranks_.firstMeshRank()),
       marginFactor_(plan.marginFactor),
-      firstMargin_(firstMargin(system, plan.schedule.lists.searchInterval)),
+      margin_(firstMargin(system, plan.schedule.lists.searchInterval)),
       mesh_(stream, system, geometry, plan.forceScale),
       source_(mesh_.makeSource()) {
     if (ranks_.meshRanks() > 1) {
@@ -34,9 +34,11 @@ MeshPart::MeshPart(const System& system, const RunPlan& plan, const Peers& peers
 void MeshPart::repartition(MeshAtoms atoms, const std::vector<ListedCharge>& listed,
                            const MeshInputs::OfAll& inputs) {
     if (split_) {
-        margin_ = margin_ ? nextMargin(*margin_, inputs.furthestExcursion) : firstMargin_;
+        if (std::exchange(hasSpread_, false)) {
+            margin_ = nextMargin(margin_, inputs.furthestExcursion);
+        }
         const std::vector<Footprint> footprints =
-            footprintsOf(ranks_, inputs.cores, interactions_, *margin_ * marginFactor_);
+            footprintsOf(ranks_, inputs.cores, interactions_, margin_ * marginFactor_);
         mesh_.hold(footprints[member_]);
         split_->setFootprints(footprints);
     }
@@ -44,16 +46,18 @@ void MeshPart::repartition(MeshAtoms atoms, const std::vector<ListedCharge>& lis
     source_->setListedCharges(listed);
 }
 
+void MeshPart::regroup() {
+    const auto timer = timers_.time(Phase::MeshRegroup, stream_);
+    source_->regroup();
+}
+
 void MeshPart::followBox() const {
     whole_ ? whole_->followBox() : split_->followBox();
 }
 
-void MeshPart::start(const StepWork& work, const StepContext& context) {
+void MeshPart::start(const StepContext& context) {
     context_ = context;
-    if (work.searches) {
-        const auto timer = timers_.time(Phase::MeshRegroup, stream_);
-        source_->regroup();
-    }
+    hasSpread_ = true;
     timers_.begin(Phase::MeshSpread, stream_);
     source_->spread();
     timers_.end(Phase::MeshSpread);

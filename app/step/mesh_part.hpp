@@ -21,12 +21,14 @@ public:
     /// Sets the atoms until the next search. The transport must be committed next.
     void repartition(MeshAtoms atoms, const std::vector<ListedCharge>& listed,
                      const MeshInputs::OfAll& inputs);
+    /// Queues the sort of those atoms by their place in the mesh. The stream must have their positions.
+    void regroup();
     /// Queues what a change of the geometry calls for.
     void followBox() const;
 
     // A step. The first call waits for no other rank, and queues all the work of a mesh on one rank. The
     // others are collective over the ranks that share it.
-    void start(const StepWork& work, const StepContext& context);
+    void start(const StepContext& context);
     void passOn();
     void finish();
 
@@ -39,8 +41,8 @@ private:
     RankLayout ranks_;
     int member_;
     int marginFactor_;
-    std::optional<int> margin_;  ///< Of the latest footprints, before the `marginFactor_`.
-    int firstMargin_;
+    int margin_;              ///< Of the latest footprints, before the `marginFactor_`.
+    bool hasSpread_ = false;  ///< On those footprints.
     Mesh mesh_;
     std::unique_ptr<MeshSource> source_;
     // One of the two is set.

@@ -22,12 +22,12 @@ public:
           inputs_(system, plan, peers.world, stream),
           link_(*peers.mesh, plan.ranks.meshRankOf(peers.world.rank()), stream) {}
 
-    void repartition(const AtomView& own) override {
+    void attach(const AtomView& own) override {
         std::ignore = inputs_.collect(own, 0);
         link_.attach(homeAtoms(own));
     }
 
-    void start(const StepWork& /*work*/, const StepContext& /*context*/) override {
+    void start(const StepContext& /*context*/) override {
         timers_.begin(Phase::SendPositions, stream_);
         timers_.addMessage(Phase::SendPositions, link_.peer(), link_.atoms().positions.size_bytes());
         link_.start();
@@ -57,18 +57,18 @@ public:
           inputs_(system, plan, peers.world, stream),
           part_(system, plan, peers, stream, geometry, timers) {}
 
-    void repartition(const AtomView& own) override {
+    void regroup(const AtomView& own) override {
         const MeshInputs::OfAll inputs = inputs_.collect(own, part_.furthestExcursion());
         part_.repartition(homeAtoms(own), inputs.listed[rank_], inputs);
+        part_.regroup();
     }
 
     void followBox() const override { part_.followBox(); }
 
-    void start(const StepWork& work, const StepContext& context) override {
-        work_ = work;
+    void start(const StepContext& context) override {
         context_ = context;
         if (onDevice_) {
-            part_.start(work, context);
+            part_.start(context);
         }
     }
 
@@ -80,7 +80,7 @@ public:
 
     void complete() override {
         if (!onDevice_) {
-            part_.start(work_, context_);
+            part_.start(context_);
             part_.passOn();
         }
         part_.finish();
@@ -91,9 +91,7 @@ private:
     int rank_;
     MeshInputs inputs_;
     MeshPart part_;
-    // Of the step under way.
-    StepWork work_;
-    StepContext context_;
+    StepContext context_;  ///< Of the step under way.
 };
 
 }  // namespace

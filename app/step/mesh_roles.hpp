@@ -16,14 +16,18 @@ class MeshRole {
 public:
     virtual ~MeshRole() = default;
 
-    /// Sets the rank's own atoms. Collective. The transport must be committed next.
-    virtual void repartition(const AtomView& /*own*/) {}
+    // Each role takes the rank's own atoms in one of these. Both are collective, and the transport must be
+    // committed next.
+    /// During the pair search, after each attempt at a partition. The stream must have waited for the sort.
+    virtual void regroup(const AtomView& /*own*/) {}
+    /// Once the partition is final.
+    virtual void attach(const AtomView& /*own*/) {}
 
     /// Queues what a change of the geometry calls for. The stream must have waited for that change.
     virtual void followBox() const {}
 
     /// Queues what needs no other rank. The stream must have waited for the positions.
-    virtual void start(const StepWork& /*work*/, const StepContext& /*context*/) {}
+    virtual void start(const StepContext& /*context*/) {}
     /// Waits until the first messages have changed hands, and queues what the GPU does with them.
     virtual void passOn() {}
     /// Does the rest of this rank's work on the mesh; all of it, on the CPU. It comes late, so that the GPU

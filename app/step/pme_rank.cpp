@@ -16,8 +16,11 @@ void PmeRank::step(const StepWork& work) {
     clients_.positions().finish();
     timers_.end(Phase::WaitForPositions);
 
-    mesh_.start(work, clock_.contextAt(work.step, stream_.side(), sums_.data(), work.needsSums(),
-                                       system_.lambdasAt(work.step)));
+    if (work.searches) {
+        mesh_.regroup();
+    }
+    mesh_.start(clock_.contextAt(work.step, stream_.side(), sums_.data(), work.needsSums(),
+                                 system_.lambdasAt(work.step)));
     mesh_.passOn();
     mesh_.finish();
 

@@ -158,6 +158,10 @@ void PpRank::sortAhead() {
     const auto timer = timers_.time(Phase::Sort, haloStream());
     sort_.sortHome();
     isSortedAhead_ = true;
+    if (placement_.mesh) {
+        updated_.record(haloStream());
+        meshStream_.wait(updated_);
+    }
 }
 
 int PpRank::atomInSlot(int slot) const {
@@ -179,7 +183,7 @@ void PpRank::repartition(const StepWork& work) {
     for (const DomainSummary& summary : summaries_) {
         listEntries_ += summary.listEntries;
     }
-    mesh_->repartition(atoms_.view(meshStream_.side()));
+    mesh_->attach(atoms_.view(meshStream_.side()));
     if (peers_.mesh) {
         peers_.mesh->commit();
     }
@@ -200,7 +204,11 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
     samples_.reserve(updateStream(), summary.slots);
     leapfrog_.findWork();
     for (const std::unique_ptr<ForceTask>& task : tasks_) {
-        task->findWork(atoms_.context(task->stream().side(), work.step, false), summary, timers_);
+        task->startSearch(atoms_.context(task->stream().side(), work.step, false), timers_);
+    }
+    mesh_->regroup(atoms_.view(meshStream_.side()));
+    for (const std::unique_ptr<ForceTask>& task : tasks_) {
+        task->findWork(summary, timers_);
     }
     if (domains_) {
         balance(summary);

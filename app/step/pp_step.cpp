@@ -66,7 +66,7 @@ void PpRank::shareHomePositions() {
 void PpRank::startMesh(const StepWork& work) {
     if (placement_.mesh) {
         atoms_.waitForPositions(meshStream_, Region::Interior);
-        mesh_->start(work, contextOf(atoms_, meshStream_.side(), work));
+        mesh_->start(contextOf(atoms_, meshStream_.side(), work));
     }
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "kernels/core/sums.hpp"
+#include "kernels/device/chain.hpp"
 #include "kernels/pme/mesh_block.hpp"
 
 namespace lockstep {
@@ -39,6 +41,11 @@ struct HeldRun {
     float* values = nullptr;  ///< Null for a run of this rank's footprint that lies in another rank's slab.
 };
 
+/// A mesh point's two indices.
+struct RunPoint {
+    int inRun = 0, inSlab = 0;
+};
+
 /// Shares the points of some runs out among items, `itemsPerLine` of which share each line.
 struct HeldRuns {
     const HeldRun* runs;
@@ -46,9 +53,10 @@ struct HeldRuns {
     int itemsPerLine;
     Int3 meshSize;
 
-    /// Calls `visit(run, index in the run, index in the slab)`.
-    template <class Visit>
-    LOCKSTEP_HD void forEachPoint(int item, const Visit& visit) const {
+    /// For each point, calls `write(run, point, read(run, point))`. It awaits the kernel before this one
+    /// first.
+    template <class Read, class Write>
+    LOCKSTEP_HD void movePoints(int item, const Read& read, const Write& write) const {
         const int lineOfAll = item / itemsPerLine;
         const HeldRun run =
             runs[firstAtLeast(lineOfAll + 1, count, [this](int index) { return runs[index].firstLine; }) - 1];
@@ -57,9 +65,26 @@ struct HeldRuns {
         const Int3 size = run.points.size;
         const int inSlab =
             ((first.x + line / size.y) * meshSize.y + (first.y + line % size.y) % meshSize.y) * meshSize.z;
-        for (int z = item % itemsPerLine; z < size.z; z += itemsPerLine) {
+        const auto pointAt = [&](int z) {
             const int wrapped = first.z + z < meshSize.z ? first.z + z : first.z + z - meshSize.z;
-            visit(run, line * size.z + z, inSlab + wrapped);
+            return RunPoint{line * size.z + z, inSlab + wrapped};
+        };
+        awaitPredecessor();
+
+        // Memory latency bounds these kernels, so several reads are under way before the first write.
+        constexpr int kAhead = 8;
+        for (int z = item % itemsPerLine; z < size.z; z += kAhead * itemsPerLine) {
+            std::array<decltype(read(run, RunPoint{})), kAhead> values{};
+            const auto forEachAhead = [&](const auto& visit) {
+                LOCKSTEP_UNROLL
+                for (int turn = 0; turn < kAhead; ++turn) {
+                    if (z + turn * itemsPerLine < size.z) {
+                        visit(pointAt(z + turn * itemsPerLine), values[turn]);
+                    }
+                }
+            };
+            forEachAhead([&](RunPoint point, auto& value) { value = read(run, point); });
+            forEachAhead([&](RunPoint point, auto value) { write(run, point, value); });
         }
     }
 };
@@ -67,34 +92,40 @@ struct HeldRuns {
 /// Adds the runs that lie in a slab to its charges, and clears all runs. It also reports an atom that has
 /// left this rank's footprint.
 struct AddRuns {
+    static constexpr bool kStartsEarly = true;
+
     HeldRuns runs;
     std::int32_t* slab;
     const std::uint64_t* atomLeft;
     StepContext context;
 
     LOCKSTEP_HD void operator()(int item) const {
-        if (item == 0 && *atomLeft != 0) {
-            context.report(FaultKind::StrayCharge, 0);
-        }
-        runs.forEachPoint(item, [this](const HeldRun& run, int inRun, int inSlab) {
-            if (const std::int32_t charge = run.charges[inRun]; charge != 0) {
-                run.charges[inRun] = 0;
+        const auto read = [](const HeldRun& run, RunPoint point) { return run.charges[point.inRun]; };
+        runs.movePoints(item, read, [this](const HeldRun& run, RunPoint point, std::int32_t charge) {
+            if (charge != 0) {
+                run.charges[point.inRun] = 0;
                 if (run.values != nullptr) {
-                    tryAddAtomically(slab[inSlab], charge);  // The range is checked where the sum is used.
+                    tryAddAtomically(slab[point.inSlab], charge);  // The range is checked where it is used.
                 }
             }
         });
+        if (item == 0 && *atomLeft != 0) {
+            context.report(FaultKind::StrayCharge, 0);
+        }
     }
 };
 
 /// Copies a slab's potential to the runs that lie in it.
 struct FillRuns {
+    static constexpr bool kStartsEarly = true;
+
     HeldRuns runs;
     const float* slab;
 
     LOCKSTEP_HD void operator()(int item) const {
-        runs.forEachPoint(
-            item, [this](const HeldRun& run, int inRun, int inSlab) { run.values[inRun] = slab[inSlab]; });
+        runs.movePoints(
+            item, [this](const HeldRun& /*run*/, RunPoint point) { return slab[point.inSlab]; },
+            [](const HeldRun& run, RunPoint point, float value) { run.values[point.inRun] = value; });
     }
 };
 

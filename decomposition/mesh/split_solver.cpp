@@ -120,7 +120,7 @@ void SplitSolver::planRuns(int index, std::span<const Footprint> footprints) {
 }
 
 HeldRuns SplitSolver::runsOf(const Grid& grid) const {
-    return {grid.runsOnSide.data(), static_cast<int>(grid.runs.size()), stream_.onDevice() ? 32 : 1,
+    return {grid.runsOnSide.data(), static_cast<int>(grid.runs.size()), stream_.onDevice() ? 8 : 1,
             division_.size};
 }
 

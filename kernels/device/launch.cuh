@@ -156,27 +156,27 @@ __global__ void __launch_bounds__(kBlockSize, residentBlocksOf<Work>())
     addWarpSums(sums, total);
 }
 
-template <class Work>
-void launchOnGpu(const Stream& stream, int count, const Work& work) {
-    launchThreads(forEachItem<Work>, stream, count, count, work);
-}
-
 /// A `Work` that calls `awaitPredecessor` may declare `kStartsEarly`.
-template <class Work, class Total>
-void launchItemSums(const Stream& stream, int count, const Work& work, Total* total) {
+template <class Kernel, class Work, class... Arguments>
+void launchItems(Kernel kernel, const Stream& stream, int count, const Work& work, Arguments... arguments) {
     constexpr bool kStartsEarly = requires { requires Work::kStartsEarly; };
     if (count > 0) {
         const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0, kStartsEarly};
-        launchKernel(sumOverItems<Work, Total>, stream, shape, count, work, total);
+        launchKernel(kernel, stream, shape, count, work, arguments...);
     }
+}
+
+template <class Work>
+void launchOnGpu(const Stream& stream, int count, const Work& work) {
+    launchItems(forEachItem<Work>, stream, count, work);
 }
 
 template <class Work, class Total>
 void launchSummingOnGpu(const Stream& stream, int count, const Work& work, Total* total) {
     if (total == nullptr) {
-        launchItemSums<Work, NoSums>(stream, count, work, nullptr);
+        launchItems(sumOverItems<Work, NoSums>, stream, count, work, nullptr);
     } else {
-        launchItemSums(stream, count, work, total);
+        launchItems(sumOverItems<Work, Total>, stream, count, work, total);
     }
 }
 

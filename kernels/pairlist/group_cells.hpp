@@ -35,11 +35,11 @@ class GroupCells {
 public:
     struct View {
         CellGrid grid;
-        int groups;  ///< The home groups for the interior, and the halo's too for the boundary.
-        int zones;   ///< Likewise.
-        Sphere* spheres;
-        int* starts;
-        LongestLength* reaches;  ///< Of the solute and of the solvent.
+        int groups = 0;  ///< The home groups for the interior, and the halo's too for the boundary.
+        int zones = 0;   ///< Likewise.
+        Sphere* spheres = nullptr;
+        int* starts = nullptr;
+        LongestLength* reaches = nullptr;  ///< Of the solute and of the solvent.
 
         [[nodiscard]] LOCKSTEP_HD float reachOf(bool solute) const { return reaches[solute ? 0 : 1].nm(); }
         [[nodiscard]] LOCKSTEP_HD float longestReach() const {

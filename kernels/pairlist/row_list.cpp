@@ -31,7 +31,7 @@ RowList::RowList(const Stream& stream, const AtomView& atoms, Region region, con
       boxMayShear_(system.dynamics.barostat.shears()),
       exclusions_(stream, findExcludedGroups(system.topology, grouping)) {}
 
-std::int64_t RowList::search(const StepContext& context) {
+void RowList::startSearch(const StepContext& context) {
     pbcMode_ = pbcModeFor(plan_, atoms_.box, grouping_, boxMayShear_);
     const bool imagesByAnchor = atoms_.layout.groupSize > 1 && pbcMode_ != PbcMode::PerPair;
     const float allowedReach = imagesByAnchor
@@ -40,18 +40,17 @@ std::int64_t RowList::search(const StepContext& context) {
     const GroupCells::View cells = cells_.find(context, allowedReach);
     fillOuterRows(cells);
     RowCapacity longest;
-    std::int64_t entries = 0;
+    entries_ = 0;
     for (int place = 0; place < rowCount(); ++place) {
         const int length = outer_.lengths.data()[place].total;
         int& ofKind = atoms_.layout.isSolute(place) ? longest.solute : longest.solvent;
         ofKind = std::max(ofKind, length);
-        entries += length;
+        entries_ += length;
     }
     const bool soluteGrew = growToFit(capacity_.solute, longest.solute);
     if (growToFit(capacity_.solvent, longest.solvent) || soluteGrew) {
         fillOuterRows(cells);
     }
-    return 2 * entries;
 }
 
 void RowList::fillOuterRows(const GroupCells::View& cells) {

@@ -14,9 +14,10 @@ public:
     RowList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
             const Grouping& grouping, const ListPlan& plan, const CellGrid& grid);
 
-    /// Fills the outer list and returns its entries, each counted for both its groups. The groups must just
-    /// have been sorted.
-    std::int64_t search(const StepContext& context);
+    /// Fills the outer list. The groups must just have been sorted.
+    void startSearch(const StepContext& context);
+    /// Returns its entries, each counted for both its groups.
+    [[nodiscard]] std::int64_t finishSearch() const { return 2 * entries_; }
     /// Fills the inner list, if the plan has one.
     void prune();
     /// Prunes too, and returns the entries of `view()`.
@@ -53,6 +54,7 @@ private:
     Jagged<ExcludedGroup> exclusions_;
     RowStorage outer_, inner_;
     RowCapacity capacity_;
+    std::int64_t entries_ = 0;
 };
 
 }  // namespace lockstep

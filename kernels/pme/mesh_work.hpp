@@ -43,7 +43,7 @@ struct MeshView {
     FixedForce* forces = nullptr;
 
     /// Whether spreading and gathering are so short that the gaps before them matter.
-    [[nodiscard]] bool startsEarly() const { return product(size) < 150'000 && excursions == nullptr; }
+    [[nodiscard]] bool startsEarly() const { return product(size) < 150'000 || excursions != nullptr; }
 
     /// The size of the arrays, at whose ends stencils wrap.
     [[nodiscard]] LOCKSTEP_HD Int3 extent() const { return footprint.points.size; }

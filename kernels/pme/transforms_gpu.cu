@@ -230,7 +230,6 @@ public:
                  Buffer(stream, rootsOfUnity(z.length))},
           mirrored_(stream, MirroredModes::of(z, slabs.size.z)),
           columns_(slabs.columnsOf(member).count() / x.length),
-          startsEarly_(slabs.members == 1),
           alongX_{x, roots_[0].data(), SmallDivisor(kWidth)},
           rows_{.z = {z, roots_[2].data(), SmallDivisor(y.length)},
                 .y = {y, roots_[1].data(), SmallDivisor(modesOf(slabs.size).size.z)},
@@ -247,7 +246,8 @@ public:
         const bool isThin = slabs.members > 2;
         const std::size_t room = isThin ? 5000 : 20000;
         rowThreads_ = columnThreads_ = isThin ? kMostThreads / 2 : kMostThreads;
-        rows_.alsoAlongY = startsEarly_ = false;
+        rows_.alsoAlongY = false;
+        startsEarly_ = slabs.members > 1;
         rows_.z.lines = linesToFit(y.length, rows_.bytesPerRow(), room);
         rows_.y.lines = linesToFit(rows_.modesZ(), y.length * sizeof(Complex), room);
         alongX_.lines = linesToFit(kWidth, x.length * (sizeof(Complex) + sizeof(float)), room);
@@ -332,7 +332,7 @@ private:
     std::array<Buffer<Complex>, 3> roots_;
     Buffer<MirroredModes> mirrored_;
     int columns_;
-    bool startsEarly_;
+    bool startsEarly_ = true;
     AxisPlan alongX_;
     RowPlan rows_;
     int rowThreads_ = kMostThreads, columnThreads_ = kMostThreads;

@@ -51,6 +51,7 @@ TileList::TileList(const Stream& stream, const AtomView& atoms, Region region, c
       plan_(plan),
       wanted_(tiling),
       cells_(stream, atoms, region, grid),
+      found_{grid},
       exclusions_(stream, findExcludedGroups(system.topology, grouping)),
       list_{.region = region, .unitExponent = unitExponentFor(plan, grouping)},
       pruned_(stream, 1),
@@ -60,9 +61,9 @@ TileList::TileList(const Stream& stream, const AtomView& atoms, Region region, c
     requireFewImages(plan, system.box);
 }
 
-std::int64_t TileList::search(const StepContext& context) {
+void TileList::startSearch(const StepContext& context) {
     const auto radius = static_cast<float>(plan_.outerRadius);
-    const GroupCells::View cells = cells_.find(context, longestExactReach(list_.unitExponent, radius));
+    found_ = cells_.find(context, longestExactReach(list_.unitExponent, radius));
     if (tiling_.bricks == 0) {
         const Layout& layout = atoms_.layout;
         const int rows =
@@ -73,12 +74,17 @@ std::int64_t TileList::search(const StepContext& context) {
         list_.startsEarly = tiling_.startsEarly;
     }
     stream_.copy(prunedOnHost_.data(), pruned_.data(), 1);  // The search waits for the stream anyway.
-    while (!trySearch(cells) || !sizePairKernel(cells.groups)) {
+    queueSearch();
+}
+
+std::int64_t TileList::finishSearch() {
+    while (!searchFits() || !sizePairKernel()) {
+        queueSearch();
     }
     return 2 * entries_;
 }
 
-Bricks TileList::prepareBricks(int groups) {
+Bricks TileList::prepareBricks() {
     // Some home groups lie just below the domain. They must not end up in one brick with the top of the halo.
     const Domain& domain = atoms_.domain;
     const Ticks outside = domain.first - domain.last - Ticks{1, 1, 1};
@@ -87,7 +93,7 @@ Bricks TileList::prepareBricks(int groups) {
     const std::size_t bins = std::size_t{Bricks::kBins} * (1 + bricks.parts.x + bricks.parts.y);
     firstBins_.reserve(stream_, std::size_t{3} * tiling_.bricks);
     histograms_.reserve(stream_, bins);
-    weights_.reserve(stream_, groups);
+    weights_.reserve(stream_, found_.groups);
     stream_.clear(histograms_.data(), bins);
     bricks.firstBins = firstBins_.data();
     bricks.histograms = histograms_.data();
@@ -95,11 +101,11 @@ Bricks TileList::prepareBricks(int groups) {
     return bricks;
 }
 
-bool TileList::trySearch(const GroupCells::View& cells) {
+void TileList::queueSearch() {
     const TileSearch search{
         .atoms = atoms_,
-        .cells = cells,
-        .bricks = prepareBricks(cells.groups),
+        .cells = found_,
+        .bricks = prepareBricks(),
         .radius = static_cast<float>(plan_.outerRadius),
         .heights = atoms_.box.heights().as<float>(),
         .sharedBytes = tiling_.sharedBytes,
@@ -115,14 +121,17 @@ bool TileList::trySearch(const GroupCells::View& cells) {
         fillTiles(stream_, search);
         searchTiles(stream_, search);
     }
-    const TileSummary summary = summary_.fetch(stream_).front();
-    constexpr int kBricksPerDense = 12;
-    return !(summary.denseBricks * kBricksPerDense > tiling_.bricks && refine(cells.groups)) &&
-           !growToFit(summary);
 }
 
-bool TileList::refine(int groups) {
-    const int bricks = wanted_.bricks > 0 ? tiling_.bricks : moreBricks(tiling_, gpu::capacity(), groups);
+bool TileList::searchFits() {
+    const TileSummary summary = summary_.fetch(stream_).front();
+    constexpr int kBricksPerDense = 12;
+    return !(summary.denseBricks * kBricksPerDense > tiling_.bricks && refine()) && !growToFit(summary);
+}
+
+bool TileList::refine() {
+    const int bricks =
+        wanted_.bricks > 0 ? tiling_.bricks : moreBricks(tiling_, gpu::capacity(), found_.groups);
     if (std::exchange(tiling_.bricks, bricks) == bricks) {
         return false;
     }
@@ -176,11 +185,11 @@ bool TileList::growToFit(const TileSummary& summary) {
 }
 
 /// It goes by the prunings since the last search, or by a trial if the bricks are new.
-bool TileList::sizePairKernel(int groups) {
+bool TileList::sizePairKernel() {
     const auto bytes =
         static_cast<int>((list_.forceBytes == 0 ? measurePruning() : *prunedOnHost_.data()).mostBytes);
     stream_.clear(pruned_.data(), 1);
-    if (bytes + bytes / 16 > tiling_.sharedBytes && refine(groups)) {
+    if (bytes + bytes / 16 > tiling_.sharedBytes && refine()) {
         return false;
     }
     // A tile that overflows now and then takes a few more passes. That costs a lone domain far less than

@@ -14,12 +14,14 @@ public:
     TileList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
              const Grouping& grouping, const ListPlan& plan, const CellGrid& grid, const Tiling& tiling = {});
 
-    /// Fills the outer list and returns its entries, each counted for both its groups. The groups must just
-    /// have been sorted. Waits for the stream, to see if the list fits.
-    std::int64_t search(const StepContext& context);
+    /// Queues the search for the outer list. The groups must just have been sorted.
+    void startSearch(const StepContext& context);
+    /// Waits for it, and searches again until the list fits. Returns its entries, each counted for both its
+    /// groups.
+    std::int64_t finishSearch();
     /// Fills the inner list. Each search needs this before the pair kernel runs.
     void prune();
-    /// Prunes too, and counts the inner list as `search` does the outer. Waits for the stream.
+    /// Prunes too, and counts the inner list as `finishSearch` does the outer. Waits for the stream.
     std::int64_t pruneAndCount();
     /// Draws about `count` of those entries; only with several domains. Waits for the stream.
     std::vector<WorkSample> sampleWork(int count);
@@ -27,21 +29,23 @@ public:
     [[nodiscard]] const Tiles& view() const { return list_; }
 
 private:
-    /// Returns whether all had room.
-    bool trySearch(const GroupCells::View& cells);
+    void queueSearch();
+    /// Waits for the search, and returns whether all had room.
+    bool searchFits();
     bool growToFit(const TileSummary& summary);
     /// Returns whether the tiles of the inner list should fit the pair kernel.
-    bool sizePairKernel(int groups);
+    bool sizePairKernel();
     /// Returns whether there are now more bricks.
-    bool refine(int groups);
+    bool refine();
     PruneSummary measurePruning();
-    Bricks prepareBricks(int groups);
+    Bricks prepareBricks();
 
     const Stream& stream_;
     const AtomView& atoms_;
     ListPlan plan_;
     Tiling wanted_, tiling_;
     GroupCells cells_;
+    GroupCells::View found_;  ///< At the latest search.
     Jagged<ExcludedGroup> exclusions_;
     Tiles list_;
     int queueLength_ = 256;

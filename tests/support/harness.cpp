@@ -197,7 +197,8 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
     SpatialSort sort(stream, view, grid);
     sort.sortHome();
     const auto search = [&](auto list) {
-        list.search(atoms.context(side, 0, false));
+        list.startSearch(atoms.context(side, 0, false));
+        std::ignore = list.finishSearch();
         list.prune();
         return pairsIn(list.view(), stream, view);
     };
