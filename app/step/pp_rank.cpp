@@ -1,6 +1,7 @@
 #include "app/step/pp_rank.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "kernels/atoms/initial_state.hpp"
 
@@ -203,7 +204,8 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
     DomainSummary summary{.slots = view.layout.homeSlots(), .domain = view.domain};
     samples_.reserve(updateStream(), summary.slots);
     leapfrog_.findWork();
-    for (const std::unique_ptr<ForceTask>& task : tasks_) {
+    // The boundary's search is the longer, and leaves multiprocessors idle for the interior's.
+    for (const std::unique_ptr<ForceTask>& task : std::views::reverse(tasks_)) {
         task->startSearch(atoms_.context(task->stream().side(), work.step, false), timers_);
     }
     mesh_->regroup(atoms_.view(meshStream_.side()));

@@ -1,15 +1,21 @@
 #pragma once
 
 #include "kernels/device/buffer.hpp"
+#include "kernels/device/chain.hpp"
 #include "kernels/device/launch.hpp"
 
 namespace lockstep {
 
 struct ShiftOrigin {
+    static constexpr bool kStartsEarly = true;
+
     std::int64_t* origin;
     std::int64_t steps;
 
-    LOCKSTEP_HD void operator()(int /*item*/) const { *origin += steps; }
+    LOCKSTEP_HD void operator()(int /*item*/) const {
+        awaitPredecessor();
+        *origin += steps;
+    }
 };
 
 /// Lets one graph serve for any step: its kernels count steps from an origin in the GPU's memory.
