@@ -20,7 +20,6 @@ public:
     PairTask(const AtomData& atoms, Region region, const System& system, const RunPlan& plan,
              const CellGrid& grid, const auto&... listOptions)
         : ForceTask(atoms, plan.placement.pairs, region),
-          countsWork_(plan.hasHalo()),
           list_(stream(), atoms.view(stream().side()), region, system, plan.grouping, plan.schedule.lists,
                 grid, listOptions...),
           nonbonded_(stream(), atoms.view(stream().side()), region, system, plan.grouping) {
@@ -34,20 +33,14 @@ public:
 
     void startSearch(const StepContext& context, PhaseTimers& timers) override {
         const auto timer = timers.time(searchPhase(), stream());
-        list_.startSearch(context);
         nonbonded_.findWork();
+        list_.startSearch(context);
     }
 
     void findWork(DomainSummary& summary, PhaseTimers& timers) override {
         timers.resume(searchPhase(), stream());
         summary.listEntries += list_.finishSearch();
-        // The search also prunes for the first time. Meanwhile a lone domain's host queues the step.
-        if (countsWork_) {
-            work_ = list_.pruneAndCount();
-            summary.pairWork += work_;
-        } else {
-            list_.prune();
-        }
+        list_.prune();
         timers.end(searchPhase());
     }
 
@@ -67,6 +60,8 @@ public:
         }
     }
 
+    std::int64_t countWork() override { return work_ = list_.countPruned(); }
+
     void sampleWork(double density, std::vector<WorkSample>& samples) override {
         const auto count = static_cast<int>(std::ceil(density * static_cast<double>(work_)));
         std::ranges::copy(list_.sampleWork(count), std::back_inserter(samples));
@@ -77,7 +72,6 @@ private:
         return region() == Region::Interior ? Phase::Search : Phase::BoundarySearch;
     }
 
-    bool countsWork_;  ///< For load balancing, at each search.
     std::int64_t work_ = 0;
     List list_;
     Nonbonded nonbonded_;

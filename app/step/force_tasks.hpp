@@ -28,6 +28,8 @@ public:
     /// Then finds the task's interactions, and counts them in `summary`.
     virtual void findWork(DomainSummary& summary, PhaseTimers& timers) = 0;
     virtual void compute(const StepWork& work, const StepContext& context, PhaseTimers& timers) = 0;
+    /// After `findWork`, counts the entries that its pair kernel reads in a step. Waits for the stream.
+    virtual std::int64_t countWork() { return 0; }
     /// Adds about `density` samples for each entry that it counted as pair work.
     virtual void sampleWork(double /*density*/, std::vector<WorkSample>& /*samples*/) {}
 

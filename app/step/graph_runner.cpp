@@ -107,12 +107,26 @@ void GraphRunner::runStepByStep(std::span<const StepWork> steps) {
         } else {
             clock_.moveTo(steps.front().step);
             gatherStreams();
-            for (const StepWork& work : ordinary) {
-                replay(ordinarySteps_[work.prunes ? 1 : 0], {&work, 1});
-            }
+            runOrdinary(ordinary);
             scatterStreams();
         }
         steps = steps.subspan(taken);
+    }
+}
+
+/// The GPU idles between two graphs, so a rank with graphs of its own goes on to longer ones. It captures
+/// those while the GPU works through the single steps before them.
+void GraphRunner::runOrdinary(std::span<const StepWork> steps) {
+    const std::size_t share = steps.size() / 4;
+    const std::int64_t firstOfLonger = steps[share].step;
+    while (!steps.empty()) {
+        const StepWork& first = steps.front();
+        const std::span interval(steps.begin(), std::ranges::find_if(steps.subspan(1), &StepWork::prunes));
+        const bool takesInterval = !isJoint_ && first.step >= firstOfLonger && first.prunes &&
+                                   interval.size() < std::min(share, steps.size());
+        const std::span taken = takesInterval ? interval : steps.first(1);
+        replay(takesInterval ? pruneInterval_ : ordinarySteps_[first.prunes ? 1 : 0], taken);
+        steps = steps.subspan(taken.size());
     }
 }
 

@@ -40,6 +40,7 @@ private:
     void launchDirectly(std::span<const StepWork> steps, bool timed);
     void runStretch(std::span<const StepWork> steps, bool recurs);
     void runStepByStep(std::span<const StepWork> steps);
+    void runOrdinary(std::span<const StepWork> steps);
     void replay(CapturedGraph& captured, std::span<const StepWork> steps);
     void capture(CapturedGraph& captured, std::span<const StepWork> steps);
 
@@ -56,7 +57,8 @@ private:
     PhaseTimers& timers_;
     std::function<void(const StepWork&)> queue_;
 
-    std::array<CapturedGraph, 2> ordinarySteps_;                ///< Without pruning, and with it.
+    std::array<CapturedGraph, 2> ordinarySteps_;  ///< Without pruning, and with it.
+    CapturedGraph pruneInterval_;                 ///< The ordinary steps from one pruning to the next.
     std::map<std::vector<unsigned>, CapturedGraph> stretches_;  ///< By the patterns of their steps.
     std::int64_t generation_ = 0;
     std::int64_t allocations_ = 0;

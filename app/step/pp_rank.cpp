@@ -219,6 +219,9 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
 }
 
 void PpRank::balance(DomainSummary& summary) {
+    for (const std::unique_ptr<ForceTask>& task : tasks_) {
+        summary.pairWork += task->countWork();
+    }
     summary.mustRedivide = balancer_.rebalance(summary.pairWork, [this](double density) {
         const auto timer = timers_.time(Phase::Repartition, haloStream());
         std::vector<WorkSample> samples;

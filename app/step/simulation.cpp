@@ -227,11 +227,11 @@ private:
     /// Waits for the steps so far, and returns their sums on this rank.
     GlobalSums takeSums(const StepWork& work) {
         if constexpr (kHasAtoms) {
-            rank_->copyCouplingsToHost(work, HostCopy::Latest);
             if (schedule_.isSelfContained && schedule_.searchesAt(work.step + 1) && !work.last &&
                 !work.hasBarostat()) {
                 rank_->sortAhead();
             }
+            rank_->copyCouplingsToHost(work, HostCopy::Latest);
         }
         const GlobalSums own = rank_->takeSums();
         if (schedule_.sumsOnStreams && schedule_.intervals.barostat > 0) {

@@ -35,7 +35,6 @@ inline std::vector<PlaneRun> runsIn(const MeshBlock& footprint, const MeshBlock&
 
 /// A run in this rank's memory.
 struct HeldRun {
-    int firstLine = 0;  ///< Along z, counted over all runs.
     MeshBlock points;
     std::int32_t* charges = nullptr;
     float* values = nullptr;  ///< Null for a run of this rank's footprint that lies in another rank's slab.
@@ -46,21 +45,32 @@ struct RunPoint {
     int inRun = 0, inSlab = 0;
 };
 
-/// Shares the points of some runs out among items, `itemsPerLine` of which share each line.
+/// Shares the points of some runs out among items, `itemsPerLine` of which share each line along z. A kernel
+/// takes them as an argument, because a table in memory is slow to search beside the pair kernel.
 struct HeldRuns {
-    const HeldRun* runs;
-    int count;
-    int itemsPerLine;
+    static constexpr int kMost = 20;
+
     Int3 meshSize;
+    int itemsPerLine = 1;
+    int count = 0;
+    std::array<int, kMost + 1> firstLines{};  ///< Counted over all runs.
+    std::array<HeldRun, kMost> runs{};
+
+    void add(const HeldRun& run) {
+        runs[count] = run;
+        firstLines[count + 1] = firstLines[count] + run.points.size.x * run.points.size.y;
+        ++count;
+    }
+    [[nodiscard]] int items() const { return firstLines[count] * itemsPerLine; }
 
     /// For each point, calls `write(run, point, read(run, point))`. It awaits the kernel before this one
     /// first.
     template <class Read, class Write>
     LOCKSTEP_HD void movePoints(int item, const Read& read, const Write& write) const {
         const int lineOfAll = item / itemsPerLine;
-        const HeldRun run =
-            runs[firstAtLeast(lineOfAll + 1, count, [this](int index) { return runs[index].firstLine; }) - 1];
-        const int line = lineOfAll - run.firstLine;
+        const int index = firstAtLeast(lineOfAll + 1, count, [this](int at) { return firstLines[at]; }) - 1;
+        const HeldRun run = runs[index];
+        const int line = lineOfAll - firstLines[index];
         const Int3 first = run.points.first;
         const Int3 size = run.points.size;
         const int inSlab =

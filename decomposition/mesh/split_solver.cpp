@@ -79,11 +79,9 @@ void SplitSolver::planRuns(int index, std::span<const Footprint> footprints) {
     grid.guestCharges.reserve(stream_, guestPoints);
     grid.guestValues.reserve(stream_, guestPoints);
 
-    grid.runs.clear();
-    allLines_ = 0;
+    grid.allRuns.clear();
     const auto hold = [&](const MeshBlock& points, std::int32_t* charges, float* values) {
-        grid.runs.push_back({allLines_, points, charges, values});
-        allLines_ += points.size.x * points.size.y;
+        append({points, charges, values}, grid.allRuns);
     };
     for (const PlaneRun& run : runsBetween(team_.own, team_.own)) {
         hold(run.points, own.charges + run.firstPoint, own.values + run.firstPoint);
@@ -111,31 +109,36 @@ void SplitSolver::planRuns(int index, std::span<const Footprint> footprints) {
             place += in;
         }
     }
-    linesInSlab_ = allLines_;
+    grid.runsInSlab = grid.allRuns;
     for (const PlaneRun& run : allLeaving) {
         hold(run.points, own.charges + run.firstPoint, nullptr);
     }
-    grid.runsOnSide.reserve(stream_, grid.runs.size());
-    stream_.copy(grid.runsOnSide.data(), grid.runs.data(), grid.runs.size());
 }
 
-HeldRuns SplitSolver::runsOf(const Grid& grid) const {
-    return {grid.runsOnSide.data(), static_cast<int>(grid.runs.size()), stream_.onDevice() ? 8 : 1,
-            division_.size};
+void SplitSolver::append(const HeldRun& run, std::vector<HeldRuns>& batches) const {
+    if (run.points.count() == 0) {
+        return;
+    }
+    if (batches.empty() || batches.back().count == HeldRuns::kMost) {
+        batches.push_back({.meshSize = division_.size, .itemsPerLine = stream_.onDevice() ? 8 : 1});
+    }
+    batches.back().add(run);
 }
 
 void SplitSolver::sumCharges(const StepContext& context) const {
     for (const Grid& grid : grids_) {
-        const HeldRuns runs = runsOf(grid);
-        launch(stream_, allLines_ * runs.itemsPerLine,
-               AddRuns{runs, grid.slabCharges.data(), &mesh_.grids().front().excursions->left, context});
+        for (const HeldRuns& runs : grid.allRuns) {
+            launch(stream_, runs.items(),
+                   AddRuns{runs, grid.slabCharges.data(), &mesh_.grids().front().excursions->left, context});
+        }
     }
 }
 
 void SplitSolver::sharePotential() const {
     for (const Grid& grid : grids_) {
-        const HeldRuns runs = runsOf(grid);
-        launch(stream_, linesInSlab_ * runs.itemsPerLine, FillRuns{runs, grid.slabValues.data()});
+        for (const HeldRuns& runs : grid.runsInSlab) {
+            launch(stream_, runs.items(), FillRuns{runs, grid.slabValues.data()});
+        }
     }
 }
 

@@ -46,14 +46,13 @@ private:
     struct Grid {
         Buffer<std::int32_t> slabCharges, guestCharges;  ///< The guests are other members' runs in this slab.
         Buffer<float> slabValues, guestValues;
-        std::vector<HeldRun> runs;  ///< First those in this slab.
-        Buffer<HeldRun> runsOnSide;
+        std::vector<HeldRuns> allRuns, runsInSlab;  ///< For one kernel each.
     };
 
     void planRuns(int index, std::span<const Footprint> footprints);
     /// Makes room for these messages, either way, on the channel of that grid and `use`.
     MessageGroup::Member connect(int member, int grid, int use, ConstBytes out, Bytes in);
-    [[nodiscard]] HeldRuns runsOf(const Grid& grid) const;
+    void append(const HeldRun& run, std::vector<HeldRuns>& batches) const;
 
     MeshTeam team_;
     const Stream& stream_;
@@ -62,7 +61,6 @@ private:
     SlabSolver solver_;
     std::vector<Grid> grids_;
     std::vector<MeshView> slabs_;
-    int linesInSlab_ = 0, allLines_ = 0;                                ///< Of each grid's runs.
     std::map<std::pair<int, int>, std::unique_ptr<Channel>> channels_;  ///< By rank and tag.
     MessageGroup chargesToSlabs_, modesToColumns_, modesToPlanes_, potentialToFootprints_;
 };

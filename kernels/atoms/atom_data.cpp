@@ -218,7 +218,9 @@ GlobalSums AtomData::takeSums() {
     if (sums_.device.size() > 0) {
         total = sums_.device.fetch(interiorStream_, 1).front();
         interiorStream_.clear(sums_.device.data(), 1);
-        interiorStream_.synchronize();
+        // Any other stream waits for the next step's positions before it adds to them.
+        sumsCleared_.record(interiorStream_);
+        boundaryStream_.wait(sumsCleared_);
     }
     if (sums_.host.size() > 0) {
         total.merge(std::exchange(*sums_.host.data(), {}));

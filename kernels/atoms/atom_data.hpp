@@ -99,7 +99,7 @@ private:
     Stream hostStream_, interiorStream_, boundaryStream_;
     StepClock clock_;
     std::array<Event, 2> homePositionsReady_;
-    Event haloPositionsCopied_;
+    Event haloPositionsCopied_, sumsCleared_;
     std::array<AtomView, 2> views_;
 
     Mirrored<Geometry> geometry_;

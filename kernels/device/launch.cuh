@@ -3,7 +3,6 @@
 
 #include <cuda_runtime.h>
 
-#include <array>
 #include <cstdint>
 
 #include "kernels/device/chain.hpp"
@@ -30,7 +29,6 @@ struct LaunchShape {
     /// kernels, but its waiting blocks take room from other streams.
     bool startsEarly = false;
     bool needsAllShared = false;  ///< See `gpu::Capacity`.
-    bool isUrgent = false;        ///< Whatever its stream's priority.
 };
 
 /// Queues `kernel`. If it starts early, every thread must call `awaitPredecessor` before it touches what the
@@ -40,26 +38,22 @@ void launchKernel(void (*kernel)(Parameters...), const Stream& stream, const Lau
                   const Arguments&... arguments) {
     // All kernels are compiled alike, and only those for sm_90 or later can wait.
     thread_local const bool kCanWait = [&] {
-        cudaFuncAttributes compiled{};
-        return cudaFuncGetAttributes(&compiled, kernel) == cudaSuccess && compiled.ptxVersion >= 90 &&
+        cudaFuncAttributes attributes{};
+        return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90 &&
                CUDART_VERSION >= 12030;
     }();
     cudaFuncSetAttribute(
         kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
         static_cast<int>(shape.needsAllShared ? gpu::CacheSplit::AllShared : gpu::cacheSplit));
-    std::array<cudaLaunchAttribute, 2> attributes{};
-    cudaLaunchConfig_t configuration{shape.blocks,    dim3(shape.threads), shape.sharedBytes,
-                                     stream.handle(), attributes.data(),   0};
-    const auto set = [&](cudaLaunchAttributeID id) -> cudaLaunchAttributeValue& {
-        attributes[configuration.numAttrs].id = id;
-        return attributes[configuration.numAttrs++].val;
-    };
-    if (kCanWait && shape.startsEarly) {
-        set(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
-    }
-    if (shape.isUrgent) {
-        set(cudaLaunchAttributePriority).priority = -static_cast<int>(Priority::Urgent);
-    }
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t configuration{shape.blocks,
+                                           dim3(shape.threads),
+                                           shape.sharedBytes,
+                                           stream.handle(),
+                                           &early,
+                                           kCanWait && shape.startsEarly ? 1U : 0U};
     cudaLaunchKernelEx(&configuration, kernel, arguments...);
     gpu::checkLaunch();
 }
@@ -162,15 +156,12 @@ __global__ void __launch_bounds__(kBlockSize, residentBlocksOf<Work>())
     addWarpSums(sums, total);
 }
 
-/// A `Work` that calls `awaitPredecessor` may declare `kStartsEarly`. It then has the mesh's priority too,
-/// since a graph starts a kernel early only after one of the same priority.
+/// A `Work` that calls `awaitPredecessor` may declare `kStartsEarly`.
 template <class Kernel, class Work, class... Arguments>
 void launchItems(Kernel kernel, const Stream& stream, int count, const Work& work, Arguments... arguments) {
     constexpr bool kStartsEarly = requires { requires Work::kStartsEarly; };
     if (count > 0) {
-        const LaunchShape shape{.blocks = dim3(divideRoundingUp(count, kBlockSize)),
-                                .startsEarly = kStartsEarly,
-                                .isUrgent = kStartsEarly};
+        const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0, kStartsEarly};
         launchKernel(kernel, stream, shape, count, work, arguments...);
     }
 }

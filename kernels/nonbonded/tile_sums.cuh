@@ -200,13 +200,30 @@ public:
                           virial[4] + point.x * sum[2], virial[5] + point.y * sum[2]};
             }
         }
-        EnergySums sums{};
+
+        // Adds to one word of global memory take turns, so a block makes only one.
+        __shared__ std::int64_t ofBlock[6];
+        if (threadIdx.x < 6) {
+            ofBlock[threadIdx.x] = 0;
+        }
+        std::int64_t ofWarp = 0;
 #pragma unroll
         for (int element = 0; element < 6; ++element) {
-            sums.addVirialExactly(element, -sumOverLanes(virial[element], kWarpSize),
-                                  lattice.exponent() - ilogbf(inputs_.atoms.forceScale) - 1);
+            const std::int64_t sum = sumOverWarp(virial[element]);
+            ofWarp = laneInWarp() == element ? sum : ofWarp;
         }
-        if (laneInWarp() == 0) {
+        __syncthreads();
+        if (ofWarp != 0) {
+            addAtomically(ofBlock[laneInWarp()], ofWarp);
+        }
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            EnergySums sums{};
+#pragma unroll
+            for (int element = 0; element < 6; ++element) {
+                sums.addVirialExactly(element, -ofBlock[element],
+                                      lattice.exponent() - ilogbf(inputs_.atoms.forceScale) - 1);
+            }
             sums.addTo(*total);
         }
     }

@@ -79,8 +79,7 @@ void RowList::prune() {
     }
 }
 
-std::int64_t RowList::pruneAndCount() {
-    prune();
+std::int64_t RowList::countPruned() const {
     const Rows rows = view();
     std::int64_t entries = 0;
     for (const RowLength length : std::span(rows.lengths, rows.count)) {

@@ -20,8 +20,8 @@ public:
     [[nodiscard]] std::int64_t finishSearch() const { return 2 * entries_; }
     /// Fills the inner list, if the plan has one.
     void prune();
-    /// Prunes too, and returns the entries of `view()`.
-    std::int64_t pruneAndCount();
+    /// Returns the entries of `view()`.
+    [[nodiscard]] std::int64_t countPruned() const;
     /// Draws `count` of them; only with several domains.
     [[nodiscard]] std::vector<WorkSample> sampleWork(int count) const;
 

@@ -57,6 +57,7 @@ TileList::TileList(const Stream& stream, const AtomView& atoms, Region region, c
       pruned_(stream, 1),
       prunedOnHost_(Memory::Pinned, 1),
       summary_(stream, 1),
+      summaryOnHost_(Memory::Pinned, 1),
       drawn_(stream, 1) {
     requireFewImages(plan, system.box);
 }
@@ -73,8 +74,9 @@ void TileList::startSearch(const StepContext& context) {
         list_.threads = tiling_.threads;
         list_.startsEarly = tiling_.startsEarly;
     }
-    stream_.copy(prunedOnHost_.data(), pruned_.data(), 1);  // The search waits for the stream anyway.
     queueSearch();
+    stream_.copy(prunedOnHost_.data(), pruned_.data(), 1);
+    stream_.clear(pruned_.data(), 1);
 }
 
 std::int64_t TileList::finishSearch() {
@@ -121,10 +123,12 @@ void TileList::queueSearch() {
         fillTiles(stream_, search);
         searchTiles(stream_, search);
     }
+    stream_.copy(summaryOnHost_.data(), summary_.data(), 1);
 }
 
 bool TileList::searchFits() {
-    const TileSummary summary = summary_.fetch(stream_).front();
+    stream_.synchronize();
+    const TileSummary& summary = *summaryOnHost_.data();
     constexpr int kBricksPerDense = 12;
     return !(summary.denseBricks * kBricksPerDense > tiling_.bricks && refine()) && !growToFit(summary);
 }
@@ -187,8 +191,7 @@ bool TileList::growToFit(const TileSummary& summary) {
 /// It goes by the prunings since the last search, or by a trial if the bricks are new.
 bool TileList::sizePairKernel() {
     const auto bytes =
-        static_cast<int>((list_.forceBytes == 0 ? measurePruning() : *prunedOnHost_.data()).mostBytes);
-    stream_.clear(pruned_.data(), 1);
+        static_cast<int>((list_.forceBytes == 0 ? tryPruning() : *prunedOnHost_.data()).mostBytes);
     if (bytes + bytes / 16 > tiling_.sharedBytes && refine()) {
         return false;
     }
@@ -215,14 +218,15 @@ void TileList::prune() {
     }
 }
 
-PruneSummary TileList::measurePruning() {
-    stream_.clear(pruned_.data(), 1);
+PruneSummary TileList::tryPruning() {
     prune();
-    return pruned_.fetch(stream_).front();
+    const PruneSummary summary = pruned_.fetch(stream_).front();
+    stream_.clear(pruned_.data(), 1);
+    return summary;
 }
 
-std::int64_t TileList::pruneAndCount() {
-    work_ = 2 * measurePruning().entries;
+std::int64_t TileList::countPruned() {
+    work_ = 2 * pruned_.fetch(stream_).front().entries;
     return work_;
 }
 

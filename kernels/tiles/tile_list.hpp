@@ -21,8 +21,8 @@ public:
     std::int64_t finishSearch();
     /// Fills the inner list. Each search needs this before the pair kernel runs.
     void prune();
-    /// Prunes too, and counts the inner list as `finishSearch` does the outer. Waits for the stream.
-    std::int64_t pruneAndCount();
+    /// After the first pruning, counts the inner list as `finishSearch` does the outer. Waits for the stream.
+    std::int64_t countPruned();
     /// Draws about `count` of those entries; only with several domains. Waits for the stream.
     std::vector<WorkSample> sampleWork(int count);
 
@@ -37,7 +37,7 @@ private:
     bool sizePairKernel();
     /// Returns whether there are now more bricks.
     bool refine();
-    PruneSummary measurePruning();
+    PruneSummary tryPruning();
     Bricks prepareBricks();
 
     const Stream& stream_;
@@ -56,7 +56,7 @@ private:
     Buffer<int> firstBins_, weights_;
     Buffer<std::int64_t> histograms_;
     Buffer<PruneSummary> pruned_, prunedOnHost_;
-    Buffer<TileSummary> summary_;
+    Buffer<TileSummary> summary_, summaryOnHost_;
     Buffer<Tile> tiles_;
     Buffer<GroupImage> images_, innerImages_;
     Buffer<Segment> segments_;

@@ -8,6 +8,8 @@ from driver import SMALL, CommandTest, fixture, has_gpu, read_trr
 
 RUN = "-system polymer -atoms 3000 -nsteps 200 -nstlist 20"
 TASKS = ("nb", "pme", "bonded", "update")
+# Its ordinary steps are enough for graphs of whole pruning intervals.
+UNCOUPLED = f"{fixture('polymer-triclinic')} -nstlist 100"
 
 
 @unittest.skipUnless(has_gpu(), "there is no GPU to test on")
@@ -54,20 +56,22 @@ class OnGpu(CommandTest):
                     self.assertEqual(self.report(f"{run} {layout}")["state_hash"], wanted)
 
     def test_graphs_between_processes_change_no_bit(self) -> None:
-        for system in (fixture("coupled"), fixture("sites-all-bonds"), fixture("feature-pull")):
-            run = f"{system} -nsteps 100 -nstlist 20"
+        runs = [
+            f"{fixture(name)} -nsteps 100 -nstlist 20"
+            for name in ("coupled", "sites-all-bonds", "feature-pull")
+        ]
+        for run in (*runs, f"{UNCOUPLED} -nsteps 310"):
             wanted = self.report(run)["state_hash"]
             for pme_ranks in (0, 1):
-                with self.subTest(f"{system} -npme {pme_ranks}"):
+                with self.subTest(f"{run} -npme {pme_ranks}"):
                     report = self.report(f"{run} -npme {pme_ranks} -comm peer", ranks=3)
                     self.assertEqual(report["state_hash"], wanted)
 
     def test_ranks_alone_replay_their_messages_from_graphs(self) -> None:
-        run = f"{fixture('coupled')} -nsteps 10 -nstlist 20 -ntmpi 4 -comm peer -solo"
-        for pme_ranks in (0, 2):
-            self.assertIn(
-                "Every rank ended in the same bits", self.lockstep(f"{run} -npme {pme_ranks}").stderr
-            )
+        for system in (f"{fixture('coupled')} -nstlist 20", UNCOUPLED):
+            for pme_ranks in (0, 2):
+                done = self.lockstep(f"{system} -nsteps 10 -ntmpi 4 -npme {pme_ranks} -comm peer -solo")
+                self.assertIn("Every rank ended in the same bits", done.stderr)
 
     def test_phases_are_timed_when_every_step_searches(self) -> None:
         phases = self.report("-system polymer -atoms 3000 -nsteps 200 -nstlist 1")["phases"]

@@ -83,11 +83,13 @@ TEST_ON_BOTH_SIDES("every number of PME ranks gives the bits of one rank", "[dom
         TransportKind transport;
     };
     // On the GPU, these take planes that fit shared memory and that do not, an odd size along z, and a prime
-    // factor that needs the general transforms. In the last, some slabs and columns are empty.
+    // factor that needs the general transforms. Twelve ranks have more runs than one kernel takes. In the
+    // last case, some slabs and columns are empty.
     for (const auto& [mesh, ranks, transport] :
          {Case{{55, 20, 21}, {{6, 1, 1}, 0}, Peer}, Case{{60, 20, 20}, {{1, 2, 2}, 0}, Direct},
           Case{{51, 20, 19}, {{3, 1, 1}, 2}, Staged}, Case{{48, 96, 96}, {{1, 1, 1}, 3}, Peer},
-          Case{{54, 18, 24}, {{2, 1, 1}, 4}, Direct}, Case{{10, 8, 9}, {{2, 1, 1}, 11}, Peer}}) {
+          Case{{54, 18, 24}, {{2, 1, 1}, 4}, Direct}, Case{{60, 20, 20}, {{1, 3, 4}, 0}, Peer},
+          Case{{10, 8, 9}, {{2, 1, 1}, 11}, Peer}}) {
         CAPTURE(mesh.x, ranks.pmeRanks);
         const System system = longBox(mesh);
         checkSameBits(runDivided(system, side, kListLifetime, ranks, transport),
