@@ -114,16 +114,17 @@ void GraphRunner::runStepByStep(std::span<const StepWork> steps) {
     }
 }
 
-/// The GPU idles between two graphs, so a rank with graphs of its own goes on to longer ones. It captures
-/// those while the GPU works through the single steps before them.
+/// The GPU idles between two graphs, so a rank with graphs of its own goes on to whole pruning intervals. A
+/// quarter of the steps go singly first, which keeps the GPU busy while an interval is captured. One that is
+/// longer than that quarter would not repay its capture.
 void GraphRunner::runOrdinary(std::span<const StepWork> steps) {
-    const std::size_t share = steps.size() / 4;
-    const std::int64_t firstOfLonger = steps[share].step;
+    const std::size_t quarter = steps.size() / 4;
+    const std::int64_t firstOfLonger = steps[quarter].step;
     while (!steps.empty()) {
         const StepWork& first = steps.front();
         const std::span interval(steps.begin(), std::ranges::find_if(steps.subspan(1), &StepWork::prunes));
         const bool takesInterval = !isJoint_ && first.step >= firstOfLonger && first.prunes &&
-                                   interval.size() < std::min(share, steps.size());
+                                   interval.size() < std::min(quarter, steps.size());
         const std::span taken = takesInterval ? interval : steps.first(1);
         replay(takesInterval ? pruneInterval_ : ordinarySteps_[first.prunes ? 1 : 0], taken);
         steps = steps.subspan(taken.size());

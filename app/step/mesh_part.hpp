@@ -18,7 +18,7 @@ public:
 
     /// For `MeshInputs::collect`. Waits for the stream if ranks share the mesh.
     [[nodiscard]] int furthestExcursion() const { return split_ ? mesh_.furthestExcursion() : 0; }
-    /// Sets the atoms until the next search. The transport must be committed next.
+    /// Sets the atoms until the next search. The transport must be committed before the next step.
     void repartition(MeshAtoms atoms, const std::vector<ListedCharge>& listed,
                      const MeshInputs::OfAll& inputs);
     /// Queues the sort of those atoms by their place in the mesh. The stream must have their positions.

@@ -17,7 +17,7 @@ public:
     virtual ~MeshRole() = default;
 
     // Each role takes the rank's own atoms in one of these. Both are collective, and the transport must be
-    // committed next.
+    // committed before the next step.
     /// During the pair search, after each attempt at a partition. The stream must have waited for the sort.
     virtual void regroup(const AtomView& /*own*/) {}
     /// Once the partition is final.

@@ -177,7 +177,7 @@ int PpRank::atomInSlot(int slot) const {
     return atoms_.atomInSlot(place * layout.groupSize + slot % layout.groupSize);
 }
 
-/// The step before computed globals, so every stream is idle but for a sort.
+/// The step before computed globals, so no stream holds any of its work.
 void PpRank::repartition(const StepWork& work) {
     summaries_ = divideCompletely(peers_.world, system_.topology.bondedTermCount(),
                                   [&](bool widen) { return buildDomain(work, widen); });
@@ -195,6 +195,7 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
     if (std::exchange(isSortedAhead_, false)) {
         join(haloStream());
     } else {
+        meshStream_.synchronize();  // It may still be sorting the atoms of an earlier attempt.
         const auto timer = timers_.time(domains_ ? Phase::Repartition : Phase::Sort, haloStream());
         domains_ ? domains_->repartition(balancer_.partition(), sort_, constraintHalo_.get(), widen)
                  : sort_.sortHome();

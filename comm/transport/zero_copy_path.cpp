@@ -12,8 +12,8 @@ void ZeroCopyPath::offer(Bytes buffer, const Stream& stream) {
 
 void ZeroCopyPath::awaitMessage(const Stream& stream, CopyBatch& batch) const {
     stream.wait(messageStored_);
-    // The next kernel may be one that starts early and then waits for its predecessor (see `launchKernel`).
-    // CUDA defines that only for the previous kernel of one stream, so put an ordinary, empty one in between.
+    // The next kernel may be one that starts early and then waits for its predecessors (see `launchKernel`).
+    // CUDA does not define that for one on another GPU, so put an ordinary, empty kernel in between.
     if (stream.onDevice() && senderGpu_ != gpu::selectedDevice()) {
         batch.add({nullptr, nullptr, 0});
     }

@@ -28,7 +28,7 @@ public:
     /// Queues what a change of the geometry calls for.
     void followBox() const { solver_.followBox(); }
     /// Sets each member's footprint, once the mesh holds this one's. The transport must be
-    /// committed next.
+    /// committed before the next step.
     void setFootprints(std::span<const Footprint> footprints);
 
     // A step, in this order. Each group of messages must start and finish between the calls around it.

@@ -218,7 +218,7 @@ GlobalSums AtomData::takeSums() {
     if (sums_.device.size() > 0) {
         total = sums_.device.fetch(interiorStream_, 1).front();
         interiorStream_.clear(sums_.device.data(), 1);
-        // Any other stream waits for the next step's positions before it adds to them.
+        // The boundary's search reports faults in the sums. Other streams first wait for the next positions.
         sumsCleared_.record(interiorStream_);
         boundaryStream_.wait(sumsCleared_);
     }

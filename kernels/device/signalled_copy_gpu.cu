@@ -90,7 +90,7 @@ __device__ void copyWords(const SignalledCopy& copy, unsigned blocks) {
 }
 
 __global__ void __launch_bounds__(kThreads) copyAndSignal(const __grid_constant__ Copies copies) {
-    awaitPredecessor();  // It never starts early itself, but the kernel after it may.
+    awaitPredecessor();  // It has nothing to wait for, but this lets the next kernel start early.
     auto [copy, wordBytes, blocks] = copies.rows[blockIdx.y];
     if (blockIdx.x >= blocks) {
         return;

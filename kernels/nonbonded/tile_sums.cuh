@@ -201,7 +201,7 @@ public:
             }
         }
 
-        // Adds to one word of global memory take turns, so a block makes only one.
+        // Atomic additions to one word of global memory take turns, so a block makes only one.
         __shared__ std::int64_t ofBlock[6];
         if (threadIdx.x < 6) {
             ofBlock[threadIdx.x] = 0;

@@ -42,7 +42,7 @@ struct MeshView {
     const Position* positions = nullptr;
     FixedForce* forces = nullptr;
 
-    /// Whether spreading and gathering are so short that the gaps before them matter.
+    /// Whether the gaps before spreading and gathering matter: on a small mesh, or a part of a shared one.
     [[nodiscard]] bool startsEarly() const { return product(size) < 150'000 || excursions != nullptr; }
 
     /// The size of the arrays, at whose ends stencils wrap.
