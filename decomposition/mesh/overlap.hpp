@@ -69,7 +69,7 @@ struct HeldRuns {
     LOCKSTEP_HD void movePoints(int item, const Read& read, const Write& write) const {
         const int lineOfAll = item / itemsPerLine;
         const int index = firstAtLeast(lineOfAll + 1, count, [this](int at) { return firstLines[at]; }) - 1;
-        const HeldRun run = runs[index];
+        const HeldRun& run = runs[index];
         const int line = lineOfAll - firstLines[index];
         const Int3 first = run.points.first;
         const Int3 size = run.points.size;

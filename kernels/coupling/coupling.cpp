@@ -67,7 +67,7 @@ void Coupling::reduce(Sums<Size>* sums, int count) const {
 
 void Coupling::measureBefore(const Stream& stream, std::int64_t step) {
     const Motion motion = motionAt(std::max(step - 1, system_.dynamics.firstStep));
-    stream.clear(kineticBefore(step), couplingGroups());
+    launch(stream, couplingGroups(), ClearKineticEnergy{kineticBefore(step)});
     for (int group = 0; group < couplingGroups(); ++group) {
         launchSumming(stream, atoms_.layout.homeSlots(), SumKineticEnergy{motion, group},
                       kineticBefore(step) + group);

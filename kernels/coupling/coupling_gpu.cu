@@ -7,6 +7,7 @@ namespace lockstep {
 
 template void launchSummingOnGpu(const Stream&, int, const SumKineticEnergy&, KineticSum*);
 template void launchSummingOnGpu(const Stream&, int, const SumMomentum&, MomentumSum*);
+template void launchOnGpu(const Stream&, int, const ClearKineticEnergy&);
 template void launchOnGpu(const Stream&, int, const RemoveMomentum&);
 template void launchOnGpu(const Stream&, int, const ScaleVelocities&);
 template void launchOnGpu(const Stream&, int, const HoldFrozenAtoms&);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-
 #include "kernels/coupling/coupling_state.hpp"
+#include "kernels/device/chain.hpp"
 
 namespace lockstep {
 
@@ -27,13 +27,29 @@ struct Motion {
     }
 };
 
+/// It is a kernel because, in a graph, a kernel after a memset may wait until the GPU is idle. One item a
+/// coupling group.
+struct ClearKineticEnergy {
+    static constexpr bool kStartsEarly = true;
+
+    KineticSum* sums;
+
+    LOCKSTEP_HD void operator()(int group) const {
+        awaitPredecessor();
+        sums[group] = {};
+    }
+};
+
 /// Sums the kinetic energy of each coupling group. One item a slot.
 struct SumKineticEnergy {
+    static constexpr bool kStartsEarly = true;
+
     Motion motion;
     int couplingGroup;
 
     template <class Total>
     LOCKSTEP_HD void operator()(int slot, Total& sums) const {
+        awaitPredecessor();
         const Velocity velocity = motion.atoms.velocities[slot];
         if constexpr (Total::kActive) {
             if (velocity.couplingGroup == couplingGroup) {

@@ -3,6 +3,7 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/coupling/barostat.hpp"
+#include "kernels/device/chain.hpp"
 #include "kernels/model/corrections.hpp"
 
 namespace lockstep {
@@ -34,6 +35,8 @@ struct BarostatWork {
 
 /// Advances the barostat, clears the sums if it has used them, and writes the new geometry. One item.
 struct ApplyBarostat {
+    static constexpr bool kStartsEarly = true;
+
     BarostatWork work;
     StepContext context;
     EnergySums* sums;           ///< Of all ranks.
@@ -45,6 +48,7 @@ struct ApplyBarostat {
     Geometry* geometry;
 
     LOCKSTEP_HD void operator()(int /*item*/) const {
+        awaitPredecessor();
         PressureState now = *state;
         now.velocityFactors = {1, 1, 1};
         now.backPerTick = {};

@@ -3,6 +3,7 @@
 
 #include "kernels/core/random.hpp"
 #include "kernels/coupling/coupling_state.hpp"
+#include "kernels/device/chain.hpp"
 #include "kernels/update/velocity_scaling.hpp"
 
 namespace lockstep {
@@ -46,6 +47,8 @@ struct Bath {
 
 /// Advances the thermostat and gives its velocity scale. One item a coupling group.
 struct ApplyThermostat {
+    static constexpr bool kStartsEarly = true;
+
     ThermostatKind kind;
     std::int64_t seed;
     StepContext context;
@@ -55,7 +58,8 @@ struct ApplyThermostat {
     VelocityScale* scales;
 
     LOCKSTEP_HD void operator()(int group) const {
-        const Bath& bath = baths[group];
+        const Bath bath = baths[group];
+        awaitPredecessor();
         const double energy = energyOf(kinetic[group]);
         scales[group] = {};
         if (bath.coupled && kind == ThermostatKind::NoseHoover) {

@@ -4,6 +4,8 @@
 #include <cuda_runtime.h>
 
 #include <cstdint>
+#include <unordered_map>
+#include <utility>
 
 #include "kernels/device/chain.hpp"
 #include "kernels/device/launch.hpp"
@@ -42,9 +44,12 @@ void launchKernel(void (*kernel)(Parameters...), const Stream& stream, const Lau
         return cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess && attributes.ptxVersion >= 90 &&
                CUDART_VERSION >= 12030;
     }();
-    cudaFuncSetAttribute(
-        kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
-        static_cast<int>(shape.needsAllShared ? gpu::CacheSplit::AllShared : gpu::cacheSplit));
+    thread_local std::unordered_map<void (*)(Parameters...), gpu::CacheSplit> askedFor;
+    const gpu::CacheSplit split = shape.needsAllShared ? gpu::CacheSplit::AllShared : gpu::cacheSplit;
+    if (const auto [last, isNew] = askedFor.try_emplace(kernel, split);
+        isNew || std::exchange(last->second, split) != split) {
+        cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, static_cast<int>(split));
+    }
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
@@ -161,7 +166,9 @@ template <class Kernel, class Work, class... Arguments>
 void launchItems(Kernel kernel, const Stream& stream, int count, const Work& work, Arguments... arguments) {
     constexpr bool kStartsEarly = requires { requires Work::kStartsEarly; };
     if (count > 0) {
-        const LaunchShape shape{dim3(divideRoundingUp(count, kBlockSize)), kBlockSize, 0, kStartsEarly};
+        // A single warp finds room beside any other kernel.
+        const int threads = count <= kWarpSize ? kWarpSize : kBlockSize;
+        const LaunchShape shape{dim3(divideRoundingUp(count, threads)), threads, 0, kStartsEarly};
         launchKernel(kernel, stream, shape, count, work, arguments...);
     }
 }
