@@ -80,11 +80,8 @@ void SplitSolver::planRuns(int index, std::span<const Footprint> footprints) {
     grid.guestValues.reserve(stream_, guestPoints);
 
     grid.allRuns.clear();
-    const auto hold = [&](const MeshBlock& points, std::int32_t* charges, float* values) {
-        append({points, charges, values}, grid.allRuns);
-    };
     for (const PlaneRun& run : runsBetween(team_.own, team_.own)) {
-        hold(run.points, own.charges + run.firstPoint, own.values + run.firstPoint);
+        append({run.points, own.charges + run.firstPoint, own.values + run.firstPoint}, grid.allRuns);
     }
     std::vector<PlaneRun> allLeaving;
     std::size_t place = 0;
@@ -104,14 +101,14 @@ void SplitSolver::planRuns(int index, std::span<const Footprint> footprints) {
                                         bytesAt(own.charges + first, out), bytesAt(charges, in)));
             potentialToFootprints_.add(connect(member, index, kFirstRunChannel + run, bytesAt(values, in),
                                                bytesAt(own.values + first, out)));
-            hold(arriving[run].points, charges, values);
+            append({arriving[run].points, charges, values}, grid.allRuns);
             allLeaving.push_back(leaving[run]);
             place += in;
         }
     }
     grid.runsInSlab = grid.allRuns;
     for (const PlaneRun& run : allLeaving) {
-        hold(run.points, own.charges + run.firstPoint, nullptr);
+        append({run.points, own.charges + run.firstPoint, nullptr}, grid.allRuns);
     }
 }
 

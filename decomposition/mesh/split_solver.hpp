@@ -46,12 +46,13 @@ private:
     struct Grid {
         Buffer<std::int32_t> slabCharges, guestCharges;  ///< The guests are other members' runs in this slab.
         Buffer<float> slabValues, guestValues;
-        std::vector<HeldRuns> allRuns, runsInSlab;  ///< For one kernel each.
+        std::vector<HeldRuns> allRuns, runsInSlab;  ///< In batches, each of which is one kernel.
     };
 
     void planRuns(int index, std::span<const Footprint> footprints);
     /// Makes room for these messages, either way, on the channel of that grid and `use`.
     MessageGroup::Member connect(int member, int grid, int use, ConstBytes out, Bytes in);
+    /// Adds a run that has points to the last batch, or to a new one if that is full.
     void append(const HeldRun& run, std::vector<HeldRuns>& batches) const;
 
     MeshTeam team_;

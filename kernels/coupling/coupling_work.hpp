@@ -27,7 +27,7 @@ struct Motion {
     }
 };
 
-/// It is a kernel because, in a graph, a kernel after a memset may wait until the GPU is idle. One item a
+/// Zeroes the sums of the kinetic energy. Unlike a memset, it lets the next kernel start early. One item a
 /// coupling group.
 struct ClearKineticEnergy {
     static constexpr bool kStartsEarly = true;

@@ -202,20 +202,13 @@ public:
         }
 
         // Atomic additions to one word of global memory take turns, so a block makes only one.
-        __shared__ std::int64_t ofBlock[6];
+        __shared__ std::int64_t ofBlock[6];  // Shared memory takes no type with a constructor.
         if (threadIdx.x < 6) {
             ofBlock[threadIdx.x] = 0;
         }
-        std::int64_t ofWarp = 0;
-#pragma unroll
-        for (int element = 0; element < 6; ++element) {
-            const std::int64_t sum = sumOverWarp(virial[element]);
-            ofWarp = laneInWarp() == element ? sum : ofWarp;
-        }
         __syncthreads();
-        if (ofWarp != 0) {
-            addAtomically(ofBlock[laneInWarp()], ofWarp);
-        }
+        Sums<6> own{virial};
+        addWarpSums(own, reinterpret_cast<Sums<6>*>(ofBlock));
         __syncthreads();
         if (threadIdx.x == 0) {
             EnergySums sums{};
