@@ -116,17 +116,20 @@ void GraphRunner::runStepByStep(std::span<const StepWork> steps) {
 
 /// The GPU idles between two graphs, so a rank with graphs of its own goes on to whole pruning intervals. A
 /// quarter of the steps go singly first, which keeps the GPU busy while an interval is captured. One that is
-/// longer than that quarter would not repay its capture.
+/// longer than that quarter would not repay its capture. An interval ends with its pruning, which at the
+/// start of a graph would hold up the other streams.
 void GraphRunner::runOrdinary(std::span<const StepWork> steps) {
     const std::size_t quarter = steps.size() / 4;
     const std::int64_t firstOfLonger = steps[quarter].step;
+    bool followsPruning = false;
     while (!steps.empty()) {
         const StepWork& first = steps.front();
-        const std::span interval(steps.begin(), std::ranges::find_if(steps.subspan(1), &StepWork::prunes));
-        const bool takesInterval = !isJoint_ && first.step >= firstOfLonger && first.prunes &&
-                                   interval.size() < std::min(quarter, steps.size());
-        const std::span taken = takesInterval ? interval : steps.first(1);
+        const std::size_t unpruned = std::ranges::find_if(steps, &StepWork::prunes) - steps.begin();
+        const bool takesInterval = !isJoint_ && followsPruning && first.step >= firstOfLonger &&
+                                   unpruned < std::min(quarter, steps.size());
+        const std::span taken = steps.first(takesInterval ? unpruned + 1 : 1);
         replay(takesInterval ? pruneInterval_ : ordinarySteps_[first.prunes ? 1 : 0], taken);
+        followsPruning = taken.back().prunes;
         steps = steps.subspan(taken.size());
     }
 }

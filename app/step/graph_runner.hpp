@@ -58,7 +58,7 @@ private:
     std::function<void(const StepWork&)> queue_;
 
     std::array<CapturedGraph, 2> ordinarySteps_;  ///< Without pruning, and with it.
-    CapturedGraph pruneInterval_;                 ///< The ordinary steps from one pruning to the next.
+    CapturedGraph pruneInterval_;                 ///< The steps after a pruning, up to the next one.
     std::map<std::vector<unsigned>, CapturedGraph> stretches_;  ///< By the patterns of their steps.
     std::int64_t generation_ = 0;
     std::int64_t allocations_ = 0;

@@ -16,6 +16,14 @@ LOCKSTEP_HD bool takesPair(const AtomView& atoms, int place, int partner) {
     return atoms.domain.contains(lowerCorner(atoms.unitAnchors[place], atoms.unitAnchors[partner]));
 }
 
+/// One bit for each axis along which a group lies outside the domain, and one for a home group. Two groups
+/// that have a bit in common are no pair of this rank's boundary, which is cheaper to test than `takesPair`.
+LOCKSTEP_HD unsigned boundaryMarksOf(const AtomView& atoms, int place) {
+    const Position anchor = atoms.unitAnchors[place];
+    return (atoms.domain.spans(0, anchor.x) ? 0 : 1U) | (atoms.domain.spans(1, anchor.y) ? 0 : 2U) |
+           (atoms.domain.spans(2, anchor.z) ? 0 : 4U) | (place < atoms.layout.homeGroups ? 8U : 0);
+}
+
 /// A group's anchor and the distance from it to the farthest member.
 struct alignas(16) Sphere {
     std::uint32_t x, y, z;

@@ -9,6 +9,7 @@ namespace {
 /// The rectangular box around the anchors of a *run*: 32 consecutive images.
 struct RunBounds {
     Float3 low, high;
+    unsigned commonMarks;  ///< See `boundaryMarksOf`.
 
     [[nodiscard]] __device__ bool isWithin(float range, Float3 point) const {
         const Float3 below = low - point;
@@ -32,11 +33,15 @@ public:
           counters_(counters),
           coordinates_(dynamicShared<float4>(), tile.images()),
           bounds_(static_cast<RunBounds*>(coordinates_.end())),
-          queue_(keptShared(reinterpret_cast<std::uint16_t*>(bounds_ + tile.images() / kWarpSize + 1) +
+          marks_(keptShared(reinterpret_cast<std::uint8_t*>(bounds_ + mostRuns()))),
+          queue_(keptShared(reinterpret_cast<std::uint16_t*>(marks_ + mostRuns() * kWarpSize) +
                             warpInBlock() * search.queueLength)) {}
 
     __device__ void run() {
-        coordinates_.load(search_.atoms, search_.list, tile_, [](int, GroupImage, const auto&) {});
+        coordinates_.load(search_.atoms, search_.list, tile_, [&](int index, GroupImage image, const auto&) {
+            marks_[index] =
+                search_.list.region == Region::Boundary ? boundaryMarksOf(search_.atoms, image.place) : 0;
+        });
         __syncthreads();
         boundRuns();
         __syncthreads();
@@ -51,14 +56,17 @@ public:
     }
 
 private:
+    [[nodiscard]] __device__ int mostRuns() const { return tile_.images() / kWarpSize + 1; }
+
     __device__ void boundRuns() {
         for (int first = warpInBlock() * kWarpSize; first < tile_.images();
              first += warpsInBlock() * kWarpSize) {
-            const Float3 anchor = coordinates_.anchorOf(min(first + laneInWarp(), tile_.images() - 1));
+            const int image = min(first + laneInWarp(), tile_.images() - 1);
+            const Float3 anchor = coordinates_.anchorOf(image);
             const auto largest = [](Float3 point) {
                 return Float3{largestOfWarp(point.x), largestOfWarp(point.y), largestOfWarp(point.z)};
             };
-            const RunBounds bounds{-largest(-anchor), largest(anchor)};
+            const RunBounds bounds{-largest(-anchor), largest(anchor), commonBitsOfWarp(marks_[image])};
             if (laneInWarp() == 0) {
                 bounds_[first / kWarpSize] = bounds;
             }
@@ -86,7 +94,8 @@ private:
         place_ = placeOf(image);
         const float range = search_.radius + reachOf(group_) + kSearchSlack +
                             search_.cells.reachOf(kind == PairKind::SoluteSolute);
-        const int candidates = queueCandidates({others.begin, max(above_.end, below_.end)}, range);
+        const int candidates =
+            queueCandidates({others.begin, max(above_.end, below_.end)}, range, marks_[image]);
         if (candidates > search_.queueLength) {
             raiseAtomically(search_.summary->longestQueue, candidates);
         } else if (const int entries = keepListed(candidates); entries > 0) {
@@ -95,21 +104,24 @@ private:
         __syncwarp();
     }
 
-    /// Queues the images whose anchors are within `range`, and returns their number.
-    __device__ int queueCandidates(Range images, float range) {
+    /// Queues the images whose anchors are within `range` and that have none of `marks`. Returns their
+    /// number.
+    __device__ int queueCandidates(Range images, float range, unsigned marks) {
         int queued = 0;
         const int endOfRuns = divideRoundingUp(images.end, kWarpSize);
         for (int firstRun = images.begin / kWarpSize; firstRun < endOfRuns; firstRun += kWarpSize) {
             const int ownRun = firstRun + laneInWarp();
             unsigned runs =
-                __ballot_sync(kWholeWarp, ownRun < endOfRuns && bounds_[ownRun].isWithin(range, group_[0]));
+                __ballot_sync(kWholeWarp, ownRun < endOfRuns && (bounds_[ownRun].commonMarks & marks) == 0 &&
+                                              bounds_[ownRun].isWithin(range, group_[0]));
             for (; runs != 0; runs &= runs - 1) {
                 const int other = (firstRun + __ffs(static_cast<int>(runs)) - 1) * kWarpSize + laneInWarp();
                 const Float3 apart = coordinates_.anchorOf(min(other, images.end - 1)) - group_[0];
                 const bool isAbove = above_.holds(other) && apart.z >= 0;
                 const bool isBelow = below_.holds(other) && apart.z <= 0;
                 const bool isClose = squaredLength(apart) <= square(range);
-                const bool isCandidate = isClose && (isAbove || isBelow);
+                const bool mayPair = marks == 0 || (marks_[min(other, images.end - 1)] & marks) == 0;
+                const bool isCandidate = isClose && (isAbove || isBelow) && mayPair;
                 const Vote vote = voteOfWarp(isCandidate);
                 if (isCandidate && queued + vote.before < search_.queueLength) {
                     queue_[queued + vote.before] = other;
@@ -140,8 +152,7 @@ private:
             }
         }
         return partner != place_ &&
-               (search_.list.region == Region::Interior ||
-                (max(place_, partner) >= atoms.layout.homeGroups && takesPair(atoms, place_, partner)));
+               (search_.list.region == Region::Interior || takesPair(atoms, place_, partner));
     }
 
     __device__ void store(int image, PairKind kind, int entries) {
@@ -180,6 +191,7 @@ private:
     SearchCounters& counters_;
     TileCoordinates<Size> coordinates_;
     RunBounds* bounds_;
+    std::uint8_t* marks_;   ///< By image.
     std::uint16_t* queue_;  ///< This warp's.
 
     // Of the segment in hand.

@@ -70,6 +70,14 @@ __device__ __forceinline__ T largestOfWarp(T value) {
     return value;
 }
 
+/// The bits that every lane has.
+__device__ __forceinline__ unsigned commonBitsOfWarp(unsigned bits) {
+    for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
+        bits &= __shfl_xor_sync(kWholeWarp, bits, distance);
+    }
+    return bits;
+}
+
 /// The sum of `value` over this lane and those before it.
 __device__ __forceinline__ float sumUpToLane(float value) {
     for (int distance = 1; distance < kWarpSize; distance *= 2) {
