@@ -116,8 +116,7 @@ void GraphRunner::runStepByStep(std::span<const StepWork> steps) {
 
 /// The GPU idles between two graphs, so a rank with graphs of its own goes on to whole pruning intervals. A
 /// quarter of the steps go singly first, which keeps the GPU busy while an interval is captured. One that is
-/// longer than that quarter would not repay its capture. An interval ends with its pruning, which at the
-/// start of a graph would hold up the other streams.
+/// longer than that quarter would not repay its capture.
 void GraphRunner::runOrdinary(std::span<const StepWork> steps) {
     const std::size_t quarter = steps.size() / 4;
     const std::int64_t firstOfLonger = steps[quarter].step;
@@ -146,11 +145,16 @@ void GraphRunner::replay(CapturedGraph& captured, std::span<const StepWork> step
     clock_.expect(steps.back().step + 1);
 }
 
+/// All of a graph follows one kernel, which moves the clock. Branches with no common root start up to 40 us
+/// apart.
 void GraphRunner::capture(CapturedGraph& captured, std::span<const StepWork> steps) {
     const auto queueAll = [&] {
+        if (holdsGraphs()) {
+            clock_.moveTo(steps.back().step + 1);
+        }
         scatterStreams();
+        clock_.moveTo(steps.back().step + 1);  // The other thread ranks are part of the graph only now.
         captured.counts = timers_.countDuring([&] { launchDirectly(steps, false); });
-        clock_.moveTo(steps.back().step + 1);
         gatherStreams();
     };
     holdsGraphs() ? captured.graph.capture(clock_.stream(), queueAll) : queueAll();

@@ -8,9 +8,9 @@ SYSTEM = "-system polymer -atoms 6000 -nstlist 10"
 BYTES = ("bytes_per_step", "halo_bytes_per_step", "pme_bytes_per_step", "mesh_bytes_per_step")
 
 
-def links(scope, latency, bandwidth):
+def links(scope, latency, bandwidth, transports=("staged", "direct")):
     link = {"scope": scope, "latency_us": latency, "bandwidth_gb_s": bandwidth}
-    return [{"comm": comm, "links": [link]} for comm in ("staged", "direct")]
+    return [{"comm": comm, "links": [link]} for comm in transports]
 
 
 class Predict(CommandTest):
@@ -55,6 +55,13 @@ class Predict(CommandTest):
     def test_shipped_costs_leave_a_small_system_the_time_of_its_launches(self):
         (estimate,) = self.estimates("-system water -atoms 3000 -machine hgx-h100 -gpus 1 -comm peer")
         self.assertGreater(estimate["ms_per_step"], 8 * 0.003)
+
+    def test_ranks_that_replay_graphs_do_not_wait_for_launches(self):
+        self.write("fast.json", {"transports": links("node", 0.01, 1e4, ("direct", "peer"))})
+        flags = "-system water -atoms 3000 -nstlist 5 -npme 0 -gpus 8 -machine hgx-h100,fast.json"
+        (direct,), (peer,) = (self.estimates(f"{flags} -comm {comm}") for comm in ("direct", "peer"))
+        self.assertGreater(direct["parts_ms"]["launches"], 0)
+        self.assertEqual(peer["parts_ms"]["launches"], 0)
 
     def test_a_later_file_overrides_an_earlier_one(self):
         self.write("slow.json", {"transports": links("network", 500, 0.1)})

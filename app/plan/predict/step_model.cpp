@@ -45,13 +45,14 @@ public:
         }
     }
 
+    [[nodiscard]] bool spansNodes() const { return std::ranges::max(nodes_) > 0; }
     [[nodiscard]] bool isKnown() const {
-        return nodes_.size() == 1 || (links_[0] && (links_[1] || std::ranges::max(nodes_) == 0));
+        return nodes_.size() == 1 || (links_[0] && (links_[1] || !spansNodes()));
     }
 
     /// The latency of the slowest link in use.
     [[nodiscard]] double latency() const {
-        return links_[std::ranges::max(nodes_) > 0 ? 1 : 0].value_or(LinkModel{}).latency;
+        return links_[spansNodes() ? 1 : 0].value_or(LinkModel{}).latency;
     }
 
     /// The time that `flows` take on each rank. A rank's messages overlap their latencies, and share the
@@ -198,9 +199,11 @@ private:
                model_.lists.searchInterval;
     }
 
-    /// The time that the busiest rank's CPU spends launching one step's kernels and messages.
+    /// The time that the busiest rank's CPU spends launching one step's kernels and messages. It is none to
+    /// speak of where the rank replays graphs.
     [[nodiscard]] double launchSeconds() const {
-        if (!model_.machine.hasGpus || ranks_.ranks() == 1) {
+        const bool replaysGraphs = ranks_.ranks() == 1 || (batches_ && !network_.spansNodes());
+        if (!model_.machine.hasGpus || replaysGraphs) {
             return 0;
         }
         std::vector<double> launches(ranks_.ranks());
