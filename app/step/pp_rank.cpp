@@ -99,6 +99,7 @@ void PpRank::setBox(const Box& box) {
 
 void PpRank::widenForces(int bits) {
     atoms_.widenForces(bits);
+    isSearchingAhead_ = false;
     tasks_.clear();
     tasks_ = makeForceTasks(atoms_, system_, plan_, grid_);
 }
@@ -153,6 +154,15 @@ const PressureState& PpRank::catchUpWithBarostat() {
     return pressure_->onHost(HostCopy::Latest);
 }
 
+GlobalSums PpRank::takeSumsBeforeSearch(std::int64_t nextStep) {
+    sortAhead();
+    return atoms_.takeSums([&] {
+        join(haloStream());
+        startSearches(nextStep);
+        isSearchingAhead_ = true;
+    });
+}
+
 void PpRank::sortAhead() {
     updated_.record(updateStream());
     haloStream().wait(updated_);
@@ -192,9 +202,7 @@ void PpRank::repartition(const StepWork& work) {
 }
 
 DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
-    if (std::exchange(isSortedAhead_, false)) {
-        join(haloStream());
-    } else {
+    if (!std::exchange(isSortedAhead_, false)) {
         meshStream_.synchronize();  // It may still be sorting the atoms of an earlier attempt.
         const auto timer = timers_.time(domains_ ? Phase::Repartition : Phase::Sort, haloStream());
         domains_ ? domains_->repartition(balancer_.partition(), sort_, constraintHalo_.get(), widen)
@@ -205,11 +213,9 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
     DomainSummary summary{.slots = view.layout.homeSlots(), .domain = view.domain};
     samples_.reserve(updateStream(), summary.slots);
     leapfrog_.findWork();
-    // The boundary's search is the longer, and leaves multiprocessors idle for the interior's.
-    for (const std::unique_ptr<ForceTask>& task : std::views::reverse(tasks_)) {
-        task->startSearch(atoms_.context(task->stream().side(), work.step, false), timers_);
+    if (!std::exchange(isSearchingAhead_, false)) {
+        startSearches(work.step);
     }
-    mesh_->regroup(atoms_.view(meshStream_.side()));
     for (const std::unique_ptr<ForceTask>& task : tasks_) {
         task->findWork(summary, timers_);
     }
@@ -217,6 +223,14 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
         balance(summary);
     }
     return summary;
+}
+
+void PpRank::startSearches(std::int64_t step) {
+    // The boundary's search is the longer, and leaves multiprocessors idle for the interior's.
+    for (const std::unique_ptr<ForceTask>& task : std::views::reverse(tasks_)) {
+        task->startSearch(atoms_.context(task->stream().side(), step, false), timers_);
+    }
+    mesh_->regroup(atoms_.view(meshStream_.side()));
 }
 
 void PpRank::balance(DomainSummary& summary) {

@@ -55,12 +55,11 @@ public:
         return pressure_->onHost(HostCopy::SetAside);
     }
 
-    /// Queues the next step's sort on a self-contained rank, so that the GPU works while the host takes the
-    /// sums.
-    void sortAhead();
-
     /// Waits for the steps so far.
     GlobalSums takeSums() { return atoms_.takeSums(); }
+    /// The same on a self-contained rank whose next step searches. A GPU sorts and searches for that step
+    /// while the host takes the sums.
+    GlobalSums takeSumsBeforeSearch(std::int64_t nextStep);
     /// Over all searches so far and all ranks.
     [[nodiscard]] std::int64_t listEntries() const { return listEntries_; }
     /// Of all ranks, at the last search.
@@ -75,6 +74,8 @@ public:
 
 private:
     void constrainInput();
+    void sortAhead();
+    void startSearches(std::int64_t step);
     void repartition(const StepWork& work);
     DomainSummary buildDomain(const StepWork& work, bool widen);
     void balance(DomainSummary& summary);
@@ -133,7 +134,7 @@ private:
 
     CellGrid grid_;
     SpatialSort sort_;
-    bool isSortedAhead_ = false;
+    bool isSortedAhead_ = false, isSearchingAhead_ = false;
     std::unique_ptr<Domains> domains_;  ///< Null with one domain.
     Balancer balancer_;
     std::optional<Phase> haloInFlight_;

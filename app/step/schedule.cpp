@@ -33,6 +33,12 @@ bool Schedule::searchesAt(std::int64_t step) const {
     return step == firstStep || every(lists.searchInterval, step);
 }
 
+bool Schedule::maySearchAheadAfter(const StepWork& work) const {
+    // The host applies this step's barostat, and a timed search must not start before its timers.
+    return isSelfContained && searchesAt(work.step + 1) && !work.last && !work.hasBarostat() &&
+           work.step + 1 != resetStep;
+}
+
 StepWork Schedule::workAt(std::int64_t step) const {
     const auto logs = [&](std::int64_t at) {
         return at == std::max(firstStep, reportsFrom) || at == lastStep || every(intervals.log, at);

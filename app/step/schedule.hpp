@@ -75,6 +75,8 @@ struct Schedule {
     std::vector<std::int64_t> sampledSteps;  ///< In rising order.
 
     [[nodiscard]] bool searchesAt(std::int64_t step) const;
+    /// Whether the next step searches, and may start that before the host has seen the results of `work`.
+    [[nodiscard]] bool maySearchAheadAfter(const StepWork& work) const;
     [[nodiscard]] StepWork workAt(std::int64_t step) const;
     /// The steps from `step` to the next that computes globals, and at most a few thousand.
     [[nodiscard]] std::vector<StepWork> stretchFrom(std::int64_t step) const;

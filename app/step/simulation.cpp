@@ -226,14 +226,15 @@ private:
 
     /// Waits for the steps so far, and returns their sums on this rank.
     GlobalSums takeSums(const StepWork& work) {
-        if constexpr (kHasAtoms) {
-            if (schedule_.isSelfContained && schedule_.searchesAt(work.step + 1) && !work.last &&
-                !work.hasBarostat()) {
-                rank_->sortAhead();
+        const GlobalSums own = [&] {
+            if constexpr (kHasAtoms) {
+                rank_->copyCouplingsToHost(work, HostCopy::Latest);
+                if (schedule_.maySearchAheadAfter(work)) {
+                    return rank_->takeSumsBeforeSearch(work.step + 1);
+                }
             }
-            rank_->copyCouplingsToHost(work, HostCopy::Latest);
-        }
-        const GlobalSums own = rank_->takeSums();
+            return rank_->takeSums();
+        }();
         if (schedule_.sumsOnStreams && schedule_.intervals.barostat > 0) {
             if constexpr (kHasAtoms) {
                 pressure_ = rank_->catchUpWithBarostat();

@@ -79,6 +79,9 @@ AtomData::AtomData(const System& system, const Grouping& grouping, float forceSc
     fill(positions_, state.positions);
     fill(velocities_, state.velocities);
     fill(sums_, std::vector<GlobalSums>(1));
+    if (interiorStream_.onDevice()) {
+        deviceSumsOnHost_ = {Memory::Pinned, 1};
+    }
     views_.fill({.domain = domain,
 
                  .forceScale = forceScale,
@@ -213,14 +216,17 @@ void AtomData::collectForces(Region region) const {
     }
 }
 
-GlobalSums AtomData::takeSums() {
+GlobalSums AtomData::takeSums(const std::function<void()>& meanwhile) {
     GlobalSums total;
     if (sums_.device.size() > 0) {
-        total = sums_.device.fetch(interiorStream_, 1).front();
+        interiorStream_.copy(deviceSumsOnHost_.data(), sums_.device.data(), 1);
         interiorStream_.clear(sums_.device.data(), 1);
         // The boundary's search reports faults in the sums. Other streams first wait for the next positions.
         sumsCleared_.record(interiorStream_);
         boundaryStream_.wait(sumsCleared_);
+        meanwhile();
+        sumsCleared_.synchronize();
+        total = *deviceSumsOnHost_.data();
     }
     if (sums_.host.size() > 0) {
         total.merge(std::exchange(*sums_.host.data(), {}));

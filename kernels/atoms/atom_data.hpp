@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -65,8 +66,9 @@ public:
     /// queued.
     void collectForces(Region region) const;
 
-    /// Waits for all work, then returns and resets the global sums of both sides.
-    GlobalSums takeSums();
+    /// Waits for all work, then returns and resets the global sums of both sides. With a GPU, it calls
+    /// `meanwhile` before it waits. What that queues is not waited for, and counts towards the next sums.
+    GlobalSums takeSums(const std::function<void()>& meanwhile = [] {});
     /// The global atom now in `slot`, or its group's anchor if that is a filler.
     [[nodiscard]] int atomInSlot(int slot) const;
 
@@ -112,6 +114,7 @@ private:
     Mirrored<FixedForce> interiorForces_, boundaryForces_, meshForces_;
     Mirrored<WideForce> bondedForces_;
     Mirrored<GlobalSums> sums_;
+    Buffer<GlobalSums> deviceSumsOnHost_;
 };
 
 }  // namespace lockstep

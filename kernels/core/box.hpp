@@ -155,6 +155,12 @@ struct Metric {
         return nmPerTick.rowTimes(ticksBetween(from, to).as<float>());
     }
 
+    /// Along each axis, the ticks in a nm at right angles to that axis's faces of the box.
+    [[nodiscard]] LOCKSTEP_HD Float3 ticksPerNmOfHeight() const {
+        const Triangle<float>& m = ticksPerNm;
+        return {length(Float3{m.xx, m.yx, m.zx}), length(Float3{0, m.yy, m.zy}), m.zz};
+    }
+
     /// Whether `step` is finite and well within half the box.
     [[nodiscard]] LOCKSTEP_HD bool canMoveBy(Float3 step) const {
         return sumOfMagnitudes(ticksPerNm.rowTimes(step)) < 0x1p30F;

@@ -22,9 +22,9 @@ __device__ float workOf(const TileSearch& search, int place, int lane, int lanes
     const Sphere own = cells.spheres[place];
     const float range = search.radius + own.reach + cells.longestReach() + kSearchSlack;
     const Unwrapped anchor = ticksOf(own.centre()).as<std::int64_t>();
-    const Unwrapped ticks = ticksAcross(range, search.heights);
+    const Unwrapped ticks = ticksAcross(range, search.atoms);
     const CellBlock block(cells.grid,
-                          anchor - Unwrapped{ticks.x, ticks.y, ticksAcross(kSearchSlack, search.heights).z},
+                          anchor - Unwrapped{ticks.x, ticks.y, ticksAcross(kSearchSlack, search.atoms).z},
                           anchor + ticks);
     const bool needsHalo = search.list.region == Region::Boundary && place < search.atoms.layout.homeGroups;
 

@@ -16,9 +16,8 @@ LOCKSTEP_HD bool isSolute(Zone zone) {
 }
 
 /// Along each axis, the most ticks that lie between two points `distance` nm apart.
-LOCKSTEP_HD Unwrapped ticksAcross(float distance, Float3 heights) {
-    return (Float3{distance / heights.x, distance / heights.y, distance / heights.z} * 0x1p32F)
-        .as<std::int64_t>();
+LOCKSTEP_HD Unwrapped ticksAcross(float distance, const AtomView& atoms) {
+    return (atoms.metric().ticksPerNmOfHeight() * distance).as<std::int64_t>();
 }
 
 /// The cells that cover the points from `low` to `high`, both included, in any number of periodic images.

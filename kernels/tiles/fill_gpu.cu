@@ -179,8 +179,9 @@ private:
 
     __device__ void bisectInto(int index) {
         if (threadIdx.x == 0) {
-            const Float3 edges =
-                timesEach((rows_.highCorner() - rows_.lowCorner()).as<float>(), search_.heights);
+            const Float3 ticks = (rows_.highCorner() - rows_.lowCorner()).as<float>();
+            const Float3 perNm = search_.atoms.metric().ticksPerNmOfHeight();
+            const Float3 edges{ticks.x / perNm.x, ticks.y / perNm.y, ticks.z / perNm.z};
             const int axis = edges.x >= fmaxf(edges.y, edges.z) ? 0 : edges.y >= edges.z ? 1 : 2;
             state_.stack[index] = state_.stack[index + 1] = rows_;
             state_.stack[index].high[axis] = middle()[axis];
@@ -191,9 +192,9 @@ private:
     /// Adds the images of each role to `counts`, and calls `body(role, index in that role, image)` for each.
     __device__ void countImages(std::array<int, Roles>& counts, const auto& body) const {
         const float range = search_.radius + reach_ + kSearchSlack;
-        const Unwrapped ticks = ticksAcross(range + search_.cells.longestReach(), search_.heights);
+        const Unwrapped ticks = ticksAcross(range + search_.cells.longestReach(), search_.atoms);
         const Extent around =
-            rows_.widened({ticks.x, ticks.y, ticksAcross(kSearchSlack, search_.heights).z}, ticks);
+            rows_.widened({ticks.x, ticks.y, ticksAcross(kSearchSlack, search_.atoms).z}, ticks);
         const Triangle<float> scale = search_.atoms.metric().nmPerTick;
         const Float3 half = halfWidths();
         forEachImageIn(around, [&](bool isInside, bool isSolute, int place, Unwrapped anchor, float reach) {

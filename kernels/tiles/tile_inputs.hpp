@@ -61,7 +61,6 @@ struct TileSearch {
     GroupCells::View cells;
     Bricks bricks;
     float radius;
-    Float3 heights;
     int sharedBytes;                       ///< For one tile.
     int queueLength;                       ///< The candidates that one segment may have.
     JaggedView<ExcludedGroup> exclusions;  ///< By shape.

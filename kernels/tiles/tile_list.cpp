@@ -109,7 +109,6 @@ void TileList::queueSearch() {
         .cells = found_,
         .bricks = prepareBricks(),
         .radius = static_cast<float>(plan_.outerRadius),
-        .heights = atoms_.box.heights().as<float>(),
         .sharedBytes = tiling_.sharedBytes,
         .queueLength = queueLength_,
         .exclusions = exclusions_.view(),

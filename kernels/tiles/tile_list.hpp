@@ -14,7 +14,8 @@ public:
     TileList(const Stream& stream, const AtomView& atoms, Region region, const System& system,
              const Grouping& grouping, const ListPlan& plan, const CellGrid& grid, const Tiling& tiling = {});
 
-    /// Queues the search for the outer list. The groups must just have been sorted.
+    /// Queues the search for the outer list. The groups must just have been sorted. The host's box may lag
+    /// behind the GPU's.
     void startSearch(const StepContext& context);
     /// Waits for it, and searches again until the list fits. Returns its entries, each counted for both its
     /// groups.
