@@ -145,15 +145,17 @@ void GraphRunner::replay(CapturedGraph& captured, std::span<const StepWork> step
     clock_.expect(steps.back().step + 1);
 }
 
-/// All of a graph follows one kernel, which moves the clock. Branches with no common root start up to 40 us
-/// apart.
+/// All of a graph follows one kernel, because branches with no common root start up to 40 us apart. That
+/// kernel moves the clock past the graph's steps, which count backwards from there.
 void GraphRunner::capture(CapturedGraph& captured, std::span<const StepWork> steps) {
     const auto queueAll = [&] {
         if (holdsGraphs()) {
             clock_.moveTo(steps.back().step + 1);
         }
         scatterStreams();
-        clock_.moveTo(steps.back().step + 1);  // The other thread ranks are part of the graph only now.
+        if (!holdsGraphs()) {
+            clock_.moveTo(steps.back().step + 1);  // Only now is this rank's stream part of the graph.
+        }
         captured.counts = timers_.countDuring([&] { launchDirectly(steps, false); });
         gatherStreams();
     };

@@ -34,9 +34,9 @@ bool Schedule::searchesAt(std::int64_t step) const {
 }
 
 bool Schedule::maySearchAheadAfter(const StepWork& work) const {
-    // The host applies this step's barostat, and a timed search must not start before its timers.
-    return isSelfContained && searchesAt(work.step + 1) && !work.last && !work.hasBarostat() &&
-           work.step + 1 != resetStep;
+    const bool clockMayPause = work.isSampled || (resetStep ? work.step + 1 == resetStep : resetsOnRequest);
+    const bool hostMayMoveBox = work.hasBarostat();
+    return isSelfContained && searchesAt(work.step + 1) && !work.last && !hostMayMoveBox && !clockMayPause;
 }
 
 StepWork Schedule::workAt(std::int64_t step) const {

@@ -229,7 +229,8 @@ private:
         const GlobalSums own = [&] {
             if constexpr (kHasAtoms) {
                 rank_->copyCouplingsToHost(work, HostCopy::Latest);
-                if (schedule_.maySearchAheadAfter(work)) {
+                // A trace would give that search to the wrong step.
+                if (schedule_.maySearchAheadAfter(work) && !progress_.plan.traces) {
                     return rank_->takeSumsBeforeSearch(work.step + 1);
                 }
             }

@@ -6,14 +6,13 @@
 
 namespace lockstep {
 
+/// It must not start early, since in a graph of thread ranks it follows a kernel on another GPU.
 struct ShiftOrigin {
-    static constexpr bool kStartsEarly = true;
-
     std::int64_t* origin;
     std::int64_t steps;
 
     LOCKSTEP_HD void operator()(int /*item*/) const {
-        awaitPredecessor();
+        awaitPredecessor();  // This lets the next kernel start early.
         *origin += steps;
     }
 };

@@ -16,8 +16,9 @@ LOCKSTEP_HD bool takesPair(const AtomView& atoms, int place, int partner) {
     return atoms.domain.contains(lowerCorner(atoms.unitAnchors[place], atoms.unitAnchors[partner]));
 }
 
-/// One bit for each axis along which a group lies outside the domain, and one for a home group. Two groups
-/// that have a bit in common are no pair of this rank's boundary, which is cheaper to test than `takesPair`.
+/// One bit for each axis along which a group lies outside the domain, and one for a home group. A pair
+/// belongs to this rank's boundary if its groups have no bit in common, and then pass the dearer test
+/// `takesPair`.
 LOCKSTEP_HD unsigned boundaryMarksOf(const AtomView& atoms, int place) {
     const Position anchor = atoms.unitAnchors[place];
     return (atoms.domain.spans(0, anchor.x) ? 0 : 1U) | (atoms.domain.spans(1, anchor.y) ? 0 : 2U) |
@@ -91,6 +92,7 @@ struct BoundGroups {
         }
         if (reach > allowedReach) {
             context.report(FaultKind::GroupOverstretched, anchor);
+            reach = 0;  // The run ends anyway, and a search that far would delay its error.
         }
         cells.spheres[place] = {centre.x, centre.y, centre.z, reach};
         cells.reaches[atoms.layout.isSolute(place) ? 0 : 1].include(reach);

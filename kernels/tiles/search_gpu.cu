@@ -19,6 +19,9 @@ struct RunBounds {
     }
 };
 
+static_assert(sizeof(RunBounds) + kWarpSize <= 2 * kWarpSize,
+              "with the marks, `TileMemory::forLists` has room");
+
 struct SearchCounters {
     int segments;
     std::array<int, kPairKinds> lanes;  ///< That the inner list needs if pruning keeps every entry.
