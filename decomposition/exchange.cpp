@@ -18,8 +18,8 @@ void Exchange::reserve(const Routes& routes, std::size_t mostBytesPerSlot) {
     }
 }
 
-void Exchange::startBytes(const Routes& routes, const std::byte* out, std::byte* in,
-                          std::size_t bytesPerGroup) {
+void Exchange::setMessages(const Routes& routes, const std::byte* out, std::byte* in,
+                           std::size_t bytesPerGroup) {
     messages_.clear();
     for (const Routes::Leg& leg : routes.legs) {
         const ConstBytes outgoing(out + leg.out.first * bytesPerGroup, leg.out.count * bytesPerGroup);
@@ -30,7 +30,6 @@ void Exchange::startBytes(const Routes& routes, const std::byte* out, std::byte*
             messages_.add({channels_.at(leg.peer).get(), leg.peer, outgoing, incoming});
         }
     }
-    messages_.start();
 }
 
 }  // namespace lockstep

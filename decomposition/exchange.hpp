@@ -32,16 +32,18 @@ public:
     }
 
     template <class T>
-    void start(const Routes& routes, const T* out, T* in) {
-        startBytes(routes, reinterpret_cast<const std::byte*>(out), reinterpret_cast<std::byte*>(in),
-                   groupSize_ * sizeof(T));
+    void start(const Routes& routes, const T* out, T* in, Cadence cadence = Cadence::Any) {
+        setMessages(routes, reinterpret_cast<const std::byte*>(out), reinterpret_cast<std::byte*>(in),
+                    groupSize_ * sizeof(T));
+        messages_.start(cadence);
     }
 
     /// After this, work on the stream sees all that was received, and may overwrite what was sent.
     void finish() { messages_.finish(); }
 
 private:
-    void startBytes(const Routes& routes, const std::byte* out, std::byte* in, std::size_t bytesPerGroup);
+    /// Also copies what this rank sends to itself.
+    void setMessages(const Routes& routes, const std::byte* out, std::byte* in, std::size_t bytesPerGroup);
 
     Transport& transport_;
     Tag tag_;

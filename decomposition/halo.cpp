@@ -51,7 +51,7 @@ void Halo::plan(const HaloShape& shape, std::span<const Domain> partition) {
 void Halo::startPositions() {
     launch(stream_, outward_.sent * view_.layout.groupSize,
            PackPositions{view_, router_.order(), positionsOut_.data()});
-    exchange_.start(outward_, positionsOut_.data(), positionsIn_.data());
+    exchange_.start(outward_, positionsOut_.data(), positionsIn_.data(), Cadence::Dialogue);
 }
 
 void Halo::finishPositions() {
@@ -61,7 +61,7 @@ void Halo::finishPositions() {
 
 void Halo::startForces() {
     launch(stream_, view_.layout.haloSlots(), PackForces{view_, sort_.order(), forcesOut_.data()});
-    exchange_.start(homeward_, forcesOut_.data(), forcesIn_.data());
+    exchange_.start(homeward_, forcesOut_.data(), forcesIn_.data(), Cadence::Dialogue);
 }
 
 void Halo::finishForces() {

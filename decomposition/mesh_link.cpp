@@ -13,7 +13,7 @@ void reserveFor(Channel& channel, std::span<const Position> positions) {
 }  // namespace
 
 PmeLink::PmeLink(Transport& transport, int peer, const Stream& stream)
-    : peer_(peer), channel_(transport.connect(peer, kLinkTag, stream)) {}
+    : peer_(peer), channel_(transport.connect(peer, kLinkTag, stream)), batch_(stream) {}
 
 void PmeLink::attach(MeshAtoms atoms) {
     atoms_ = atoms;
@@ -24,7 +24,8 @@ void PmeLink::attach(MeshAtoms atoms) {
 void PmeLink::start() {
     if (!atoms_.positions.empty()) {
         channel_->startReceive(std::as_writable_bytes(atoms_.forces));
-        channel_->startSend(std::as_bytes(atoms_.positions));
+        channel_->startSendIn(batch_, std::as_bytes(atoms_.positions));
+        batch_.queue(Cadence::Dialogue);
     }
 }
 
@@ -36,7 +37,8 @@ void PmeLink::finishSendingPositions() {
 
 void PmeLink::finishReceivingForces() {
     if (!atoms_.positions.empty()) {
-        channel_->finishReceive();
+        channel_->finishReceiveIn(batch_);
+        batch_.queue(Cadence::Dialogue);
     }
 }
 

@@ -28,6 +28,7 @@ public:
 private:
     int peer_;
     std::unique_ptr<Channel> channel_;
+    CopyBatch batch_;
     MeshAtoms atoms_;
 };
 

@@ -2,13 +2,13 @@
 
 namespace lockstep {
 
-void startCounted(MessageGroup& messages, Phase phase, PhaseTimers& timers) {
+void startCounted(MessageGroup& messages, Phase phase, PhaseTimers& timers, Cadence cadence) {
     for (const MessageGroup::Member& member : messages.members()) {
         if (!member.out.empty()) {
             timers.addMessage(phase, member.peer, member.out.size());
         }
     }
-    messages.start();
+    messages.start(cadence);
 }
 
 MeshPart::MeshPart(const System& system, const RunPlan& plan, const Peers& peers, const Stream& stream,

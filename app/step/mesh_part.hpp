@@ -52,6 +52,6 @@ private:
 };
 
 /// Starts the `messages`, and counts those that leave as part of `phase`.
-void startCounted(MessageGroup& messages, Phase phase, PhaseTimers& timers);
+void startCounted(MessageGroup& messages, Phase phase, PhaseTimers& timers, Cadence cadence = Cadence::Any);
 
 }  // namespace lockstep

@@ -12,7 +12,7 @@ void PmeRank::step(const StepWork& work) {
         repartition();
     }
     timers_.begin(Phase::WaitForPositions, stream_);
-    clients_.positions().start();
+    clients_.positions().start(Cadence::Dialogue);
     clients_.positions().finish();
     timers_.end(Phase::WaitForPositions);
 
@@ -45,7 +45,7 @@ void PmeRank::joinBarostat(const StepWork& work) {
 
 void PmeRank::sendForces() {
     const auto timer = timers_.time(Phase::SendForces, stream_);
-    startCounted(clients_.forces(), Phase::SendForces, timers_);
+    startCounted(clients_.forces(), Phase::SendForces, timers_, Cadence::Dialogue);
     clients_.forces().finish();
 }
 

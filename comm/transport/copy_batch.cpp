@@ -18,9 +18,9 @@ void CopyBatch::add(const gpu::SignalledCopy& copy, std::function<void()> onQueu
     }
 }
 
-void CopyBatch::queue() {
+void CopyBatch::queue(Cadence cadence) {
     if (!copies_.empty() && copies_.front().twin != nullptr) {
-        Graph::captureInOrder(stream_, [&] { gpu::queueCopiesInTurn(copies_, stream_); });
+        captureThroughSpares(cadence);
     } else if (!copies_.empty()) {
         gpu::queueCopies(copies_, stream_);
     }
@@ -31,6 +31,18 @@ void CopyBatch::queue() {
     }
     copies_.clear();
     onQueued_.clear();
+}
+
+/// A wait must not get ahead of an earlier copy that another rank is waiting for. Each wait costs about 15
+/// us, so a dialogue does without those that it can.
+void CopyBatch::captureThroughSpares(Cadence cadence) const {
+    const bool sends = copies_.front().value != 0;
+    const bool isDialogue = cadence == Cadence::Dialogue;
+    Graph::followOrder(stream_);
+    sends&& isDialogue ? gpu::queueCopies(copies_, stream_) : gpu::queueCopiesInTurn(copies_, stream_);
+    if (sends || !isDialogue) {
+        Graph::extendOrder(stream_);
+    }
 }
 
 }  // namespace lockstep

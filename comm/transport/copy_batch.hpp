@@ -7,6 +7,14 @@
 
 namespace lockstep {
 
+/// What the ends of a channel promise each other in the steps that a graph holds.
+enum class Cadence {
+    Any,
+    /// They take turns: each sends only after it has received the other's last message. So the mailbox is
+    /// known to be empty, and nobody waits for it to be emptied.
+    Dialogue
+};
+
 /// Collects the copies of several messages on one stream, so that one kernel makes them all.
 class CopyBatch {
 public:
@@ -16,9 +24,11 @@ public:
     /// Either all copies of a batch have a `twin`, or none.
     void add(const gpu::SignalledCopy& copy, std::function<void()> onQueued = {});
     /// Queues what has been added since the last call.
-    void queue();
+    void queue(Cadence cadence = Cadence::Any);
 
 private:
+    void captureThroughSpares(Cadence cadence) const;
+
     const Stream& stream_;
     std::vector<gpu::SignalledCopy> copies_;
     std::vector<std::function<void()>> onQueued_;

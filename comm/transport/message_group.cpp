@@ -1,8 +1,12 @@
 #include "comm/transport/message_group.hpp"
 
+#include <algorithm>
+
 namespace lockstep {
 
-void MessageGroup::start() {
+void MessageGroup::start(Cadence cadence) {
+    const auto isTwoWay = [](const Member& member) { return !member.out.empty() && !member.in.empty(); };
+    cadence_ = std::ranges::any_of(members_, isTwoWay) ? Cadence::Any : cadence;
     for (const Member& member : members_) {
         if (!member.in.empty()) {
             member.channel->startReceive(member.in);
@@ -13,7 +17,7 @@ void MessageGroup::start() {
             member.channel->startSendIn(batch_, member.out);
         }
     }
-    batch_.queue();
+    batch_.queue(cadence_);
 }
 
 void MessageGroup::finish() {
@@ -22,7 +26,7 @@ void MessageGroup::finish() {
             member.channel->finishReceiveIn(batch_);
         }
     }
-    batch_.queue();
+    batch_.queue(cadence_);
     for (const Member& member : members_) {
         if (!member.out.empty()) {
             member.channel->finishSend();

@@ -25,13 +25,16 @@ public:
     void clear() { members_.clear(); }
     [[nodiscard]] const std::vector<Member>& members() const { return members_; }
 
-    void start();
+    /// With `Cadence::Dialogue`, each of these messages answers the last one on its channel, or is answered
+    /// before the next. That is of use only if no channel carries both ways at once.
+    void start(Cadence cadence = Cadence::Any);
     /// After this, work on the stream sees all that was received, and may overwrite what was sent.
     void finish();
 
 private:
     std::vector<Member> members_;
     CopyBatch batch_;
+    Cadence cadence_ = Cadence::Any;  ///< Of the messages that are open.
 };
 
 }  // namespace lockstep

@@ -3,7 +3,7 @@
 namespace lockstep {
 namespace {
 
-/// In the graph that this thread is capturing: the end of the latest `captureInOrder`.
+/// In the graph that this thread is capturing: where `extendOrder` was called last.
 thread_local Event* lastInOrder = nullptr;
 
 }  // namespace
@@ -21,9 +21,11 @@ void Graph::capture(const Stream& stream, const std::function<void()>& queue) {
     handle_.reset(gpu::endCapture(stream.handle(), handle_.release()));
 }
 
-void Graph::captureInOrder(const Stream& stream, const std::function<void()>& queue) {
+void Graph::followOrder(const Stream& stream) {
     stream.wait(*lastInOrder);
-    queue();
+}
+
+void Graph::extendOrder(const Stream& stream) {
     lastInOrder->record(stream);
 }
 

@@ -16,10 +16,12 @@ public:
     /// meanwhile. Capturing the same work again with other arguments costs little.
     void capture(const Stream& stream, const std::function<void()>& queue);
 
-    /// Within this thread's `capture`: puts what `queue` adds after all that was added in this way before, on
-    /// any stream. CUDA cannot see what a wait for a flag depends on, and may otherwise run it ahead of a
-    /// message that the other rank needs first.
-    static void captureInOrder(const Stream& stream, const std::function<void()>& queue);
+    // Within this thread's `capture`, these order chosen work across streams. CUDA cannot see what a wait for
+    // a flag depends on, and may otherwise run it ahead of a message that the other rank needs first.
+    /// Puts the stream's further work after all that the order holds.
+    static void followOrder(const Stream& stream);
+    /// After that, adds the stream's work so far to the order.
+    static void extendOrder(const Stream& stream);
 
     void launch(const Stream& stream) const { gpu::launch(handle_.get(), stream.handle()); }
 

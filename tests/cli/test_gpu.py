@@ -67,6 +67,13 @@ class OnGpu(CommandTest):
                     report = self.report(f"{run} -npme {pme_ranks} -comm peer", ranks=3)
                     self.assertEqual(report["state_hash"], wanted)
 
+    def test_graphs_of_processes_whose_halos_go_one_way_change_no_bit(self) -> None:
+        run = "-system polymer -atoms 3000 -replicate 4 1 1 -nstlist 100 -nsteps 310"
+        wanted = self.report(run)["state_hash"]
+        for pme_ranks in (0, 1):
+            report = self.report(f"{run} -dd 4 1 1 -npme {pme_ranks} -comm peer", ranks=4 + pme_ranks)
+            self.assertEqual(report["state_hash"], wanted, pme_ranks)
+
     def test_ranks_alone_replay_their_messages_from_graphs(self) -> None:
         for system in (f"{fixture('coupled')} -nstlist 20", UNCOUPLED):
             for pme_ranks in (0, 2):

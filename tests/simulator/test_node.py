@@ -44,6 +44,13 @@ class OnEightGpus(CommandTest):
             ("-npme 1 -comm peer -noprocess-graphs", 3),
         )
 
+    def test_graphs_of_processes_whose_halos_go_one_way(self):
+        self.check_layouts(
+            "-system water -atoms 900 -replicate 4 1 1 -nstlist 24 -nsteps 70",
+            ALL_PEERS,
+            ("-npme 1 -dd 4 1 1 -comm peer", 5),
+        )
+
     def test_a_restart_on_other_gpus_changes_no_bit(self):
         wanted = self.report(f"{RUN} -ntmpi 1", env=ALL_PEERS)["state_hash"]
         self.lockstep(f"{SYSTEM} -nsteps 9 -ntmpi 8 -npme 0 -cpo state.cpt", env=ALL_PEERS)

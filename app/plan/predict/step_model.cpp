@@ -222,8 +222,8 @@ private:
                 ++messages[flow.to];
             }
             for (std::size_t rank = 0; rank < launches.size(); ++rank) {
-                // There and back. One kernel sends a whole exchange over `peer`, but each receive has its
-                // wait.
+                // There and back. Within a node, one kernel sends a whole exchange over `peer`, but each
+                // receive has its wait.
                 launches[rank] += messages[rank] + (batches_ ? std::min(messages[rank], 4) : messages[rank]);
             }
         }
