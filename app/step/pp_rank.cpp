@@ -29,7 +29,7 @@ PpRank::PpRank(const System& system, const RunPlan& plan, const Peers& peers, Ph
              interiorPriority(system, plan)),
       meshStream_(placement_.mesh.value_or(Side::Host), Priority::Urgent),
       grid_(system.box, plan.schedule.lists.outerRadius, plan.grouping.groupCount()),
-      sort_(haloStream(), atoms_.view(placement_.update), grid_),
+      sort_(plan.isSelfContained() ? updateStream() : haloStream(), atoms_.view(placement_.update), grid_),
       balancer_(*peers.sameRole, plan.ranks.grid, plan.balances),
       tasks_(makeForceTasks(atoms_, system, plan, grid_)),
       collective_(atoms_, system, plan, peers, timers),
@@ -154,25 +154,19 @@ const PressureState& PpRank::catchUpWithBarostat() {
     return pressure_->onHost(HostCopy::Latest);
 }
 
+/// All of it goes into one stream, because a stream that waits slows the launches of the others.
 GlobalSums PpRank::takeSumsBeforeSearch(std::int64_t nextStep) {
-    sortAhead();
     return atoms_.takeSums([&] {
-        join(haloStream());
+        sortSelfContained();
         startSearches(nextStep);
-        isSearchingAhead_ = true;
+        isSortedAhead_ = isSearchingAhead_ = true;
     });
 }
 
-void PpRank::sortAhead() {
-    updated_.record(updateStream());
-    haloStream().wait(updated_);
-    const auto timer = timers_.time(Phase::Sort, haloStream());
+void PpRank::sortSelfContained() {
+    const auto timer = timers_.time(Phase::Sort, updateStream());
     sort_.sortHome();
-    isSortedAhead_ = true;
-    if (placement_.mesh) {
-        updated_.record(haloStream());
-        meshStream_.wait(updated_);
-    }
+    sorted_.record(updateStream());
 }
 
 int PpRank::atomInSlot(int slot) const {
@@ -181,8 +175,8 @@ int PpRank::atomInSlot(int slot) const {
     }
     const Layout& layout = atoms_.view(placement_.update).layout;
     std::vector<int> order(layout.homeGroups);
-    haloStream().copy(order.data(), sort_.order(), order.size());
-    haloStream().synchronize();
+    updateStream().copy(order.data(), sort_.order(), order.size());
+    updateStream().synchronize();
     const auto place = static_cast<int>(std::ranges::find(order, slot / layout.groupSize) - order.begin());
     return atoms_.atomInSlot(place * layout.groupSize + slot % layout.groupSize);
 }
@@ -202,7 +196,15 @@ void PpRank::repartition(const StepWork& work) {
 }
 
 DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
-    if (!std::exchange(isSortedAhead_, false)) {
+    if (plan_.isSelfContained()) {
+        if (!std::exchange(isSortedAhead_, false)) {
+            sortSelfContained();
+        }
+        haloStream().wait(sorted_);
+        if (placement_.mesh) {
+            meshStream_.wait(sorted_);
+        }
+    } else {
         meshStream_.synchronize();  // It may still be sorting the atoms of an earlier attempt.
         const auto timer = timers_.time(domains_ ? Phase::Repartition : Phase::Sort, haloStream());
         domains_ ? domains_->repartition(balancer_.partition(), sort_, constraintHalo_.get(), widen)
@@ -216,6 +218,7 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
     if (!std::exchange(isSearchingAhead_, false)) {
         startSearches(work.step);
     }
+    mesh_->regroup(atoms_.view(meshStream_.side()));
     for (const std::unique_ptr<ForceTask>& task : tasks_) {
         task->findWork(summary, timers_);
     }
@@ -230,7 +233,6 @@ void PpRank::startSearches(std::int64_t step) {
     for (const std::unique_ptr<ForceTask>& task : std::views::reverse(tasks_)) {
         task->startSearch(atoms_.context(task->stream().side(), step, false), timers_);
     }
-    mesh_->regroup(atoms_.view(meshStream_.side()));
 }
 
 void PpRank::balance(DomainSummary& summary) {

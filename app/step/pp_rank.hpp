@@ -74,7 +74,7 @@ public:
 
 private:
     void constrainInput();
-    void sortAhead();
+    void sortSelfContained();
     void startSearches(std::int64_t step);
     void repartition(const StepWork& work);
     DomainSummary buildDomain(const StepWork& work, bool widen);
@@ -130,7 +130,7 @@ private:
     /// GPU.
     Stream meshStream_;
     std::optional<Stream> couplingStream_;  ///< Of a self-contained rank.
-    Event forcesReady_, updated_;
+    Event forcesReady_, updated_, sorted_;
 
     CellGrid grid_;
     SpatialSort sort_;

@@ -221,9 +221,7 @@ GlobalSums AtomData::takeSums(const std::function<void()>& meanwhile) {
     if (sums_.device.size() > 0) {
         interiorStream_.copy(deviceSumsOnHost_.data(), sums_.device.data(), 1);
         interiorStream_.clear(sums_.device.data(), 1);
-        // The boundary's search reports faults in the sums. Other streams first wait for the next positions.
         sumsCleared_.record(interiorStream_);
-        boundaryStream_.wait(sumsCleared_);
         meanwhile();
         sumsCleared_.synchronize();
         total = *deviceSumsOnHost_.data();

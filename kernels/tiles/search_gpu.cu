@@ -27,7 +27,7 @@ struct SearchCounters {
     std::array<int, kPairKinds> lanes;  ///< That the inner list needs if pruning keeps every entry.
 };
 
-template <int Size>
+template <int Size, bool IsBoundary>
 class SegmentSearch {
 public:
     __device__ SegmentSearch(const TileSearch& search, const Tile& tile, SearchCounters& counters)
@@ -42,8 +42,9 @@ public:
 
     __device__ void run() {
         coordinates_.load(search_.atoms, search_.list, tile_, [&](int index, GroupImage image, const auto&) {
-            marks_[index] =
-                search_.list.region == Region::Boundary ? boundaryMarksOf(search_.atoms, image.place) : 0;
+            if (IsBoundary) {
+                marks_[index] = boundaryMarksOf(search_.atoms, image.place);
+            }
         });
         __syncthreads();
         boundRuns();
@@ -69,7 +70,8 @@ private:
             const auto largest = [](Float3 point) {
                 return Float3{largestOfWarp(point.x), largestOfWarp(point.y), largestOfWarp(point.z)};
             };
-            const RunBounds bounds{-largest(-anchor), largest(anchor), commonBitsOfWarp(marks_[image])};
+            const RunBounds bounds{-largest(-anchor), largest(anchor),
+                                   IsBoundary ? commonBitsOfWarp(marks_[image]) : 0};
             if (laneInWarp() == 0) {
                 bounds_[first / kWarpSize] = bounds;
             }
@@ -97,8 +99,8 @@ private:
         place_ = placeOf(image);
         const float range = search_.radius + reachOf(group_) + kSearchSlack +
                             search_.cells.reachOf(kind == PairKind::SoluteSolute);
-        const int candidates =
-            queueCandidates({others.begin, max(above_.end, below_.end)}, range, marks_[image]);
+        const int candidates = queueCandidates({others.begin, max(above_.end, below_.end)}, range,
+                                               IsBoundary ? marks_[image] : 0);
         if (candidates > search_.queueLength) {
             raiseAtomically(search_.summary->longestQueue, candidates);
         } else if (const int entries = keepListed(candidates); entries > 0) {
@@ -123,7 +125,7 @@ private:
                 const bool isAbove = above_.holds(other) && apart.z >= 0;
                 const bool isBelow = below_.holds(other) && apart.z <= 0;
                 const bool isClose = squaredLength(apart) <= square(range);
-                const bool mayPair = marks == 0 || (marks_[min(other, images.end - 1)] & marks) == 0;
+                const bool mayPair = !IsBoundary || (marks_[min(other, images.end - 1)] & marks) == 0;
                 const bool isCandidate = isClose && (isAbove || isBelow) && mayPair;
                 const Vote vote = voteOfWarp(isCandidate);
                 if (isCandidate && queued + vote.before < search_.queueLength) {
@@ -154,8 +156,7 @@ private:
                 return false;
             }
         }
-        return partner != place_ &&
-               (search_.list.region == Region::Interior || takesPair(atoms, place_, partner));
+        return partner != place_ && (!IsBoundary || takesPair(atoms, place_, partner));
     }
 
     __device__ void store(int image, PairKind kind, int entries) {
@@ -194,7 +195,7 @@ private:
     SearchCounters& counters_;
     TileCoordinates<Size> coordinates_;
     RunBounds* bounds_;
-    std::uint8_t* marks_;   ///< By image.
+    std::uint8_t* marks_;   ///< By image, for the boundary.
     std::uint16_t* queue_;  ///< This warp's.
 
     // Of the segment in hand.
@@ -203,7 +204,7 @@ private:
     Range above_{}, below_{};
 };
 
-template <int Size>
+template <int Size, bool IsBoundary>
 __global__ void __launch_bounds__(kMostListThreads)
     searchSegments(const __grid_constant__ TileSearch search) {
     __shared__ SearchCounters counters;
@@ -215,7 +216,7 @@ __global__ void __launch_bounds__(kMostListThreads)
     if (threadIdx.x == 0) {
         counters = {};
     }
-    SegmentSearch<Size>(search, tile, counters).run();
+    SegmentSearch<Size, IsBoundary>(search, tile, counters).run();
     __syncthreads();
     if (threadIdx.x < kPairKinds) {
         stored.segments = counters.segments;
@@ -228,8 +229,9 @@ __global__ void __launch_bounds__(kMostListThreads)
 
 void searchTiles(const Stream& stream, const TileSearch& search) {
     dispatch<1, 3, 4>(search.atoms.layout.groupSize, [&](auto size) {
-        launchBlocks(searchSegments<size.value>, stream,
-                     shapeWithQueues(search.list, size, 2 * search.queueLength), search);
+        const bool isBoundary = search.list.region == Region::Boundary;
+        launchBlocks(isBoundary ? searchSegments<size.value, true> : searchSegments<size.value, false>,
+                     stream, shapeWithQueues(search.list, size, 2 * search.queueLength), search);
     });
 }
 

@@ -1,6 +1,9 @@
 #include <algorithm>
 
 #include "app/systems/builtin.hpp"
+#include "app/systems/whole_molecules.hpp"
+#include "kernels/atoms/atom_data.hpp"
+#include "kernels/pairlist/group_cells.hpp"
 #include "tests/physics/reference.hpp"
 #include "tests/physics/samples.hpp"
 #include "tests/support/harness.hpp"
@@ -145,11 +148,26 @@ TEST_ON_BOTH_SIDES("The outer and pruned lists hold exactly the near groups", "[
 
 TEST_ON_BOTH_SIDES("The lists find every pair in a mostly empty box", "[pairlist]") {
     System system = loadFixture("polymer");
+    // Or the wider box would tear the molecules at its faces, which ends a run.
+    system.positions = withWholeMolecules(system.topology, system.box, system.positions);
     system.box.vectors.xx *= 2;
     system.box.vectors.zz *= 5;
     const GroupDistances distances(system);
     checkList(listedPairs(system, side, 1.1, std::nullopt), distances, 1.1);
     checkList(listedPairs(system, side, 1.1, 0.95), distances, 0.95);
+}
+
+TEST_CASE("A torn group is a fault, and does not widen the search", "[pairlist][cpu]") {
+    System system = buildSystem("water", 1500, 1);
+    const RunPlan plan = planFor(system, {"-nb", "cpu"});
+    system.positions[1].x += 0.9;
+    AtomData atoms(system, plan.grouping, plan.forceScale, plan.placement, Domain{}, true);
+    GroupCells cells(atoms.stream(Side::Host, Region::Interior), atoms.view(Side::Host), Region::Interior,
+                     CellGrid(system.box, 1, plan.grouping.groupCount()));
+    const float reach = cells.find(atoms.context(Side::Host, 0, false), 0.5F).longestReach();
+    CHECK((reach > 0.09 && reach < 0.11));
+    const FaultRecord fault = atoms.takeSums().fault;
+    CHECK((fault.occurred() && fault.kind() == FaultKind::GroupOverstretched));
 }
 
 TEST_ON_BOTH_SIDES("A list's size counts each pair for both its groups", "[pairlist]") {

@@ -7,14 +7,16 @@
 #include "app/setup/planning.hpp"
 #include "app/step/simulation.hpp"
 #include "app/systems/builtin.hpp"
+#include "comm/ranks/idle.hpp"
 #include "tests/comm/harness.hpp"
 
 namespace lockstep::test {
 namespace {
 
-void expectFailure(const System& system, Side side, const Communicator& world, std::string_view cause) {
+void expectFailure(const System& system, Side side, const Communicator& world, std::string_view cause,
+                   std::optional<int> searchInterval = {}) {
     const RunPlan plan =
-        planRun(system, {.length = {.steps = 10}},
+        planRun(system, {.length = {.steps = 10}, .numerics = {.searchInterval = searchInterval}},
                 {.ranks = world.size(), .whyNoGpu = side == Side::Device ? "" : "the test is of the host"});
     const std::string wanted =
         fmt::format("step 0: {}. The system is unstable: minimise it, or shorten the time step.", cause);
@@ -40,6 +42,10 @@ void checkExplosions(Side side) {
                       "the force on atom 1500 is beyond the range of the sums, or not a number");
         bullet.velocities[699].x = 1e5;
         expectFailure(bullet, side, world, "atom 700 crossed much of the box in one step");
+        // A lone GPU that searches at every step sorts its atoms anew before the host sees the fault.
+        whileOthersSleep(world, [&](const Communicator& alone) {
+            expectFailure(bullet, side, alone, "atom 700 crossed much of the box in one step", 1);
+        });
     });
 }
 

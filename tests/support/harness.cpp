@@ -189,7 +189,7 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
         lists.innerRadius = *innerRadius;
     }
 
-    const AtomData atoms(system, plan.grouping, plan.forceScale, plan.placement, Domain{}, true);
+    AtomData atoms(system, plan.grouping, plan.forceScale, plan.placement, Domain{}, true);
     const Stream& stream = atoms.stream(side, Region::Interior);
     const AtomView& view = atoms.view(side);
     const int groups = plan.grouping.groupCount();
@@ -206,6 +206,7 @@ std::vector<GroupPair> listedPairs(System system, Side side, double outerRadius,
         side == Side::Device
             ? search(TileList(stream, view, Region::Interior, system, plan.grouping, lists, grid))
             : search(RowList(stream, view, Region::Interior, system, plan.grouping, lists, grid));
+    REQUIRE_FALSE(atoms.takeSums().fault.occurred());
     const std::vector<GroupIdentity> identities = fetch(stream, view.identities, groups);
     for (auto& [place, partner] : pairs) {
         place = identities[place].global;
