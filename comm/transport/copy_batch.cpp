@@ -33,13 +33,17 @@ void CopyBatch::queue(Cadence cadence) {
     onQueued_.clear();
 }
 
-/// A wait must not get ahead of an earlier copy that another rank is waiting for. Each wait costs about 15
-/// us, so a dialogue does without those that it can.
+/// A wait must not get ahead of an earlier copy that another rank is waiting for. In a dialogue, no rank
+/// waits for the copy that empties a slot.
 void CopyBatch::captureThroughSpares(Cadence cadence) const {
-    const bool sends = copies_.front().value != 0;
+    const bool sends = copies_.front().value != 0;  // It marks the slot as full.
     const bool isDialogue = cadence == Cadence::Dialogue;
     Graph::followOrder(stream_);
-    sends&& isDialogue ? gpu::queueCopies(copies_, stream_) : gpu::queueCopiesInTurn(copies_, stream_);
+    if (sends && isDialogue) {
+        gpu::queueCopies(copies_, stream_);
+    } else {
+        gpu::queueCopiesInTurn(copies_, stream_);
+    }
     if (sends || !isDialogue) {
         Graph::extendOrder(stream_);
     }

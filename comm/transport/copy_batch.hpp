@@ -7,10 +7,11 @@
 
 namespace lockstep {
 
-/// What the ends of a channel promise each other in the steps that a graph holds.
+/// What a rank knows of the order of a channel's messages. It matters only in a process's graph. The two ends
+/// need not know the same.
 enum class Cadence {
     Any,
-    /// They take turns: each sends only after it has received the other's last message. So the mailbox is
+    /// The ends take turns: each sends only after it has received the other's last message. So the mailbox is
     /// known to be empty, and nobody waits for it to be emptied.
     Dialogue
 };

@@ -26,7 +26,7 @@ public:
     [[nodiscard]] const std::vector<Member>& members() const { return members_; }
 
     /// With `Cadence::Dialogue`, each of these messages answers the last one on its channel, or is answered
-    /// before the next. That is of use only if no channel carries both ways at once.
+    /// before the next. If any channel carries both ways at once, all are treated as `Cadence::Any`.
     void start(Cadence cadence = Cadence::Any);
     /// After this, work on the stream sees all that was received, and may overwrite what was sent.
     void finish();

@@ -63,10 +63,10 @@ struct SignalledCopy {
     std::uint64_t* flag = nullptr;  ///< Null for a plain copy.
     std::uint64_t value = 0;
     unsigned* blocksDone = nullptr;  ///< Scratch in the GPU's own memory; zero before and after.
-    /// The flag that announced `from`, if another rank wrote that. The stream must have waited for it. The
-    /// kernel reads it again with acquire order, which makes the other GPU's stores visible to the copy.
+    /// The flag that announced `from`, if another rank wrote that. It must be raised when the kernel starts.
+    /// The kernel reads it again with acquire order, which makes the other GPU's stores visible to the copy.
     const std::uint64_t* announcedBy = nullptr;
-    /// For `queueCopiesInTurn`: the twin of `flag` in the GPU's own memory, which gets `value` first.
+    /// The twin of `flag` in the GPU's own memory, which gets `value` first. See `queueCopiesInTurn`.
     std::uint64_t* twin = nullptr;
     /// In place of `from`. Nothing is copied unless its next message has so many `bytes`.
     Playback* playback = nullptr;
