@@ -1,4 +1,5 @@
 #include "app/doctor/command.hpp"
+#include "app/cli/flag_table.hpp"
 
 #include <fmt/format.h>
 
@@ -174,6 +175,7 @@ Command command() {
             },
         .commonFlags = {"s", "system", "atoms", "seed", "replicate", "nb", "pme", "bonded", "update",
                         "gpu_id", "gputasks", "Ranks", "comm", "timeout", "Numerics", "General"},
+        .rewordedFlags = {transportListFlag()},
         .examples =
             {
                 {"mpirun -np 8 lockstep doctor", "checks binding, GPUs and MPI, and times each transport"},
