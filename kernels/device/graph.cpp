@@ -1,10 +1,19 @@
 #include "kernels/device/graph.hpp"
 
+#include <stdexcept>
+
 namespace lockstep {
 namespace {
 
 /// In the graph that this thread is capturing: where `extendOrder` was called last.
 thread_local Event* lastInOrder = nullptr;
+
+Event& orderOfCapture() {
+    if (lastInOrder == nullptr) {
+        throw std::logic_error("this thread captures no graph");
+    }
+    return *lastInOrder;
+}
 
 }  // namespace
 
@@ -22,11 +31,11 @@ void Graph::capture(const Stream& stream, const std::function<void()>& queue) {
 }
 
 void Graph::followOrder(const Stream& stream) {
-    stream.wait(*lastInOrder);
+    stream.wait(orderOfCapture());
 }
 
 void Graph::extendOrder(const Stream& stream) {
-    lastInOrder->record(stream);
+    orderOfCapture().record(stream);
 }
 
 }  // namespace lockstep
