@@ -1,5 +1,4 @@
 #include "app/doctor/command.hpp"
-#include "app/cli/flag_table.hpp"
 
 #include <fmt/format.h>
 
@@ -7,6 +6,7 @@
 #include <set>
 
 #include "app/cli/flag_reader.hpp"
+#include "app/cli/flag_table.hpp"
 #include "app/doctor/benchmark.hpp"
 #include "app/doctor/pair_link.hpp"
 #include "app/doctor/report.hpp"

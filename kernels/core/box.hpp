@@ -54,6 +54,11 @@ struct Triangle {
     [[nodiscard]] LOCKSTEP_HD Vec3<T> diagonal() const { return {xx, yy, zz}; }
     [[nodiscard]] LOCKSTEP_HD Vec3<T> shear() const { return {yx, zx, zy}; }
 
+    /// The diagonal must be positive.
+    [[nodiscard]] LOCKSTEP_HD Vec3<T> columnLengths() const {
+        return {length(Vec3<T>{xx, yx, zx}), length(Vec3<T>{0, yy, zy}), zz};
+    }
+
     [[nodiscard]] LOCKSTEP_HD Triangle inverse() const {
         return {1 / xx,          -yx / (xx * yy), 1 / yy, (yx * zy - yy * zx) / (xx * yy * zz),
                 -zy / (yy * zz), 1 / zz};
@@ -92,8 +97,8 @@ struct Box {
 
     /// The distances between opposite faces.
     [[nodiscard]] LOCKSTEP_HD_RARE Double3 heights() const {
-        const Triangle<double> r = vectors.inverse();
-        return {1 / length(Double3{r.xx, r.yx, r.zx}), 1 / length(Double3{0, r.yy, r.zy}), 1 / r.zz};
+        const Double3 perNm = vectors.inverse().columnLengths();
+        return {1 / perNm.x, 1 / perNm.y, 1 / perNm.z};
     }
 
     [[nodiscard]] LOCKSTEP_HD_RARE double smallestHeight() const {
@@ -156,10 +161,7 @@ struct Metric {
     }
 
     /// Along each axis, the ticks in a nm at right angles to that axis's faces of the box.
-    [[nodiscard]] LOCKSTEP_HD Float3 ticksPerNmOfHeight() const {
-        const Triangle<float>& m = ticksPerNm;
-        return {length(Float3{m.xx, m.yx, m.zx}), length(Float3{0, m.yy, m.zy}), m.zz};
-    }
+    [[nodiscard]] LOCKSTEP_HD Float3 ticksPerNmOfHeight() const { return ticksPerNm.columnLengths(); }
 
     /// Whether `step` is finite and well within half the box.
     [[nodiscard]] LOCKSTEP_HD bool canMoveBy(Float3 step) const {
