@@ -115,6 +115,9 @@ ExitCode run(const Options& options) {
     if (options.comm.transports.size() > 1) {
         return reportOnce({ExitCode::BadInput, "mdrun takes one transport; lockstep compare takes a list"});
     }
+    if (!isUnderLauncher(readEnvironment())) {
+        requireSizeToFit(options.input);  // MPI and CUDA take a second to start.
+    }
     return runOnRanks(options, runRank);
 }
 

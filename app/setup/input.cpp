@@ -32,7 +32,8 @@ void tile(Input& input, Int3 copies) {
     }
 }
 
-/// A large system takes many seconds to build or tile, so a small part of it tells first whether it can run.
+}  // namespace
+
 void requireSizeToFit(const InputOptions& options) {
     constexpr int kSampleAtoms = 30'000;
     constexpr int kQuicklyBuilt = 1'000'000;
@@ -53,8 +54,6 @@ void requireSizeToFit(const InputOptions& options) {
                          tiles ? fmt::format("-replicate {} {} {}", copies.x, copies.y, copies.z) : "-atoms");
     }
 }
-
-}  // namespace
 
 Input loadInput(const InputOptions& options) {
     Input input;

@@ -27,6 +27,10 @@ std::string offerOfApproximation(const Input& input);
 /// The sentence that names what -approximate left out of `input`. Empty if that is nothing.
 std::string describeLeftOut(const Input& input);
 
+/// Throws `ExitCode::BadInput` if -atoms or -replicate asks for too much. A large system takes many seconds
+/// to build or tile, so this judges by a small part of it.
+void requireSizeToFit(const InputOptions& options);
+
 /// Like `loadInput`, but throws `ExitCode::BadInput` with every unsupported feature if there is one. A system
 /// that is too large is refused before it is built.
 Input loadRunnableInput(const InputOptions& options);
