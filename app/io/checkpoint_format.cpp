@@ -179,6 +179,10 @@ void layOut(auto& file, auto& checkpoint) {
         auto& size = split.meshSize;
         file.fields(size.x, size.y, size.z, split.splineOrder, split.screening.broadShare);
     });
+    if (checkpoint.tunedSplit) {
+        file.optionalSection("NEAR", checkpoint.tunedSplit->coulombCutoff,
+                             [&](auto& cutoff) { file.fields(cutoff, lists.nearRadius); });
+    }
     file.section("CELL", [&] { file.fields(box.xx, box.yx, box.yy, box.zx, box.zy, box.zz); });
     file.section("POSN", [&] {
         file.list(state.atoms.positions, 12, [&](auto& point) { file.fields(point.x, point.y, point.z); });
@@ -228,6 +232,10 @@ void requireSensible(const Checkpoint& checkpoint) {
         const double share = split->screening.broadShare;
         requireSound(meshBeyondKernels(split->appliedTo({})).empty() && share >= 0 && share <= 1,
                      "its tuned PME settings are invalid");
+        const std::optional<double> cutoff = split->coulombCutoff;
+        requireSound(
+            !cutoff || (*cutoff > 0 && lists.nearRadius >= *cutoff && lists.nearRadius <= lists.innerRadius),
+            "its Coulomb cut-off is invalid");
     }
 }
 

@@ -17,7 +17,7 @@ Json splitOf(const Interactions& interactions) {
     }
     const std::optional<CompactScreening> screening = interactions.compactScreening;
     return {{"tuned", screening.has_value()},
-            {"cutoff", interactions.cutoff},
+            {"cutoff", interactions.coulombEnd()},
             {"mesh", toJson(interactions.meshSize)},
             {"order", interactions.splineOrder},
             {"broad_share", screening ? Json(screening->broadShare) : Json()}};
@@ -71,10 +71,12 @@ Json jobHeader(const char* command, const Job& job) {
                          {"bonded", nameOf(placement.bonded)},
                          {"update", nameOf(placement.update)}};
     json["pme_split"] = splitOf(job.input.system.interactions);
-    json["pair_list"] = {{"nstlist", schedule.lists.searchInterval},
-                         {"rlist", schedule.lists.outerRadius},
-                         {"nstprune", schedule.lists.pruneInterval},
-                         {"rlist_inner", schedule.lists.innerRadius}};
+    json["pair_list"] = {
+        {"nstlist", schedule.lists.searchInterval},
+        {"rlist", schedule.lists.outerRadius},
+        {"nstprune", schedule.lists.pruneInterval},
+        {"rlist_inner", schedule.lists.innerRadius},
+        {"rlist_near", schedule.lists.nearRadius > 0 ? Json(schedule.lists.nearRadius) : Json()}};
     return json;
 }
 

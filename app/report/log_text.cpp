@@ -120,6 +120,9 @@ std::string describePotential(const Interactions& interactions) {
             ", mesh {} x {} x {} of order {}, {}", size.x, size.y, size.z, interactions.splineOrder,
             screening ? fmt::format("tuned: compact screening with broad share {:.4f}", screening->broadShare)
                       : "as in the input");
+        if (interactions.coulombCutoff) {
+            text += fmt::format(", Coulomb cut-off {:g} nm", *interactions.coulombCutoff);
+        }
     }
     return text;
 }
@@ -142,11 +145,15 @@ std::string describeNotes(const std::vector<std::string>& notes) {
 }
 
 std::string describeLists(const ListPlan& lists) {
-    const std::string search = fmt::format("searched every {} step{} to {:.3f} nm", lists.searchInterval,
-                                           plural(lists.searchInterval), lists.outerRadius);
-    return lists.prunes() ? fmt::format("{}, pruned every {} to {:.3f} nm", search, lists.pruneInterval,
-                                        lists.innerRadius)
-                          : search;
+    std::string text = fmt::format("searched every {} step{} to {:.3f} nm", lists.searchInterval,
+                                   plural(lists.searchInterval), lists.outerRadius);
+    if (lists.prunes()) {
+        text += fmt::format(", pruned every {} to {:.3f} nm", lists.pruneInterval, lists.innerRadius);
+    }
+    if (lists.nearRadius > 0) {
+        text += fmt::format(", near shell to {:.3f} nm", lists.nearRadius);
+    }
+    return text;
 }
 
 std::string describeEnergies(const Energies& energies, double time) {

@@ -11,7 +11,7 @@ namespace {
 Priority interiorPriority(const System& system, const RunPlan& plan) {
     const bool goesFirst = plan.placement.pairs == Side::Device && plan.ranks.ranks() == 1 &&
                            chooseTiling(tilingFor(system, plan), gpu::capacity(), plan.grouping.groupSize,
-                                        plan.grouping.groupCount())
+                                        Region::Interior, plan.grouping.groupCount())
                                .goesFirst;
     return goesFirst ? Priority::Urgent : Priority::Normal;
 }

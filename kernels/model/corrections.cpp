@@ -102,8 +102,9 @@ void CorrectionModel::Sum::addCoulomb(const System& system, EndState state, doub
         gaussianNetCharge -= background / (2 * square(beta));
         if (const std::optional<CompactScreening> screening = interactions.compactScreening) {
             constant.coulombSelfEnergy -=
-                factor * screening->potential()[0] / (2 * interactions.cutoff) * squaredCharges;
-            timesVolume.netChargeEnergy -= background * screening->variance() * square(interactions.cutoff);
+                factor * screening->potential()[0] / (2 * interactions.coulombEnd()) * squaredCharges;
+            timesVolume.netChargeEnergy -=
+                background * screening->variance() * square(interactions.coulombEnd());
         } else {
             constant.coulombSelfEnergy -= factor * beta / std::sqrt(kPi) * squaredCharges;
             timesVolume.netChargeEnergy = gaussianNetCharge;

@@ -7,9 +7,10 @@
 
 namespace lockstep {
 
-/// The mesh's share of the pair potential is P(x) / r, where x is r over the cut-off and P rises from 0 to
-/// exactly 1 at x = 1. The slope of P, the *profile*, mixes two lobes of unit area: a broad (1 - x^2)^2 and a
-/// narrow (1 - x^2)^4. The broad one's ripples in reciprocal space cancel the first of the narrow one's.
+/// The mesh's share of the pair potential is P(x) / r, where x is r over the Coulomb cut-off and P rises from
+/// 0 to exactly 1 at x = 1. The slope of P, the *profile*, mixes two lobes of unit area: a broad (1 - x^2)^2
+/// and a narrow (1 - x^2)^4. The broad one's ripples in reciprocal space cancel the first of the narrow
+/// one's.
 struct CompactScreening {
     static constexpr int kDegree = 4;  ///< Of the profile, in x^2.
 

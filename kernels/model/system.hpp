@@ -46,6 +46,8 @@ struct Interactions {
     int splineOrder = 4;
     double ewaldTolerance = 1e-5;                      ///< erfc(beta * cutoff)
     std::optional<CompactScreening> compactScreening;  ///< If it replaces the Gaussian.
+    /// If that screening ends before `cutoff`. Pairs between the two have only their Lennard-Jones term.
+    std::optional<double> coulombCutoff;
     /// With LJ-PME, which needs `usesMesh`: the share of the dispersion at the cut-off that the mesh leaves
     /// out.
     std::optional<double> dispersionTolerance;
@@ -57,6 +59,7 @@ struct Interactions {
     std::array<ElectricField, 3> electricField;
 
     [[nodiscard]] double lennardJonesEnd() const { return lennardJonesCutoff.value_or(cutoff); }
+    [[nodiscard]] double coulombEnd() const { return coulombCutoff.value_or(cutoff); }
     /// The c of the reaction field.
     [[nodiscard]] double reactionFieldShift() const {
         return shiftCoulomb ? 1 / cutoff + reactionField.value_or(0) * square(cutoff) : 0;

@@ -15,13 +15,15 @@ struct PairGroup {
     SoluteAtoms atoms;  ///< Not read for the solvent.
 };
 
-template <int Size, PairForm Form, PairKind Kind>
+/// With `IsMerged`, a solvent group is one atom at its anchor: see `PairInputs::farSolventType`.
+template <int Size, PairForm Form, PairKind Kind, bool IsMerged = false>
 class GroupPair {
 public:
+    static constexpr int kSolventMembers = IsMerged ? 1 : Size;
     static constexpr bool kOwnSolvent = Kind == PairKind::SolventSolvent;
     static constexpr bool kPartnerSolvent = Kind != PairKind::SoluteSolute;
-    static constexpr int kOwnMembers = kOwnSolvent ? Size : soluteMembers(Size);
-    static constexpr int kPartnerMembers = kPartnerSolvent ? Size : soluteMembers(Size);
+    static constexpr int kOwnMembers = kOwnSolvent ? kSolventMembers : soluteMembers(Size);
+    static constexpr int kPartnerMembers = kPartnerSolvent ? kSolventMembers : soluteMembers(Size);
 
     /// The charges of `own` must carry `PairInputs::chargeFactor`. `table` is that of `inputs`, or a copy.
     template <class Total>
@@ -41,19 +43,22 @@ public:
                 continue;
             }
             const Float3 separation = own.points[member] - partner.points[other];
-            const SolventPair& known = inputs.solventPairs[std::min(twinOf(member), twinOf(other))]
-                                                          [std::max(twinOf(member), twinOf(other))];
+            const SolventPair& known = IsMerged
+                                           ? inputs.farSolventPair
+                                           : inputs.solventPairs[std::min(twinOf(member), twinOf(other))]
+                                                                [std::max(twinOf(member), twinOf(other))];
             AtomPair<float> pair{squaredLength(separation), 0, known.chargeProduct, known.coefficients,
                                  known.switchCoefficients};
-            const bool isExcluded = !kPartnerSolvent && (exclusions & 1U << index) != 0;
-            pair.inverseDistance = isExcluded ? 0 : fastInverseSqrt(pair.distanceSquared);
+            pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
+            pair.excludeUnless(kPartnerSolvent || (exclusions & 1U << index) == 0);
             if constexpr (!kOwnSolvent) {
                 pair.chargeProduct =
                     own.atoms.charges[member] *
                     (kPartnerSolvent ? inputs.solventCharges[twinOf(other)] : partner.atoms.charges[other]);
                 if (hasLennardJones) {
-                    const int type = kPartnerSolvent ? inputs.solventShape.types[twinOf(other)]
-                                                     : partner.atoms.types[other];
+                    const int solventType =
+                        IsMerged ? inputs.farSolventType : inputs.solventShape.types[twinOf(other)];
+                    const int type = kPartnerSolvent ? solventType : partner.atoms.types[other];
                     pair.coefficients = table[own.atoms.types[member] * inputs.types + type];
                     pair.switchCoefficients = inputs.potential.switchOf(pair.coefficients);
                 }
@@ -112,7 +117,8 @@ private:
     /// Between two solvent groups, the anchors take the force switch of all atoms: see `moveSwitchToAnchors`.
     static constexpr PairForm kOuterForm{
         Form.ewaldDegree,
-        Form.lennardJones == LennardJonesForm::ForceSwitched ? LennardJonesForm::Plain : Form.lennardJones};
+        Form.lennardJones == LennardJonesForm::ForceSwitched ? LennardJonesForm::Plain : Form.lennardJones,
+        Form.hasFarShell};
 
     /// The solvent's members 1 and 2 are alike, which saves loading their parameters twice.
     LOCKSTEP_HD static constexpr int twinOf(int member) { return member == 2 ? 1 : member; }

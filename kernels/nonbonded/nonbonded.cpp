@@ -10,8 +10,9 @@ namespace lockstep {
 namespace {
 
 PairPotential potentialOf(const Interactions& interactions) {
-    const double cutoff = interactions.cutoff;
-    PairPotential potential{static_cast<float>(square(cutoff))};
+    const double cutoff = interactions.coulombEnd();
+    PairPotential potential{static_cast<float>(square(interactions.cutoff)),
+                            static_cast<float>(square(cutoff))};
     if (interactions.compactScreening) {
         potential.ewald = compactCorrection(*interactions.compactScreening, cutoff);
     } else if (interactions.usesMesh) {
@@ -41,9 +42,8 @@ LennardJonesForm lennardJonesFormOf(const Interactions& interactions, const Grou
     return plain ? LennardJonesForm::Plain : LennardJonesForm::ForceSwitched;
 }
 
-/// The topology's table with one more type, the last, for fillers and perturbed atoms.
-std::vector<PairCoefficients> tableOf(const Topology& topology, float forceScale) {
-    const int types = topology.atomTypes + 1;
+/// The topology's table, widened to so many `types`. The first extra type is for fillers and perturbed atoms.
+std::vector<PairCoefficients> tableOf(const Topology& topology, int types, float forceScale) {
     std::vector<PairCoefficients> table(static_cast<std::size_t>(types) * types);
     for (int a = 0; a < topology.atomTypes; ++a) {
         for (int b = 0; b < topology.atomTypes; ++b) {
@@ -53,6 +53,19 @@ std::vector<PairCoefficients> tableOf(const Topology& topology, float forceScale
         }
     }
     return table;
+}
+
+/// Gives the last of the table's `types` the sum of the terms of the `solvent`'s members. Its term with
+/// itself comes last, since that sums the others.
+void mergeSolvent(std::vector<PairCoefficients>& table, int types, const PairShape& solvent) {
+    for (int type = 0; type < types; ++type) {
+        PairCoefficients sum;
+        for (const int member : solvent.types) {
+            const PairCoefficients term = table[member * types + type];
+            sum = {sum.dispersion + term.dispersion, sum.repulsion + term.repulsion};
+        }
+        table[type * types + types - 1] = table[(types - 1) * types + type] = sum;
+    }
 }
 
 std::vector<PairShape> shapesOf(const Topology& topology, const Grouping& grouping) {
@@ -93,19 +106,27 @@ Nonbonded::Nonbonded(const Stream& stream, const AtomView& atoms, Region region,
     : stream_(stream), atoms_(atoms) {
     const Topology& topology = system.topology;
     const std::vector<PairShape> shapes = shapesOf(topology, grouping);
-    const std::vector<PairCoefficients> table = tableOf(topology, atoms.forceScale);
+    const bool hasFarShell = system.interactions.coulombCutoff.has_value();
+    const bool mergesSolvent = hasFarShell && stream.onDevice() && grouping.solventShape >= 0;
+    const int types = topology.atomTypes + (mergesSolvent ? 2 : 1);
+    std::vector<PairCoefficients> table = tableOf(topology, types, atoms.forceScale);
+    if (mergesSolvent) {
+        mergeSolvent(table, types, shapes[grouping.solventShape]);
+    }
     const double chargeFactor = system.interactions.coulombFactor * atoms.forceScale;
     shapes_ = Buffer(stream, shapes);
     table_ = Buffer(stream, table);
     const PairPotential potential = potentialOf(system.interactions);
     inputs_ = {
         .region = region,
-        .form = {potential.ewald.forceDegree, lennardJonesFormOf(system.interactions, grouping)},
+        .form = {potential.ewald.forceDegree, lennardJonesFormOf(system.interactions, grouping), hasFarShell},
         .potential = potential,
         .chargeFactor = static_cast<float>(chargeFactor),
 
         .table = table_.data(),
-        .types = topology.atomTypes + 1,
+        .types = types,
+        .farSolventType = types - 1,
+        .farSolventPair = {table.back(), potential.switchOf(table.back())},
         .gentleStrengthSquared = static_cast<float>(square(kGentleForce / system.interactions.cutoff))};
 
     if (!stream.onDevice()) {

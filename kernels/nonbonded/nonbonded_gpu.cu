@@ -18,15 +18,39 @@ __global__ void __launch_bounds__(kBlockSize)
     addWarpSums(sums, total);
 }
 
-/// The head of a lane and its first entries. Entries are fetched ahead of their use: several, if each takes
-/// only a few instructions.
-template <int Size, class Total>
+/// What the entries of one kind of lane compute.
+template <int Size, PairForm Form, PairKind Kind, Shell InShell, class Total>
+struct LaneWork {
+    static constexpr int kLaneKind = laneKindOf(Kind, InShell);
+    static constexpr bool kIsFar = InShell == Shell::Far;
+    static constexpr PairForm kForm = kIsFar ? PairForm{0, Form.lennardJones} : Form;
+    using Pair = GroupPair<Size, kForm, Kind, kIsFar>;
+
+    /// Entries are fetched ahead of their use: several, if each takes only a few instructions.
+    static constexpr int kAhead = Pair::kOwnMembers * Pair::kPartnerMembers == 1 && !Total::kActive ? 4 : 1;
+
+    __device__ __forceinline__ static Pair pairOf(const PairInputs& inputs, const TileSums<Size>& tile,
+                                                  const PairGroup<Size>& own, int image, ListWord entry,
+                                                  Total& sums) {
+        const PairGroup<Size> partner = tile.groupAt(image, Pair::kPartnerSolvent);
+        if constexpr (kIsFar && Pair::kPartnerSolvent && Total::kActive) {
+            // The entry's energy counts each atom of the solvent where it is.
+            const GroupPair<Size, kForm, Kind> forEnergies(inputs, tile.table(), own, partner, 0, sums);
+            NoSums none;
+            return {inputs, tile.table(), own, partner, 0, none};
+        } else {
+            return {inputs, tile.table(), own, partner, kIsFar ? 0 : entry.detail(), sums};
+        }
+    }
+};
+
+/// The head of a lane and its first entries.
+template <int Ahead>
 struct LaneStart {
-    static constexpr int kAhead = Size == 1 && !Total::kActive ? 4 : 1;
-    static_assert(2 * kAhead * kBatchLanes <= kReadAhead);
+    static_assert(2 * Ahead * kBatchLanes <= kReadAhead);
 
     ListWord head;
-    std::array<ListWord, kAhead> entries;
+    std::array<ListWord, Ahead> entries;
 
     __device__ __forceinline__ explicit LaneStart(const ListWord* words) : head(readOnce(words)) {
 #pragma unroll
@@ -43,12 +67,12 @@ struct LaneSums {
     std::array<Vec3<std::uint32_t>, Members> forces{};
 };
 
-template <int Size, PairForm Form, PairKind Kind, class Total, class Pair = GroupPair<Size, Form, Kind>>
+template <class Work, int Size, class Total, class Pair = Work::Pair>
 __device__ __forceinline__ LaneSums<Pair::kOwnMembers> sumLane(const PairInputs& inputs,
                                                                const TileSums<Size>& tile,
                                                                const TilePass& pass, const ListWord* words,
-                                                               LaneStart<Size, Total> start, Total& sums) {
-    constexpr int kAhead = LaneStart<Size, Total>::kAhead;
+                                                               LaneStart<Work::kAhead> start, Total& sums) {
+    constexpr int kAhead = Work::kAhead;
     const ListWord head = start.head;
     std::array<ListWord, kAhead>& next = start.entries;
     words += kAhead * kBatchLanes;
@@ -65,8 +89,7 @@ __device__ __forceinline__ LaneSums<Pair::kOwnMembers> sumLane(const PairInputs&
     std::array<Vec3<std::uint32_t>, Pair::kOwnMembers> onOwn{};
     const auto addEntry = [&](ListWord entry) {
         const int partner = entry.image() - pass.firstEntry;
-        const Pair pair(inputs, tile.table(), own, tile.groupAt(partner, Pair::kPartnerSolvent),
-                        entry.detail(), sums);
+        const Pair pair = Work::pairOf(inputs, tile, own, partner, entry, sums);
         if (!pair.isGentle(inputs)) [[unlikely]] {
             tile.addChecked(pair, image, partner);
             return;
@@ -107,25 +130,26 @@ __device__ __forceinline__ LaneSums<Pair::kOwnMembers> sumLane(const PairInputs&
 
 /// The warps take turns at the batches. `batch` is this warp's next, counted from the first of this kind, and
 /// is left counted from the first of the next kind.
-template <int Size, PairForm Form, PairKind Kind, class Total>
+template <int Size, PairForm Form, PairKind Kind, Shell InShell, class Total>
 __device__ __forceinline__ void sumBatches(const PairInputs& inputs, const Tiles& list, const TilePass& pass,
                                            int& batch, Total& sums) {
-    const int lanes = list.tiles[blockIdx.x].lanes[static_cast<int>(Kind)];
-    const int first = list.tiles[blockIdx.x].firstBatch[static_cast<int>(Kind)];
+    using Work = LaneWork<Size, Form, Kind, InShell, Total>;
+    const int lanes = list.tiles[blockIdx.x].lanes[Work::kLaneKind];
+    const int first = list.tiles[blockIdx.x].firstBatch[Work::kLaneKind];
     const int batches = divideRoundingUp(lanes, kBatchLanes);
     const auto laneIn = [&](int index) { return list.laneAt(first + min(index, batches - 1), laneInWarp()); };
     if (batch < batches) {
-        LaneStart<Size, Total> start(laneIn(batch));
+        LaneStart<Work::kAhead> start(laneIn(batch));
         const TileSums<Size> tile(inputs, pass.images());
         for (; batch < batches; batch += warpsInBlock()) {
             ptx::prefetch(laneIn(batch + warpsInBlock()) + min(laneInWarp(), list.laneLength) * kBatchLanes -
                           laneInWarp());
-            LaneSums<GroupPair<Size, Form, Kind>::kOwnMembers> own;
+            LaneSums<Work::Pair::kOwnMembers> own;
             if (batch * kBatchLanes + laneInWarp() < lanes) {
-                own = sumLane<Size, Form, Kind>(inputs, tile, pass, laneIn(batch), start, sums);
+                own = sumLane<Work>(inputs, tile, pass, laneIn(batch), start, sums);
             }
             __syncwarp();
-            start = LaneStart<Size, Total>(laneIn(batch + warpsInBlock()));  // It arrives during the adds.
+            start = LaneStart<Work::kAhead>(laneIn(batch + warpsInBlock()));  // It arrives during the adds.
             if (own.image >= 0) {
                 tile.addInTurns(own.image, own.forces);
             }
@@ -134,12 +158,20 @@ __device__ __forceinline__ void sumBatches(const PairInputs& inputs, const Tiles
     batch -= batches;
 }
 
+template <int Size, PairForm Form, Shell InShell, class Total>
+__device__ __forceinline__ void sumShell(const PairInputs& inputs, const Tiles& list, const TilePass& pass,
+                                         int& batch, Total& sums) {
+    sumBatches<Size, Form, PairKind::SoluteSolute, InShell>(inputs, list, pass, batch, sums);
+    sumBatches<Size, Form, PairKind::SoluteSolvent, InShell>(inputs, list, pass, batch, sums);
+    sumBatches<Size, Form, PairKind::SolventSolvent, InShell>(inputs, list, pass, batch, sums);
+}
+
 /// nvcc takes no struct as a template argument of a kernel.
-template <int Size, int EwaldDegree, LennardJonesForm LennardJones, class Total>
+template <int Size, int EwaldDegree, LennardJonesForm LennardJones, bool HasFarShell, class Total>
 __global__ void LOCKSTEP_MOST_REGISTERS(pairRegisters(Size), mostPairThreads(Size))
     sumTiles(const __grid_constant__ PairInputs inputs, const __grid_constant__ Tiles list,
              EnergySums* total) {
-    constexpr PairForm kForm{EwaldDegree, LennardJones};
+    constexpr PairForm kForm{EwaldDegree, LennardJones, HasFarShell};
     const Tile& tile = list.tiles[blockIdx.x];
     const bool fits = TileMemory{Size}.forForces(tile.innerImages, tile.innerSolutes) <= list.forceBytes;
     const int length = list.forceBytes / TileMemory{Size}.forForces(2, 2);
@@ -154,9 +186,10 @@ __global__ void LOCKSTEP_MOST_REGISTERS(pairRegisters(Size), mostPairThreads(Siz
 
         Total sums{};
         int batch = warpInBlock();
-        sumBatches<Size, kForm, PairKind::SoluteSolute>(inputs, list, pass, batch, sums);
-        sumBatches<Size, kForm, PairKind::SoluteSolvent>(inputs, list, pass, batch, sums);
-        sumBatches<Size, kForm, PairKind::SolventSolvent>(inputs, list, pass, batch, sums);
+        sumShell<Size, kForm, Shell::Near>(inputs, list, pass, batch, sums);
+        if constexpr (HasFarShell && Size == 3) {
+            sumShell<Size, kForm, Shell::Far>(inputs, list, pass, batch, sums);
+        }
         if constexpr (Total::kActive) {
             addWarpSums(sums, total);
         }
@@ -189,9 +222,11 @@ void sumTilesOnGpu(const Stream& stream, const PairInputs& inputs, const Tiles& 
         }
         withPairForm<kSize>(inputs.form, [&]<PairForm Form>() {
             const bool wantsEnergies = total != nullptr && !inputs.context.virialOnly;
-            launchBlocks(wantsEnergies ? sumTiles<kSize, Form.ewaldDegree, Form.lennardJones, EnergySums>
-                                       : sumTiles<kSize, Form.ewaldDegree, Form.lennardJones, NoSums>,
-                         stream, shape, inputs, list, total);
+            launchBlocks(
+                wantsEnergies
+                    ? sumTiles<kSize, Form.ewaldDegree, Form.lennardJones, Form.hasFarShell, EnergySums>
+                    : sumTiles<kSize, Form.ewaldDegree, Form.lennardJones, Form.hasFarShell, NoSums>,
+                stream, shape, inputs, list, total);
         });
     });
 }

@@ -9,8 +9,7 @@ namespace lockstep {
 template <int Size, class Total>
 LOCKSTEP_HD void startPairForce(const PairInputs& inputs, int slot, Total& sums) {
     // Coefficients that an input lacks are zero, so the general form serves all.
-    constexpr PairForm kGeneral{kLongDegree, LennardJonesForm::Any};
-    constexpr PairForm kCompact{kCompactDegree};
+    constexpr PairForm kCompact{.ewaldDegree = kCompactDegree, .hasFarShell = true};
     const AtomView& atoms = inputs.atoms;
     const int place = slot / Size;
     const int member = slot % Size;
@@ -27,22 +26,24 @@ LOCKSTEP_HD void startPairForce(const PairInputs& inputs, int slot, Total& sums)
         AtomPair<float> pair{squaredLength(separation), 0, own.charge * partner.charge * inputs.chargeFactor};
         const PairShape* shape = atoms.layout.isSolute(place) ? &inputs.shapeAt(place) : nullptr;
         float strength = 0;
-        if (shape != nullptr && std::max(member, other) < kWaterSite &&
-            (shape->ownExclusions >> (member * kWaterSite + other) & 1U) == 0) {
-            pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
+        const bool isIncluded = shape != nullptr && std::max(member, other) < kWaterSite &&
+                                (shape->ownExclusions >> (member * kWaterSite + other) & 1U) == 0;
+        pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
+        pair.excludeUnless(isIncluded);
+        if (isIncluded) {
             pair.coefficients = inputs.table[shape->types[member] * inputs.types + shape->types[other]];
-            strength = pair.force<kGeneral>(inputs.potential, true, true);
+            strength = pair.force<kGeneralForm>(inputs.potential, true, true);
         } else if (kCompact.ewaldDegree >= inputs.form.ewaldDegree) {
             strength = pair.force<kCompact>(inputs.potential, true, false);
         } else {
-            strength = pair.force<kGeneral>(inputs.potential, true, false);
+            strength = pair.force<kGeneralForm>(inputs.potential, true, false);
         }
         force = multiplyAdd(separation, strength, force);
         if constexpr (Total::kActive) {
             const float half = 0.5F / atoms.forceScale;  // The other atom has the other half.
-            sums.addEnergy(EnergyTerm::Coulomb, pair.coulombEnergy<kGeneral>(inputs.potential) * half);
+            sums.addEnergy(EnergyTerm::Coulomb, pair.coulombEnergy<kGeneralForm>(inputs.potential) * half);
             sums.addEnergy(EnergyTerm::LennardJones,
-                           pair.lennardJonesEnergy<kGeneral>(inputs.potential) * half);
+                           pair.lennardJonesEnergy<kGeneralForm>(inputs.potential) * half);
             SymmetricTensor virial;
             virial.addOuter(separation, separation * strength);
             sums.addVirial(virial, -0.5F * half);

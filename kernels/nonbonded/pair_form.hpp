@@ -16,18 +16,22 @@ enum class LennardJonesForm {
 struct PairForm {
     int ewaldDegree = 0;  ///< 0 without charges.
     LennardJonesForm lennardJones = LennardJonesForm::Plain;
+    bool hasFarShell = false;  ///< Whether Coulomb terms may end before the cut-off.
 
     [[nodiscard]] constexpr bool covers(PairForm other) const {
-        return ewaldDegree >= other.ewaldDegree && lennardJones >= other.lennardJones;
+        return ewaldDegree >= other.ewaldDegree && lennardJones >= other.lennardJones &&
+               (hasFarShell || !other.hasFarShell);
     }
 };
+
+constexpr PairForm kGeneralForm{kLongDegree, LennardJonesForm::Any, true};
 
 /// Calls `body.operator()<Form>()` with the first of the forms that covers `needed`, or else with the most
 /// general.
 template <PairForm... Forms, class Body>
 void withFirstCovering([[maybe_unused]] PairForm needed, const Body& body) {
     if (!((Forms.covers(needed) && (body.template operator()<Forms>(), true)) || ...)) {
-        body.template operator()<PairForm{kLongDegree, LennardJonesForm::Any}>();
+        body.template operator()<kGeneralForm>();
     }
 }
 
@@ -38,12 +42,13 @@ void withPairForm(PairForm needed, const Body& body) {
     constexpr PairForm kUncharged{0};
     constexpr PairForm kCompact{kCompactDegree};
     constexpr PairForm kCompactSwitched{kCompactDegree, LennardJonesForm::ForceSwitched};
+    constexpr PairForm kShells{kCompactDegree, LennardJonesForm::ForceSwitched, true};
     constexpr PairForm kEwald{kShortDegree};
     constexpr PairForm kSwitched{kShortDegree, LennardJonesForm::ForceSwitched};
     if constexpr (GroupSize == 1) {
-        withFirstCovering<kUncharged, kEwald>(needed, body);
+        withFirstCovering<kUncharged, kCompact, kEwald>(needed, body);
     } else if constexpr (GroupSize == 3) {
-        withFirstCovering<kUncharged, kCompact, kCompactSwitched, kEwald, kSwitched>(needed, body);
+        withFirstCovering<kUncharged, kCompact, kCompactSwitched, kShells, kEwald, kSwitched>(needed, body);
     } else {
         withFirstCovering<kCompact, kEwald>(needed, body);
     }

@@ -35,6 +35,7 @@ using SwitchCoefficients = SwitchTerms<float>;
 
 struct PairPotential {
     float cutoffSquared = 0;
+    float coulombEndSquared = 0;
     EwaldFit ewald;
     float coulombShift = 0;  ///< Of pairs that are not excluded.
     float lennardJonesEndSquared = 0;
@@ -60,6 +61,15 @@ struct AtomPair {
     Real chargeProduct;
     Coefficients<Real> coefficients;
     SwitchTerms<Real> switchCoefficients;
+    /// The inverse distance of an excluded pair, and zero for any other. Beyond the Coulomb cut-off, the mesh
+    /// gives such a pair all of 1/r, which has to be taken away.
+    Real excludedInverse = 0;
+
+    /// Call it with `inverseDistance` set.
+    LOCKSTEP_HD void excludeUnless(const auto& isIncluded) {
+        excludedInverse = select(isIncluded, Real(0), inverseDistance);
+        inverseDistance = select(isIncluded, inverseDistance, 0);
+    }
 
     /// The force over the distance, positive when it repels.
     template <PairForm Form>
@@ -71,7 +81,12 @@ struct AtomPair {
             const Real variable = Form.ewaldDegree > kCompactDegree ? distanceSquared - potential.ewald.centre
                                                                     : distanceSquared;
             const Real correction = evaluatePolynomial<Form.ewaldDegree>(potential.ewald.force, variable);
-            result = chargeProduct * fma(inverse2, inverseDistance, correction);
+            result = fma(inverse2, inverseDistance, correction);
+            if constexpr (Form.hasFarShell) {
+                result = select(distanceSquared < potential.coulombEndSquared, result,
+                                -square(excludedInverse) * excludedInverse);
+            }
+            result = chargeProduct * result;
         }
         if (hasLennardJones && Form.lennardJones == LennardJonesForm::Any) {
             result = fma(modifiedLennardJones(potential).radial, inverse2, result);
@@ -94,7 +109,11 @@ struct AtomPair {
         const Real direct = select(inverseDistance > 0, inverseDistance - potential.coulombShift, 0);
         const Real correction =
             evaluatePolynomial<kDegree>(potential.ewald.potential, distanceSquared - potential.ewald.centre);
-        return select(distanceSquared < potential.cutoffSquared, chargeProduct * (direct - correction), 0);
+        Real energy = direct - correction;
+        if constexpr (Form.hasFarShell) {
+            energy = select(distanceSquared < potential.coulombEndSquared, energy, -excludedInverse);
+        }
+        return select(distanceSquared < potential.cutoffSquared, chargeProduct * energy, 0);
     }
 
     template <PairForm Form>

@@ -41,6 +41,10 @@ struct PairInputs {
     std::array<std::array<SolventPair, kMaxGroupSize>, kMaxGroupSize> solventPairs{};
     std::array<float, kMaxGroupSize> solventCharges{};
 
+    // In the GPU's far shell a solvent group acts as one atom, with the terms of all its members.
+    int farSolventType = 0;
+    SolventPair farSolventPair;
+
     /// Below this sum of (force / distance)^2 over a pair of groups, no two atoms exert `kGentleForce`.
     float gentleStrengthSquared = 0;
 

@@ -30,7 +30,7 @@ __device__ PairGroup<Size> groupAt(const PairInputs& inputs, GroupImage image, U
 
 template <int Size, PairKind Kind>
 __device__ void addLane(const PairInputs& inputs, const LaneShare& lane, EnergySums& sums) {
-    using Pair = GroupPair<Size, PairForm{kLongDegree, LennardJonesForm::Any}, Kind>;
+    using Pair = GroupPair<Size, kGeneralForm, Kind>;
     lane.forEachPartner([&](GroupImage image, std::uint32_t exclusions) {
         // The force on the partner's anchor is not computed, and at the origin it is not needed.
         const Unwrapped origin = image.unwrap(inputs.atoms.positions[image.place * Size]);
@@ -54,7 +54,7 @@ __global__ void __launch_bounds__(kBlockSize)
     sumPairVirial(const __grid_constant__ PairInputs inputs, const __grid_constant__ Tiles list,
                   EnergySums* total) {
     EnergySums sums{};
-    forEachLane(list, kPairKinds, 1, [&](const LaneShare& lane) {
+    forEachLane(list, kLaneKinds, 1, [&](const LaneShare& lane) {
         if (lane.kind == PairKind::SoluteSolute) {
             addLane<Size, PairKind::SoluteSolute>(inputs, lane, sums);
         } else if (lane.kind == PairKind::SoluteSolvent) {

@@ -13,8 +13,10 @@ void sumRowsInPacks<kPackSet>(const RowInputs& inputs) {
     void (*energyRows)(const RowInputs&, int, int, ForceQuad*, RowEnergies) = nullptr;
     withRowFrame(size, inputs.rows.pbcMode, [&]<class Frame>() {
         const auto choose = [&]<PairForm Form>() {
-            // Higher coefficients are zero and change no bit, so energy steps can share fewer kernels.
-            constexpr PairForm kLong{Form.ewaldDegree > 0 ? kLongDegree : 0, Form.lennardJones};
+            // Neither coefficients of zero nor an empty far shell change a bit, so energy steps can share
+            // fewer kernels.
+            constexpr bool kIsCharged = Form.ewaldDegree > 0;
+            constexpr PairForm kLong{kIsCharged ? kLongDegree : 0, Form.lennardJones, kIsCharged};
             plainRows = RowSum<Frame, Form, NoSums>::add;
             energyRows = RowSum<Frame, kLong, RowEnergies>::add;
         };

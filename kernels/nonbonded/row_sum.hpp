@@ -224,8 +224,7 @@ private:
                 pair.inverseDistance = fastInverseSqrt(pair.distanceSquared);
                 if constexpr (!PartnerSolvent) {
                     const std::uint32_t excluded = 1U << (placeBits(kSize) + member * kSoluteMembers + other);
-                    pair.inverseDistance =
-                        select((batch.entries(pack) & excluded) == 0, pair.inverseDistance, 0);
+                    pair.excludeUnless((batch.entries(pack) & excluded) == 0);
                     pair.chargeProduct = frame_.charge(member) * inputs_.chargeFactor * position.charge;
                     pair.coefficients = batch.coefficients(pack, member, other);
                     pair.switchCoefficients = potential.switchOf(pair.coefficients);

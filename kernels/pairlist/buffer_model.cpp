@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "kernels/core/random.hpp"
 #include "kernels/core/units.hpp"
@@ -139,7 +140,7 @@ std::map<Mobility, Population> countPopulations(const System& system, const Grou
 
 /// The magnitudes of the potential of two unit charges, and of its derivatives, at the cut-off.
 Expansion coulombAtCutoff(const Interactions& interactions) {
-    const double r = interactions.cutoff;
+    const double r = interactions.coulombEnd();
     if (const std::optional<double> k = interactions.reactionField) {
         const double factor = interactions.coulombFactor;
         return {interactions.shiftCoulomb ? 0 : factor / r, factor * std::abs(1 / (r * r) - 2 * *k * r),
@@ -202,10 +203,23 @@ Expansion penetration(double gap, double sigma) {
     return integrals;
 }
 
+double missedEnergy(const Expansion& potential, const Expansion& penetration) {
+    return std::inner_product(potential.begin(), potential.end(), penetration.begin(), 0.0);
+}
+
+/// The least buffer that `suffices`.
+double narrowest(const auto& suffices) {
+    constexpr double kResolution = 0.001;
+    constexpr int kWidest = 1 << 14;
+    return kResolution *
+           firstAtLeast(1, kWidest, [&](int steps) { return suffices(steps * kResolution) ? 1 : 0; });
+}
+
 }  // namespace
 
 BufferModel::BufferModel(const System& system, const Grouping& grouping)
     : cutoff_(system.interactions.cutoff),
+      coulombCutoff_(system.interactions.coulombEnd()),
       timeStep_(system.dynamics.timeStep),
       thermalEnergy_(kBoltzmann * system.expectedTemperature()),
       volume_(system.box.volume()),
@@ -226,13 +240,11 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
                 for (int bins = 0; bins < kLeadBins * kLeadBins; ++bins) {
                     const double pairs = ofFirst[bins / kLeadBins] * ofSecond[bins % kLeadBins] * factor;
                     PairClass& sum = byLead[bins / kLeadBins + bins % kLeadBins];
+                    Expansion& potential = lennardJones != nullptr ? sum.lennardJones : sum.coulomb;
                     for (int order = 0; order < kOrders; ++order) {
-                        sum.potential[order] += pairs * expansion[order];
+                        potential[order] += pairs * expansion[order];
                     }
-                    if (lennardJones != nullptr) {
-                        sum.lennardJonesForce += pairs * expansion[1];
-                        sum.repelling += lennardJones->c12 > 0 ? pairs : 0;
-                    }
+                    sum.repelling += lennardJones != nullptr && lennardJones->c12 > 0 ? pairs : 0;
                 }
             };
             add(first->second.charge, second->second.charge, coulomb, nullptr);
@@ -243,9 +255,10 @@ BufferModel::BufferModel(const System& system, const Grouping& grouping)
                 }
             }
             for (int bin = 0; bin < std::ssize(byLead); ++bin) {
-                if (byLead[bin].potential != Expansion{}) {
-                    pairs_.push_back({first->first, second->first, bin * kLeadStep, byLead[bin].potential,
-                                      byLead[bin].lennardJonesForce, byLead[bin].repelling});
+                const PairClass& sum = byLead[bin];
+                if (sum.coulomb != Expansion{} || sum.lennardJones != Expansion{}) {
+                    pairs_.push_back({first->first, second->first, bin * kLeadStep, sum.coulomb,
+                                      sum.lennardJones, sum.repelling});
                 }
             }
         }
@@ -260,41 +273,56 @@ double BufferModel::variance(const Mobility& mobility, double time) const {
            (bound > 0 ? -bound * std::expm1(-flight / mobility.swingMass / bound) : 0);
 }
 
-ListError BufferModel::errorOf(int lifetime, double buffer) const {
+double BufferModel::spreadOf(const PairClass& pair, int lifetime) const {
+    const double age = (lifetime - 1) * timeStep_;
+    return std::sqrt(variance(pair.first, age) + variance(pair.second, age));
+}
+
+double BufferModel::driftOf(double energy, int lifetime, double radius) const {
+    return energy * 4 * kPi * square(radius) / (volume_ * lifetime * timeStep_ * atoms_);
+}
+
+double BufferModel::coulombDrift(int lifetime, double buffer) const {
+    double energy = 0;
+    for (const PairClass& pair : pairs_) {
+        energy += missedEnergy(pair.coulomb, penetration(buffer + pair.lead, spreadOf(pair, lifetime)));
+    }
+    return driftOf(energy, lifetime, coulombCutoff_ + buffer);
+}
+
+ListError BufferModel::errorOf(int lifetime, double buffer, bool byAnchors) const {
     if (lifetime <= 1) {
         return {};
     }
-    const double age = (lifetime - 1) * timeStep_;
+    const double radius = cutoff_ + buffer;
     double energy = 0;
     double force = 0;
     double flights = 0;
     for (const PairClass& pair : pairs_) {
-        const double sigma = std::sqrt(variance(pair.first, age) + variance(pair.second, age));
-        const Expansion missed = penetration(buffer + pair.lead, sigma);
-        flights += pair.repelling * chanceOfFlight(cutoff_ + buffer - wallRadius_, sigma);
-        for (int order = 0; order < kOrders; ++order) {
-            energy += pair.potential[order] * missed[order];
-        }
-        force += pair.lennardJonesForce * missed[0];
+        const double sigma = spreadOf(pair, lifetime);
+        const Expansion missed = penetration(buffer + (byAnchors ? 0 : pair.lead), sigma);
+        flights += pair.repelling * chanceOfFlight(radius - wallRadius_, sigma);
+        energy += missedEnergy(pair.lennardJones, missed);
+        force += pair.lennardJones[1] * missed[0];
     }
-    const double shell = 4 * kPi * square(cutoff_ + buffer) / volume_;
+    const double shell = 4 * kPi * square(radius) / volume_;
     // The missed force grows at least linearly with the list's age, so its mean is at most half of the last.
-    return {energy * shell / (lifetime * timeStep_ * atoms_),
+    return {driftOf(energy, lifetime, radius) + coulombDrift(lifetime, radius - coulombCutoff_),
             kBarPerPressureUnit * force / 2 * shell * cutoff_ / (3 * volume_),
             diluteShare_ * flights * 4 * kPi / 3 * std::pow(wallRadius_, 3) / volume_ /
                 (lifetime * timeStep_ * atoms_)};
 }
 
-double BufferModel::smallestBuffer(int lifetime, ListError allowed) const {
-    constexpr double kResolution = 0.001;
-    constexpr int kWidest = 1 << 14;
-    return kResolution * firstAtLeast(1, kWidest, [&](int steps) {
-               const ListError error = errorOf(lifetime, steps * kResolution);
-               return error.drift <= allowed.drift && error.pressure <= allowed.pressure &&
-                              error.overlaps <= allowed.overlaps
-                          ? 1
-                          : 0;
-           });
+double BufferModel::smallestBuffer(int lifetime, ListError allowed, bool byAnchors) const {
+    return narrowest([&](double buffer) {
+        const ListError error = errorOf(lifetime, buffer, byAnchors);
+        return error.drift <= allowed.drift && error.pressure <= allowed.pressure &&
+               error.overlaps <= allowed.overlaps;
+    });
+}
+
+double BufferModel::smallestCoulombBuffer(int lifetime, double drift) const {
+    return narrowest([&](double buffer) { return lifetime <= 1 || coulombDrift(lifetime, buffer) <= drift; });
 }
 
 }  // namespace lockstep

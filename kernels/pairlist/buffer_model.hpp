@@ -27,9 +27,13 @@ class BufferModel {
 public:
     BufferModel(const System& system, const Grouping& grouping);
 
-    /// For a list that is used on `lifetime` steps and reaches `buffer` nm beyond the cut-off.
-    [[nodiscard]] ListError errorOf(int lifetime, double buffer) const;
-    [[nodiscard]] double smallestBuffer(int lifetime, ListError allowed) const;
+    /// For a list that is used on `lifetime` steps and reaches `buffer` nm beyond the cut-off. `byAnchors` is
+    /// for a list that may judge a pair by the distance of its anchors, as the far shell does. Its
+    /// Lennard-Jones terms then get no lead.
+    [[nodiscard]] ListError errorOf(int lifetime, double buffer, bool byAnchors = false) const;
+    [[nodiscard]] double smallestBuffer(int lifetime, ListError allowed, bool byAnchors = false) const;
+    /// Beyond the Coulomb cut-off, for the `drift` that missed Coulomb terms alone may cause.
+    [[nodiscard]] double smallestCoulombBuffer(int lifetime, double drift) const;
 
     /// By order of the derivative. A compact screening's potential starts with the third.
     using Expansion = std::array<double, 4>;
@@ -45,18 +49,22 @@ public:
 
 private:
     /// Pairs between two classes of mobility whose leads add up to `lead`. Each array holds the sums over
-    /// those pairs of the magnitudes of the potential and of its first derivatives at the cut-off.
+    /// those pairs of the magnitudes of a potential and of its first derivatives at its cut-off.
     struct PairClass {
         Mobility first, second;
         double lead = 0;
-        Expansion potential{};
-        double lennardJonesForce = 0;
+        Expansion coulomb{}, lennardJones{};
         double repelling = 0;  ///< The number of pairs that have a repulsive wall.
     };
 
     [[nodiscard]] double variance(const Mobility& mobility, double time) const;
+    /// The width of the Gaussian by which such pairs move apart while a list lasts.
+    [[nodiscard]] double spreadOf(const PairClass& pair, int lifetime) const;
+    [[nodiscard]] double coulombDrift(int lifetime, double buffer) const;
+    /// From the sum over pairs of the energy that they miss, by `penetration` from `radius`.
+    [[nodiscard]] double driftOf(double energy, int lifetime, double radius) const;
 
-    double cutoff_, timeStep_, thermalEnergy_, volume_, atoms_;
+    double cutoff_, coulombCutoff_, timeStep_, thermalEnergy_, volume_, atoms_;
     double wallRadius_ = 0;  ///< The largest.
     double diluteShare_ = 0;
     std::vector<PairClass> pairs_;

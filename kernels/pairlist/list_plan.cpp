@@ -25,7 +25,7 @@ constexpr std::array kLifetimes{1, 2, 4, 5, 8, 10, 12, 16, 20, 25, 40, 50, 100, 
 double costOf(const ListPlan& plan, const System& system, const Grouping& grouping) {
     const bool triplets = grouping.groupSize > 1;
     const double searchWeight = triplets ? 4 : 8;
-    const double pruneWeight = triplets ? 0.45 : 0.8;
+    const double pruneWeight = plan.nearRadius > 0 ? 0.55 : triplets ? 0.45 : 0.8;
     // What each takes however small the system. A search also sorts, and waits for the host.
     constexpr double kSearchOverhead = 2.5e7;
     constexpr double kPruneOverhead = 1.5e6;
@@ -41,7 +41,7 @@ double costOf(const ListPlan& plan, const System& system, const Grouping& groupi
         entries(plan.outerRadius) * searchWeight + kSearchOverhead / grouping.groupCount();
     const double perPrune = entries(plan.outerRadius) * pruneWeight +
                             kPruneOverhead / std::max(grouping.groupCount(), kFewestGroupsToDelay);
-    return entries(plan.innerRadius) + (perSearch + prunes * perPrune) / plan.searchInterval;
+    return plan.pairWork(entries) + (perSearch + prunes * perPrune) / plan.searchInterval;
 }
 
 /// A barostat needs room to shrink the box.
@@ -63,11 +63,13 @@ double slowdownIn(const Box& box, const ListPlan& plan, const Grouping& grouping
 std::vector<ListPlan> candidatePlans(const System& system, const Grouping& grouping,
                                      std::optional<int> searchInterval) {
     const ListRequest& request = system.list;
+    const double cutoff = system.interactions.cutoff;
+    const std::optional<double> coulombCutoff = system.interactions.coulombCutoff;
     const int inputInterval = std::max(request.lifetime, 1);
     if (request.driftTolerance <= 0 && searchInterval.value_or(inputInterval) <= inputInterval) {
         const int interval = searchInterval.value_or(inputInterval);
-        const double radius = std::max(request.radius, system.interactions.cutoff);
-        return {{interval, interval, radius, radius}};
+        const double radius = std::max(request.radius, cutoff);
+        return {{interval, interval, radius, radius, coulombCutoff ? *coulombCutoff + (radius - cutoff) : 0}};
     }
 
     // A fixed radius says nothing about a longer lifetime, which therefore gets the default tolerance.
@@ -76,13 +78,22 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
     const ListError allowed{
         request.driftTolerance > 0 ? request.driftTolerance : ListRequest{}.driftTolerance,
         request.pressureTolerance > 0 ? request.pressureTolerance : HUGE_VAL, kMostOverlaps};
-    std::map<std::pair<int, double>, double> radii;
-    const auto radiusFor = [&](int lifetime, double share) {
+    // A far entry that comes near misses its Coulomb term. That error gets half of a list's drift.
+    const double drift = allowed.drift * (coulombCutoff ? 0.5 : 1);
+    struct Radii {
+        double outer = 0, inner = 0, near = 0;
+    };
+    std::map<std::pair<int, double>, Radii> radii;
+    const auto radiiFor = [&](int lifetime, double share) {
         const auto [known, isNew] = radii.try_emplace({lifetime, share});
+        auto& [outer, inner, near] = known->second;
+        const ListError ofList{drift * share, allowed.pressure * share, allowed.overlaps * share};
         if (isNew) {
-            known->second = system.interactions.cutoff +
-                            model.smallestBuffer(lifetime, {allowed.drift * share, allowed.pressure * share,
-                                                            allowed.overlaps * share});
+            outer = inner = cutoff + model.smallestBuffer(lifetime, ofList);
+        }
+        if (isNew && coulombCutoff) {
+            inner = cutoff + model.smallestBuffer(lifetime, ofList, true);
+            near = std::min(*coulombCutoff + model.smallestCoulombBuffer(lifetime, ofList.drift), inner);
         }
         return known->second;
     };
@@ -93,12 +104,14 @@ std::vector<ListPlan> candidatePlans(const System& system, const Grouping& group
     }
     std::vector<ListPlan> plans;
     for (const int interval : intervals) {
-        plans.push_back({interval, interval, radiusFor(interval, 1), radiusFor(interval, 1)});
+        const Radii only = radiiFor(interval, 1);
+        plans.push_back({interval, interval, only.inner, only.inner, only.near});
         for (const int pruneInterval : kLifetimes) {
             // Each of two lists may miss pairs, so each gets half the tolerance.
             if (pruneInterval < interval) {
-                plans.push_back(
-                    {interval, pruneInterval, radiusFor(interval, 0.5), radiusFor(pruneInterval, 0.5)});
+                const Radii pruned = radiiFor(pruneInterval, 0.5);
+                const double outer = std::max(radiiFor(interval, 0.5).outer, pruned.inner);
+                plans.push_back({interval, pruneInterval, outer, pruned.inner, pruned.near});
             }
         }
     }
@@ -154,7 +167,8 @@ bool isWideEnough(const ListPlan& plan, const System& system, const Grouping& gr
                                [&](const ListPlan& sound) {
                                    return plan.pruneInterval <= sound.pruneInterval &&
                                           plan.outerRadius + kSlack >= sound.outerRadius &&
-                                          plan.innerRadius + kSlack >= sound.innerRadius;
+                                          plan.innerRadius + kSlack >= sound.innerRadius &&
+                                          plan.nearRadius + kSlack >= sound.nearRadius;
                                });
 }
 

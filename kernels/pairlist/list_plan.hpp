@@ -15,9 +15,19 @@ struct ListPlan {
     int pruneInterval = 1;  ///< Counted from each search.
     double outerRadius = 0;
     double innerRadius = 0;
+    /// With a shorter Coulomb cut-off: entries of the inner list beyond this are *far*, and need no Coulomb
+    /// term. Otherwise 0.
+    double nearRadius = 0;
 
     /// If not, the two lists are one.
     [[nodiscard]] bool prunes() const { return pruneInterval < searchInterval; }
+
+    /// The pair kernel's work, in near entries, if a list of some radius has `entries(radius)`.
+    [[nodiscard]] double pairWork(const auto& entries) const {
+        constexpr double kFarWeight = 0.3;
+        const double near = entries(nearRadius > 0 ? nearRadius : innerRadius);
+        return near + kFarWeight * (entries(innerRadius) - near);
+    }
 };
 
 /// The fastest way that is right for lists searched in `box`, which a barostat `mayShear` while they last.

@@ -43,7 +43,7 @@ public:
     explicit ScreeningTransform(const Interactions& interactions)
         : isCompact_(interactions.compactScreening.has_value()),
           scale_(static_cast<Real>(
-              square(isCompact_ ? 2 * kPi * interactions.cutoff : kPi / interactions.beta()))),
+              square(isCompact_ ? 2 * kPi * interactions.coulombEnd() : kPi / interactions.beta()))),
           broadShare_(
               static_cast<Real>(interactions.compactScreening.value_or(CompactScreening{}).broadShare)) {}
 

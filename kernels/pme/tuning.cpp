@@ -1,5 +1,6 @@
 #include "kernels/pme/tuning.hpp"
 
+#include "kernels/model/grouping.hpp"
 #include "kernels/model/limits.hpp"
 #include "kernels/pme/error_model.hpp"
 
@@ -50,9 +51,61 @@ std::vector<Int3> candidateMeshes(const Box& box, int mostPoints) {
 /// The screening for a mesh of `meshSize`. The broad lobe narrows the transform but lengthens its tail, so a
 /// finer mesh gets less of it. The rule follows the shares that gave the least force error in water and
 /// molten salt.
-CompactScreening screeningFor(Int3 meshSize, const System& system) {
-    const double spacing = std::cbrt(product(system.box.heights()) / product(meshSize));
-    return {std::min(3.6 * square(spacing / system.interactions.cutoff), 0.2)};
+CompactScreening screeningFor(Int3 meshSize, const Box& box, double cutoff) {
+    const double spacing = std::cbrt(product(box.heights()) / product(meshSize));
+    return {std::min(3.6 * square(spacing / cutoff), 0.2)};
+}
+
+/// Whether the solvent's Lennard-Jones terms, with itself and all other types, are nearly all its anchor's.
+bool actsAsOneAtom(const Topology& topology, const Grouping& grouping) {
+    constexpr double kMostOuterShare = 0.05;
+    const int anchor = grouping.atomOf(topology, grouping.solventShape, 0)->type;
+    const int twin = grouping.atomOf(topology, grouping.solventShape, 1)->type;
+    const LennardJones& anchors = topology.lennardJones(anchor, anchor);
+    return std::ranges::all_of(topology.typesInUse(), [&](int type) {
+        const LennardJones& outer = topology.lennardJones(twin, type);
+        const LennardJones& central = topology.lennardJones(anchor, type);
+        return std::abs(outer.c6) <= kMostOuterShare * std::max(central.c6, anchors.c6) &&
+               std::abs(outer.c12) <= kMostOuterShare * std::max(central.c12, anchors.c12);
+    });
+}
+
+/// Nearly all the gain is in pairs of solvent groups. The fast kernel for a far shell is that of a force
+/// switch. A list of fixed radius was sized for the input's own cut-off.
+bool gainsFromFarShell(const System& system) {
+    constexpr double kShortestCutoff = 1.1;
+    constexpr double kLeastSolventShare = 0.75;
+    const Interactions& given = system.interactions;
+    if (given.lennardJonesSwitch != Switch::Force || given.lennardJonesCutoff ||
+        given.cutoff < kShortestCutoff || system.list.driftTolerance <= 0) {
+        return false;
+    }
+    const Grouping grouping = groupAtoms(system.topology);
+    return grouping.groupSize == 3 && grouping.solventGroups >= kLeastSolventShare * grouping.groupCount() &&
+           actsAsOneAtom(system.topology, grouping);
+}
+
+/// The split on the coarsest mesh that is as accurate as the input's, if that has no more points.
+std::optional<TunedSplit> coarsestSplit(const System& system, std::optional<double> coulombCutoff) {
+    const Interactions& given = system.interactions;
+    const double allowed = estimateForceError(given, system.box) / marginFor(given);
+    const std::vector<Int3> meshes = candidateMeshes(system.box, product(given.meshSize));
+    const int count = static_cast<int>(meshes.size());
+    // Spreading and gathering cost more than the transforms, so the lowest order that will do is the best.
+    for (int order = kLowestSplineOrder; order <= given.splineOrder; ++order) {
+        const auto splitOn = [&](int mesh) {
+            return TunedSplit{meshes[mesh], order,
+                              screeningFor(meshes[mesh], system.box, coulombCutoff.value_or(given.cutoff)),
+                              coulombCutoff};
+        };
+        const int coarsest = firstAtLeast(1, count, [&](int mesh) {
+            return estimateForceError(splitOn(mesh).appliedTo(given), system.box) <= allowed ? 1 : 0;
+        });
+        if (coarsest < count) {
+            return splitOn(coarsest);
+        }
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -63,22 +116,16 @@ std::optional<TunedSplit> tuneSplit(const System& system) {
     if (!given.usesMesh || system.perturbation || given.dispersionTolerance) {
         return std::nullopt;
     }
-    const double allowed = estimateForceError(given, system.box) / marginFor(given);
-    const std::vector<Int3> meshes = candidateMeshes(system.box, product(given.meshSize));
-    const int count = static_cast<int>(meshes.size());
-    // Spreading and gathering cost more than the transforms, so the lowest order that will do is the best.
-    for (int order = kLowestSplineOrder; order <= given.splineOrder; ++order) {
-        const auto splitOn = [&](int mesh) {
-            return TunedSplit{meshes[mesh], order, screeningFor(meshes[mesh], system)};
-        };
-        const int coarsest = firstAtLeast(1, count, [&](int mesh) {
-            return estimateForceError(splitOn(mesh).appliedTo(given), system.box) <= allowed ? 1 : 0;
-        });
-        if (coarsest < count) {
-            return splitOn(coarsest);
+    if (gainsFromFarShell(system)) {
+        // One GPU is a little faster with a still shorter Coulomb cut-off, but several pay more for the finer
+        // mesh.
+        constexpr double kCoulombShare = 0.8;
+        const double cutoff = std::round(100 * kCoulombShare * given.cutoff) / 100;
+        if (const std::optional<TunedSplit> split = coarsestSplit(system, cutoff)) {
+            return split;
         }
     }
-    return std::nullopt;
+    return coarsestSplit(system, std::nullopt);
 }
 
 }  // namespace lockstep

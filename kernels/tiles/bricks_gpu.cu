@@ -12,7 +12,7 @@ __device__ float entryCost(const TileSearch& search, int place, Zone zone) {
     const int solutes = (layout.isSolute(place) ? 1 : 0) + (isSolute(zone) ? 1 : 0);
     // Most pairs of two halo groups are other ranks' work.
     const float share = place >= layout.homeGroups && isHalo(zone) ? 0.25F : 1;
-    return share * (1 + 0.24F * static_cast<float>(solutes));
+    return share * (1 + search.soluteCost * static_cast<float>(solutes));
 }
 
 /// Estimates the work of a row from the number of groups in the cells above it. Lane `lane` of `lanes` takes

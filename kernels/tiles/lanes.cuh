@@ -29,7 +29,7 @@ inline LaunchShape shapeForLanes(const Tiles& list) {
     return {dim3(list.count, std::clamp(kEnoughBlocks / std::max(list.count, 1), 1, 32))};
 }
 
-/// Calls `body(LaneShare)` for the lanes of the first `kinds` kinds of pair, each divided among `shares`
+/// Calls `body(LaneShare)` for the lanes of the first `kinds` kinds of lane, each divided among `shares`
 /// threads.
 __device__ void forEachLane(const Tiles& list, int kinds, int shares, const auto& body) {
     const Tile& tile = list.tiles[blockIdx.x];
@@ -39,7 +39,7 @@ __device__ void forEachLane(const Tiles& list, int kinds, int shares, const auto
         for (int item = warp; item < items; item += static_cast<int>(gridDim.y) * warpsInBlock()) {
             if (const int lane = item / shares * kBatchLanes + laneInWarp(); lane < tile.lanes[kind]) {
                 body(LaneShare{list.innerImages + tile.firstImage, list.laneAt(tile.firstBatch[kind], lane),
-                               item % shares, shares, static_cast<PairKind>(kind)});
+                               item % shares, shares, static_cast<PairKind>(kind % kPairKinds)});
             }
         }
     }

@@ -12,8 +12,9 @@ __global__ void __launch_bounds__(kBlockSize)
                    Total* total) {
     const AtomView& atoms = pairs.atoms;
     const int size = atoms.layout.groupSize;
-    // Where few atoms are marked, each entry gets a thread of its own, and pairs of solvent groups none.
-    const int kinds = Formula::kNeedsBoth ? kPairKinds : static_cast<int>(PairKind::SolventSolvent);
+    // Where few atoms are marked, each entry gets a thread of its own, and pairs of solvent groups none. Such
+    // inputs have no far shell.
+    const int kinds = Formula::kNeedsBoth ? kLaneKinds : static_cast<int>(PairKind::SolventSolvent);
     Total sums{};
     forEachLane(list, kinds, Formula::kNeedsBoth ? 1 : list.laneLength, [&](const LaneShare& lane) {
         const GroupImage group = lane.group();

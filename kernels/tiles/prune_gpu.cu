@@ -9,6 +9,11 @@ namespace {
 constexpr int kTurnsAtOnce = 4;
 constexpr int kPruneQueue = kEntriesPrunedAtOnce + kTurnsAtOnce * kWarpSize;
 
+/// For a warp's queues. Far entries have no exclusions, so they take half a word.
+LOCKSTEP_HD constexpr int queueWords(int shells) {
+    return kPruneQueue + (shells - 1) * kPruneQueue / 2;
+}
+
 /// Divides numbers up to about twice the queue's length, with one multiplication.
 class QueueDivisor {
 public:
@@ -26,13 +31,14 @@ private:
 };
 
 struct PruneState {
-    std::array<int, kPairKinds> lanes, firstBatch;
+    std::array<int, kLaneKinds> lanes, firstBatch;
+    std::array<int, kPairKinds> endBatch;
     std::array<int, 2> reachBits;  ///< The longest reach of the solute and of the solvent, as floats.
     std::array<int, kMostListThreads / kWarpSize> usedByWarp;
     int entries, solutes;
 };
 
-template <int Size>
+template <int Size, int Shells>
 class TilePruning {
 public:
     __device__ TilePruning(const Tiles& list, const Tile& tile, float radius, PruneState& state)
@@ -42,9 +48,9 @@ public:
           perLaneLength_(list.laneLength),
           state_(state),
           coordinates_(dynamicShared<float4>(), tile.images()),
-          queue_(keptShared(static_cast<ListWord*>(coordinates_.end()) + warpInBlock() * kPruneQueue)),
+          queue_(keptShared(static_cast<ListWord*>(coordinates_.end()) + warpInBlock() * queueWords(Shells))),
           numbers_(reinterpret_cast<std::uint16_t*>(static_cast<ListWord*>(coordinates_.end()) +
-                                                    warpsInBlock() * kPruneQueue)) {}
+                                                    warpsInBlock() * queueWords(Shells))) {}
 
     __device__ void load(const AtomView& atoms) const {
         float soluteReach = 0;
@@ -86,14 +92,36 @@ public:
             const GroupPoints<Size> group = coordinates_[segment.image];
             Unread unread{list_.outer + segment.firstEntry + laneInWarp(), segment.entries};
             do {
-                if (const int entries = queueNear(group, segment.kind, unread); entries > 0) {
-                    deal(segment, entries);
-                    kept += entries;
+                const Queued queued = queueEntries(group, segment.kind, unread);
+#pragma unroll
+                for (int shell = 0; shell < Shells; ++shell) {
+                    if (queued[shell] > 0) {
+                        deal(segment, static_cast<Shell>(shell), queued[shell]);
+                        kept += queued[shell];
+                    }
                 }
             } while (unread.count > 0);
         }
         if (laneInWarp() == 0) {
             atomicAdd(&state_.entries, kept);
+        }
+    }
+
+    /// Far lanes were dealt backwards, so their first batch is the incomplete one. One warp fills it up with
+    /// empty lanes.
+    __device__ void completeFarLanes() const {
+        for (int kind = 0; kind < kPairKinds; ++kind) {
+            const int far = laneKindOf(static_cast<PairKind>(kind), Shell::Far);
+            const int batches = divideRoundingUp(state_.lanes[far], kBatchLanes);
+            const int first = state_.endBatch[kind] - batches;
+            if (laneInWarp() < batches * kBatchLanes - state_.lanes[far]) {
+                *list_.laneAt(first, laneInWarp()) = ListWord::of(0, 0);
+            }
+            __syncwarp();
+            if (laneInWarp() == 0) {
+                state_.firstBatch[far] = first;
+                state_.lanes[far] = batches * kBatchLanes;
+            }
         }
     }
 
@@ -132,7 +160,7 @@ public:
 
     /// The words beyond the end of a lane hold anything, and are never used.
     __device__ void renumberLanes() const {
-        for (int kind = 0; kind < kPairKinds; ++kind) {
+        for (int kind = 0; kind < Shells * kPairKinds; ++kind) {
             auto* quads = reinterpret_cast<uint4*>(list_.laneAt(state_.firstBatch[kind], 0));
             const int count =
                 divideRoundingUp(state_.lanes[kind], kBatchLanes) * (list_.laneLength + 1) * kBatchLanes / 4;
@@ -164,12 +192,23 @@ private:
         int count;
     };
 
-    /// Reads entries until the queue is full, leaves there those that are within the radius, and returns
-    /// their number. The anchors settle that for most. The others wait at the queue's end for the full test.
-    __device__ int queueNear(const GroupPoints<Size>& group, PairKind kind, Unread& unread) const {
-        const float reach = __int_as_float(state_.reachBits[kind == PairKind::SoluteSolute ? 0 : 1]);
-        const float range = radius_ + reachOf(group) + reach + kSearchSlack;
+    /// How many entries are in the queue of each shell.
+    using Queued = std::array<int, 2>;
+
+    [[nodiscard]] __device__ std::uint16_t* farQueue() const {
+        return reinterpret_cast<std::uint16_t*>(queue_ + kPruneQueue);
+    }
+    [[nodiscard]] __device__ float nearRadius() const { return Shells > 1 ? list_.nearRadius : radius_; }
+
+    /// Reads entries until a queue is full, and leaves each in the queue of its shell, if it is in any. The
+    /// anchors settle that for most. The others wait at the end of the first queue for the full test.
+    __device__ Queued queueEntries(const GroupPoints<Size>& group, PairKind kind, Unread& unread) const {
+        const float reaches = reachOf(group) +
+                              __int_as_float(state_.reachBits[kind == PairKind::SoluteSolute ? 0 : 1]) +
+                              kSearchSlack;
+        const float range = (kind == PairKind::SolventSolvent ? nearRadius() : radius_) + reaches;
         int near = 0;
+        int far = 0;
         int firstDoubtful = kPruneQueue;
         __syncwarp();
 #pragma unroll 1
@@ -184,32 +223,73 @@ private:
 #pragma unroll
             for (int turn = 0; turn < kTurnsAtOnce && turn * kWarpSize < unread.count; ++turn) {
                 const float squared = squaredLength(group[0] - coordinates_.anchorOf(entries[turn].image()));
-                const bool isNear = squared < square(radius_) && turn * kWarpSize < left;
-                const bool isDoubtful =
-                    Size > 1 && squared < square(range) && turn * kWarpSize < left && !isNear;
+                const bool isEntry = turn * kWarpSize < left;
+                const bool isNear = squared < square(nearRadius()) && isEntry;
+                const bool isFar = Shells > 1 && squared >= square(nearRadius() + reaches) &&
+                                   squared < square(radius_) && entries[turn].detail() == 0 && isEntry;
+                const bool isDoubtful = Size > 1 && squared < square(range) && isEntry && !isNear && !isFar;
                 const Vote ofNear = voteOfWarp(isNear);
+                const Vote ofFar = Shells > 1 ? voteOfWarp(isFar) : Vote{};
                 const Vote ofDoubtful = Size > 1 ? voteOfWarp(isDoubtful) : Vote{};
                 firstDoubtful -= ofDoubtful.total;
                 if (isNear || isDoubtful) {
                     queue_[isNear ? near + ofNear.before : firstDoubtful + ofDoubtful.before] = entries[turn];
                 }
+                if (isFar) {
+                    farQueue()[far + ofFar.before] = entries[turn].image();
+                }
                 near += ofNear.total;
+                far += ofFar.total;
             }
             unread = {unread.next + kTurnsAtOnce * kWarpSize, unread.count - kTurnsAtOnce * kWarpSize};
-        } while (unread.count > 0 && near + kPruneQueue - firstDoubtful < kEntriesPrunedAtOnce);
+            // Either queue must have room for all doubtful entries.
+        } while (unread.count > 0 && max(near, far) + kPruneQueue - firstDoubtful < kEntriesPrunedAtOnce);
         __syncwarp();
-        return keepInQueue(queue_, near, firstDoubtful, kPruneQueue, [&](ListWord entry) {
-            return coordinates_.isNear(group, entry.image(), radius_);
-        });
+        return settleDoubtful(group, kind, firstDoubtful, {near, far});
+    }
+
+    /// Moves the entries from `firstDoubtful` on into their shells, by the distance of their closest atoms.
+    /// An entry with exclusions is never far, since they need a Coulomb correction. A far pair of solvent
+    /// groups acts through its anchors alone, so it is kept only if they are within the radius.
+    __device__ Queued settleDoubtful(const GroupPoints<Size>& group, PairKind kind, int firstDoubtful,
+                                     Queued queued) const {
+#pragma unroll 1
+        for (int first = firstDoubtful; first < kPruneQueue; first += kWarpSize) {
+            const ListWord entry = queue_[min(first + laneInWarp(), kPruneQueue - 1)];
+            const bool isEntry = first + laneInWarp() < kPruneQueue;
+            const float closest = coordinates_.closestSquared(group, entry.image(), radius_);
+            const bool isNear = closest < square(entry.detail() == 0 ? nearRadius() : radius_) && isEntry;
+            __syncwarp();
+            append(queue_, queued[0], entry, isNear);
+            if constexpr (Shells > 1) {
+                const float anchors = squaredLength(group[0] - coordinates_.anchorOf(entry.image()));
+                const bool isListed =
+                    (kind == PairKind::SolventSolvent ? anchors : closest) < square(radius_);
+                append(farQueue(), queued[1], entry.image(), isListed && isEntry && !isNear);
+            }
+            __syncwarp();
+        }
+        return queued;
+    }
+
+    template <class Item>
+    __device__ static void append(Item* queue, int& length, std::type_identity_t<Item> item, bool isDue) {
+        const Vote vote = voteOfWarp(isDue);
+        if (isDue) {
+            queue[length + vote.before] = item;
+        }
+        length += vote.total;
     }
 
     /// Deals the queue out to new lanes, like cards. Neighbouring threads of the pair kernel then read
     /// neighbouring images.
-    __device__ void deal(const Segment& segment, int entries) const {
+    __device__ void deal(const Segment& segment, Shell shell, int entries) const {
         const int lanes = perLaneLength_.into(entries + list_.laneLength - 1);
         const QueueDivisor perLane(lanes);
         const int kind = static_cast<int>(segment.kind);
-        const int firstLane = takeForWarp(state_.lanes[kind], lanes);
+        const int taken = takeForWarp(state_.lanes[laneKindOf(segment.kind, shell)], lanes);
+        const int room = (state_.endBatch[kind] - state_.firstBatch[kind]) * kBatchLanes;
+        const int firstLane = shell == Shell::Near ? taken : room - taken - lanes;
         ListWord* words = list_.laneAt(state_.firstBatch[kind], 0);
 #pragma unroll 1
         for (int lane = laneInWarp(); lane < lanes; lane += kWarpSize) {
@@ -220,7 +300,7 @@ private:
 #pragma unroll 1
         for (int card = laneInWarp(); card < entries; card += kWarpSize) {
             const int round = perLane.into(card);
-            const ListWord entry = queue_[card];
+            const ListWord entry = shell == Shell::Near ? queue_[card] : ListWord{farQueue()[card]};
             words[list_.offsetOf(firstLane + card - round * lanes) + (round + 1) * kBatchLanes] = entry;
             markAsUsed(entry.image());
         }
@@ -243,7 +323,7 @@ private:
     std::uint16_t* numbers_;  ///< By image: at first whether a lane uses it, and then its new number.
 };
 
-template <int Size>
+template <int Size, int Shells>
 __global__ void __launch_bounds__(kMostListThreads)
     pruneTile(const __grid_constant__ AtomView atoms, const __grid_constant__ Tiles list, float radius,
               PruneSummary* summary) {
@@ -254,19 +334,23 @@ __global__ void __launch_bounds__(kMostListThreads)
         return;
     }
     if (threadIdx.x == 0) {
-        state = {.firstBatch = tile.firstBatch};
+        state = {.firstBatch = tile.firstBatch, .endBatch = tile.endBatch};
     }
     __syncthreads();
-    const TilePruning<Size> pruning(list, tile, radius, state);
+    const TilePruning<Size, Shells> pruning(list, tile, radius, state);
     pruning.load(atoms);
     __syncthreads();
     pruning.pruneSegments();
     __syncthreads();
+    if (Shells > 1 && warpInBlock() == 0) {
+        pruning.completeFarLanes();
+    }
     const int images = pruning.numberImages();
     __syncthreads();
     pruning.renumberLanes();
     if (threadIdx.x == 0) {
         stored.lanes = state.lanes;
+        stored.firstBatch = state.firstBatch;
         stored.innerSolutes = state.solutes;
         stored.innerImages = images;
         addAtomically(summary->entries, state.entries);
@@ -279,9 +363,9 @@ __global__ void __launch_bounds__(kMostListThreads)
 void pruneTiles(const Stream& stream, const AtomView& atoms, const Tiles& list, float radius,
                 PruneSummary* summary) {
     dispatch<1, 3, 4>(atoms.layout.groupSize, [&](auto size) {
-        launchBlocks(pruneTile<size.value>, stream,
-                     shapeWithQueues(list, size, kPruneQueue * sizeof(ListWord)), atoms, list, radius,
-                     summary);
+        launchBlocks(list.shells() > 1 ? pruneTile<3, 2> : pruneTile<size.value, 1>, stream,
+                     shapeWithQueues(list, size, queueWords(list.shells()) * int{sizeof(ListWord)}), atoms,
+                     list, radius, summary);
     });
 }
 

@@ -8,7 +8,7 @@ namespace {
 __global__ void sampleLanes(const __grid_constant__ Tiles list,
                             const __grid_constant__ TileSampling sampling) {
     const AtomView& atoms = sampling.atoms;
-    forEachLane(list, kPairKinds, 1, [&](const LaneShare& lane) {
+    forEachLane(list, kLaneKinds, 1, [&](const LaneShare& lane) {
         const int place = lane.group().place;
         lane.forEachPartner([&](GroupImage partner, std::uint32_t /*exclusions*/) {
             Random random(0, atoms.identities[place].global, atoms.identities[partner.place].global);

@@ -168,7 +168,7 @@ private:
             search_.list.segments[tile_.firstSegment + atomicAdd(&counters_.segments, 1)] = {
                 first, entries, static_cast<std::uint16_t>(image), kind};
             atomicAdd(&counters_.lanes[static_cast<int>(kind)],
-                      mostLanesFor(entries, search_.list.laneLength));
+                      mostLanesFor(entries, search_.list.laneLength, search_.list.shells()));
         }
         if (first + entries > (pool + 1) * poolSize) {
             return;
@@ -220,8 +220,12 @@ __global__ void __launch_bounds__(kMostListThreads)
     __syncthreads();
     if (threadIdx.x < kPairKinds) {
         stored.segments = counters.segments;
-        stored.firstBatch[threadIdx.x] = static_cast<int>(takeAtomically(
-            search.summary->wanted.batches, divideRoundingUp(counters.lanes[threadIdx.x], kBatchLanes)));
+        // No batch holds lanes of both shells.
+        const int batches =
+            divideRoundingUp(counters.lanes[threadIdx.x], kBatchLanes) + search.list.shells() - 1;
+        const auto first = static_cast<int>(takeAtomically(search.summary->wanted.batches, batches));
+        stored.firstBatch[threadIdx.x] = first;
+        stored.endBatch[threadIdx.x] = first + batches;
     }
 }
 

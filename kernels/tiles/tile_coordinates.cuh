@@ -163,15 +163,21 @@ public:
         return points;
     }
 
-    /// Whether any two atoms are within the radius. This alone decides what a list holds.
-    [[nodiscard]] __device__ bool isNear(const GroupPoints<Size>& group, int image, float radius) const {
+    /// The least squared distance between two atoms, or that of `radius` if none is less.
+    [[nodiscard]] __device__ float closestSquared(const GroupPoints<Size>& group, int image,
+                                                  float radius) const {
         float closest = square(radius);
         const GroupPoints<Size> partner = (*this)[image];
 #pragma unroll
         for (int pair = 0; pair < Size * Size; ++pair) {
             closest = lesser(squaredLength(group[pair / Size] - partner[pair % Size]), closest);
         }
-        return closest < square(radius);
+        return closest;
+    }
+
+    /// Whether any two atoms are within the radius.
+    [[nodiscard]] __device__ bool isNear(const GroupPoints<Size>& group, int image, float radius) const {
+        return closestSquared(group, image, radius) < square(radius);
     }
 
 private:

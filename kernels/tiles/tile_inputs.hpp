@@ -61,8 +61,9 @@ struct TileSearch {
     GroupCells::View cells;
     Bricks bricks;
     float radius;
-    int sharedBytes;                       ///< For one tile.
-    int queueLength;                       ///< The candidates that one segment may have.
+    int sharedBytes;   ///< For one tile.
+    float soluteCost;  ///< What a solute group adds to the time of a solvent entry, as a share.
+    int queueLength;   ///< The candidates that one segment may have.
     JaggedView<ExcludedGroup> exclusions;  ///< By shape.
     Tiles list;
     TileCounts room;

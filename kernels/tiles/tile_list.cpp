@@ -18,6 +18,12 @@ int unitExponentFor(const ListPlan& plan, const Grouping& grouping) {
     return static_cast<int>(std::ceil(std::log2(range))) - kExactBits;
 }
 
+/// Fitted on Hopper GPUs. A solvent with Lennard-Jones terms on all its atoms is nearly as slow as a solute,
+/// except in a far shell.
+float soluteCostFor(const ListPlan& plan, const Grouping& grouping) {
+    return grouping.solventHasOuterLennardJones && plan.nearRadius == 0 ? 0.24F : 0.45F;
+}
+
 void requireFewImages(const ListPlan& plan, const Box& box) {
     if (plan.outerRadius > GroupImage::kMostBoxes / 2.0 * box.smallestHeight()) {
         throw Error(
@@ -50,10 +56,13 @@ TileList::TileList(const Stream& stream, const AtomView& atoms, Region region, c
       atoms_(atoms),
       plan_(plan),
       wanted_(tiling),
+      soluteCost_(soluteCostFor(plan, grouping)),
       cells_(stream, atoms, region, grid),
       found_{grid},
       exclusions_(stream, findExcludedGroups(system.topology, grouping)),
-      list_{.region = region, .unitExponent = unitExponentFor(plan, grouping)},
+      list_{.region = region,
+            .unitExponent = unitExponentFor(plan, grouping),
+            .nearRadius = grouping.groupSize == 3 ? static_cast<float>(plan.nearRadius) : 0},
       pruned_(stream, 1),
       prunedOnHost_(Memory::Pinned, 1),
       summary_(stream, 1),
@@ -69,7 +78,7 @@ void TileList::startSearch(const StepContext& context) {
         const Layout& layout = atoms_.layout;
         const int rows =
             list_.region == Region::Interior ? layout.homeGroups : layout.groups - layout.homeGroups;
-        tiling_ = chooseTiling(wanted_, gpu::capacity(), layout.groupSize, rows);
+        tiling_ = chooseTiling(wanted_, gpu::capacity(), layout.groupSize, list_.region, rows);
         list_.laneLength = tiling_.laneLength;
         list_.threads = tiling_.threads;
         list_.startsEarly = tiling_.startsEarly;
@@ -110,6 +119,7 @@ void TileList::queueSearch() {
         .bricks = prepareBricks(),
         .radius = static_cast<float>(plan_.outerRadius),
         .sharedBytes = tiling_.sharedBytes,
+        .soluteCost = soluteCost_,
         .queueLength = queueLength_,
         .exclusions = exclusions_.view(),
         .list = list_,
@@ -145,9 +155,13 @@ bool TileList::refine() {
 /// Returns whether anything was too small.
 bool TileList::growToFit(const TileSummary& summary) {
     bool grew = false;
+    // The boundary's thin bricks are often split, so its needs vary. To outgrow them costs another search.
+    const auto spareOf = [&](std::int64_t size) { return list_.region == Region::Boundary ? size / 4 : 0; };
     const auto grow = [&](auto& buffer, std::int64_t size) {
-        grew = grew || size > std::ssize(buffer);
-        buffer.reserve(stream_, size);
+        if (size > std::ssize(buffer)) {
+            buffer.reserve(stream_, size + spareOf(size));
+            grew = true;
+        }
         return buffer.data();
     };
     entries_ = 0;
@@ -158,7 +172,7 @@ bool TileList::growToFit(const TileSummary& summary) {
     }
     if (const std::int64_t tiles = tiling_.bricks + summary.wanted.tiles; tiles > list_.count) {
         // Every tile costs a block, so there are none to spare unless their number varies.
-        list_.count = static_cast<int>(tiles + summary.wanted.tiles / 2);
+        list_.count = static_cast<int>(tiles + summary.wanted.tiles / 2 + spareOf(tiles) / 4);
         tiles_ = {stream_, static_cast<std::size_t>(list_.count)};
         list_.tiles = tiles_.data();
         grew = true;

@@ -45,6 +45,7 @@ private:
     const AtomView& atoms_;
     ListPlan plan_;
     Tiling wanted_, tiling_;
+    float soluteCost_;
     GroupCells cells_;
     GroupCells::View found_;  ///< At the latest search.
     Jagged<ExcludedGroup> exclusions_;

@@ -67,6 +67,15 @@ struct Section {
 enum class PairKind : std::uint16_t { SoluteSolute, SoluteSolvent, SolventSolvent };
 constexpr int kPairKinds = 3;
 
+/// Far entries need no Coulomb term: see `ListPlan::nearRadius`. Only groups of three have any.
+enum class Shell { Near, Far };
+
+/// The inner list keeps each kind of pair in each shell apart.
+constexpr int kLaneKinds = 2 * kPairKinds;
+LOCKSTEP_HD constexpr int laneKindOf(PairKind kind, Shell shell) {
+    return static_cast<int>(shell) * kPairKinds + static_cast<int>(kind);
+}
+
 struct alignas(16) Tile {
     std::int64_t firstImage = 0;
     Section solute, solvent;  ///< In this order.
@@ -76,8 +85,11 @@ struct alignas(16) Tile {
 
     // The inner list uses fewer images, and numbers them anew in the same order.
     int innerSolutes = 0, innerImages = 0;
-    std::array<int, kPairKinds> firstBatch{};  ///< By `PairKind`.
-    std::array<int, kPairKinds> lanes{};
+    std::array<int, kLaneKinds> firstBatch{};  ///< By `laneKindOf`.
+    std::array<int, kLaneKinds> lanes{};
+    /// By `PairKind`, the end of the room that its shells share. Near lanes fill it from the start, and far
+    /// lanes from here.
+    std::array<int, kPairKinds> endBatch{};
 
     [[nodiscard]] LOCKSTEP_HD int images() const { return solvent.end; }
     [[nodiscard]] LOCKSTEP_HD int firstRow() const {
@@ -116,8 +128,9 @@ constexpr int kReadAhead = 8 * kBatchLanes;
 /// Pruning starts new lanes once it has queued so many entries of a segment.
 constexpr int kEntriesPrunedAtOnce = 192;
 
-LOCKSTEP_HD int mostLanesFor(int entries, int laneLength) {
-    return divideRoundingUp(entries, laneLength) + entries / kEntriesPrunedAtOnce;
+/// Whenever pruning starts new lanes, each shell may leave one of them short.
+LOCKSTEP_HD int mostLanesFor(int entries, int laneLength, int shells) {
+    return divideRoundingUp(entries, laneLength) + shells * (entries / kEntriesPrunedAtOnce + 1) - 1;
 }
 
 // Floats hold coordinates exactly up to 2^kExactBits units from a tile's centre. The unit is chosen so that
@@ -152,6 +165,9 @@ struct Tiles {
     int mostImages = 0;        ///< In one tile.
     int forceBytes = 0;    ///< The pair kernel's shared memory. A tile that needs more takes several passes.
     int unitExponent = 0;  ///< Coordinates are multiples of 2^unitExponent nm, or coarser in a huge box.
+    float nearRadius = 0;  ///< 0 if no entry is far.
+
+    [[nodiscard]] LOCKSTEP_HD int shells() const { return nearRadius > 0 ? 2 : 1; }
 
     /// The words from the start of a batch to the head of a lane in it, or in a later one.
     [[nodiscard]] LOCKSTEP_HD unsigned offsetOf(unsigned lane) const {

@@ -25,7 +25,7 @@ int laneLengthFor(int rowsInBrick, int groupSize, double cutoff) {
 
 }  // namespace
 
-Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, int rows) {
+Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, Region region, int rows) {
     const auto choose = [](int& choice, int value) { choice = choice > 0 ? choice : value; };
     const PairSetting& setting = wanted.setting;
     // A block's sixth is left for the other tasks' kernels, which run beside the pairs.
@@ -45,12 +45,22 @@ Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, i
     const int mostRows =
         std::max(wanted.sharedBytes / TileMemory{groupSize}.forForces(kImagesPerRow, 0), kFewestRows);
     const int waves = std::max(divideRoundingUp(rows, mostRows * wave), 1);
-    choose(wanted.bricks, std::clamp(rows / kFewestRows, 1, waves * wave));
-    choose(wanted.laneLength, laneLengthFor(rows / wanted.bricks, groupSize, setting.cutoff));
+    // An interior of one wave leaves a few multiprocessors to the short kernels of a shared mesh and the
+    // halo.
+    const int spared =
+        setting.hasMesh && setting.hasHalo && setting.ranksOnGpu == 1 && region == Region::Interior
+            ? wave / 11
+            : 0;
+    const int bricks = rows <= mostRows * (wave - spared) ? wave - spared : waves * wave;
+    choose(wanted.bricks, std::clamp(rows / kFewestRows, 1, bricks));
+
+    // A row of the boundary has few entries.
+    const int laneLength = laneLengthFor(rows / wanted.bricks, groupSize, setting.cutoff);
+    choose(wanted.laneLength, region == Region::Interior ? laneLength : std::max(laneLength / 2, 2));
 
     // With a long cut-off, a whole mesh is too little work to be worth slowing the pairs for.
     const bool runsInTurn = isSmall || (setting.hasMesh && !setting.hasHalo && setting.cutoff >= 1);
-    wanted.leavesRoom = groupSize == 1 ? waves > 1 || setting.hasMesh : !runsInTurn;
+    wanted.leavesRoom = groupSize == 1 ? waves > 1 || setting.hasMesh || setting.hasBonded : !runsInTurn;
     wanted.goesFirst = !setting.hasHalo && !(setting.hasMesh && wanted.leavesRoom && waves > 1);
     choose(wanted.threads, wanted.leavesRoom ? 512 : mostPairThreads(groupSize));
     return wanted;

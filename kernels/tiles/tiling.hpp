@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/atoms/atom_view.hpp"
 #include "kernels/device/runtime.hpp"
 
 namespace lockstep {
@@ -43,7 +44,7 @@ constexpr int pairRegisters(int groupSize) {
 }
 
 /// Makes the choices that `wanted` leaves open, for about so many `rows`.
-Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, int rows);
+Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, Region region, int rows);
 
 /// The next number to try when the bricks turn out too dense; the same once they have few rows.
 int moreBricks(const Tiling& tiling, const gpu::Capacity& device, int rows);

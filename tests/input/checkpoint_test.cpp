@@ -59,6 +59,17 @@ TEST_CASE("A checkpoint keeps a tuned split, unless no kernel could run it") {
     CHECK_THROWS_AS(decodeCheckpoint(encodeCheckpoint(checkpoint)), Error);
 }
 
+TEST_CASE("A checkpoint keeps a Coulomb cut-off, unless its near shell is shorter") {
+    Checkpoint checkpoint = versionOne();
+    checkpoint.tunedSplit = TunedSplit{{20, 24, 30}, 4, {0.125}, 0.7};
+    checkpoint.state.lists.nearRadius = 0.75;
+    const Checkpoint read = decodeCheckpoint(encodeCheckpoint(checkpoint));
+    CHECK(read.tunedSplit == checkpoint.tunedSplit);
+    CHECK(read.state.lists.nearRadius == 0.75);
+    checkpoint.state.lists.nearRadius = 0.65;
+    CHECK_THROWS_AS(decodeCheckpoint(encodeCheckpoint(checkpoint)), Error);
+}
+
 TEST_CASE("A state that no run could have saved is refused even under a sound checksum") {
     using Change = void (*)(SavedState&);
     for (const Change change : std::initializer_list<Change>{

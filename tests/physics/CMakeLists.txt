@@ -1,6 +1,6 @@
 lockstep_tests(physics_tests LINK test_harness nlohmann_json::nlohmann_json)
 
-foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation features beads)
+foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation features beads shells)
     foreach(side cpu gpu)
         add_test(NAME ${topic}.${side} COMMAND physics_tests "[${topic}][${side}]")
         # These systems are too small to gain from threads.

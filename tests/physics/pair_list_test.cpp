@@ -202,6 +202,41 @@ TEST_ON_BOTH_SIDES("The pairs that a list misses stay within the buffer toleranc
     }
 }
 
+TEST_CASE("The Coulomb terms that far entries miss stay within the buffer tolerance", "[pairlist][cpu]") {
+    System system = tuned(charmmLike());
+    system.list = {.driftTolerance = 1e-4};
+    const ListPlan lists = planFor(system, {"-nstlist", "20"}).schedule.lists;
+    system.dynamics.steps = system.dynamics.intervals.positions = lists.pruneInterval - 1;
+    const Reference now(atFrame(system, run(system, Side::Host, 20).frames.back()));
+
+    const Interactions& settings = system.interactions;
+    const auto polynomial = settings.compactScreening.value_or(CompactScreening{}).potential();
+    const auto onMesh = [&](double x) {
+        double sum = 0;
+        for (int power = 0; power < std::ssize(polynomial); ++power) {
+            sum += polynomial[power] * std::pow(x, 2 * power);
+        }
+        return sum;
+    };
+    const GroupDistances atPruning(system);
+    const auto driftWith = [&](double nearRadius) {
+        double missed = 0;
+        for (int a = 0; a < system.atoms(); ++a) {
+            for (int b = 0; b < a; ++b) {
+                const double x = length(now.separation(a, b)) / settings.coulombEnd();
+                if (x < 1 && atPruning.ofGroupsHolding(a, b) >= nearRadius) {
+                    missed += std::abs(now.atom(a).charge * now.atom(b).charge * (1 / x - onMesh(x)));
+                }
+            }
+        }
+        return missed * settings.coulombFactor / settings.coulombEnd() /
+               (lists.pruneInterval * system.dynamics.timeStep * system.atoms());
+    };
+    CAPTURE(lists.pruneInterval, lists.nearRadius);
+    CHECK(driftWith(settings.coulombEnd()) > system.list.driftTolerance);  // So the buffer is needed.
+    CHECK(driftWith(lists.nearRadius) < system.list.driftTolerance / 2);
+}
+
 TEST_ON_BOTH_SIDES("The buffer tolerance holds for a slab and a droplet", "[pairlist]") {
     const System liquid = liquidArgon(1000);
     for (const Double3 stretch : {Double3{1, 1, 8}, Double3{6, 6, 6}}) {

@@ -28,6 +28,25 @@ System loadFixture(const std::string& name) {
     return readTpr(fixture(name)).system;
 }
 
+System charmmLike() {
+    System system = loadFixture("polymer");
+    Interactions& interactions = system.interactions;
+    interactions.cutoff = 1.2;
+    interactions.switchRadius = 1;
+    interactions.lennardJonesSwitch = Switch::Force;
+    interactions.shiftLennardJones = false;
+    interactions.meshSize = {24, 24, 24};
+    Topology& topology = system.topology;
+    const int hydrogen = topology.moleculeTypes[topology.blocks[1].type].atoms[1].type;
+    for (int type = 0; type < topology.atomTypes; ++type) {
+        topology.lennardJonesTable[hydrogen * topology.atomTypes + type] =
+            topology.lennardJonesTable[type * topology.atomTypes + hydrogen] =
+                topology.lennardJones(type, type).c6 > 0 && type != hydrogen ? LennardJones{4.4e-5, 1.4e-9}
+                                                                             : LennardJones{};
+    }
+    return system;
+}
+
 System tuned(System system) {
     const std::optional<TunedSplit> split = tuneSplit(system);
     REQUIRE(split);

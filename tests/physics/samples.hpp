@@ -15,6 +15,10 @@ System loadFixture(const std::string& name);
 /// Melted, and likewise without a thermostat or centre-of-mass removal.
 System liquidArgon(int atoms);
 
+/// The polymer with CHARMM's settings: a force switch from 1 to 1.2 nm, and Lennard-Jones terms on the
+/// water's hydrogens.
+System charmmLike();
+
 /// With the split that -tunepme chooses, of which there must be one.
 System tuned(System system);
 

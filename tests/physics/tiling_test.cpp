@@ -23,7 +23,9 @@ void checkOneResult(System system, const std::vector<Tiling>& tilings) {
 TEST_CASE("Ranks that share a GPU get tiles for their share of it", "[pairlist][cpu]") {
     constexpr gpu::Capacity kDevice{.multiprocessors = 120, .sharedBytesPerBlock = 200 << 10};
     const auto bricksWith = [&](int ranks) {
-        return chooseTiling({.setting = {.hasHalo = true, .ranksOnGpu = ranks}}, kDevice, 3, 4000).bricks;
+        return chooseTiling({.setting = {.hasHalo = true, .ranksOnGpu = ranks}}, kDevice, 3, Region::Interior,
+                            4000)
+            .bricks;
     };
     CHECK(bricksWith(1) == 120);
     CHECK(bricksWith(6) == 20);
@@ -39,6 +41,13 @@ TEST_CASE("Every tiling and launch shape gives the same bits", "[tiling][gpu]") 
                         {.bricks = 3, .sharedBytes = 8 << 10, .threads = 32, .laneLength = 1},
                         {.bricks = 1000, .sharedBytes = 48 << 10, .threads = 96, .laneLength = 5}});
     }
+}
+
+TEST_CASE("Every tiling gives the same bits with a far shell", "[tiling][gpu]") {
+    gpuOrSkip();
+    checkOneResult(tuned(charmmLike()),
+                   {{.bricks = 1, .threads = 512, .laneLength = 16},
+                    {.bricks = 3, .sharedBytes = 24 << 10, .threads = 32, .laneLength = 1}});
 }
 
 TEST_CASE("Tiles give the same bits in a mostly empty box", "[tiling][gpu]") {

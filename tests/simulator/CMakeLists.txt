@@ -73,7 +73,7 @@ function(add_simulated_test name)
     set_tests_properties(simulated.${name} PROPERTIES LABELS simulated
         ENVIRONMENT "OMP_NUM_THREADS=1;SIMULATED_GPUS=aaaaaaaa;${LOCKSTEP_LAUNCHER_ENVIRONMENT}")
 endfunction()
-foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation features beads tiling)
+foreach(topic forces pme pairlist dynamics coupling sites constraints restraints perturbation features beads shells tiling)
     add_simulated_test(${topic} simulated_physics_tests "[${topic}][gpu]~[long]")
 endforeach()
 add_simulated_test(domains simulated_decomposition_tests "[domains][gpu]~[long]")

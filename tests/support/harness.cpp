@@ -91,7 +91,7 @@ std::vector<GroupPair> pairsIn(Tiles list, const Stream& stream, const AtomView&
     for (const Tile& tile : fetch(stream, list.tiles, list.count)) {
         const std::vector<GroupImage> images =
             fetch(stream, list.innerImages + tile.firstImage, tile.innerImages);
-        for (int kind = 0; kind < kPairKinds; ++kind) {
+        for (int kind = 0; kind < kLaneKinds; ++kind) {
             const ListWord* first = list.laneAt(tile.firstBatch[kind], 0);
             const int batches = divideRoundingUp(tile.lanes[kind], kBatchLanes);
             const std::vector<ListWord> words =

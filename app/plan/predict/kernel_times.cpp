@@ -102,7 +102,8 @@ PerKernel workOf(const Job& job, std::int64_t listEntries) {
     const double listed = static_cast<double>(listEntries) * square(job.plan.grouping.groupSize);
     const bool hasMesh = system.interactions.usesMesh;
     PerKernel work;
-    work[Kernel::Pairs] = listed * std::pow(lists.innerRadius / lists.outerRadius, 3);
+    work[Kernel::Pairs] =
+        lists.pairWork([&](double radius) { return listed * std::pow(radius / lists.outerRadius, 3); });
     work[Kernel::Bonded] = static_cast<double>(system.topology.bondedTermCount());
     work[Kernel::MeshAtoms] = hasMesh ? system.atoms() : 0;
     work[Kernel::MeshPoints] = hasMesh ? product(system.interactions.meshSize) : 0;
