@@ -22,6 +22,33 @@ void sortUnique(std::vector<T>& values) {
     values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
+/// A rank's word that it owns a group of a fragment.
+struct Claim {
+    int fragment, owner, group;
+
+    auto operator<=>(const Claim&) const = default;
+};
+using ClaimsByRank = std::vector<std::vector<Claim>>;
+
+/// For each rank, the other ranks' claims on the fragments that it has claimed.
+ClaimsByRank answersTo(const ClaimsByRank& claimsFrom) {
+    std::vector<Claim> all;
+    for (const std::vector<Claim>& claims : claimsFrom) {
+        all.insert(all.end(), claims.begin(), claims.end());
+    }
+    sortUnique(all);
+    ClaimsByRank answers(claimsFrom.size());
+    for (const Claim* last = nullptr; const Claim& claim : all) {
+        if (last == nullptr || last->fragment != claim.fragment || last->owner != claim.owner) {
+            std::ranges::copy_if(std::ranges::equal_range(all, claim.fragment, {}, &Claim::fragment),
+                                 std::back_inserter(answers[claim.owner]),
+                                 [&](const Claim& other) { return other.owner != claim.owner; });
+        }
+        last = &claim;
+    }
+    return answers;
+}
+
 }  // namespace
 
 // Both ends of a message list its atoms in the order of the fragments, so no indices need to be sent.
@@ -112,10 +139,11 @@ std::vector<int> ConstraintHalo::findTouchedFragments() {
     return touched;
 }
 
-/// Each rank names only its groups in fragments that cross a boundary.
+/// A rank does not know who shares its fragments. So each fragment has a *broker*, the rank given by its
+/// index, which collects the claims on it and returns them to the claimants.
 void ConstraintHalo::learnOwners(const std::vector<int>& touched) {
     const auto isHome = [&](const PatchAtom& atom) { return owners_[atom.group] == ranks_.rank(); };
-    std::vector<int> named;
+    ClaimsByRank claimsFor(ranks_.size());
     for (const int index : touched) {
         const std::span<const PatchAtom> atoms = fragments_.atomsOf(fragments_.patches[index]);
         if (std::ranges::all_of(atoms, isHome)) {
@@ -123,15 +151,13 @@ void ConstraintHalo::learnOwners(const std::vector<int>& touched) {
         }
         for (const PatchAtom& atom : atoms) {
             if (isHome(atom)) {
-                named.push_back(atom.group);
+                claimsFor[index % ranks_.size()].push_back({index, ranks_.rank(), atom.group});
             }
         }
     }
-    sortUnique(named);
-    const std::vector<std::vector<int>> groupsByRank = ranks_.allGatherVectors(named);
-    for (int rank = 0; rank < ranks_.size(); ++rank) {
-        for (const int group : groupsByRank[rank]) {
-            owners_[group] = rank;
+    for (const std::vector<Claim>& claims : ranks_.allToAll(answersTo(ranks_.allToAll(claimsFor)))) {
+        for (const Claim& claim : claims) {
+            owners_[claim.group] = claim.owner;
         }
     }
 }

@@ -129,6 +129,21 @@ public:
         return gatherVectorsFor(GatherTo::Root, values);
     }
 
+    /// Gives each rank its entry of `valuesFor`, and returns what each gave this one. Collective.
+    template <PlainData T>
+    [[nodiscard]] std::vector<std::vector<T>> allToAll(const std::vector<std::vector<T>>& valuesFor) const {
+        Parcels out;
+        for (const std::vector<T>& values : valuesFor) {
+            out.add(std::as_bytes(std::span(values)));
+        }
+        const Parcels in = exchangeParcels(out);
+        std::vector<std::vector<T>> valuesFrom(size());
+        for (int rank = 0; rank < size(); ++rank) {
+            valuesFrom[rank] = valuesIn<T>(in[rank]);
+        }
+        return valuesFrom;
+    }
+
     /// Every rank's `text`, in rank order. Collective.
     [[nodiscard]] std::vector<std::string> allGatherText(const std::string& text) const;
 
@@ -149,12 +164,29 @@ protected:
 
     enum class GatherTo { AllRanks, Root };
 
+    /// Some bytes for each rank, end to end.
+    struct Parcels {
+        std::vector<std::byte> bytes;
+        std::vector<std::size_t> starts{0};  ///< By rank, and then the end.
+
+        void add(ConstBytes parcel) {
+            bytes.insert(bytes.end(), parcel.begin(), parcel.end());
+            starts.push_back(bytes.size());
+        }
+        [[nodiscard]] ConstBytes operator[](int rank) const {
+            return ConstBytes(bytes).subspan(starts[rank], starts[rank + 1] - starts[rank]);
+        }
+    };
+
     /// `nodes` has an entry for each rank.
     Communicator(int rank, std::vector<int> nodes) : rank_(rank), nodes_(std::move(nodes)) {}
 
     /// Concatenates each rank's `mine` into `all` on the `receivers`. Every rank passes the same `sizes`.
     virtual void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
                              GatherTo receivers) const = 0;
+
+    /// Sends each rank its parcel, and returns those that came.
+    [[nodiscard]] virtual Parcels exchangeParcels(const Parcels& out) const = 0;
 
     /// Overwrites `bytes` with rank 0's.
     virtual void broadcastBytes(Bytes bytes) const = 0;

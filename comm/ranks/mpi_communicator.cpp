@@ -69,6 +69,28 @@ void MpiCommunicator::gatherBytes(ConstBytes mine, const std::vector<std::size_t
     }
 }
 
+Communicator::Parcels MpiCommunicator::exchangeParcels(const Parcels& out) const {
+    std::vector<int> outCounts(size()), outStarts(size()), inCounts(size()), inStarts(size());
+    for (int other = 0; other < size(); ++other) {
+        outCounts[other] = mpiCount(out[other].size());
+        outStarts[other] = mpiCount(out.starts[other]);
+    }
+    MPI_Request request = MPI_REQUEST_NULL;
+    checkMpi(MPI_Ialltoall(outCounts.data(), 1, MPI_INT, inCounts.data(), 1, MPI_INT, handle_, &request));
+    waitUntil([&] { return isComplete(request); }, "the other ranks");
+
+    Parcels in;
+    for (int other = 0; other < size(); ++other) {
+        inStarts[other] = mpiCount(in.starts.back());
+        in.starts.push_back(in.starts.back() + inCounts[other]);
+    }
+    in.bytes.resize(in.starts.back());
+    checkMpi(MPI_Ialltoallv(out.bytes.data(), outCounts.data(), outStarts.data(), MPI_BYTE, in.bytes.data(),
+                            inCounts.data(), inStarts.data(), MPI_BYTE, handle_, &request));
+    waitUntil([&] { return isComplete(request); }, "the other ranks");
+    return in;
+}
+
 void MpiCommunicator::broadcastBytes(Bytes bytes) const {
     MPI_Request request = MPI_REQUEST_NULL;
     checkMpi(MPI_Ibcast(bytes.data(), mpiCount(bytes.size()), MPI_BYTE, 0, handle_, &request));

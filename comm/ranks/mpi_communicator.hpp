@@ -33,6 +33,7 @@ public:
 protected:
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& sizes, Bytes all,
                      GatherTo receivers) const override;
+    [[nodiscard]] Parcels exchangeParcels(const Parcels& out) const override;
     void broadcastBytes(Bytes bytes) const override;
     [[nodiscard]] std::unique_ptr<Communicator> subgroup(const std::vector<int>& members, int rank,
                                                          std::vector<int> nodes) const override;

@@ -24,6 +24,13 @@ void RecordingCommunicator::gatherBytes(ConstBytes mine, const std::vector<std::
     keep(all);
 }
 
+Communicator::Parcels RecordingCommunicator::exchangeParcels(const Parcels& out) const {
+    Parcels in = inner_.exchangeParcels(out);
+    keep(std::as_bytes(std::span(in.starts)));
+    keep(in.bytes);
+    return in;
+}
+
 void RecordingCommunicator::broadcastBytes(Bytes bytes) const {
     inner_.broadcastBytes(bytes);
     keep(bytes);
@@ -36,6 +43,14 @@ std::unique_ptr<Communicator> RecordingCommunicator::subgroup(const std::vector<
     auto recording = std::make_unique<RecordingCommunicator>(*group, results_);
     recording->owned_ = std::move(group);
     return recording;
+}
+
+Communicator::Parcels ReplayingCommunicator::exchangeParcels(const Parcels& out) const {
+    Parcels in{.starts = out.starts};
+    answer(std::as_writable_bytes(std::span(in.starts)));
+    in.bytes.resize(in.starts.back());
+    answer(in.bytes);
+    return in;
 }
 
 void ReplayingCommunicator::answer(Bytes result) const {

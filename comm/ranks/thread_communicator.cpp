@@ -26,6 +26,22 @@ void ThreadCommunicator::gatherBytes(ConstBytes mine, const std::vector<std::siz
     }
 }
 
+Communicator::Parcels ThreadCommunicator::exchangeParcels(const Parcels& out) const {
+    using Bounds = std::array<std::size_t, 2>;
+    std::vector<Bounds> bounds(size());
+    const SharedState::Parts& starts = share(std::as_bytes(std::span(out.starts)));
+    for (int from = 0; from < size(); ++from) {
+        std::memcpy(bounds[from].data(), &starts[from][rank() * sizeof(std::size_t)], sizeof(Bounds));
+    }
+    const SharedState::Parts& parts = share(out.bytes);
+    Parcels in;
+    for (int from = 0; from < size(); ++from) {
+        const auto [begin, end] = bounds[from];
+        in.add(ConstBytes(parts[from]).subspan(begin, end - begin));
+    }
+    return in;
+}
+
 void ThreadCommunicator::broadcastBytes(Bytes bytes) const {
     std::ranges::copy(share(rank() == 0 ? bytes : Bytes()).front(), bytes.begin());
 }

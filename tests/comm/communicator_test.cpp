@@ -18,6 +18,7 @@ public:
 
 protected:
     void broadcastBytes(Bytes /*bytes*/) const override {}
+    [[nodiscard]] Parcels exchangeParcels(const Parcels& out) const override { return out; }
     void gatherBytes(ConstBytes mine, const std::vector<std::size_t>& /*sizes*/, Bytes all,
                      GatherTo /*receivers*/) const override {
         std::ranges::copy(mine, std::ranges::copy(mine, all.begin()).out);
@@ -47,6 +48,25 @@ TEST_CASE("Gathers keep the order of the ranks", "[host]") {
         const auto onFirst = world.gatherVectorsOnRoot(own);
         expect(world.rank() == 0 ? onFirst == vectors : onFirst.empty(), "the vectors on rank 0 only");
         expect(world.onAnyRank(world.rank() == 1) && !world.onAnyRank(false), "onAnyRank to be an or");
+    });
+}
+
+TEST_CASE("allToAll gives each rank what the others hold for it", "[host]") {
+    onEveryRank([](Communicator& world) {
+        // Some are empty, and no two directions are alike.
+        const auto parcel = [](int from, int to) {
+            return std::vector((from + 2 * to) % 3 * 500, 10 * from + to);
+        };
+        std::vector<std::vector<int>> out(world.size());
+        for (int to = 0; to < world.size(); ++to) {
+            out[to] = parcel(world.rank(), to);
+        }
+        const auto in = world.allToAll(out);
+        for (int from = 0; from < world.size(); ++from) {
+            expect(in[from] == parcel(from, world.rank()), "each rank's parcel");
+        }
+        const std::vector<std::vector<int>> nothing(world.size());
+        expect(world.allToAll(nothing) == nothing, "nothing for nothing");
     });
 }
 
