@@ -24,6 +24,12 @@ CollectiveForces::CollectiveForces(const AtomData& atoms, const System& system, 
     }
 }
 
+void CollectiveForces::findWork() {
+    for (const std::unique_ptr<CollectiveForce>& force : forces_) {
+        force->findWork(atoms_.stream(side_, Region::Boundary));
+    }
+}
+
 void CollectiveForces::measure(const StepWork& work) {
     const Stream& stream = atoms_.stream(side_, Region::Boundary);
     const SumOverDomains sumOverDomains = [this](std::span<std::int64_t> sums) {

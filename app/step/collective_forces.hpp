@@ -22,6 +22,8 @@ public:
 
     [[nodiscard]] bool empty() const { return forces_.empty(); }
 
+    /// After a repartition.
+    void findWork();
     /// Queues the sums in the boundary stream. Collective over the PP ranks.
     void measure(const StepWork& work);
     /// Queues the forces in the interior stream, which must have the sums and the interior's forces.

@@ -222,6 +222,7 @@ DomainSummary PpRank::buildDomain(const StepWork& work, bool widen) {
     for (const std::unique_ptr<ForceTask>& task : tasks_) {
         task->findWork(summary, timers_);
     }
+    collective_.findWork();
     if (domains_) {
         balance(summary);
     }

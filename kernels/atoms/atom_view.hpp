@@ -127,6 +127,10 @@ struct AtomView {
                    : -1;
     }
 
+    [[nodiscard]] LOCKSTEP_HD int globalSlotOf(int slot) const {
+        return identities[slot / layout.groupSize].global * layout.groupSize + slot % layout.groupSize;
+    }
+
     /// The index of `slot` in a table by shape and member.
     [[nodiscard]] LOCKSTEP_HD int shapeSlotOf(int slot) const {
         return identities[slot / layout.groupSize].shape * layout.groupSize + slot % layout.groupSize;

@@ -7,7 +7,7 @@
 
 #include "kernels/atoms/atom_view.hpp"
 #include "kernels/bonded/bonded_formulas.hpp"
-#include "kernels/bonded/keyed_table.hpp"
+#include "kernels/device/keyed_table.hpp"
 
 namespace lockstep {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
-#include "kernels/bonded/keyed_table.hpp"
+#include "kernels/device/keyed_table.hpp"
 #include "kernels/model/term_profiles.hpp"
 
 namespace lockstep {
@@ -63,10 +63,8 @@ struct RestrainPosition {
 
     template <class Total>
     LOCKSTEP_HD void operator()(int item, Total& sums) const {
-        const int size = atoms.layout.groupSize;
-        const int slot = atoms.firstBonded * size + item;
-        for (const Restraint& restraint :
-             restraints[atoms.identities[slot / size].global * size + slot % size]) {
+        const int slot = atoms.firstBonded * atoms.layout.groupSize + item;
+        for (const Restraint& restraint : restraints[atoms.globalSlotOf(slot)]) {
             restrain(slot, restraint.at(context.lambdas), sums);
         }
     }

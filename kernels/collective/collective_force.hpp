@@ -20,6 +20,8 @@ public:
 
     /// The most integers that it sums over the domains at once.
     [[nodiscard]] virtual int mostSums() const = 0;
+    /// After a repartition, finds the home atoms that it acts on. It may wait for `stream`.
+    virtual void findWork(const Stream& /*stream*/) {}
     /// Queues the sums, and the energy. It `searches` in the first step after a repartition. Collective.
     virtual void measure(const Stream& stream, const StepContext& context, bool searches,
                          const SumOverDomains& sumOverDomains) = 0;

@@ -4,6 +4,7 @@
 
 namespace lockstep {
 
+template void launchOnGpu(const Stream&, int, const SelectMembers&);
 template void launchOnGpu(const Stream&, int, const OfferReference&);
 template void launchSummingOnGpu(const Stream&, int, const SumCentre&, PullSums*);
 template void launchOnGpu(const Stream&, int, const TakeGroupSums&);

@@ -49,7 +49,8 @@ struct CylinderAtom {
     }
 };
 
-/// Sums a cylinder's weights and their gradients, and then the same times the height. One item a member.
+/// Sums a cylinder's weights and their gradients, and then the same times the height. One item a member at
+/// home.
 struct SumCylinder {
     PullInputs in;
     PullCoordinates coordinates;
@@ -59,20 +60,19 @@ struct SumCylinder {
     template <class Total>
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
         if constexpr (Total::kActive) {
-            if (const int slot = in.atoms.findAtHome(members[index].globalSlot); slot >= 0) {
-                const CylinderAtom atom(in, coordinates, coordinate, slot, members[index].weight);
-                LOCKSTEP_UNROLL
-                for (int part = 0; part < 4; ++part) {
-                    const float term = part == 0 ? atom.weight : atom.weightGradient[part - 1];
-                    sums.add(part, term);
-                    sums.add(4 + part, term * atom.height);
-                }
+            const int slot = in.atoms.findAtHome(members[index].globalSlot);
+            const CylinderAtom atom(in, coordinates, coordinate, slot, members[index].weight);
+            LOCKSTEP_UNROLL
+            for (int part = 0; part < 4; ++part) {
+                const float term = part == 0 ? atom.weight : atom.weightGradient[part - 1];
+                sums.add(part, term);
+                sums.add(4 + part, term * atom.height);
             }
         }
     }
 };
 
-/// Adds the forces on a cylinder's first group. One item a member.
+/// Adds the forces on a cylinder's first group. One item a member at home.
 struct ApplyCylinderForce {
     PullInputs in;
     PullCoordinates coordinates;
@@ -80,15 +80,14 @@ struct ApplyCylinderForce {
     const PullMember* members;
 
     LOCKSTEP_HD void operator()(int index) const {
-        if (const int slot = in.atoms.findAtHome(members[index].globalSlot); slot >= 0) {
-            const PullCoordinateState& state = coordinates.states[coordinate];
-            const CylinderAtom atom(in, coordinates, coordinate, slot, members[index].weight);
-            const Float3 gradient = multiplyAdd(state.settings.direction.as<float>(), atom.weight,
-                                                atom.weightGradient * (atom.height - state.meanHeight));
-            in.atoms.addToPairForce(Region::Interior, slot,
-                                    in.atoms.toScaled(gradient * -state.forcePerWeight, slot, in.context),
-                                    in.context);
-        }
+        const int slot = in.atoms.findAtHome(members[index].globalSlot);
+        const PullCoordinateState& state = coordinates.states[coordinate];
+        const CylinderAtom atom(in, coordinates, coordinate, slot, members[index].weight);
+        const Float3 gradient = multiplyAdd(state.settings.direction.as<float>(), atom.weight,
+                                            atom.weightGradient * (atom.height - state.meanHeight));
+        in.atoms.addToPairForce(Region::Interior, slot,
+                                in.atoms.toScaled(gradient * -state.forcePerWeight, slot, in.context),
+                                in.context);
     }
 };
 

@@ -15,19 +15,37 @@ bool needsCentreOf(const Pull& pull, int group) {
     });
 }
 
-void appendMembers(const System& system, int index, const std::vector<int>& slotOfAtom,
-                   std::vector<PullMember>& members) {
-    const PullGroup& group = system.pull.groups[index];
-    const std::vector<double> weights = weightedMassesOf(group, system.topology);
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    double before = 0;
-    for (std::size_t member = 0; member < weights.size(); ++member) {
-        const double through = before + weights[member];
-        members.push_back({slotOfAtom[group.atoms[member]], index,
-                           static_cast<float>(weights[member] * static_cast<double>(weights.size()) / total),
-                           before / total, through / total});
-        before = through;
+/// The members of every run.
+std::vector<PullMember> membersIn(const System& system, const Grouping& grouping) {
+    const Pull& pull = system.pull;
+    const std::vector<int> slotOfAtom = grouping.slotsOfAtoms();
+    std::vector<PullMember> members;
+    const auto append = [&](const PullGroup& group, int run) {
+        const std::vector<double> weights = weightedMassesOf(group, system.topology);
+        const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+        double before = 0;
+        for (std::size_t member = 0; member < weights.size(); ++member) {
+            const double through = before + weights[member];
+            members.push_back(
+                {slotOfAtom[group.atoms[member]], run,
+                 static_cast<float>(weights[member] * static_cast<double>(weights.size()) / total),
+                 before / total, through / total});
+            before = through;
+        }
+    };
+    int run = 0;
+    for (; run < std::ssize(pull.groups); ++run) {
+        if (needsCentreOf(pull, run)) {
+            append(pull.groups[run], run);
+        }
     }
+    for (const PullCoordinate& coordinate : pull.coordinates) {
+        if (coordinate.geometry == PullGeometry::Cylinder) {
+            append(pull.groups[coordinate.groups[0]], run);
+        }
+        ++run;
+    }
+    return members;
 }
 
 }  // namespace
@@ -36,32 +54,25 @@ PullForce::PullForce(const Stream& stream, const AtomView& atoms, const System& 
                      const Grouping& grouping)
     : atoms_(atoms),
       centresImages_(system.pull.centresImages),
+      members_(stream, membersIn(system, grouping), &PullMember::globalSlot),
+      cursors_(stream, system.pull.groups.size() + system.pull.coordinates.size() + 1),
       groupSums_(stream, system.pull.groups.size()),
       cylinderSums_(stream, system.pull.coordinates.size()) {
     const Pull& pull = system.pull;
     const std::vector<int> slotOfAtom = grouping.slotsOfAtoms();
-    std::vector<PullMember> members;
-    const auto append = [&](int group) {
-        const auto first = static_cast<int>(members.size());
-        appendMembers(system, group, slotOfAtom, members);
-        return Members{first, static_cast<int>(members.size()) - first};
-    };
-
     std::vector<PullGroupState> groups;
-    for (int group = 0; group < std::ssize(pull.groups); ++group) {
-        centred_.push_back(needsCentreOf(pull, group) ? append(group) : Members{});
-        groups.push_back({slotOfAtom[pull.groups[group].referenceAtom], centred_.back().count});
+    for (int index = 0; index < std::ssize(pull.groups); ++index) {
+        const PullGroup& group = pull.groups[index];
+        groups.push_back({slotOfAtom[group.referenceAtom],
+                          needsCentreOf(pull, index) ? static_cast<int>(group.atoms.size()) : 0});
     }
-    centredMembers_ = static_cast<int>(members.size());
-
     std::vector<PullCoordinateState> states;
     for (const PullCoordinate& coordinate : pull.coordinates) {
         if (coordinate.geometry == PullGeometry::Cylinder) {
-            cylinders_.push_back({static_cast<int>(states.size()), append(coordinate.groups[0])});
+            cylinders_.push_back(static_cast<int>(states.size()));
         }
         states.push_back({coordinate, pull.groups[coordinate.groups[0]].atoms.empty()});
     }
-    members_ = Buffer(stream, members);
     groups_ = Buffer(stream, groups);
     states_ = Buffer(stream, states);
     coordinates_ = {states_.data(), static_cast<int>(states.size()), system.dynamics.startTime,
@@ -74,19 +85,36 @@ int PullForce::mostSums() const {
         std::max(integersOf(groupSums_.span()).size(), integersOf(cylinderSums_.span()).size()));
 }
 
+/// Counts the members of each run first, and then stores them. A single domain keeps its members.
+void PullForce::findWork(const Stream& stream) {
+    if (atoms_.domain.ranks() == 1 && !starts_.empty()) {
+        return;
+    }
+    const auto select = [&](PullMember* atHome) {
+        launch(stream, atoms_.layout.homeSlots(),
+               SelectMembers{atoms_, members_.view(), cursors_.data(), atHome});
+    };
+    stream.clear(cursors_.data(), cursors_.size());
+    select(nullptr);
+    starts_ = cursors_.fetch(stream);
+    std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), 0);
+    atHome_.reserve(stream, starts_.back());
+    stream.copy(cursors_.data(), starts_.data(), starts_.size());
+    select(atHome_.data());
+}
+
 void PullForce::measure(const Stream& stream, const StepContext& context, bool searches,
                         const SumOverDomains& sumOverDomains) {
     using Use = TakeGroupSums::Use;
     const PullInputs in = inputsFor(context);
-    const auto groups = static_cast<int>(groups_.size());
+    const auto groups = groupCount();
     const auto takeSums = [&](Use use) {
         sumOverDomains(integersOf(groupSums_.span()));
         launch(stream, groups, TakeGroupSums{in, groupSums_.data(), use});
     };
     const auto findCentres = [&](Use use) {
         for (int group = 0; group < groups; ++group) {
-            launchSumming(stream, centred_[group].count,
-                          SumCentre{in, members_.data() + centred_[group].first}, groupSums_.data() + group);
+            launchSumming(stream, countOf(group), SumCentre{in, membersOf(group)}, groupSums_.data() + group);
         }
         takeSums(use);
     };
@@ -102,9 +130,9 @@ void PullForce::measure(const Stream& stream, const StepContext& context, bool s
     }
     findCentres(Use::Centre);
 
-    for (const auto& [coordinate, members] : cylinders_) {
-        launchSumming(stream, members.count,
-                      SumCylinder{in, coordinates_, coordinate, members_.data() + members.first},
+    for (const int coordinate : cylinders_) {
+        const int run = groups + coordinate;
+        launchSumming(stream, countOf(run), SumCylinder{in, coordinates_, coordinate, membersOf(run)},
                       cylinderSums_.data() + coordinate);
     }
     if (!cylinders_.empty()) {
@@ -116,10 +144,10 @@ void PullForce::measure(const Stream& stream, const StepContext& context, bool s
 
 void PullForce::apply(const Stream& stream, const StepContext& context) const {
     const PullInputs in = inputsFor(context);
-    launch(stream, centredMembers_, ShareGroupForce{in, members_.data()});
-    for (const auto& [coordinate, members] : cylinders_) {
-        launch(stream, members.count,
-               ApplyCylinderForce{in, coordinates_, coordinate, members_.data() + members.first});
+    launch(stream, starts_[groupCount()], ShareGroupForce{in, atHome_.data()});
+    for (const int coordinate : cylinders_) {
+        const int run = groupCount() + coordinate;
+        launch(stream, countOf(run), ApplyCylinderForce{in, coordinates_, coordinate, membersOf(run)});
     }
 }
 

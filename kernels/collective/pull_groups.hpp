@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/atoms/atom_view.hpp"
+#include "kernels/device/keyed_table.hpp"
 
 namespace lockstep {
 
@@ -10,7 +11,9 @@ using PullSums = Sums<8>;
 
 struct PullMember {
     int globalSlot = 0;
-    int group = 0;
+    /// The sum that it is part of: a group's centre by the group's index, or after those a coordinate's
+    /// cylinder.
+    int run = 0;
     float weight = 0;  ///< Its weighted mass, over the mean in its group.
     /// The share of the group's weight in the members before this one, and in those up to and with it.
     double shareBefore = 0, shareThrough = 0;
@@ -34,6 +37,23 @@ struct PullInputs {
     }
 };
 
+/// Lists the members that are at home, run by run. One item a home slot.
+struct SelectMembers {
+    AtomView atoms;
+    KeyedView<PullMember> members;  ///< By global slot.
+    int* cursors;                   ///< By run: where in `atHome` its next member goes.
+    PullMember* atHome;             ///< If null, members are only counted.
+
+    LOCKSTEP_HD void operator()(int slot) const {
+        for (const PullMember& member : members[atoms.globalSlotOf(slot)]) {
+            const int at = takeNextAtomically(cursors[member.run]);
+            if (atHome != nullptr) {
+                atHome[at] = member;
+            }
+        }
+    }
+};
+
 /// Puts the position of a reference atom into its group's sums, on the rank that has it. One item a group.
 struct OfferReference {
     PullInputs in;
@@ -47,7 +67,7 @@ struct OfferReference {
     }
 };
 
-/// Sums the weighted vectors from one group's reference. One item a member.
+/// Sums the weighted vectors from one group's reference. One item a member at home.
 struct SumCentre {
     PullInputs in;
     const PullMember* members;
@@ -56,13 +76,11 @@ struct SumCentre {
     LOCKSTEP_HD void operator()(int index, Total& sums) const {
         if constexpr (Total::kActive) {
             const PullMember& member = members[index];
-            if (const int slot = in.atoms.findAtHome(member.globalSlot); slot >= 0) {
-                const Float3 moment =
-                    in.between(in.groups[member.group].reference, in.atoms.positions[slot]) * member.weight;
-                sums.add(0, moment.x);
-                sums.add(1, moment.y);
-                sums.add(2, moment.z);
-            }
+            const Position position = in.atoms.positions[in.atoms.findAtHome(member.globalSlot)];
+            const Float3 moment = in.between(in.groups[member.run].reference, position) * member.weight;
+            sums.add(0, moment.x);
+            sums.add(1, moment.y);
+            sums.add(2, moment.z);
         }
     }
 };
@@ -90,7 +108,7 @@ struct TakeGroupSums {
     }
 };
 
-/// Shares the groups' forces out by weight. One item a member of any group.
+/// Shares the groups' forces out by weight. One item a member at home, of any group.
 struct ShareGroupForce {
     PullInputs in;
     const PullMember* members;
@@ -98,11 +116,8 @@ struct ShareGroupForce {
     LOCKSTEP_HD void operator()(int index) const {
         const PullMember& member = members[index];
         const int slot = in.atoms.findAtHome(member.globalSlot);
-        if (slot < 0) {
-            return;
-        }
         // Rounding each share by itself would err alike for every atom of a large group.
-        const Double3 force = in.groups[member.group].force * in.atoms.forceScale;
+        const Double3 force = in.groups[member.run].force * in.atoms.forceScale;
         const auto upTo = [&](double share) {
             return WideForce{std::llrint(force.x * share), std::llrint(force.y * share),
                              std::llrint(force.z * share)};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "kernels/device/jagged.hpp"
@@ -24,9 +25,9 @@ class KeyedTable {
 public:
     KeyedTable(const Stream& stream, std::vector<T> items, const auto& keyOf) {
         std::ranges::stable_sort(items, {}, keyOf);
-        std::vector<int> starts(items.empty() ? 1 : keyOf(items.back()) + 2);
+        std::vector<int> starts(items.empty() ? 1 : std::invoke(keyOf, items.back()) + 2);
         for (const T& item : items) {
-            ++starts[keyOf(item) + 1];
+            ++starts[std::invoke(keyOf, item) + 1];
         }
         std::partial_sum(starts.begin(), starts.end(), starts.begin());
         starts_ = Buffer(stream, starts);
