@@ -18,9 +18,18 @@ public:
     LOCKSTEP_HD ThreadSums(const Chunks& chunks, int chunk)
         : first_(chunks.firstAtomOf(chunk)), count_(chunks.atomsIn(chunk)) {}
 
-    /// The atoms of other chunks share a sum that is never read.
-    LOCKSTEP_HD Sum& of(int number) { return sums_[std::min<unsigned>(number - first_, count_)]; }
-    LOCKSTEP_HD void add(int number, FixedForce force) { of(number) += Sum{force.x, force.y, force.z, 0}; }
+    /// For an atom's number as an unsigned word, or a vector of those. The atoms of other chunks share a sum
+    /// that is never read.
+    template <class Words>
+    [[nodiscard]] LOCKSTEP_HD Words indexOf(Words number) const {
+        const Words index = number - static_cast<unsigned>(first_);
+        const auto elsewhere = static_cast<unsigned>(count_);
+        return index < elsewhere ? index : elsewhere;
+    }
+    LOCKSTEP_HD Sum& operator[](unsigned index) { return sums_[index]; }
+    LOCKSTEP_HD void add(int number, FixedForce force) {
+        sums_[indexOf<unsigned>(number)] += Sum{force.x, force.y, force.z, 0};
+    }
 
     LOCKSTEP_HD void store(const BondedInputs& inputs) const {
         for (int atom = 0; atom < count_; ++atom) {
