@@ -260,25 +260,16 @@ private:
             const float closest = coordinates_.closestSquared(group, entry.image(), radius_);
             const bool isNear = closest < square(entry.detail() == 0 ? nearRadius() : radius_) && isEntry;
             __syncwarp();
-            append(queue_, queued[0], entry, isNear);
+            appendToQueue(queue_, queued[0], entry, isNear);
             if constexpr (Shells > 1) {
                 const float anchors = squaredLength(group[0] - coordinates_.anchorOf(entry.image()));
                 const bool isListed =
                     (kind == PairKind::SolventSolvent ? anchors : closest) < square(radius_);
-                append(farQueue(), queued[1], entry.image(), isListed && isEntry && !isNear);
+                appendToQueue(farQueue(), queued[1], entry.image(), isListed && isEntry && !isNear);
             }
             __syncwarp();
         }
         return queued;
-    }
-
-    template <class Item>
-    __device__ static void append(Item* queue, int& length, std::type_identity_t<Item> item, bool isDue) {
-        const Vote vote = voteOfWarp(isDue);
-        if (isDue) {
-            queue[length + vote.before] = item;
-        }
-        length += vote.total;
     }
 
     /// Deals the queue out to new lanes, like cards. Neighbouring threads of the pair kernel then read

@@ -140,7 +140,7 @@ private:
 
     /// Leaves in the queue only the images that the list holds, and returns their number.
     __device__ int keepListed(int candidates) {
-        return keepInQueue(queue_, 0, 0, candidates, [&](int other) {
+        return keepInQueue(queue_, candidates, [&](int other) {
             const bool isOwn = isOwnPair(other);
             return coordinates_.isNear(group_, other, search_.radius) && isOwn;
         });

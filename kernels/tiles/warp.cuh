@@ -43,20 +43,27 @@ __device__ __forceinline__ Vote voteOfWarp(bool yes) {
     return {__popc(votes & ((1U << laneInWarp()) - 1)), __popc(votes)};
 }
 
-/// Of the items from `begin` to `end` of a queue in shared memory, moves those that are `wanted` behind the
-/// first `kept`. Returns how many are kept then.
+/// Appends the `item` of each lane for which it `isDue` to a queue in shared memory.
 template <class Item>
-__device__ __forceinline__ int keepInQueue(Item* queue, int kept, int begin, int end, const auto& wanted) {
+__device__ __forceinline__ void appendToQueue(Item* queue, int& length, std::type_identity_t<Item> item,
+                                              bool isDue) {
+    const Vote vote = voteOfWarp(isDue);
+    if (isDue) {
+        queue[length + vote.before] = item;
+    }
+    length += vote.total;
+}
+
+/// Leaves in a queue only the items that are `wanted`, and returns their number.
+template <class Item>
+__device__ __forceinline__ int keepInQueue(Item* queue, int length, const auto& wanted) {
+    int kept = 0;
 #pragma unroll 1
-    for (int first = begin; first < end; first += kWarpSize) {
-        const Item item = queue[min(first + laneInWarp(), end - 1)];
-        const bool isKept = wanted(item) && first + laneInWarp() < end;
+    for (int first = 0; first < length; first += kWarpSize) {
+        const Item item = queue[min(first + laneInWarp(), length - 1)];
+        const bool isKept = wanted(item) && first + laneInWarp() < length;
         __syncwarp();
-        const Vote vote = voteOfWarp(isKept);
-        if (isKept) {
-            queue[kept + vote.before] = item;
-        }
-        kept += vote.total;
+        appendToQueue(queue, kept, item, isKept);
         __syncwarp();
     }
     return kept;
