@@ -34,14 +34,14 @@ void CopyBatch::queue(Cadence cadence) {
 }
 
 /// A wait must not get ahead of an earlier copy that another rank is waiting for. In a dialogue, no rank
-/// waits for the copy that empties a slot.
+/// waits for the copy that empties a slot, so a send has no wait and may leave at once.
 void CopyBatch::captureThroughSpares(Cadence cadence) const {
     const bool sends = copies_.front().value != 0;  // It marks the slot as full.
     const bool isDialogue = cadence == Cadence::Dialogue;
-    Graph::followOrder(stream_);
     if (sends && isDialogue) {
         gpu::queueCopies(copies_, stream_);
     } else {
+        Graph::followOrder(stream_);
         gpu::queueCopiesInTurn(copies_, stream_);
     }
     if (sends || !isDialogue) {

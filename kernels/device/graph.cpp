@@ -1,18 +1,19 @@
 #include "kernels/device/graph.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace lockstep {
 namespace {
 
-/// In the graph that this thread is capturing: where `extendOrder` was called last.
-thread_local Event* lastInOrder = nullptr;
+/// That of the graph which this thread is capturing.
+thread_local Graph::Order* currentOrder = nullptr;
 
-Event& orderOfCapture() {
-    if (lastInOrder == nullptr) {
+Graph::Order& orderOfCapture() {
+    if (currentOrder == nullptr) {
         throw std::logic_error("this thread captures no graph");
     }
-    return *lastInOrder;
+    return *currentOrder;
 }
 
 }  // namespace
@@ -20,8 +21,8 @@ Event& orderOfCapture() {
 void Graph::capture(const Stream& stream, const std::function<void()>& queue) {
     gpu::beginCapture(stream.handle());
     try {
-        lastInOrder = &lastInOrder_;
-        lastInOrder_.record(stream);
+        order_.clear();
+        currentOrder = &order_;
         queue();
     } catch (...) {
         gpu::abandonCapture(stream.handle());
@@ -31,11 +32,18 @@ void Graph::capture(const Stream& stream, const std::function<void()>& queue) {
 }
 
 void Graph::followOrder(const Stream& stream) {
-    stream.wait(orderOfCapture());
+    for (const auto& [extended, event] : orderOfCapture()) {
+        stream.wait(event);
+    }
 }
 
 void Graph::extendOrder(const Stream& stream) {
-    orderOfCapture().record(stream);
+    Order& order = orderOfCapture();
+    auto entry = std::ranges::find(order, &stream, &Order::value_type::first);
+    if (entry == order.end()) {
+        entry = order.emplace(entry, &stream, Event());
+    }
+    entry->second.record(stream);
 }
 
 }  // namespace lockstep

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "kernels/device/stream.hpp"
 
@@ -11,6 +13,9 @@ namespace lockstep {
 /// each kernel's arguments by value.
 class Graph {
 public:
+    /// For each stream, the place at which it called `extendOrder` last.
+    using Order = std::vector<std::pair<const Stream*, Event>>;
+
     /// Captures, and does not run, what `queue` puts on `stream` and on the streams that wait for it, in any
     /// thread. `stream` must in the end wait for all of those. Nothing may be allocated or synchronised
     /// meanwhile. Capturing the same work again with other arguments costs little.
@@ -20,14 +25,14 @@ public:
     // a flag depends on, and may otherwise run it ahead of a message that the other rank needs first.
     /// Puts the stream's further work after all that the order holds.
     static void followOrder(const Stream& stream);
-    /// After that, adds the stream's work so far to the order.
+    /// Adds the stream's work so far to the order.
     static void extendOrder(const Stream& stream);
 
     void launch(const Stream& stream) const { gpu::launch(handle_.get(), stream.handle()); }
 
 private:
     std::unique_ptr<CUgraphExec_st, void (*)(gpu::GraphHandle)> handle_{nullptr, gpu::destroyGraph};
-    Event lastInOrder_;
+    Order order_;
 };
 
 }  // namespace lockstep
