@@ -49,8 +49,8 @@ void PhaseTimers::begin(Phase phase, const Stream& stream) {
     progress.range = gpu::beginRange(labelOf(phase).name);
     if (std::exchange(progress.lastStep, stepsSinceReset_) != stepsSinceReset_) {
         ++progress.steps;
-        const bool sampled =
-            progress.steps <= kFirstSteps || (timed_ && progress.steps - progress.stepsSampled >= kPeriod);
+        const bool sampled = samplesSteps_ && (progress.steps <= kFirstSteps ||
+                                               (timed_ && progress.steps - progress.stepsSampled >= kPeriod));
         const bool due = !capturing_ && (!stream.onDevice() || labelOf(phase).rare || isTraced() || sampled);
         progress.weight = due ? progress.steps - std::exchange(progress.stepsSampled, progress.steps) : 0;
     }

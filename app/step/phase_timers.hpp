@@ -33,7 +33,9 @@ public:
     };
 
     /// With `tracing`, every call is timed and kept, for the first steps after the last reset.
-    explicit PhaseTimers(bool tracing = false) : tracing_(tracing) {}
+    /// Without `samplesSteps`, only the GPU's rare phases are timed, as in most steps of a long run.
+    explicit PhaseTimers(bool tracing = false, bool samplesSteps = true)
+        : tracing_(tracing), samplesSteps_(samplesSteps) {}
 
     /// Unless `timed`, only rare phases and the first steps of each are.
     void startStep(std::int64_t step, bool timed);
@@ -86,7 +88,7 @@ private:
     [[nodiscard]] bool isTraced() const;
     void addToTrace();
 
-    bool tracing_;
+    bool tracing_, samplesSteps_;
     bool timed_ = true, capturing_ = false;
     std::int64_t step_ = 0, stepsSinceReset_ = 0;
     PhaseTimes times_;

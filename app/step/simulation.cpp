@@ -39,7 +39,7 @@ public:
           hooks_(peers.hooks),
           progress_(progress),
           schedule_(progress.plan.schedule),
-          timers_(progress.plan.traces),
+          timers_(progress.plan.traces, control.timesPhases),
           evaluator_(system),
           pressure_(progress.start != nullptr
                         ? Barostat(system.dynamics, progress.start->atoms.box, progress.start->barostat)
