@@ -1,6 +1,5 @@
 #include "kernels/device/graph.hpp"
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace lockstep {
@@ -38,12 +37,7 @@ void Graph::followOrder(const Stream& stream) {
 }
 
 void Graph::extendOrder(const Stream& stream) {
-    Order& order = orderOfCapture();
-    auto entry = std::ranges::find(order, &stream, &Order::value_type::first);
-    if (entry == order.end()) {
-        entry = order.emplace(entry, &stream, Event());
-    }
-    entry->second.record(stream);
+    orderOfCapture()[&stream].record(stream);
 }
 
 }  // namespace lockstep

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <utility>
-#include <vector>
 
 #include "kernels/device/stream.hpp"
 
@@ -14,7 +13,7 @@ namespace lockstep {
 class Graph {
 public:
     /// For each stream, the place at which it called `extendOrder` last.
-    using Order = std::vector<std::pair<const Stream*, Event>>;
+    using Order = std::map<const Stream*, Event>;
 
     /// Captures, and does not run, what `queue` puts on `stream` and on the streams that wait for it, in any
     /// thread. `stream` must in the end wait for all of those. Nothing may be allocated or synchronised
