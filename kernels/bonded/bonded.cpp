@@ -20,8 +20,12 @@ int groupsPerChunk(const Stream& stream, int groups, int groupSize) {
         constexpr int kFewestAtoms = 60;
         return std::clamp(divideRoundingUp(groups, kChunksToFillGpu), kFewestAtoms / groupSize, most);
     }
+    // Threads differ in speed. With several chunks each, the fast ones can relieve the slow ones.
+    constexpr int kChunksToShare = 5;
+    constexpr int kFewestAtoms = 128;
     const int threads = omp_get_max_threads();
-    const int chunks = threads * std::max(1, divideRoundingUp(groups, threads * most));
+    const int wanted = std::clamp(groups * groupSize / (threads * kFewestAtoms), 1, kChunksToShare);
+    const int chunks = threads * std::max(wanted, divideRoundingUp(groups, threads * most));
     return std::max(1, divideRoundingUp(groups, chunks));
 }
 

@@ -132,7 +132,7 @@ private:
     const PackedTerm* terms_ = nullptr;  ///< One for each lane. Spare lanes repeat the first.
     std::array<PackedTerm, kPackWidth> padded_;
     // By atom.
-    std::array<FloatPack, kMostAtoms> numbers_;
+    std::array<FloatPack, kMostAtoms> numbers_;  ///< Integers, as they were gathered.
     Points<kMostAtoms, FloatPack> points_, forces_;
 };
 
