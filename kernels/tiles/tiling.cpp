@@ -45,11 +45,12 @@ Tiling chooseTiling(Tiling wanted, const gpu::Capacity& device, int groupSize, R
     const int mostRows =
         std::max(wanted.sharedBytes / TileMemory{groupSize}.forForces(kImagesPerRow, 0), kFewestRows);
     const int waves = std::max(divideRoundingUp(rows, mostRows * wave), 1);
-    // An interior of one wave leaves a few multiprocessors to the short kernels of a shared mesh and the
-    // halo.
+    // An interior of one wave leaves some multiprocessors to the short kernels of a shared mesh and the
+    // halo. It leaves more if it has so little work that the step waits for those.
+    const bool isLight = rows * std::pow(setting.cutoff, 3) < 100 * wave;
     const int spared =
         setting.hasMesh && setting.hasHalo && setting.ranksOnGpu == 1 && region == Region::Interior
-            ? wave / 11
+            ? wave / (isLight ? 4 : 11)
             : 0;
     const int bricks = rows <= mostRows * (wave - spared) ? wave - spared : waves * wave;
     choose(wanted.bricks, std::clamp(rows / kFewestRows, 1, bricks));
