@@ -76,7 +76,7 @@ private:
     }
 
     /// Out of line, so that it reads its arguments from memory, which is faster than taking vectors apart.
-    [[gnu::noipa]] void addRecords(const native::Words& indices, const LaneRecords& records) const {
+    [[gnu::noinline]] void addRecords(const native::Words& indices, const LaneRecords& records) const {
         using Signed [[gnu::vector_size(16)]] = std::int32_t;
         ThreadSums& chunkSums = chunkSums_;
         LOCKSTEP_UNROLL
