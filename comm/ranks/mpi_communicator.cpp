@@ -84,6 +84,8 @@ Communicator::Parcels MpiCommunicator::exchangeParcels(const Parcels& out) const
         inStarts[other] = mpiCount(in.starts.back());
         in.starts.push_back(in.starts.back() + inCounts[other]);
     }
+    // Open MPI takes two null buffers for one and the same, and its release 4.1.1 then hangs.
+    in.bytes.reserve(1);
     in.bytes.resize(in.starts.back());
     checkMpi(MPI_Ialltoallv(out.bytes.data(), outCounts.data(), outStarts.data(), MPI_BYTE, in.bytes.data(),
                             inCounts.data(), inStarts.data(), MPI_BYTE, handle_, &request));

@@ -65,8 +65,11 @@ TEST_CASE("allToAll gives each rank what the others hold for it", "[host]") {
         for (int from = 0; from < world.size(); ++from) {
             expect(in[from] == parcel(from, world.rank()), "each rank's parcel");
         }
-        const std::vector<std::vector<int>> nothing(world.size());
-        expect(world.allToAll(nothing) == nothing, "nothing for nothing");
+        // All ranks but the first are idle.
+        std::vector<std::vector<int>> sparse(world.size());
+        sparse[0].resize(world.rank() == 0 ? 3 : 0, 7);
+        expect(world.allToAll(sparse) == sparse, "only rank 0's parcel for itself");
+        expect(world.onAnyRank(true), "the next collective to work");
     });
 }
 
