@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "kernels/atoms/initial_state.hpp"
+#include "kernels/atoms/spatial_sort_work.hpp"
+#include "kernels/device/launch.hpp"
 
 namespace lockstep {
 namespace {
@@ -170,11 +172,15 @@ void AtomData::setReturnedForces(const ReturnedForces& returned) {
 }
 
 void AtomData::finishRepartition() {
-    copyAcross(places_, otherSide(), Region::Boundary, 0, grouping_.groupCount());
     copyAcross(identities_, otherSide(), Region::Boundary, 0, layout().groups);
     copyAcross(unitAnchors_, otherSide(), Region::Boundary, 0, layout().groups);
     copyAcross(positions_, otherSide(), Region::Boundary, 0, layout().slots());
     stream(Side::Device, Region::Boundary).synchronize();
+    // To copy the places would take time in proportion to the whole system.
+    if (places_.onBothSides) {
+        launch(stream(otherSide(), Region::Boundary), layout().groups, NotePlaces{view(otherSide())});
+        stream(otherSide(), Region::Boundary).synchronize();
+    }
 }
 
 void AtomData::sharePositions(Region region) {

@@ -4,6 +4,7 @@
 
 namespace lockstep {
 
+template void launchOnGpu(const Stream&, int, const NotePlaces&);
 template void launchOnGpu(const Stream&, int, const FindCells&);
 template void launchOnGpu(const Stream&, int, const PackGroups&);
 template void launchOnGpu(const Stream&, int, const UnpackGroups&);

@@ -57,6 +57,13 @@ struct UnpackGroups {
     }
 };
 
+/// Notes the place of each group from its identity. One item a place.
+struct NotePlaces {
+    AtomView atoms;
+
+    LOCKSTEP_HD void operator()(int place) const { atoms.places[atoms.identities[place].global] = place; }
+};
+
 /// Finds the cell of each group from `firstPlace` on. One item a group.
 struct FindCells {
     AtomView atoms;
