@@ -61,6 +61,9 @@ set_target_properties(simulated_kernels PROPERTIES UNITY_BUILD OFF EXPORT_COMPIL
 add_custom_target(simulated)
 foreach(program lockstep physics_tests decomposition_tests comm_tests memory_tests property_tests)
     add_executable(simulated_${program} EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${program}>)
+    if(TARGET lockstep_nvshmem_headers)  # That library needs a real GPU.
+        target_sources(simulated_${program} PRIVATE "${PROJECT_SOURCE_DIR}/comm/transport/nvshmem_absent.cpp")
+    endif()
     get_target_property(libraries ${program} LINK_LIBRARIES)
     target_link_libraries(simulated_${program} PRIVATE simulator simulated_kernels ${libraries})
     set_target_properties(simulated_${program} PROPERTIES OUTPUT_NAME ${program})
